@@ -1,0 +1,56 @@
+"""What every reader returns: sheets of lines and tables, in reading order."""
+
+from dataclasses import dataclass, field
+
+# Stands for a hyphen at the end of a line, until we know whether the word keeps it.
+LINE_END_HYPHEN = "\u00ad"
+BODY_SIZE = 10.0  # the font size of formats that have none
+
+
+@dataclass(slots=True, kw_only=True)
+class Box:
+    """A place on the upright page, in points from its top left corner."""
+
+    left: float = 0
+    top: float = 0
+    right: float = 0
+    bottom: float = 0
+    order: int = 0  # where the file itself stores this, relative to its neighbours
+
+
+@dataclass(slots=True)
+class Line(Box):
+    text: str
+    size: float = BODY_SIZE
+    bold: bool = False
+    whole: bool = False  # known to be a complete paragraph
+    heading: bool = False  # known to be a heading
+    ends_in_space: bool = False
+
+
+@dataclass(slots=True)
+class Cell(Box):
+    """`left` and `right` are column numbers where a format has no geometry."""
+
+    lines: list[Line]
+    row: int
+    rows: int = 1
+    shade: int | None = None  # its background colour; a header cell of any format has one
+
+
+@dataclass(slots=True)
+class Table(Box):
+    cells: list[Cell]
+
+
+Block = Line | Table
+
+
+@dataclass(slots=True)
+class Sheet:
+    blocks: list[Block] = field(default_factory=list)
+    paged: bool = True  # False: the format has no fixed pages, and this is just a stretch of it
+    height: float = 0
+    printed: str | None = None
+    ocr: bool = False
+    problem: str | None = None  # why some or all of its text is missing

@@ -1,0 +1,47 @@
+"""Recognises a table of contents: it matches every search and answers none."""
+
+import re
+
+from rag.documents.blocks import Block, Line, Sheet
+from rag.documents.markers import LEGAL_HEADINGS, ends_sentence, marker_of
+from rag.text import squash
+
+_TITLE = re.compile(r"\W*(?:목차|차례|(?:tableof)?contents)\W*", re.IGNORECASE)
+_LEADER = re.compile(r"(?:[.·ㆍ‥⋯․_-]\s?){5,}\s*\d{1,4}$|…+\s*\d{1,4}$")
+_ENDS_IN_PAGE = re.compile(r"[^\d\s,.]\s+\d{1,3}$")
+
+
+def contents_lines(sheet: Sheet, *, after_contents: bool) -> set[int]:
+    """The ids of this sheet's lines that belong to a table of contents.
+
+    Entries and page numbers in two columns look like a table; those become lines again.
+    """
+    lines = [line for block in sheet.blocks for line in _as_lines(block)]
+    announced = after_contents or any(_TITLE.fullmatch(squash(line.text)) for line in lines)
+
+    def is_entry(text: str) -> bool:
+        if _LEADER.search(text) or (announced and _ENDS_IN_PAGE.search(text)):
+            return True
+        marker = marker_of(text)
+        if marker is None or marker.kind not in LEGAL_HEADINGS:
+            return False
+        rest = text[len(marker.text) :].strip()
+        return marker.kind != "article" or not rest or rest.isdigit()
+
+    entries = [line for line in lines if is_entry(line.text)]
+    sentences = sum(ends_sentence(line.text) for line in lines)
+    fewest = 3 if after_contents else 5
+    if len(entries) >= max(fewest, 0.55 * len(lines)) and sentences <= 0.1 * len(lines):
+        sheet.blocks = list(lines)
+        return {id(line) for line in lines if not ends_sentence(line.text)}
+    return {id(line) for line in entries if announced and _LEADER.search(line.text)}
+
+
+def _as_lines(block: Block) -> list[Line]:
+    if isinstance(block, Line):
+        return [block]
+    rows: dict[int, list[str]] = {}
+    for cell in sorted(block.cells, key=lambda cell: (cell.row, cell.left)):
+        for line in cell.lines:
+            rows.setdefault(cell.row, []).append(line.text)
+    return [Line(" ".join(texts), whole=True) for texts in rows.values()]

@@ -1,0 +1,1 @@
+"""The PDF reader: glyphs and rules in, lines and tables in reading order out."""

@@ -1,0 +1,60 @@
+"""Cuts a paragraph into sentences."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from rag.documents.markers import AMENDMENT_NOTE, marker_of
+
+LONGEST_SENTENCE = 600
+
+_BOUNDARY = re.compile(
+    r"(?<=[가-힣]{2})[.!?][”\"’]?(?:\s+|(?=[가-힣①-⑳]))"
+    r"|(?<=\s[함됨임음])\.\s+"
+    r"|(?<=[)\]」])\.\s+(?=[가-힣①-⑳])"
+    r"|(?<=[a-zA-Z\d%)”\"’])[.!?][”\"’)]?\s+(?=[A-Z“\"(①-⑳])"
+    r"|。\s*|(?<=[>\]])\s+(?=[①-⑳])"
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[A-Za-z]|Mr|Mrs|Ms|Dr|St|No|Nos|Art|Sec|Fig|Inc|Ltd|Co|Corp|vs|approx|cf))$"
+)
+_ASIDE = re.compile(r"\([^()]{0,300}\)|“[^“”]{0,120}”")
+_TRAILING_NOTES = re.compile(rf"(?:{AMENDMENT_NOTE.pattern}\s*)+$")
+
+
+def sentence_ranges(text: str, start: int = 0) -> Iterator[tuple[int, int]]:
+    """Where each sentence starts and ends. Together they hold all of the text but whitespace."""
+    protected = {i for aside in _ASIDE.finditer(text) for i in range(*aside.span())}
+    cuts = [start]
+    for boundary in _BOUNDARY.finditer(text, start):
+        before = text[cuts[-1] : boundary.start()]
+        if boundary.start() in protected or _ABBREVIATION.search(before[-8:]):
+            continue
+        marker = marker_of(text[cuts[-1] :][:60].lstrip())
+        if marker and len(marker.text) > len(before.strip()):  # the dot of "1. Scope"
+            continue
+        cuts.append(boundary.end())
+    for first, last in pairwise([*cuts, len(text)]):
+        notes = _TRAILING_NOTES.search(text, first, last)
+        leading = AMENDMENT_NOTE.match(text, first, last)
+        inner = {notes.start() if notes else first, leading.end() if leading else first}
+        for begin, end in pairwise(sorted({first, *inner, last})):
+            yield from _bounded(text, begin, end)
+
+
+def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    whole = text[start:end]
+    pieces = [whole.strip()]
+    if len(whole) > LONGEST_SENTENCE:
+        from langchain_text_splitters import RecursiveCharacterTextSplitter
+
+        pieces = RecursiveCharacterTextSplitter(
+            separators=["; ", ", ", " ", ""],
+            keep_separator="end",
+            chunk_size=LONGEST_SENTENCE,
+            chunk_overlap=0,
+        ).split_text(whole)
+    for piece in filter(None, pieces):
+        start = text.index(piece, start)
+        yield start, start + len(piece)
+        start += len(piece)

@@ -1,0 +1,142 @@
+"""Sheets in; pages and passages out, as a stream, so that a long document needs no more memory."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from rag.documents.blocks import Block, Line, Sheet, Table
+from rag.documents.composer import Composer, PlacedLine
+from rag.documents.contents import contents_lines
+from rag.documents.margins import without_running_lines
+from rag.documents.markers import ends_sentence, marker_of
+from rag.documents.passages import PassageBuilder
+from rag.documents.records import Facts, Page, Passage, Record, Sentence
+from rag.documents.wrapping import continues, is_full
+from rag.text import width
+
+_BATCH = 40  # sheets that are studied together for their spacing and font sizes
+_LONGEST_PARAGRAPH = 200  # lines
+
+
+def split(sheets: Iterable[Sheet]) -> Iterator[Record]:
+    splitter = _Splitter()
+    stream = without_running_lines(sheets)
+    while batch := list(islice(stream, _BATCH)):
+        splitter.study(batch)
+        for sheet in batch:
+            yield from splitter.add(sheet)
+    yield from splitter.finish()
+
+
+class _Splitter:
+    def __init__(self) -> None:
+        self._composer = Composer()
+        self._passages = PassageBuilder()
+        self._sizes: Counter[float] = Counter()
+        self._title: str | None = None
+        self._page = 0
+        self._unfinished: dict[int, Sheet] = {}
+        self._paragraph: list[PlacedLine] = []
+        self._last_place: tuple[list[Block], int] = ([], 0)
+        self._in_contents = False
+
+    def study(self, sheets: list[Sheet]) -> None:
+        lines: list[Line] = []
+        breaks = []
+        for sheet in sheets:
+            for index, block in enumerate(sheet.blocks):
+                if isinstance(block, Table):
+                    lines += [line for cell in block.cells for line in cell.lines]
+                    continue
+                lines.append(block)
+                self._sizes[round(block.size, 1)] += len(block.text)
+                before = sheet.blocks[index - 1] if index else None
+                if isinstance(before, Line) and continues(
+                    before, block, full=is_full(sheet.blocks, index - 1, block)
+                ):
+                    breaks.append((before, block))
+        self._composer.spacing.learn(lines, breaks)
+        if self._sizes:
+            self._composer.outline.body_size = self._sizes.most_common(1)[0][0]
+        if self._page == 0:
+            self._title = _title_of(sheets[0], self._composer.outline.body_size)
+            self._composer.outline.title = self._title or ""
+
+    def add(self, sheet: Sheet) -> Iterator[Record]:
+        self._page += 1
+        self._unfinished[self._page] = sheet
+        contents = contents_lines(sheet, after_contents=self._in_contents)
+        self._in_contents = bool(contents)
+        if not sheet.blocks:
+            yield from self._end_paragraph()
+        for index, block in enumerate(sheet.blocks):
+            if isinstance(block, Table):
+                yield from self._end_paragraph()
+                yield from self._group(self._composer.table(self._page, block))
+            elif id(block) in contents:
+                yield from self._end_paragraph()
+                self._composer.unsearched(self._page, block)
+            else:
+                if not self._goes_on_with(block):
+                    yield from self._end_paragraph()
+                self._paragraph.append((self._page, block))
+                self._last_place = (sheet.blocks, index)
+        yield from self._pages(before=self._paragraph[0][0] if self._paragraph else self._page + 1)
+
+    def finish(self) -> Iterator[Record]:
+        yield from self._end_paragraph()
+        yield from self._passages.finish()
+        yield from self._pages(before=self._page + 1)
+        yield Facts(title=self._title)
+
+    def _goes_on_with(self, line: Line) -> bool:
+        if not 0 < len(self._paragraph) < _LONGEST_PARAGRAPH:
+            return False
+        page, before = self._paragraph[-1]
+        full = is_full(*self._last_place, line)
+        return continues(before, line, full=full, same_page=page == self._page)
+
+    def _end_paragraph(self) -> Iterator[Passage]:
+        lines, self._paragraph = self._paragraph, []
+        if lines:
+            yield from self._group(self._composer.paragraph(lines))
+
+    def _group(self, sentences: Iterable[Sentence]) -> Iterator[Passage]:
+        for sentence in sentences:
+            yield from self._passages.add(sentence)
+
+    def _pages(self, *, before: int) -> Iterator[Page]:
+        for number in [number for number in self._unfinished if number < before]:
+            sheet = self._unfinished.pop(number)
+            yield Page(
+                number=number,
+                text=self._composer.take_page_text(number),
+                paged=sheet.paged,
+                printed=sheet.printed if sheet.printed != str(number) else None,
+                ocr=sheet.ocr,
+                problem=sheet.problem,
+            )
+
+
+def _title_of(sheet: Sheet, body_size: float) -> str | None:
+    """The largest text near the top of the first page, or else a short first line."""
+
+    def may_be_title(line: Line) -> bool:
+        letters = sum(character.isalpha() for character in line.text)
+        marker = marker_of(line.text)
+        plain = marker is None or marker.kind in ("square", "bullet")
+        return letters >= 2 and plain and width(line.text) <= 120 and not ends_sentence(line.text)
+
+    lines = [block for block in sheet.blocks[:15] if isinstance(block, Line)]
+    candidates = [line for line in lines if may_be_title(line)]
+    if not candidates:
+        return None
+    largest = max(candidates, key=lambda line: round(line.size))
+    if largest.size <= 1.1 * body_size:
+        return lines[0].text if lines[0] is candidates[0] and width(lines[0].text) <= 60 else None
+    parts = [largest.text]
+    for line in lines[lines.index(largest) + 1 :][:2]:
+        if line.whole or abs(line.size - largest.size) > 0.5 or not may_be_title(line):
+            break
+        parts.append(line.text)
+    return " ".join(parts)

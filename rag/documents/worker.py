@@ -1,0 +1,163 @@
+"""Reads files in a process of its own, so that a crash or a hang in a parser costs one file.
+
+Requests and replies are JSON lines. Records go to a spool file, one a line, so that neither
+process holds a whole document.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from queue import Empty, Queue
+from typing import IO, Any, Self
+
+from rag.documents.records import Facts, Page, Passage, Record, Sentence
+from rag.errors import DocumentError
+from rag.text import one_line, shorten
+
+SECONDS_A_PAGE = 120
+
+
+class FileReader:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[str] | None = None
+        self._replies: Queue[str] = Queue()
+        self._spool = tempfile.TemporaryDirectory(prefix="policy-rag-")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        self._spool.cleanup()
+
+    def read(self, path: Path) -> Iterator[Record]:
+        """The file's records, facts first. It is read to its end, or refused, before this returns."""
+        spool = Path(self._spool.name) / "records.jsonl"
+        process = self._process or self._start()
+        assert process.stdin
+        print(json.dumps({"path": str(path), "spool": str(spool)}), file=process.stdin, flush=True)
+        while "page" in (reply := self._reply()):
+            pass  # a sign of life
+        if "error" in reply:
+            raise DocumentError(reply["error"])
+        if "errno" in reply:
+            raise OSError(reply["errno"], os.strerror(reply["errno"]), str(spool))
+        return _spooled(Facts(**reply["facts"]), spool)
+
+    def _reply(self) -> dict[str, Any]:
+        try:
+            line = self._replies.get(timeout=SECONDS_A_PAGE)
+        except Empty:
+            self._stop()
+            raise DocumentError(f"one page took over {SECONDS_A_PAGE} seconds to read") from None
+        if not line:
+            self._stop()
+            raise DocumentError("the file crashed its reader; it is probably damaged")
+        return dict(json.loads(line))
+
+    def _start(self) -> subprocess.Popen[str]:
+        # -P: a file named like a module, in the folder the user stands in, is not imported.
+        search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, "PYTHONPATH": search_path},
+            text=True,
+        )
+        self._replies = Queue()
+        arguments = (self._process.stdout, self._replies)
+        threading.Thread(target=_relay, args=arguments, daemon=True).start()
+        return self._process
+
+    def _stop(self) -> None:
+        if self._process and self._process.stdin:
+            self._process.kill()
+            self._process.wait()
+            self._process.stdin.close()
+        self._process = None
+
+
+def _relay(stream: IO[str], replies: Queue[str]) -> None:
+    with stream:
+        for line in stream:
+            replies.put(line)
+    replies.put("")
+
+
+def _spooled(facts: Facts, spool: Path) -> Iterator[Record]:
+    yield facts
+    with spool.open(encoding="utf-8") as lines:
+        for line in lines:
+            kind, fields = json.loads(line)
+            if kind == "Passage":
+                fields["sentences"] = [Sentence.from_json(item) for item in fields["sentences"]]
+                yield Passage(**fields)
+            else:
+                yield Page(**fields)
+
+
+def _serve() -> None:
+    # Libraries may print; only this copy of stdout reaches the parent.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    def reply(**fields: object) -> None:
+        print(json.dumps(fields), file=replies, flush=True)
+
+    for line in sys.stdin:
+        request = json.loads(line)
+        try:
+            with Path(request["spool"]).open("w", encoding="utf-8") as spool:
+                for record in _records(Path(request["path"]), lambda: reply(page=True)):
+                    if isinstance(record, Facts):
+                        facts = record
+                    else:
+                        print(json.dumps([type(record).__name__, asdict(record)]), file=spool)
+            reply(facts=asdict(facts))
+        except DocumentError as error:
+            reply(error=str(error))
+        except OSError as error:
+            reply(errno=error.errno)
+
+
+def _records(path: Path, on_page: Callable[[], None]) -> Iterator[Record]:
+    from rag.documents.blocks import Sheet
+    from rag.documents.reading import read_sheets
+    from rag.documents.splitter import split
+
+    problems: list[str] = []
+
+    def sheets() -> Iterator[Sheet]:
+        for sheet in read_sheets(path):
+            on_page()
+            if sheet.problem and sheet.problem not in problems:
+                problems.append(sheet.problem)
+            yield sheet
+
+    has_text = False
+    try:
+        for record in split(sheets()):
+            has_text = has_text or isinstance(record, Passage)
+            yield record
+    except DocumentError:
+        raise
+    except OSError as error:
+        raise DocumentError(f"cannot be read: {error.strerror or error}") from error
+    except Exception as error:  # parsers fail in their own ways on damaged files
+        cause = shorten(one_line(f"{type(error).__name__}: {error}"), 100)
+        raise DocumentError(f"cannot be parsed; it is probably damaged ({cause})") from error
+    if not has_text:
+        causes = "; ".join(problem for problem in problems if problem != "no text")
+        raise DocumentError(f"no text was found: {causes}" if causes else "no text was found")
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,29 @@
+"""Every failure a user can cause or cure. The message is one line: the cause, then the cure."""
+
+
+class RagError(Exception):
+    """The base of every error that policy-rag raises on purpose."""
+
+
+class UsageError(RagError):
+    """The request itself is wrong: an empty question, an unknown option value."""
+
+
+class DocumentError(RagError):
+    """One file cannot be read. The message gives the cause; the caller adds the file name."""
+
+
+class StoreError(RagError):
+    """The index is missing, busy, damaged or cannot be written."""
+
+
+class ModelError(RagError):
+    """A model could not be loaded or did not reply."""
+
+
+def install_command(extra: str) -> str:
+    return f'pip install ".[{extra}]" (in the policy-rag folder)'
+
+
+def missing_extra(feature: str, extra: str) -> RagError:
+    return RagError(f"{feature} needs an extra: {install_command(extra)}")

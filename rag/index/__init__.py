@@ -1,0 +1,1 @@
+"""The stored index: build, update, open."""

@@ -1,0 +1,1 @@
+"""Embedder, reranker and chat model: a name in, a ready object out."""

@@ -1,0 +1,156 @@
+"""Embedders: a local model, or a server's."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rag.errors import ModelError, missing_extra
+from rag.models.download import prepared, revision_of
+from rag.models.encoder import Encoder
+from rag.models.remote import Service, google_key, openai_key, service
+from rag.settings import PROVIDERS, Settings
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+
+Vectors = NDArray[np.float32]
+
+_BATCH_TEXTS = 100  # Gemini's cap
+_BATCH_CHARACTERS = 17_000  # under this, the Gemini client sends a batch as one request
+
+
+@dataclass(frozen=True)
+class EmbedderId:
+    """What an index records, so that it is always queried with the embedder that built it."""
+
+    name: str
+    revision: str = ""
+    base_url: str | None = None
+
+    @property
+    def is_remote(self) -> bool:
+        return self.name.partition(":")[0] in PROVIDERS
+
+    @property
+    def key(self) -> str:
+        """Equal for embedders that give equal vectors."""
+        return hashlib.sha256((self.revision or self.name).encode()).hexdigest()[:16]
+
+
+class Embedder(Protocol):
+    def passages(self, texts: Sequence[str]) -> Vectors: ...
+
+    def query(self, text: str) -> Vectors: ...
+
+
+def identify(name: str, base_url: str | None) -> EmbedderId:
+    if EmbedderId(name).is_remote:
+        return EmbedderId(name, base_url=base_url)
+    folder = Path(name).expanduser()
+    name = str(folder.resolve()) if folder.is_dir() else name
+    return EmbedderId(name, revision_of(name))
+
+
+def load_embedder(identity: EmbedderId, settings: Settings) -> Embedder:
+    if not identity.is_remote:
+        folder = prepared(identity.name, identity.revision, cache=settings.cache, reranker=False)
+        return LocalEmbedder(Encoder(folder))
+    # This model ignores task types and takes its task from a prefix instead.
+    prefixed = identity.name.startswith("google_genai:") and "embedding-001" not in identity.name
+    prefixes = ("title: none | text: ", "task: search result | query: ") if prefixed else ("", "")
+    remote = service(identity.name, "rag index --embedder", settings)
+    return LangChainEmbedder(_client(identity, settings), remote, *prefixes)
+
+
+class LocalEmbedder:
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+
+    def passages(self, texts: Sequence[str]) -> Vectors:
+        prompts = self._encoder.prompts
+        prefix = prompts.get("document") or prompts.get("passage", "")
+        return _normalised(self._encoder.run([prefix + text for text in texts]))
+
+    def query(self, text: str) -> Vectors:
+        return _normalised(self._encoder.run([self._encoder.prompts.get("query", "") + text]))
+
+
+@dataclass(frozen=True)
+class LangChainEmbedder:
+    client: "Embeddings"
+    service: Service
+    passage_prefix: str = ""
+    query_prefix: str = ""
+
+    def passages(self, texts: Sequence[str]) -> Vectors:
+        batches: list[list[str]] = [[]]
+        for text in texts:
+            size = sum(map(len, batches[-1])) + len(text)
+            if batches[-1] and (len(batches[-1]) == _BATCH_TEXTS or size > _BATCH_CHARACTERS):
+                batches.append([])
+            batches[-1].append(self.passage_prefix + text)
+        return self._checked([vector for batch in batches for vector in self._send(batch)])
+
+    def query(self, text: str) -> Vectors:
+        text = self.query_prefix + text
+        return self._checked([self.service.call(lambda: self.client.embed_query(text))])
+
+    def _send(self, batch: list[str]) -> list[list[float]]:
+        vectors = self.service.call(lambda: self.client.embed_documents(batch))
+        if len(vectors) != len(batch):
+            raise ModelError(f"{self.service.name}: {len(vectors)} vectors for {len(batch)} texts")
+        return vectors
+
+    def _checked(self, vectors: list[list[float]]) -> Vectors:
+        if len({len(v) for v in vectors}) != 1 or not vectors[0] or not np.isfinite(vectors).all():
+            raise ModelError(f"{self.service.name}: the server's vectors are malformed")
+        return _normalised(np.asarray(vectors, dtype=np.float32))
+
+
+def _normalised(vectors: Vectors) -> Vectors:
+    lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return np.asarray(vectors / lengths, dtype=np.float32)
+
+
+def _client(identity: EmbedderId, settings: Settings) -> "Embeddings":
+    from pydantic import SecretStr
+
+    provider, _, name = identity.name.partition(":")
+    base_url = settings.embedder_base_url or identity.base_url
+    if provider == "google_genai":
+        key = google_key(settings)
+        from google import genai
+        from langchain_google_genai import GoogleGenerativeAIEmbeddings
+
+        client = GoogleGenerativeAIEmbeddings(model=name, api_key=SecretStr(key))
+        # The wrapper's own client has no timeout.
+        options = genai.types.HttpOptions(
+            base_url=base_url or settings.gemini_base_url, timeout=int(settings.timeout * 1000)
+        )
+        client.client = genai.Client(api_key=key, http_options=options)
+        return client
+    if provider == "openai":
+        try:
+            from langchain_openai import OpenAIEmbeddings
+        except ImportError:
+            raise missing_extra("An OpenAI-compatible embedder", "openai") from None
+        return OpenAIEmbeddings(
+            model=name,
+            api_key=SecretStr(openai_key(settings, base_url)),
+            base_url=base_url,
+            timeout=settings.timeout,
+            max_retries=0,
+            check_embedding_ctx_length=False,  # else it sends OpenAI's token ids, not text
+        )
+    try:
+        from langchain_ollama import OllamaEmbeddings
+    except ImportError:
+        raise missing_extra("An Ollama embedder", "ollama") from None
+    return OllamaEmbeddings(
+        model=name, base_url=base_url, client_kwargs={"timeout": settings.timeout}
+    )

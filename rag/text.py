@@ -1,0 +1,51 @@
+"""Small text helpers that every layer shares."""
+
+import re
+import unicodedata
+
+_HANGUL = re.compile("[가-힣]")
+_LATIN_WORD = re.compile("[A-Za-z]+")
+# Control characters move a terminal's cursor; bidirectional overrides reorder what it shows.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def squash(text: str) -> str:
+    """The text without whitespace, for comparisons that ignore spacing and line breaks."""
+    return "".join(text.split())
+
+
+def printable(text: str) -> str:
+    """The text with nothing in it that a terminal would act on."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def is_hangul(character: str) -> bool:
+    return "가" <= character <= "힣"
+
+
+def is_korean(text: str) -> bool:
+    """Whether the text is written in Korean, though it may borrow words from English."""
+    korean_words = sum(1 for word in text.split() if _HANGUL.search(word))
+    other_words = sum(
+        1 for word in text.split() if _LATIN_WORD.search(word) and not _HANGUL.search(word)
+    )
+    # A Korean sentence ends in Korean, however many English names come before.
+    ends_in_korean = bool(re.search("[가-힣][요까다죠][?.! ]*$", text))
+    return ends_in_korean or (korean_words > 0 and 2 * korean_words >= other_words)
+
+
+def width(text: str) -> int:
+    """Length with a Hangul or CJK character as two: about equal in meaning across languages."""
+    return (len(text) + len(text.encode("utf-8", "replace"))) // 2
