@@ -8,7 +8,8 @@ _BRACKETED = r"\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\]|【[^】]*】|（[^）]*）"
 # "제6조(통지) 및 제7조" mentions an article; it does not begin one.
 _NOT_A_MENTION = (
     r"(?![가-힣,ㆍ·(])"
-    r"(?!\s*(?:제\s*\d+\s*[항호](?:\s|$|[,의에를부])|(?:및|또는|내지|에서|에|의|를|와|과|부터|단서|본문)\s))"
+    r"(?!\s*(?:제\s*\d+\s*[항호](?:\s|$|[,의에를부])"
+    r"|(?:및|또는|내지|에서|에|의|를|와|과|부터|단서|본문)\s))"
 )
 
 _PATTERNS = {
@@ -42,7 +43,8 @@ LEGAL_HEADINGS = ("annex", "part", "chapter", "division", "article")
 
 # "<개정 2016. 7. 29.>" is a clause's history, not its content.
 AMENDMENT_NOTE = re.compile(
-    r"[<\[〈]\s*(?:(?:전문|제목|본조|본항|일부)?\s*(?:개\s*정|신\s*설)[^<>\[\]〈〉]*|[\d., ]{8,})[>\]〉]"
+    r"[<\[〈]\s*(?:(?:전문|제목|본조|본항|일부)?\s*(?:개\s*정|신\s*설)[^<>\[\]〈〉]*"
+    r"|[\d., ]{8,})[>\]〉]"
 )
 _SENTENCE_END = re.compile(r"(?:[가-힣a-zA-Z%)”\"’]\.|[!?。]|니다|[한된있없]다)[)”\"’]*$")
 _INTRODUCES = re.compile(r"다음|아래|각\s*[호목]|:$|\b(?:following|follows|below)\b", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """Text files. A form feed ends a page; a file with none has no pages."""
 
 import codecs
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -69,9 +70,7 @@ def _is_plausible(text: str, encoding: str) -> bool:
         return common >= 0.9 * len(foreign) and hangul >= 2 * ideographs
     if encoding == "cp1252":
         # Western text has accents one at a time; damaged UTF-8 or CP949 has them in runs.
-        runs = sum(
-            not (a.isascii() or b.isascii()) for a, b in zip(sample, sample[1:], strict=False)
-        )
+        runs = sum(not (a.isascii() or b.isascii()) for a, b in itertools.pairwise(sample))
         return runs <= 0.1 * len(foreign)
     return True
 

@@ -100,7 +100,7 @@ def read_rows(
                 if cell.row == number and texts[id(cell)]
             ]
         was_header = is_header
-        entries = []
+        entries: list[Entry] = []
         for cell in cells:
             text, own = texts[id(cell)], cell.row == number
             if not text and not entries and index >= first + count:

@@ -37,7 +37,7 @@ class FileReader:
         self._spool.cleanup()
 
     def read(self, path: Path) -> Iterator[Record]:
-        """The file's records, facts first. It is read to its end, or refused, before this returns."""
+        """The file's records, facts first. It is read whole, or refused, before this returns."""
         spool = Path(self._spool.name) / "records.jsonl"
         process = self._process or self._start()
         assert process.stdin

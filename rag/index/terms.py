@@ -12,8 +12,52 @@ _TOKEN = re.compile(
     rf"|(?P<number>\d+(?:[.,]\d+)*)(?=(?P<unit>[가-힣])?)|(?P<word>[^\W\d_{_SYLLABLE}]+)"
 )
 _STOP_WORDS = frozenset(
-    "a an and are as at be by can did do does for from has have how i if in is it its me my of on "
-    "or s that the their there this to was were what when where which who will with".split()
+    [
+        "a",
+        "an",
+        "and",
+        "are",
+        "as",
+        "at",
+        "be",
+        "by",
+        "can",
+        "did",
+        "do",
+        "does",
+        "for",
+        "from",
+        "has",
+        "have",
+        "how",
+        "i",
+        "if",
+        "in",
+        "is",
+        "it",
+        "its",
+        "me",
+        "my",
+        "of",
+        "on",
+        "or",
+        "s",
+        "that",
+        "the",
+        "their",
+        "there",
+        "this",
+        "to",
+        "was",
+        "were",
+        "what",
+        "when",
+        "where",
+        "which",
+        "who",
+        "will",
+        "with",
+    ]
 )
 _STEMMER = Stemmer.Stemmer("english")
 _STEMMER_LOCK = threading.Lock()

@@ -75,7 +75,7 @@ def _download(
     name: str, revision: str | None, required: tuple[str, ...], optional: tuple[str, ...]
 ) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     # The library logs each of its own retries; the user needs only the outcome.
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rag.errors import ModelError, missing_extra
 from rag.models.download import prepared, revision_of
-from rag.models.encoder import Encoder
+from rag.models.encoder import Encoder, load_encoder
 from rag.models.remote import Service, google_key, openai_key, service
 from rag.settings import PROVIDERS, Settings
 
@@ -59,7 +59,7 @@ def identify(name: str, base_url: str | None) -> EmbedderId:
 def load_embedder(identity: EmbedderId, settings: Settings) -> Embedder:
     if not identity.is_remote:
         folder = prepared(identity.name, identity.revision, cache=settings.cache, reranker=False)
-        return LocalEmbedder(Encoder(folder))
+        return LocalEmbedder(load_encoder(folder))
     # This model ignores task types and takes its task from a prefix instead.
     prefixed = identity.name.startswith("google_genai:") and "embedding-001" not in identity.name
     prefixes = ("title: none | text: ", "task: search result | query: ") if prefixed else ("", "")

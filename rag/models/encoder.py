@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -52,3 +53,9 @@ class Encoder:
         ids = self._tokenizer.encode(text, encode_special_tokens=True).ids
         inputs = {"embeddings": self._table[ids].astype(np.float32)[None]}
         return np.asarray(self._session.run(None, inputs)[0], dtype=np.float32).ravel()
+
+
+@cache
+def load_encoder(folder: Path) -> Encoder:
+    """One copy of a model serves every Library in the process."""
+    return Encoder(folder)

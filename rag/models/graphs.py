@@ -116,7 +116,7 @@ class _Graph:
         return self.head_of(x, self.constant([1]), 1)
 
     def finish(self, output: str) -> bytes:
-        shape = [1, "tokens", self.config["hidden_size"]]
+        shape: list[int | str] = [1, "tokens", self.config["hidden_size"]]
         graph = helper.make_graph(
             self._nodes,
             "encoder",

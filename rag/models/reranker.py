@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from rag.models.download import prepared, revision_of
-from rag.models.encoder import Encoder
+from rag.models.encoder import Encoder, load_encoder
 from rag.settings import Settings
 
 
@@ -31,4 +31,4 @@ def prepare_reranker(settings: Settings) -> Path:
 
 
 def load_reranker(settings: Settings) -> Reranker:
-    return CrossEncoder(Encoder(prepare_reranker(settings)))
+    return CrossEncoder(load_encoder(prepare_reranker(settings)))

@@ -51,7 +51,8 @@ def _rarest(snapshot: Snapshot, terms: Sequence[str]) -> list[str]:
         for term in terms
         for row in snapshot.query("SELECT doc FROM keyword_counts WHERE term = ?", [term])
     ]
-    kept, total = [], 0
+    kept: list[str] = []
+    total = 0
     for count, term in sorted(counts):
         total += count
         if kept and total > _POSTINGS_BUDGET:

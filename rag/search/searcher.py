@@ -28,7 +28,7 @@ class Searcher:
         self.models = models
 
     def search(self, query: str, limit: int, within: StoredDocument | None = None) -> list[Hit]:
-        id_range = within and self.snapshot.passage_range(within.id)
+        id_range = self.snapshot.passage_range(within.id) if within else None
         breadth = max(_CANDIDATES, limit)
         fused = _fuse(
             by_keywords(self.snapshot, query, breadth, id_range),

@@ -39,7 +39,7 @@ def read_drawing(page: Any, frame: Frame) -> Drawing:
     drawing = Drawing()
     page_area = max(1.0, frame.size[0] * frame.size[1])
     count = raw.FPDFPage_CountObjects(page.raw)
-    pending = [
+    pending: list[tuple[Any, Matrix, int]] = [
         (raw.FPDFPage_GetObject(page.raw, i), (1.0, 0, 0, 1.0, 0, 0), 0) for i in range(count)
     ]
     pending.reverse()

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
+from dataclasses import replace
 
 from rag.documents.blocks import Cell, Table
 from rag.documents.pdf.drawing import Drawing, Rule
@@ -82,8 +83,8 @@ def _slots(ruling: Ruling, xs: list[float], ys: list[float]) -> dict[tuple[int, 
                 parted(floors[ys[bottom]], xs[c], xs[c + 1]) for c in range(column, right)
             ):
                 bottom += 1
-            box = {"left": xs[column], "top": ys[row], "right": xs[right], "bottom": ys[bottom]}
-            cell = Cell([], row, bottom - row, order=0, **box)
+            cell = Cell([], row, bottom - row, left=xs[column], right=xs[right])
+            cell.top, cell.bottom = ys[row], ys[bottom]
             slots.update({(r, c): cell for r in range(row, bottom) for c in range(column, right)})
     # An L-shaped area, as around a box's title, came out as several cells: make it one again.
     for row, column in sorted(slots):
@@ -132,8 +133,7 @@ def _with_unruled_rows(cells: list[Cell]) -> list[Cell]:
                     if max(0, bisect_right(tops, line.top + 0.5 * line.size) - 1) == index
                 ]
                 order = lines[0].order if lines else cell.order
-                edges = {"left": cell.left, "right": cell.right}
-                cells.append(Cell(lines, row + index, shade=cell.shade, order=order, **edges))
+                cells.append(replace(cell, lines=lines, row=row + index, order=order))
     return cells
 
 

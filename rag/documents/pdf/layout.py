@@ -1,7 +1,7 @@
 """Glyphs and rules in; lines and tables in reading order out."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from rag.documents.blocks import Block, Cell, Line, Table
 from rag.documents.markers import LEGAL_HEADINGS, marker_of
@@ -62,14 +62,14 @@ def _aligned_table(rows: list[list[Run]]) -> Table | None:
     gutters = gaps([(line.left, line.right) for line in every], 4)
     if len(rows) < 3 or not gutters or not all(lines):
         return None
-    steps = [b[0].top - a[0].top for a, b in zip(lines, lines[1:], strict=False)]
+    steps = [b[0].top - a[0].top for a, b in pairwise(lines)]
     if not all(0 < step < 4 * every[0].size for step in steps):
         return None
     left, right = min(line.left for line in every), max(line.right for line in every)
     edges = [left, *((start + end) / 2 for start, end in gutters), right]
     cells = []
     for number, row in enumerate(lines):
-        for start, end in zip(edges, edges[1:], strict=False):
+        for start, end in pairwise(edges):
             held = [line for line in row if start <= line.left < end]
             for line in held:
                 line.whole = True

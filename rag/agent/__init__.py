@@ -1,0 +1,1 @@
+"""The LangChain agent: its prompt, its tools, and the limits it works within."""

@@ -1,0 +1,108 @@
+"""The answer that a model hands in, read as leniently as is safe."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from rag.text import nfc, one_line
+
+_MARKERS = re.compile(r"\s*\[\s*\d{1,9}(?:\s*,\s*\d{1,9})*\s*\]")
+_MARKED_SENTENCE = re.compile(rf".+?(?:(?:{_MARKERS.pattern})+\.?|$)")
+_MOST_CLAIMS = 20
+
+# Written out, so that every provider sees the same flat schema.
+ANSWER_TOOL: dict[str, Any] = {
+    "name": "answer",
+    "description": "Give the final answer. With no claims: the documents do not say.",
+    "parameters": {
+        "type": "object",
+        "properties": {
+            "claims": {
+                "type": "array",
+                "items": {
+                    "type": "object",
+                    "properties": {
+                        "text": {"type": "string", "description": "One sentence of the answer."},
+                        "evidence": {
+                            "type": "array",
+                            "items": {"type": "integer"},
+                            "description": "The numbers of the sentences that prove it.",
+                        },
+                    },
+                    "required": ["text", "evidence"],
+                },
+            },
+            "missing": {
+                "type": "string",
+                "description": "Only if a part of the question was not found: its topic, in a "
+                "few words.",
+            },
+            "small_talk": {
+                "type": "boolean",
+                "description": "True only for a greeting or thanks, which needs no search.",
+            },
+        },
+        "required": ["claims"],
+    },
+}
+
+
+@dataclass(frozen=True)
+class DraftClaim:
+    text: str
+    numbers: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Draft:
+    claims: tuple[DraftClaim, ...]
+    missing: str = ""
+    small_talk: bool = False
+
+
+def draft_from_arguments(arguments: dict[str, Any]) -> Draft | None:
+    """None if the claims cannot be read, which must not be taken for "nothing found"."""
+    small_talk = arguments.get("small_talk") in (True, "true")
+    claims = _decoded(
+        arguments.get("claims", [] if small_talk or arguments.get("missing") else None)
+    )
+    claims = [claims] if isinstance(claims, dict) else claims
+    if not isinstance(claims, list):
+        return None
+    read = []
+    for claim in map(_decoded, claims[:_MOST_CLAIMS]):
+        fields = claim if isinstance(claim, dict) else {"text": claim}
+        if not isinstance(fields.get("text"), str):
+            return None
+        cited = fields.get("evidence", fields.get("citations", fields.get("sentences")))
+        read.append(_claim(fields["text"], json.dumps(cited)))
+    missing = arguments.get("missing")
+    return Draft(tuple(read), one_line(missing) if isinstance(missing, str) else "", small_talk)
+
+
+def draft_from_text(text: str) -> Draft:
+    """A reply that is no tool call: the arguments as JSON, or sentences with [3] markers."""
+    decoded = _decoded(re.sub(r"^```\w*|```$", "", text.strip()))
+    if isinstance(decoded, dict | list):
+        arguments = decoded if isinstance(decoded, dict) else {"claims": decoded}
+        inner = arguments.get("arguments")
+        if draft := draft_from_arguments(inner if isinstance(inner, dict) else arguments):
+            return draft
+    pieces = [piece for line in text.splitlines() for piece in _MARKED_SENTENCE.findall(line)]
+    return Draft(tuple(_claim(piece, "") for piece in pieces[:_MOST_CLAIMS] if piece.strip()))
+
+
+def _claim(text: str, cited: str) -> DraftClaim:
+    numbers = re.findall(r"-?\d{1,9}", cited + " ".join(_MARKERS.findall(text)))
+    return DraftClaim(
+        one_line(nfc(_MARKERS.sub("", text))), tuple(dict.fromkeys(map(int, numbers)))
+    )
+
+
+def _decoded(value: Any) -> Any:
+    """Some models send a list as JSON inside a string."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value

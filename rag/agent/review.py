@@ -1,0 +1,125 @@
+"""Judges the drafts that a model hands in. A failed claim goes back once, then is dropped."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from rag.agent.draft import Draft, DraftClaim
+from rag.answers.answer import Answer, Dropped, Usage
+from rag.answers.assembly import Supported, assemble
+from rag.answers.evidence import Evidence
+from rag.answers.figures import figures_in, normalised
+from rag.answers.inquiry import Event, Inquiry
+from rag.answers.verification import fault_in
+from rag.documents.markers import ends_sentence
+
+_LONGEST_CLAIM = 800
+_LONGEST_TOPIC = 60
+_MOST_EVIDENCE = 16  # citing everything must not make every figure "present"
+
+
+@dataclass
+class Review:
+    inquiry: Inquiry
+    has_looked: bool = False  # the model has used a tool
+    finished: bool = False
+    _sent_back: set[str] = field(default_factory=set)
+    _supported: list[Supported] = field(default_factory=list)
+    _dropped: list[Dropped] = field(default_factory=list)
+    _missing: str | None = None
+    _outcome: str = "out_of_steps"
+
+    def take(self, draft: Draft | None) -> str:
+        """Judge a draft, and return what to tell the model."""
+        if draft is None:
+            self._outcome = "unverified"
+            return self._once("form", "`claims` must be a list of {text, evidence}. Try again.")
+        if not self.has_looked:
+            if draft.small_talk:
+                self._outcome, self.finished = "greeting", True
+                return "Done."
+            if "search" not in self._sent_back:
+                self._judge(draft.claims)
+                self._outcome = "unverified"
+                return self._once(
+                    "search",
+                    "You have no evidence yet. Search, then call `answer`. If the user only "
+                    "greeted you, call `answer` with small_talk true.",
+                )
+        earlier_supported, earlier_dropped = self._supported, self._dropped
+        self._judge(draft.claims)
+        self._missing = self._topic(draft.missing) if draft.missing else None
+        self._outcome = "unverified" if self._dropped or not self.has_looked else "not_found"
+        if "claims" in self._sent_back:
+            self._carry_over(earlier_supported, earlier_dropped)
+        if not self._dropped:
+            self.finished = True
+            return "Done."
+        faults = "\n".join(f'- "{claim.text}": {claim.reason}' for claim in self._dropped)
+        return self._once(
+            "claims",
+            f"These claims failed verification:\n{faults}\nCall `answer` again with the whole "
+            "answer. Cite the sentences that prove each claim, keep to their words and figures, "
+            "or leave the claim out.",
+        )
+
+    def answer(self, model: str, usage: Usage) -> Answer:
+        return assemble(
+            self.inquiry,
+            model,
+            self._supported,
+            dropped=self._dropped,
+            missing=self._missing,
+            otherwise=self._outcome,
+            usage=usage,
+        )
+
+    def _once(self, kind: str, message: str) -> str:
+        self.finished = kind in self._sent_back
+        self._sent_back.add(kind)
+        return message
+
+    def _judge(self, claims: tuple[DraftClaim, ...]) -> None:
+        self._supported, self._dropped = [], []
+        for claim in dict.fromkeys(claims):
+            verdict = self._verdict(claim)
+            if isinstance(verdict, Supported):
+                self._supported.append(verdict)
+            else:
+                self._dropped.append(Dropped(claim.text, verdict))
+                self.inquiry.on_event(
+                    Event("rejected", "answer", {"text": claim.text, "reason": verdict})
+                )
+
+    def _carry_over(self, supported: list[Supported], dropped: list[Dropped]) -> None:
+        """A model asked to mend a claim may resend only that claim, or only the others."""
+        cited = {item.key for claim in self._supported for item in claim.evidence}
+        kept = [c for c in supported if not any(item.key in cited for item in c.evidence)]
+        self._supported = kept + self._supported
+        mended = len(self._supported) > len(supported)
+        if supported and not mended and not self._dropped:
+            self._dropped = dropped
+
+    def _verdict(self, claim: DraftClaim) -> Supported | str:
+        if not re.search(r"\w", claim.text):
+            return "it says nothing"
+        if len(claim.text) > _LONGEST_CLAIM or len(claim.numbers) > _MOST_EVIDENCE:
+            return "it is too long or cites too much; make it several short claims"
+        evidence: dict[Hashable, Evidence] = {}
+        for number in claim.numbers:
+            item = self.inquiry.ledger.get(number)
+            if item is None:
+                return f"sentence {number} was never shown"
+            # An item means nothing without the sentence that introduces its list.
+            lead_in = [] if item.is_row else self.inquiry.lead_in(item)
+            evidence |= {piece.key: piece for piece in [*lead_in, item]}
+        cited = list(evidence.values())
+        fault = fault_in(claim.text, cited, self.inquiry.question, self.inquiry.searcher.models)
+        return fault or Supported(claim.text, cited)
+
+    def _topic(self, missing: str) -> str:
+        """The model's name for what it did not find, if that cannot be smuggling in an answer."""
+        asked = {figure.text for figure in figures_in(normalised(self.inquiry.question))}
+        named = {figure.text for figure in figures_in(normalised(missing))}
+        is_topic = len(missing) <= _LONGEST_TOPIC and not ends_sentence(missing)
+        return missing if is_topic and named <= asked else ""

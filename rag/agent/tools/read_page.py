@@ -1,0 +1,35 @@
+from collections.abc import Callable
+
+from rag.agent.tools.showing import shown
+from rag.answers.inquiry import Inquiry
+from rag.errors import UsageError
+
+_LONGEST_PAGE = 12_000  # characters
+
+
+def read_page_tool(inquiry: Inquiry) -> Callable[..., str]:
+    def read_page(file: str, page: int) -> str:
+        """Read one whole page as numbered sentences: for the rest of a list, table or clause.
+
+        Args:
+            file: The file's name, as search shows it.
+            page: The page or part number, as search shows it.
+        """
+        try:
+            document = inquiry.within or inquiry.searcher.find_document(file)
+        except UsageError as error:
+            return f"{error}. Take a name from list_documents."
+        snapshot = inquiry.searcher.snapshot
+        stored = snapshot.page(document.id, page) if 1 <= page <= document.pages else None
+        if stored is None:
+            return f"{document.name} has pages 1 to {document.pages}."
+        sentences, length = [], 0
+        for sentence in snapshot.sentences_on(document.id, page):
+            if (length := length + len(sentence.reading)) <= _LONGEST_PAGE:
+                sentences.append(sentence)
+        text = shown(inquiry, inquiry.evidence(document, sentences))
+        if length > _LONGEST_PAGE:
+            return f"{text}\nThe page goes on. Search this file for the rest."
+        return text or f"Nothing to cite here ({stored.problem or 'contents'}). Try searching."
+
+    return read_page

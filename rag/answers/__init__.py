@@ -1,0 +1,1 @@
+"""Answers, the evidence behind them, and the checks between the two."""

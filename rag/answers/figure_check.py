@@ -1,0 +1,159 @@
+"""The exact check: every figure of a claim stands in its evidence, by value and unit."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from rag.answers.bounds import Bound, bound_of, contradicts
+from rag.answers.evidence import Evidence
+from rag.answers.figures import Figure, Reading, figures_in, normalised
+from rag.answers.numerals import SCALES, value_of
+from rag.answers.units import COUNTS, CURRENCY_SIGNS, Unit, implied_units, unit_at
+from rag.documents.markers import ends_sentence, without_marker, without_notes
+
+Stated = tuple[Figure, Bound | None]
+
+_DECLARATION = re.compile(r"[(\[]([^()\[\]]*)[)\]]|단\s?위\s?:?(.*)")
+# What follows a figure that is the user's own situation, and what follows a result.
+_CONDITION = re.compile(
+    r"[^,.\d]{0,24}?(?:면|경우|때|[어아여라해]도|지만|므로|니까|으니|는데|아니라|아닌|아닙)(?![가-힣]{2})"
+)
+_RESULT = re.compile(
+    r"\s?(?:간|동안|이내|까지|안에|안으로|내에|내로)?\s?"
+    r"(?:입니다|이다|이며|이고|이에요|예요|임\b|[.!]?$|[을를이가]?\s?(?:맞|드|받|지급|환불|보상|가능|부과))"
+)
+_CONDITION_BEFORE = re.compile(
+    r"\b(?:if|when|since|because|although|though|as|given|not|with|after|at|for)\b[^,.;]*$"
+)
+
+
+def unsupported_figure(claim: str, evidence: Sequence[Evidence], question: str) -> str | None:
+    """Why a figure of the claim is not borne out, or None if all are."""
+    text = normalised(claim)
+    stated = [pair for item in evidence for pair in stated_figures(item)]
+    asked = figures_in(normalised(question))
+    claimed = [figure for figure in figures_in(text) if not figure.incidental]
+    proofs = [
+        [(f, bound) for f, bound in stated if supports(f, figure, stated)] for figure in claimed
+    ]
+    for figure, found in zip(claimed, proofs, strict=True):
+        bound = bound_of(figure, text)
+        if found and not all(contradicts(bound, other) for _, other in found):
+            continue
+        if found and bound and found[0][1]:
+            return f'the evidence says "{found[0][1].word}" of {figure.text}, not "{bound.word}"'
+        if not any(supports(other, figure, []) for other in asked):
+            return f'"{figure.text}" is not in the evidence'
+        if not _is_condition(figure, text, bound, has_result=any(proofs)):
+            return f'"{figure.text}" comes from the question, not from the evidence'
+    return None
+
+
+def supports(stated: Figure, claimed: Figure, others: Sequence[Stated]) -> bool:
+    if stated.readings & claimed.readings:
+        return True
+    if claimed.is_bare:
+        years = {Fraction(v[0]) for v, _ in stated.readings if isinstance(v, tuple) and v[0]}
+        return claimed.number in {stated.number, *years} or any(
+            value == claimed.number for value, unit in stated.readings if unit in CURRENCIES
+        )
+    if stated.number == claimed.number and stated.open_units & {u for _, u in claimed.readings}:
+        return True
+    return any(_same_date(a, b, others) for a in stated.readings for b in claimed.readings)
+
+
+CURRENCIES = frozenset(CURRENCY_SIGNS.values())
+
+
+def _same_date(stated: Reading, claimed: Reading, others: Sequence[Stated]) -> bool:
+    have, want = stated[0], claimed[0]
+    if not isinstance(want, tuple):
+        return False
+    if not isinstance(have, tuple):  # English writes a year as a bare number
+        return stated[1] is None and want[1:] == (None, None) and have == want[0]
+    if have[0] is None and want[0] and want[1]:  # "2025. 4. 7. ~ 4. 11." names the year once
+        dates = [v for figure, _ in others for v, _ in figure.readings if isinstance(v, tuple)]
+        have = (want[0], *have[1:]) if any(date[0] == want[0] for date in dates) else have
+    return all(part is None or part == other for part, other in zip(want, have, strict=True))
+
+
+def stated_figures(evidence: Evidence) -> Iterator[Stated]:
+    for heading in evidence.context:
+        yield from _with_bounds(normalised(without_marker(heading)))
+    if not evidence.is_row:
+        text = normalised(without_marker(without_notes(evidence.quote)))
+        is_fragment = not ends_sentence(evidence.quote)  # perhaps a row of an unruled table
+        for figure, bound in _with_bounds(text):
+            counted_in_english = re.match(r" [a-z]", text[figure.end :])
+            stands_alone = is_fragment and not re.match(r"\S", text[figure.end :])
+            if figure.is_bare and (counted_in_english or stands_alone):
+                figure.open_units = set(COUNTS)
+            if figure.is_bare and stands_alone:
+                _add_units(figure, implied_units(text))
+            yield figure, bound
+    row_labels = " ".join(normalised(value) for _, value in evidence.cells)
+    for header, value in evidence.cells:
+        header = normalised(header)
+        yield from _with_bounds(header)
+        for figure, bound in _with_bounds(normalised(without_marker(value))):
+            _apply_table_units(figure, header, row_labels, normalised(evidence.caption or ""))
+            yield figure, bound
+
+
+def _with_bounds(text: str) -> Iterator[Stated]:
+    for figure in figures_in(text):
+        yield figure, bound_of(figure, text)
+
+
+def _apply_table_units(figure: Figure, header: str, row_labels: str, caption: str) -> None:
+    if figure.number is None:
+        return
+    scale = next((SCALES[word] for word in SCALES if f"in {word}" in f"{header} {caption}"), 1)
+    if figure.is_bare:
+        figure.open_units = set(COUNTS)
+        declared = _declared(header) or _declared(row_labels) or _declared(caption)
+        _add_units(figure, declared or implied_units(header) or implied_units(row_labels))
+        if scale > 1 and not declared:
+            _add_units(figure, [Unit(currency) for currency in CURRENCIES])
+    if scale > 1:
+        money = {(v, unit) for v, unit in figure.readings if unit in CURRENCIES}
+        figure.readings -= set() if "except" in caption else money
+        figure.readings |= {(figure.number * scale, unit) for _, unit in money}
+
+
+def _add_units(figure: Figure, units: list[Unit]) -> None:
+    assert figure.number is not None
+    figure.readings |= {(figure.number * unit.factor, unit.name) for unit in units}
+
+
+def _declared(label: str) -> list[Unit]:
+    """The units in "(단위: 천원, %)" or "요금(원)"."""
+    units = []
+    for found in _DECLARATION.finditer(label):
+        inside = re.sub(r".*(?:단\s?위|units?)\s?:?", "", found[1] or found[2] or "")
+        for word in map(str.strip, re.split("[,/]", inside)):
+            scale = re.match(r"(?:1,000|[십백천만억]*) ?", word)
+            assert scale
+            factor = value_of(scale.group()) or 1
+            if word in CURRENCY_SIGNS:
+                units.append(Unit(CURRENCY_SIGNS[word]))
+            elif (unit := unit_at(word, scale.end())) and unit[1] == len(word):
+                units.append(Unit(unit[0].name, unit[0].factor * factor))
+    return units
+
+
+def _is_condition(figure: Figure, text: str, bound: Bound | None, *, has_result: bool) -> bool:
+    """A figure from the question may be repeated as the user's situation, never as the result."""
+    before, after = text[: figure.start], text[figure.end :]
+    if re.match(r"\s?[이가은는]?\s?(?:아니|아닌|아닙)", after) or re.search(r"\bnot $", before):
+        return True
+    if re.search("[가-힣]", text):
+        marked, is_result = _CONDITION.match(after), _RESULT.match(after)
+    else:
+        marked = _CONDITION_BEFORE.search(before) if "," in after or " if " in before else None
+        is_result = None if marked else re.search(r"\b(?:is|are|be|have|get|of|for) $", before)
+    if is_result and not (marked and has_result):
+        return False
+    if bound and bound.side == "upper":  # "60일 이내이면 됩니다" states a rule
+        return bool(marked) and has_result
+    return bool(marked) or has_result

@@ -1,0 +1,83 @@
+"""Numbers as Korean and English write them: 30,000 = 3만 = 삼만 = thirty thousand."""
+
+import re
+from fractions import Fraction
+
+_SINO = {syllable: value for value, syllable in enumerate("영일이삼사오육칠팔구")}
+_SMALL = {"십": 10, "백": 100, "천": 1000}
+_LARGE = {"만": 10**4, "억": 10**8, "조": 10**12}
+_NATIVE = {
+    **{"한": 1, "두": 2, "세": 3, "석": 3, "네": 4, "넉": 4, "다섯": 5, "여섯": 6, "일곱": 7},
+    **{"여덟": 8, "아홉": 9, "열": 10, "스무": 20, "스물": 20, "서른": 30, "마흔": 40},
+}
+_ENGLISH = {
+    word: value
+    for value, word in enumerate(
+        [
+            "zero",
+            "one",
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+            "thirteen",
+            "fourteen",
+            "fifteen",
+            "sixteen",
+            "seventeen",
+            "eighteen",
+            "nineteen",
+        ]
+    )
+} | {
+    word: 10 * tens
+    for tens, word in enumerate(
+        ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2
+    )
+}
+SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+
+DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+_SCALE = "|".join(SCALES)
+_MULTIPLIER = r"(?:[십백천]|만(?!큼|으로)|억|조(?=\s?원|\s?\d[\d,천백]*억))"
+# "2억 5천만" goes on after a space; "3만 5개" does not.
+IN_DIGITS = (
+    rf"{DIGITS}(?:\s?(?:{_SCALE})\b|(?:\s(?=[십백천만억]+\s?원))?{_MULTIPLIER}+"
+    rf"(?:\s?{DIGITS}{_MULTIPLIER}+|{DIGITS}|\s{DIGITS}(?=\s?원))*)?"
+)
+IN_SINO = r"(?<![가-힣])(?:[일이삼사오육칠팔구]?[십백천만억]\s?)+[일이삼사오육칠팔구]??"
+IN_NATIVE = r"(?<![가-힣])(?:(?:열|스물|서른|마흔)\s?)?(?:" + "|".join(_NATIVE) + ")"
+_WORD = "|".join(sorted(_ENGLISH, key=len, reverse=True))
+IN_ENGLISH = rf"\b(?:{_WORD})(?:[ -](?:and )?(?:{_WORD}|hundred|{_SCALE}))*\b"
+
+_TOKEN = re.compile(rf"{DIGITS}|[a-z]+|[가-힣]")
+
+
+def value_of(numeral: str) -> Fraction:
+    numeral = numeral.lower()
+    if re.fullmatch(IN_NATIVE, numeral):
+        return Fraction(sum(_NATIVE[word] for word in re.findall("|".join(_NATIVE), numeral)))
+    total = group = Fraction(0)
+    pending: Fraction | None = None
+    for token in _TOKEN.findall(numeral):
+        if token in _SMALL:
+            group, pending = group + (1 if pending is None else pending) * _SMALL[token], None
+        elif token == "hundred":
+            pending = (pending or Fraction(1)) * 100
+        elif scale := _LARGE.get(token) or SCALES.get(token):
+            amount = group + (pending or 0) if group or pending is not None else 1
+            total, group, pending = total + amount * scale, Fraction(0), None
+        elif token in _ENGLISH:
+            pending = (pending or Fraction(0)) + _ENGLISH[token]
+        elif token in _SINO:
+            pending = Fraction(_SINO[token])
+        elif token[0].isdigit():
+            pending = Fraction(token.replace(",", "")[:60])
+    return total + group + (pending or 0)

@@ -1,0 +1,59 @@
+"""The commands: parsing and printing only. Each imports what it needs when it runs."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from rag.cli import ask, index, search
+from rag.cli.common import FAILED, WRONG_USAGE, notice
+from rag.errors import RagError, UsageError
+from rag.text import one_line
+
+_COMMANDS = (index, ask, search)
+_INTERRUPTED = 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rag", description="Ask policy documents. Code checks every citation."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in _COMMANDS:
+        command.add_to(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a pipe may default to a Western encoding
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    options = build_parser().parse_args(arguments)
+    logger, notices = logging.getLogger("rag"), _Notices()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notices)
+    silence = logging.NullHandler()  # else Python prints other libraries' warnings
+    logging.getLogger().addHandler(silence)
+    try:
+        status = int(options.run(options))
+        sys.stdout.flush()
+        return status
+    except RagError as error:
+        notice(f"error: {one_line(str(error))}")
+        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+    except KeyboardInterrupt:
+        notice("interrupted; finished work is kept")
+        return _INTERRUPTED
+    except BrokenPipeError:  # as in "rag search … | head"
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    finally:
+        logger.removeHandler(notices)
+        logging.getLogger().removeHandler(silence)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(one_line(record.getMessage()))

@@ -1,0 +1,74 @@
+import argparse
+import json
+from typing import TYPE_CHECKING, Any
+
+from rag.cli import common
+
+if TYPE_CHECKING:
+    from rag.answers.answer import Answer
+    from rag.answers.inquiry import Event
+
+
+def add_to(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "ask", "answer a question, with file and page")
+    parser.add_argument("question")
+    common.add_model_options(parser)
+    parser.add_argument("--file", metavar="NAME", help="ask only this indexed file")
+    common.add_json_option(parser)
+    parser.add_argument(
+        "--trace", action="store_true", help="show each call, result and token count on stderr"
+    )
+    parser.add_argument(
+        "--peek", action="store_true", help="show the first call without running it"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    library = common.open_library(options)
+    if options.peek:
+        calls = library.peek(options.question, file=options.file)
+        if options.json:
+            common.show_json({"model": library.model_name, "calls": calls})
+        else:
+            lines = [_call(call["tool"], call["arguments"]) for call in calls]
+            common.show("\n".join(lines) or "No tool would be called.")
+        return common.DONE
+    answer = library.ask(
+        options.question, file=options.file, on_event=trace if options.trace else None
+    )
+    show_answer(answer, as_json=options.json, traced=options.trace)
+    return common.DONE
+
+
+def show_answer(answer: "Answer", *, as_json: bool = False, traced: bool = False) -> None:
+    if traced:
+        usage = answer.usage
+        common.notice(
+            f"= {usage.model_calls} model calls, {usage.input_tokens} tokens in, "
+            f"{usage.output_tokens} out"
+        )
+    for warning in answer.warnings:
+        common.notice(f"warning: {warning}")
+    if as_json:
+        common.show_json(answer.to_dict())
+    else:
+        common.show(str(answer))
+
+
+def trace(event: "Event") -> None:
+    detail = event.detail
+    if event.kind == "call":
+        common.notice(f"→ {_call(event.name, detail)}")
+    elif event.kind == "result":
+        common.notice("\n".join(f"    {line}" for line in detail["text"].splitlines()))
+    elif event.kind == "rejected":
+        common.notice(f"✗ {detail['text']} ({detail['reason']})")
+    else:
+        tokens = f"{detail['input_tokens']} tokens in, {detail['output_tokens']} out"
+        common.notice(f"· {event.name}: {tokens}")
+
+
+def _call(tool: str, arguments: dict[str, Any]) -> str:
+    listed = (f"{k}={json.dumps(v, ensure_ascii=False, default=str)}" for k, v in arguments.items())
+    return f"{tool}({', '.join(listed)})"

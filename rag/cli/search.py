@@ -1,0 +1,33 @@
+import argparse
+
+from rag.cli import common
+from rag.text import is_korean
+
+
+def add_to(commands: common.Commands) -> None:
+    parser = common.add_command(
+        commands, "search", "show the best passages, with no language model"
+    )
+    parser.add_argument("terms")
+    parser.add_argument("-k", type=int, default=5, metavar="N", help="how many (default: 5)")
+    parser.add_argument("--file", metavar="NAME", help="search only this indexed file")
+    common.add_json_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from dataclasses import asdict
+
+    from rag.answers.phrases import place
+
+    results = common.open_library(options).search(options.terms, k=options.k, file=options.file)
+    if options.json:
+        common.show_json({"query": options.terms, "results": [asdict(r) for r in results]})
+        return common.DONE
+    for rank, result in enumerate(results, 1):
+        where = [place(result.file, result.page, is_korean(options.terms)), result.section]
+        common.show(f"{rank}. {' · '.join(filter(None, where))}  ({result.score:.2f})")
+        common.show(f"   {result.text}\n")
+    if not results:
+        common.notice("Nothing was found.")
+    return common.DONE

@@ -1,0 +1,153 @@
+"""Library: index, search, ask. The one door to everything below it."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rag.answers.answer import Answer, SearchResult
+from rag.answers.assembly import assemble
+from rag.answers.inquiry import Event, Inquiry, result_of
+from rag.answers.quoting import answer_by_quoting, is_greeting
+from rag.errors import UsageError
+from rag.index.report import IndexReport
+from rag.index.snapshot import Store
+from rag.models.shelf import Models
+from rag.search.searcher import Searcher
+from rag.settings import MAX_QUESTION_LENGTH, QUOTE, load_settings
+from rag.text import nfc, one_line
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+    from rag.agent.runner import Agent
+
+log = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+
+_MOST_RESULTS = 200
+
+
+class Library:
+    """An index of documents, and the model that answers from it.
+
+    An option left out comes from the environment, then from .env, then from its default.
+    Nothing is opened or loaded until it is needed. One Library may serve many threads.
+    """
+
+    def __init__(
+        self,
+        index: PathLike | None = None,
+        *,
+        model: "str | BaseChatModel | None" = None,
+        base_url: str | None = None,
+        embedder: str | None = None,
+        embedder_base_url: str | None = None,
+    ) -> None:
+        self._chat_model = None if isinstance(model, str) else model
+        self._settings = load_settings(
+            index=index,
+            model=model if isinstance(model, str | None) else QUOTE,
+            base_url=base_url,
+            embedder=embedder,
+            embedder_base_url=embedder_base_url,
+        )
+        self._models = Models(self._settings)
+        self._store = Store(self._settings.index)
+
+    @property
+    def model_name(self) -> str:
+        if self._chat_model is None:
+            return self._settings.model
+        names = (getattr(self._chat_model, field, None) for field in ("model_name", "model"))
+        return str(next(filter(None, names), type(self._chat_model).__name__))
+
+    def index(
+        self,
+        *paths: PathLike,
+        forget: Iterable[PathLike] = (),
+        rebuild: bool = False,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> IndexReport:
+        """Add these files and folders to the index, and refresh those it already has.
+
+        `progress` is called with "reading" or "embedding", the number done and the total.
+        """
+        from rag.index.build import BuildRequest, build
+
+        request = BuildRequest(
+            paths=[Path(path).expanduser() for path in paths],
+            forget=[Path(path).expanduser() for path in forget],
+            rebuild=rebuild,
+            progress=progress or (lambda *_: None),
+        )
+        return build(self._models, request)
+
+    def search(self, query: str, *, k: int = 5, file: str | None = None) -> list[SearchResult]:
+        """The k best passages, with no language model."""
+        if not 1 <= k <= _MOST_RESULTS:
+            raise UsageError(f"k must be between 1 and {_MOST_RESULTS}")
+        with self._inquiry(query, file) as inquiry:
+            hits = inquiry.search(inquiry.question, k)
+            for warning in inquiry.warnings:
+                log.warning(warning)
+            return [result_of(hit) for hit in hits]
+
+    def ask(
+        self,
+        question: str,
+        *,
+        file: str | None = None,
+        on_event: Callable[[Event], object] | None = None,
+    ) -> Answer:
+        """An answer whose every citation has been checked. `file` limits it to one document."""
+        with self._inquiry(question, file) as inquiry:
+            inquiry.on_event = on_event or inquiry.on_event
+            if is_greeting(inquiry.question):
+                return assemble(inquiry, self.model_name, [], otherwise="greeting")
+            return self._agent.answer(inquiry) if self._agent else answer_by_quoting(inquiry)
+
+    def peek(self, question: str, *, file: str | None = None) -> list[dict[str, Any]]:
+        """The first tool calls that `ask` would make, without running them."""
+        with self._inquiry(question, file) as inquiry:
+            if is_greeting(inquiry.question):
+                return []
+            if self._agent:
+                return self._agent.first_calls(inquiry)
+            return [{"tool": "search", "arguments": {"terms": inquiry.question}}]
+
+    @contextmanager
+    def _inquiry(self, question: str, file: str | None) -> Iterator[Inquiry]:
+        if len(question) > MAX_QUESTION_LENGTH:
+            raise UsageError(
+                f"the question has {len(question):,} characters; "
+                f"the limit is {MAX_QUESTION_LENGTH:,}"
+            )
+        question = one_line(nfc(question))
+        if not any(character.isalnum() for character in question):
+            raise UsageError("the question is empty")
+        with self._store.snapshot() as snapshot:
+            searcher = Searcher(snapshot, self._models)
+            own, asked = snapshot.manifest.embedder, self._settings.embedder
+            if own and asked and own.name not in (asked, str(Path(asked).expanduser().resolve())):
+                log.warning("The index was built with %s, which is used, not %s.", own.name, asked)
+            yield Inquiry(question, searcher, searcher.find_document(file) if file else None)
+
+    @cached_property
+    def _agent(self) -> "Agent | None":
+        if self._chat_model is None and self._settings.model == QUOTE:
+            return None
+        if self._settings.model_chosen_by_key:
+            log.warning(
+                "A Gemini key is set, so your question and passages of your documents go to "
+                "Google (%s). To stay local, use --model quote.",
+                self._settings.model,
+            )
+        from rag.agent.runner import Agent
+        from rag.models.chat import load_chat_model
+
+        return Agent(self._chat_model or load_chat_model(self._settings), self.model_name)

@@ -1,0 +1,86 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from rag.errors import UsageError
+from rag.settings import load_settings
+from tests.support import DEFECT_QUESTION, ROOT
+
+
+def run_python(*arguments, **options):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, check=True, **options)
+
+
+def test_the_two_main_commands_work_offline_once_the_models_are_here(tmp_path, sample_index):
+    # A pipe with a Western encoding is what Windows gives by default.
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONIOENCODING": "cp1252"}
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    built = run_python(ROOT / "scripts" / "build_index.py", cwd=tmp_path, env=offline)
+    assert built.stdout.startswith(b"6 added, 0 changed, 0 removed, 0 unchanged, 0 skipped.")
+    asked = run_python("-m", "rag.ask", DEFECT_QUESTION, cwd=tmp_path, env=offline)
+    assert asked.stderr == b""
+    assert asked.stdout.decode().startswith(
+        "상품 불량·하자로 인한 반품은 상품 수령일로부터 30일 이내에 신청하셔야 합니다. [1]\n\n"
+        "근거: 환불교환정책.pdf 1쪽\n[1] 환불교환정책.pdf 1쪽 · 제4조(불량·하자)"
+    )
+
+
+def test_parsing_a_command_imports_nothing_heavy():
+    code = "import sys, rag, rag.cli; rag.cli.build_parser(); print(*sys.modules)"
+    loaded = set(run_python("-c", code).stdout.decode().split())
+    assert not loaded & {"numpy", "langchain_core", "faiss", "onnxruntime", "pypdfium2", "pydantic"}
+
+
+def test_the_json_fields(rag, sample_index):
+    answer = rag("ask", DEFECT_QUESTION, "--index", sample_index, "--json").json
+    fixed = "question status answer model searches warnings claims dropped citations"
+    assert set(fixed.split()) <= set(answer)
+    assert answer["claims"][0]["citations"] == [1]
+    assert {"kind", "file", "page", "section", "quote"} <= set(answer["citations"][0])
+    found = rag("search", "배송비", "--index", sample_index, "-k", 3, "--json").json
+    assert (found["query"], len(found["results"])) == ("배송비", 3)
+    assert {"file", "page", "section", "text", "score"} <= set(found["results"][0])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["ask", "  "], "empty"),
+        (["ask", "가" * 2001], "the limit is 2,000"),
+        (["ask", "반품", "--model", "gpt"], "unknown model"),
+        (["ask", "반품", "--file", "nope.pdf"], "no indexed file"),
+        (["search", "반품", "-k", "0"], "between 1 and"),
+    ],
+)
+def test_wrong_usage(rag, sample_index, arguments, words):
+    rag(*arguments, "--index", sample_index).fails_with(words, status=2)
+
+
+def test_no_index_says_how_to_build_one(rag, index):
+    rag("ask", "반품", "--index", index).fails_with("rag index")
+    assert not index.exists()
+
+
+def test_escape_codes_in_a_document_never_reach_the_terminal(rag, docs, index):
+    (docs / "fee\x1b[2J.txt").write_text("Parking costs \x1b[31m$12 a day for every visitor.")
+    rag("index", docs, "--index", index)
+    outcome = rag("ask", "How much does parking cost?", "--index", index, "--trace")
+    assert "$12" in outcome.out
+    assert "\x1b" not in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_flag_beats_environment_beats_dotenv(tmp_path, monkeypatch, encoding):
+    monkeypatch.chdir(tmp_path)
+    assert load_settings().model == "quote"
+    (tmp_path / ".env").write_text("GOOGLE_API_KEY=abc123\nGOOGLE_MODEL=a\n", encoding=encoding)
+    assert load_settings().model == "google_genai:a"
+    assert "abc123" not in repr(load_settings())
+    monkeypatch.setenv("GOOGLE_MODEL", "b")
+    assert load_settings().model == "google_genai:b"
+    assert load_settings(model="quote").model == "quote"
+    monkeypatch.setenv("RAG_TIMEOUT", "soon")
+    with pytest.raises(UsageError, match="RAG_TIMEOUT"):
+        load_settings()

@@ -1,0 +1,115 @@
+import json
+import os
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from rag import Library
+from rag.cli import main
+from rag.models import remote
+from tests.support import ROOT, SAMPLES
+from tests.support.servers import Server
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=100
+)
+settings.load_profile("seeded")
+
+_STEERING = ("RAG_", "GOOGLE_", "GEMINI_", "OPENAI_", "OLLAMA_", "LANGSMITH_", "LANGCHAIN_")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def user_environment(tmp_path_factory):
+    """Hides the user's keys and .env from every test. Opt-in tests find them here."""
+    original = dict(os.environ)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in original:
+            if name.startswith(_STEERING) and name != "RAG_CACHE":
+                patch.delenv(name)
+        patch.chdir(tmp_path_factory.mktemp("elsewhere"))
+        yield original
+
+
+@pytest.fixture(scope="session")
+def sample_index(tmp_path_factory, user_environment):
+    folder = tmp_path_factory.mktemp("samples") / "색인"
+    Library(folder).index(SAMPLES)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def samples(sample_index):
+    return Library(sample_index)
+
+
+@pytest.fixture(scope="session")
+def sample_questions():
+    lines = (ROOT / "data" / "questions.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
+@pytest.fixture
+def docs(tmp_path):
+    (tmp_path / "docs").mkdir()
+    return tmp_path / "docs"
+
+
+@pytest.fixture
+def index(tmp_path):
+    return tmp_path / "index"
+
+
+@pytest.fixture
+def library(index):
+    return Library(index)
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(respond):
+        servers.append(Server(respond))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The pauses between retries, recorded and not waited for."""
+    pauses = []
+    monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=pauses.append))
+    return pauses
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def fails_with(self, words, status=1):
+        errors = [line for line in self.err.splitlines() if line.startswith("error: ")]
+        assert (self.status, len(errors), self.out) == (status, 1, ""), self.err
+        assert words in errors[0]
+        assert self.err.endswith(errors[0] + "\n")
+
+
+@pytest.fixture
+def rag(capsys):
+    """Runs a command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        return Outcome(main([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return run
