@@ -40,8 +40,8 @@ def contents_lines(sheet: Sheet, *, after_contents: bool) -> set[int]:
 def _as_lines(block: Block) -> list[Line]:
     if isinstance(block, Line):
         return [block]
-    rows: dict[int, list[str]] = {}
-    for cell in sorted(block.cells, key=lambda cell: (cell.row, cell.left)):
+    rows: dict[tuple[int, int], list[str]] = {}
+    for cell in sorted(block.cells, key=lambda cell: cell.left):
         for line in cell.lines:
-            rows.setdefault(cell.row, []).append(line.text)
-    return [Line(" ".join(texts), whole=True) for texts in rows.values()]
+            rows.setdefault((cell.row, round(line.top / 4)), []).append(line.text)
+    return [Line(" ".join(texts), whole=True) for _, texts in sorted(rows.items())]

@@ -26,6 +26,9 @@ class _Heading:
     depth: int = 0  # 1.2.3 is deeper than 1.2
 
     def contains(self, other: "_Heading") -> bool:
+        numbers = [re.match(r"(\d{1,3})\.\s", heading.text) for heading in (self, other)]
+        if numbers[0] and numbers[1] and int(numbers[1][1]) == int(numbers[0][1]) + 1:
+            return False  # the next in a series, though a long title may be set smaller
         kinds = {self.kind, other.kind}
         by_size = (
             len(kinds) == 1 or kinds & {"plain", "rider"} or len(kinds & set(LEGAL_HEADINGS)) == 1
@@ -153,6 +156,10 @@ class Outline:
 
     def _restart(self, previous: tuple[str, float] | None) -> None:
         """Numbering starts again: the line just before is the title of a rider or a new part."""
+        # A note may stand between the two, so a large heading since the last article comes first.
+        large = [h for h in self._open if h.kind in ("plain", "number") and h.size > self.body_size]
+        if large and self._article_number and large[-1] not in self._last_article:
+            previous = large[-1].text, large[-1].size
         if previous is None:
             return
         rider = _Heading("rider", *previous)
