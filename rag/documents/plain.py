@@ -8,8 +8,9 @@ from pathlib import Path
 from rag.documents.blocks import BODY_SIZE, Block, Line, Sheet
 from rag.documents.cleaning import clean
 from rag.documents.flow import as_sheets
+from rag.documents.options import MAX_PAGES, MAX_TEXT_BYTES
 from rag.errors import DocumentError
-from rag.text import width
+from rag.text import nfc, width
 
 _LINE_HEIGHT = 2 * BODY_SIZE  # so that a blank line is a gap between paragraphs
 _WIDEST_WRAPPED_LINE = 200
@@ -23,15 +24,25 @@ _BOMS = (
 
 
 def read_text(path: Path) -> Iterator[Sheet]:
-    text = decode(path.read_bytes())
+    text = decode(text_bytes(path))
     if "\f" not in text:
         yield from as_sheets(text_lines(text))
         return
+    if text.count("\f") > MAX_PAGES:
+        raise DocumentError(f"it has more than {MAX_PAGES:,} pages; split it into smaller files")
     pages = text.split("\f")
     for page in pages if pages[-1].strip() else pages[:-1]:
         lines = text_lines(page.strip())
         height = lines[-1].bottom if lines else 0
         yield Sheet(lines, height=height, problem=None if lines else "no text")
+
+
+def text_bytes(path: Path) -> bytes:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise DocumentError(
+            f"the text is larger than {MAX_TEXT_BYTES >> 20} MB; split it into smaller files"
+        )
+    return path.read_bytes()
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
@@ -81,7 +92,7 @@ def text_lines(text: str) -> list[Block]:
         if cleaned := clean(raw):
             top = number * _LINE_HEIGHT
             line = Line(cleaned, top=top, bottom=top + BODY_SIZE)
-            line.right = width(raw.rstrip()) * BODY_SIZE / 2
+            line.right = width(nfc(raw.rstrip())) * BODY_SIZE / 2
             line.whole = width(cleaned) > _WIDEST_WRAPPED_LINE
             line.ends_in_space = raw.endswith(" ")
             lines.append(line)
