@@ -52,7 +52,7 @@ def decode(data: bytes, declared: str | None = None) -> str:
             text = data.decode(encoding)
         except (UnicodeError, LookupError):
             continue
-        if "\0" not in text.rstrip("\0") and _is_plausible(text, encoding):
+        if "\0" not in text.rstrip("\0") and _is_plausible(text, encoding, declared):
             return text.rstrip("\0\x1a")
     raise DocumentError("not text in UTF-8, UTF-16 or CP949; save it as UTF-8")
 
@@ -66,14 +66,14 @@ def _candidates(data: bytes, declared: str | None) -> list[str]:
     return ["utf-8", *([declared] if declared else []), "cp949", "cp1252"]
 
 
-def _is_plausible(text: str, encoding: str) -> bool:
+def _is_plausible(text: str, encoding: str, declared: str | None) -> bool:
     """Legacy encodings decode almost any bytes, so the result must look like their language."""
     sample = text[:100_000]
     controls = sum(c < " " and c not in "\t\n\r\f\v\0\x1a" for c in sample)
     if controls > 0.02 * len(sample) + 2:
         return False
     foreign = [character for character in sample if not character.isascii()]
-    if encoding == "cp949":
+    if encoding == "cp949" and declared != "cp949":
         # Real Korean keeps almost wholly to the older EUC-KR syllables and symbols.
         common = sum(len(c.encode("euc-kr", "ignore")) == 2 for c in foreign)
         hangul = sum("가" <= c <= "힣" for c in foreign)
