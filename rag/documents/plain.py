@@ -2,6 +2,7 @@
 
 import codecs
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from rag.text import nfc, width
 
 _LINE_HEIGHT = 2 * BODY_SIZE  # so that a blank line is a gap between paragraphs
 _WIDEST_WRAPPED_LINE = 200
+_NOT_TEXT = re.compile(r"\x00+|\x1b\[[\d;]*m")  # padding, and a terminal's colour codes
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -52,8 +54,9 @@ def decode(data: bytes, declared: str | None = None) -> str:
             text = data.decode(encoding)
         except (UnicodeError, LookupError):
             continue
-        if "\0" not in text.rstrip("\0") and _is_plausible(text, encoding, declared):
-            return text.rstrip("\0\x1a")
+        text = _NOT_TEXT.sub("", text)
+        if _is_plausible(text, encoding, declared):
+            return text.rstrip("\x1a")
     raise DocumentError("not text in UTF-8, UTF-16 or CP949; save it as UTF-8")
 
 
@@ -61,15 +64,17 @@ def _candidates(data: bytes, declared: str | None) -> list[str]:
     for bom, encoding in _BOMS:
         if data.startswith(bom):
             return [encoding]
-    if b"\0" in data.rstrip(b"\0"):  # UTF-16 without a BOM: spaces show the byte order
-        return ["utf-16-le" if data[1::2].count(0) >= data[::2].count(0) else "utf-16-be"]
+    # UTF-16 without a BOM: spaces put NULs on one side, where padding puts them on both.
+    excess = data[1::2].count(0) - data[::2].count(0)
+    if abs(excess) > max(1, 0.02 * len(data)):
+        return ["utf-16-le" if excess > 0 else "utf-16-be"]
     return ["utf-8", *([declared] if declared else []), "cp949", "cp1252"]
 
 
 def _is_plausible(text: str, encoding: str, declared: str | None) -> bool:
     """Legacy encodings decode almost any bytes, so the result must look like their language."""
     sample = text[:100_000]
-    controls = sum(c < " " and c not in "\t\n\r\f\v\0\x1a" for c in sample)
+    controls = sum(c < " " and c not in "\t\n\r\f\v\x1a" for c in sample)
     if controls > 0.02 * len(sample) + 2:
         return False
     foreign = [character for character in sample if not character.isascii()]

@@ -133,3 +133,10 @@ def test_a_real_statute_reports_its_pictures(start, rows):
     assert [page.problem for page in read.pages if page.problem] == ["52 pictures were not read"]
     assert len(read.rows) == rows
     assert all("제55조" in row.section for row in read.rows)
+
+
+@pytest.mark.parametrize("stray", ["\0", "\0" * 40, "\x1b[32m"], ids=["nul", "padding", "colour"])
+def test_stray_control_bytes_do_not_change_the_encoding(tmp_path, stray):
+    text = policy_source(".txt").replace("정한다.", f"정한다.{stray}")
+    (path := tmp_path / "policy.txt").write_text(text, encoding="utf-8")
+    assert_is_the_policy(Read(path), ".txt")
