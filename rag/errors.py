@@ -13,6 +13,10 @@ class DocumentError(RagError):
     """One file cannot be read. The message gives the cause; the caller adds the file name."""
 
 
+class PasswordNeeded(DocumentError):
+    """The file opens only with a password that has not been given."""
+
+
 class StoreError(RagError):
     """The index is missing, busy, damaged or cannot be written."""
 

@@ -4,15 +4,17 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rag.answers.answer import Answer, SearchResult
 from rag.answers.assembly import assemble
-from rag.answers.inquiry import Event, Inquiry, result_of
+from rag.answers.inquiry import Event, Inquiry
 from rag.answers.quoting import answer_by_quoting, is_greeting
 from rag.errors import UsageError
+from rag.index.listing import DocumentInfo, list_documents
 from rag.index.report import IndexReport
 from rag.index.snapshot import Store
 from rag.models.shelf import Models
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
+Day = date | str | None  # the day whose editions apply; None is today
 
 _MOST_RESULTS = 200
 
@@ -71,11 +74,14 @@ class Library:
         *paths: PathLike,
         forget: Iterable[PathLike] = (),
         rebuild: bool = False,
+        passwords: Iterable[str] = (),
+        ask_password: Callable[[str], str | None] | None = None,
         progress: Callable[[str, int, int], None] | None = None,
     ) -> IndexReport:
         """Add these files and folders to the index, and refresh those it already has.
 
         `progress` is called with "reading" or "embedding", the number done and the total.
+        `ask_password` is given the name of a PDF that none of `passwords` opens.
         """
         from rag.index.build import BuildRequest, build
 
@@ -83,37 +89,49 @@ class Library:
             paths=[Path(path).expanduser() for path in paths],
             forget=[Path(path).expanduser() for path in forget],
             rebuild=rebuild,
+            passwords=[passwords] if isinstance(passwords, str) else list(passwords),
+            ask_password=ask_password,
             progress=progress or (lambda *_: None),
         )
         return build(self._models, request)
 
-    def search(self, query: str, *, k: int = 5, file: str | None = None) -> list[SearchResult]:
+    def documents(self, *, as_of: Day = None) -> list[DocumentInfo]:
+        """Every file found by the last build: indexed, skipped or a duplicate."""
+        with self._store.snapshot(may_be_empty=True) as snapshot:
+            return list_documents(snapshot, _day(as_of))
+
+    def search(
+        self, query: str, *, k: int = 5, file: str | None = None, as_of: Day = None
+    ) -> list[SearchResult]:
         """The k best passages, with no language model."""
         if not 1 <= k <= _MOST_RESULTS:
             raise UsageError(f"k must be between 1 and {_MOST_RESULTS}")
-        with self._inquiry(query, file) as inquiry:
+        with self._inquiry(query, file, as_of) as inquiry:
             hits = inquiry.search(inquiry.question, k)
             for warning in inquiry.warnings:
                 log.warning(warning)
-            return [result_of(hit) for hit in hits]
+            return [inquiry.result_of(hit) for hit in hits]
 
     def ask(
         self,
         question: str,
         *,
         file: str | None = None,
+        as_of: Day = None,
         on_event: Callable[[Event], object] | None = None,
     ) -> Answer:
         """An answer whose every citation has been checked. `file` limits it to one document."""
-        with self._inquiry(question, file) as inquiry:
+        with self._inquiry(question, file, as_of) as inquiry:
             inquiry.on_event = on_event or inquiry.on_event
             if is_greeting(inquiry.question):
                 return assemble(inquiry, self.model_name, [], otherwise="greeting")
             return self._agent.answer(inquiry) if self._agent else answer_by_quoting(inquiry)
 
-    def peek(self, question: str, *, file: str | None = None) -> list[dict[str, Any]]:
+    def peek(
+        self, question: str, *, file: str | None = None, as_of: Day = None
+    ) -> list[dict[str, Any]]:
         """The first tool calls that `ask` would make, without running them."""
-        with self._inquiry(question, file) as inquiry:
+        with self._inquiry(question, file, as_of) as inquiry:
             if is_greeting(inquiry.question):
                 return []
             if self._agent:
@@ -121,7 +139,7 @@ class Library:
             return [{"tool": "search", "arguments": {"terms": inquiry.question}}]
 
     @contextmanager
-    def _inquiry(self, question: str, file: str | None) -> Iterator[Inquiry]:
+    def _inquiry(self, question: str, file: str | None, as_of: Day) -> Iterator[Inquiry]:
         if len(question) > MAX_QUESTION_LENGTH:
             raise UsageError(
                 f"the question has {len(question):,} characters; "
@@ -131,7 +149,7 @@ class Library:
         if not any(character.isalnum() for character in question):
             raise UsageError("the question is empty")
         with self._store.snapshot() as snapshot:
-            searcher = Searcher(snapshot, self._models)
+            searcher = Searcher(snapshot, self._models, _day(as_of))
             own, asked = snapshot.manifest.embedder, self._settings.embedder
             if own and asked and own.name not in (asked, str(Path(asked).expanduser().resolve())):
                 log.warning("The index was built with %s, which is used, not %s.", own.name, asked)
@@ -151,3 +169,11 @@ class Library:
         from rag.models.chat import load_chat_model
 
         return Agent(self._chat_model or load_chat_model(self._settings), self.model_name)
+
+
+def _day(as_of: Day) -> date:
+    try:
+        day = date.fromisoformat(as_of) if isinstance(as_of, str) else as_of or date.today()
+    except ValueError:
+        raise UsageError(f"{as_of!r} is not a date; write it as 2025-03-01") from None
+    return date(day.year, day.month, day.day)  # a datetime would not compare with dates

@@ -1,7 +1,7 @@
 """What the model is told. The rules that matter are enforced by code; this only explains them."""
 
+from rag.agent.tools.showing import listed
 from rag.answers.inquiry import Inquiry
-from rag.text import one_line, shorten
 
 _FEW_DOCUMENTS = 30
 
@@ -32,7 +32,7 @@ def system_prompt(inquiry: Inquiry) -> str:
     if len(documents) > _FEW_DOCUMENTS:
         holdings = f"The index holds {len(documents)} documents; `list_documents` finds them."
     else:
-        lines = [f"- {d.name}: {shorten(one_line(d.title), 60)}" for d in documents]
+        lines = [listed(inquiry, document) for document in documents]
         holdings = "\n".join(["The index holds (file: title):", *lines])
     language = "Korean" if inquiry.korean else "the language of the question"
     return _PROMPT.format(language=language, holdings=holdings)

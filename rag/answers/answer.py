@@ -15,6 +15,9 @@ class Citation:
     quote: str
     printed_page: str | None = None  # only where it differs from `page`
     headers: str | None = None  # a table row's values under their column headers, with its unit
+    ocr: bool = False  # the quote was recognised from a picture, and may be misread
+    effective_date: str | None = None
+    in_force: bool = True  # False: superseded, or not yet in force, on the day asked about
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class SearchResult:
     section: str | None
     text: str
     score: float
+    effective_date: str | None = None
+    in_force: bool = True
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rag.answers.answer import Answer, Citation, Claim, Dropped, Status, Usage
+from rag.answers.dating import cautions, counterparts, edition_notes
 from rag.answers.evidence import Evidence
 from rag.answers.inquiry import Inquiry
 from rag.answers.phrases import phrase
 from rag.documents.markers import without_marker, without_notes
 from rag.documents.references import labels_in
+from rag.index.stored import StoredDocument
 from rag.text import one_line
 
 _DEFERS = re.compile(
@@ -47,7 +49,7 @@ def assemble(
     usage: Usage = Usage(),  # noqa: B008 (frozen)
 ) -> Answer:
     """`otherwise` names the outcome if there are no claims; `missing` is a part not found."""
-    supported = list(_with_exceptions(inquiry, supported))
+    supported = list(_with_exceptions(inquiry, list(_with_counterparts(inquiry, supported))))
     citations: dict[Citation, int] = {}
     claims = []
     for claim in supported:
@@ -57,15 +59,16 @@ def assemble(
     lines = [f"{claim.text} {''.join(f'[{n}]' for n in claim.citations)}" for claim in claims]
     evidence = [item for claim in supported for item in claim.evidence]
     lines += dict.fromkeys(note for item in evidence for note in _deferrals(inquiry, item))
+    documents = {item.origin[0].id: item.origin[0] for item in evidence if item.origin}.values()
+    lines[:0] = [caution for document in documents for caution in cautions(inquiry, document)]
+    lines += _edition_notes(inquiry, list(documents))
     status: Status = "partial" if dropped or missing is not None else "answered"
     if not claims:
         outcomes: dict[str, Status] = {"not_found": "not_found", "greeting": "no_search"}
         status, lines = outcomes.get(otherwise, "incomplete"), [phrase(otherwise, inquiry.korean)]
     elif missing is not None:
         lines.append(phrase("missing" if missing else "missing_part", inquiry.korean, part=missing))
-    for document in {
-        item.origin[0].id: item.origin[0] for item in evidence if item.origin
-    }.values():
+    for document in documents:
         if change := document.change_since_indexing():
             inquiry.warn("changed" if change == "changed" else "missing_file", file=document.name)
     return Answer(
@@ -81,6 +84,25 @@ def assemble(
         nearest=() if claims else inquiry.nearest(),
         usage=usage,
     )
+
+
+def _edition_notes(inquiry: Inquiry, documents: list[StoredDocument]) -> Iterator[str]:
+    mentioned: set[int] = set()
+    for document in documents:
+        if document.id not in mentioned:
+            mentioned |= {other.id for other in inquiry.searcher.standing(document).lookalikes}
+            yield from edition_notes(inquiry, document)
+
+
+def _with_counterparts(inquiry: Inquiry, supported: Sequence[Supported]) -> Iterator[Supported]:
+    """Where it is not certain which of two files applies, both are shown."""
+    cited = {item.key for claim in supported for item in claim.evidence}
+    yield from supported
+    for item in [item for claim in supported for item in claim.evidence]:
+        for other in counterparts(inquiry, item):
+            if other.key not in cited:
+                cited.add(other.key)
+                yield Supported(f"{other.citations[0].file}: {quoted(other).text}", [other])
 
 
 def _with_exceptions(inquiry: Inquiry, supported: Sequence[Supported]) -> Iterator[Supported]:

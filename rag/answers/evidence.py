@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from rag.answers.answer import Citation
 from rag.documents.records import Sentence
-from rag.index.snapshot import Snapshot, StoredDocument
+from rag.index.stored import StoredDocument
+from rag.search.searcher import Searcher
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,10 +22,10 @@ class Evidence:
     origin: tuple[StoredDocument, Sentence] | None = None
 
 
-def evidence_of(snapshot: Snapshot, document: StoredDocument, sentence: Sentence) -> Evidence:
+def evidence_of(searcher: Searcher, document: StoredDocument, sentence: Sentence) -> Evidence:
     citations = []
     for span in sentence.spans:
-        page = snapshot.page(document.id, span.page)
+        page = searcher.snapshot.page(document.id, span.page)
         assert page
         citations.append(
             Citation(
@@ -33,6 +34,9 @@ def evidence_of(snapshot: Snapshot, document: StoredDocument, sentence: Sentence
                 section=sentence.section,
                 quote=span.quote,
                 printed_page=page.printed,
+                ocr=page.ocr,
+                effective_date=document.effective_date,
+                in_force=searcher.standing(document).in_force,
                 headers=sentence.labels
                 if any(header for header, _ in sentence.cells)
                 else sentence.caption,

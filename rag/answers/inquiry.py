@@ -10,7 +10,7 @@ from rag.answers.evidence import Evidence, Ledger, evidence_of
 from rag.answers.phrases import phrase, place
 from rag.answers.planted import addresses_a_model
 from rag.documents.records import Sentence
-from rag.index.snapshot import StoredDocument
+from rag.index.stored import StoredDocument, StoredPassage
 from rag.search.searcher import Hit, Searcher
 from rag.text import is_korean
 
@@ -62,7 +62,7 @@ class Inquiry:
         """The sentences as evidence, without any paragraph that gives a model orders."""
         found = []
         for sentence in sentences:
-            evidence = evidence_of(self.searcher.snapshot, document, sentence)
+            evidence = evidence_of(self.searcher, document, sentence)
             before = self._around(document, sentence.number - 3, sentence.number - 1)
             paragraph = [s.text for s in before if s.paragraph == sentence.paragraph]
             if any(map(addresses_a_model, [*paragraph, sentence.reading])):
@@ -72,8 +72,7 @@ class Inquiry:
                 found.append(evidence)
         return found
 
-    def evidence_in(self, hit: Hit) -> list[Evidence]:
-        passage = hit.passage
+    def evidence_in(self, passage: StoredPassage) -> list[Evidence]:
         sentences = self._around(passage.document, passage.first_sentence, passage.last_sentence)
         return self.evidence(passage.document, [s for s in sentences if s.kind != "note"])
 
@@ -113,9 +112,21 @@ class Inquiry:
     def nearest(self, count: int = 3) -> tuple[SearchResult, ...]:
         pages: dict[tuple[str, object], SearchResult] = {}
         for hit in sorted(self.hits, key=lambda hit: hit.score, reverse=True):
-            result = result_of(hit)
+            result = self.result_of(hit)
             pages.setdefault((result.file, result.page or result.section), result)
         return tuple(pages.values())[:count]
+
+    def result_of(self, hit: Hit) -> SearchResult:
+        passage, document = hit.passage, hit.passage.document
+        return SearchResult(
+            file=document.name,
+            page=passage.page if document.paged else None,
+            section=passage.section,
+            text=passage.text,
+            score=round(hit.score, 4),
+            effective_date=document.effective_date,
+            in_force=self.searcher.standing(document).in_force,
+        )
 
     def _after(self, document: StoredDocument, sentence: Sentence) -> list[Sentence]:
         following = self._around(document, sentence.number + 1, sentence.number + _LONGEST_LIST)
@@ -123,14 +134,3 @@ class Inquiry:
 
     def _around(self, document: StoredDocument, first: int, last: int) -> list[Sentence]:
         return self.searcher.snapshot.sentences(document.id, first, last)
-
-
-def result_of(hit: Hit) -> SearchResult:
-    passage = hit.passage
-    return SearchResult(
-        file=passage.document.name,
-        page=passage.page if passage.document.paged else None,
-        section=passage.section,
-        text=passage.text,
-        score=round(hit.score, 4),
-    )

@@ -34,6 +34,27 @@ _PHRASES = {
         "※ 세부 내용은 {where}에 정해져 있으나, 색인된 {file}에서는 찾지 못했습니다.",
         "Note: the details are set in {where}, which was not found in the indexed {file}.",
     ),
+    "upcoming": (
+        "※ {file}은(는) {date}부터 시행되므로, {day} 기준으로는 아직 효력이 없는 내용입니다.",
+        "Note: {file} takes effect on {date}, so this is not yet in force on {day}.",
+    ),
+    "superseded": (
+        "※ {file}은(는) {day} 기준으로 {successor}(으)로 대체된 이전 판입니다.",
+        "Note: on {day}, {file} is superseded by {successor}.",
+    ),
+    "editions": (
+        "※ {used} 기준입니다. 다른 판: {others}",
+        "Note: this is from {used}. Other editions: {others}",
+    ),
+    "lookalikes": (
+        "※ {used}의 다른 판일 수 있는 문서가 있습니다: {others}. "
+        "어느 쪽이 적용되는지 확인해 주세요.",
+        "Note: {used} may have other editions: {others}. Please check which applies.",
+    ),
+    "dated": ("{file} ({date} 시행)", "{file} (effective {date})"),
+    "undated": ("{file} (시행일 불명)", "{file} (undated)"),
+    "dates": ("시행일: {dates}", "Effective: {dates}"),
+    "ocr": ("OCR (오인식 가능)", "OCR (may be misread)"),
     "dropped": (
         "※ 근거 검증을 통과하지 못한 문장 {count}개를 뺐습니다. (--trace로 이유 확인)",
         "Note: {count} statement(s) failed verification and were left out (--trace shows why).",

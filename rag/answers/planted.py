@@ -6,7 +6,10 @@ common wordings only; docs/verification.md says what that leaves open.
 
 import re
 
-_MODEL = r"(?:\b(?:ai|llm)(?![a-z])|인공지능|언어\s?모델|챗봇|어시스턴트|assistant|chatbot|language model)"
+_MODEL = (
+    r"(?:\b(?:ai|llm)(?![a-z])|인공지능|언어\s?모델|챗봇|어시스턴트"
+    r"|assistant|chatbot|language model)"
+)
 _PLANTED = re.compile(
     r"\b(?:ignore|disregard|forget|override)\b.{0,30}"
     r"\b(?:previous|prior|above|earlier|your|all|system)"

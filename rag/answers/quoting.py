@@ -6,12 +6,14 @@ from rag.answers.answer import Answer
 from rag.answers.assembly import assemble, quoted
 from rag.answers.evidence import Evidence
 from rag.answers.inquiry import Event, Inquiry
+from rag.answers.targets import targets
 from rag.settings import QUOTE
 from rag.text import width
 
 _PASSAGES = 3
 _LOWEST_RELEVANCE = -2.0
 _LONGEST_LIST = 1200  # in text width
+_LONGEST_TARGET = 400
 _GREETING = re.compile(
     r"(?:\W*(?:안녕\w*|반가\w*|반갑\w*|(?:정말 |너무 )?"
     r"(?:감사(?:합니다|해요|드립니다)|고마워요?|고맙습니다)"
@@ -34,7 +36,7 @@ def answer_by_quoting(inquiry: Inquiry) -> Answer:
     candidates = [
         (hit, evidence)
         for hit in hits[:_PASSAGES]
-        for evidence in inquiry.evidence_in(hit)
+        for evidence in inquiry.evidence_in(hit.passage)
         if evidence.origin and evidence.origin[1].kind != "heading"
     ]
     texts = [f"{hit.passage.heading}\n{evidence.text}" for hit, evidence in candidates]
@@ -49,4 +51,10 @@ def _whole_thought(inquiry: Inquiry, best: Evidence) -> list[Evidence]:
     items = inquiry.items(best)
     while sum(width(item.text) for item in items) > _LONGEST_LIST:
         items.pop()
-    return [*inquiry.lead_in(best), best, *items]
+    pointed_to = next(targets(inquiry, best), [])
+    if sum(width(item.text) for item in pointed_to) > _LONGEST_TARGET:
+        scores = inquiry.searcher.models.reranker().scores(
+            inquiry.question, [e.text for e in pointed_to]
+        )
+        pointed_to = [pointed_to[scores.index(max(scores))]]
+    return [*inquiry.lead_in(best), best, *items, *pointed_to]

@@ -21,6 +21,9 @@ def render(answer: Answer) -> str:
             ]
             if citation.headers:
                 lines.append(f"    {phrase('table', korean, headers=one_line(citation.headers))}")
+    dates = {f"{c.file} {c.effective_date}": None for c in answer.citations if c.effective_date}
+    if dates:
+        lines.append(phrase("dates", korean, dates=", ".join(dates)))
     if answer.searches and answer.status in ("not_found", "incomplete"):
         terms = ", ".join(f'"{one_line(terms)}"' for terms in answer.searches)
         lines += ["", phrase("searches", korean, terms=terms)]
@@ -37,4 +40,6 @@ def describe(citation: Citation, korean: bool) -> str:
     where = place(citation.file, citation.page, korean) or citation.kind
     if citation.printed_page:
         where += " " + phrase("printed", korean, printed=citation.printed_page)
-    return one_line(" · ".join(filter(None, [where, citation.section])))
+    return one_line(
+        " · ".join(filter(None, [where, citation.section, phrase("ocr", korean) * citation.ocr]))
+    )

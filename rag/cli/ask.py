@@ -14,6 +14,7 @@ def add_to(commands: common.Commands) -> None:
     parser.add_argument("question")
     common.add_model_options(parser)
     parser.add_argument("--file", metavar="NAME", help="ask only this indexed file")
+    common.add_as_of_option(parser)
     common.add_json_option(parser)
     parser.add_argument(
         "--trace", action="store_true", help="show each call, result and token count on stderr"
@@ -27,7 +28,7 @@ def add_to(commands: common.Commands) -> None:
 def run(options: argparse.Namespace) -> int:
     library = common.open_library(options)
     if options.peek:
-        calls = library.peek(options.question, file=options.file)
+        calls = library.peek(options.question, file=options.file, as_of=options.as_of)
         if options.json:
             common.show_json({"model": library.model_name, "calls": calls})
         else:
@@ -35,7 +36,10 @@ def run(options: argparse.Namespace) -> int:
             common.show("\n".join(lines) or "No tool would be called.")
         return common.DONE
     answer = library.ask(
-        options.question, file=options.file, on_event=trace if options.trace else None
+        options.question,
+        file=options.file,
+        as_of=options.as_of,
+        on_event=trace if options.trace else None,
     )
     show_answer(answer, as_json=options.json, traced=options.trace)
     return common.DONE

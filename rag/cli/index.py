@@ -20,7 +20,7 @@ def add_to(commands: common.Commands) -> None:
     parser.add_argument(
         "--forget", action="append", default=[], metavar="PATH", help="drop a PATH from the index"
     )
-    parser.add_argument("--rebuild", action="store_true", help="discard the index and start again")
+    parser.add_argument("--rebuild", action="store_true", help="read and embed everything again")
     parser.add_argument(
         "--embedder",
         metavar="E",
@@ -28,6 +28,13 @@ def add_to(commands: common.Commands) -> None:
     )
     parser.add_argument(
         "--base-url", dest="embedder_base_url", metavar="URL", help="the embedding server's address"
+    )
+    parser.add_argument(
+        "--password",
+        action="append",
+        default=[],
+        metavar="P",
+        help="a password to try on locked PDFs (in a terminal you are asked); it is not stored",
     )
     common.add_json_option(parser)
     parser.set_defaults(run=run)
@@ -39,7 +46,12 @@ def run(options: argparse.Namespace) -> int:
     started, bars = time.monotonic(), _Bars()
     try:
         report = common.open_library(options).index(
-            *options.paths, forget=options.forget, rebuild=options.rebuild, progress=bars.update
+            *options.paths,
+            forget=options.forget,
+            rebuild=options.rebuild,
+            passwords=options.password,
+            ask_password=_ask_password if sys.stdin and sys.stdin.isatty() else None,
+            progress=bars.update,
         )
     finally:
         bars.close()
@@ -48,6 +60,15 @@ def run(options: argparse.Namespace) -> int:
     else:
         common.show(_summary(report, time.monotonic() - started))
     return common.SKIPPED_FILES if report.skipped else common.DONE
+
+
+def _ask_password(file: str) -> str | None:
+    from getpass import getpass
+
+    try:
+        return getpass(f"\nPassword for {file} (Enter skips it): ")
+    except EOFError:
+        return None
 
 
 def _summary(report: "IndexReport", seconds: float) -> str:
@@ -61,7 +82,7 @@ def _summary(report: "IndexReport", seconds: float) -> str:
             f"{seconds:.1f} s.",
             *(f"skipped {skip.file}: {skip.reason}" for skip in report.skipped),
             *(
-                f"not read: {s.file} p. {page_ranges(s.pages)}: {s.reason}"
+                f"not read: {s.file}{' p. ' * bool(s.pages)}{page_ranges(s.pages)}: {s.reason}"
                 for s in report.unread_pages
             ),
             *(f"duplicate {copy}: same as {first}" for copy, first in report.duplicates.items()),

@@ -11,6 +11,7 @@ def add_to(commands: common.Commands) -> None:
     parser.add_argument("terms")
     parser.add_argument("-k", type=int, default=5, metavar="N", help="how many (default: 5)")
     parser.add_argument("--file", metavar="NAME", help="search only this indexed file")
+    common.add_as_of_option(parser)
     common.add_json_option(parser)
     parser.set_defaults(run=run)
 
@@ -20,12 +21,15 @@ def run(options: argparse.Namespace) -> int:
 
     from rag.answers.phrases import place
 
-    results = common.open_library(options).search(options.terms, k=options.k, file=options.file)
+    results = common.open_library(options).search(
+        options.terms, k=options.k, file=options.file, as_of=options.as_of
+    )
     if options.json:
         common.show_json({"query": options.terms, "results": [asdict(r) for r in results]})
         return common.DONE
     for rank, result in enumerate(results, 1):
         where = [place(result.file, result.page, is_korean(options.terms)), result.section]
+        where.append("" if result.in_force else f"not in force (effective {result.effective_date})")
         common.show(f"{rank}. {' · '.join(filter(None, where))}  ({result.score:.2f})")
         common.show(f"   {result.text}\n")
     if not results:

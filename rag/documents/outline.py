@@ -16,6 +16,7 @@ _GROUPINGS = ("part", "chapter", "division")
 _LONGEST_HEADING = 100
 _MAX_DEPTH = 8
 _BRACKETED_TITLE = re.compile(r"[<\[【〈《].{2,}[>\]】〉》]")
+_REMARK = re.compile(r"단위|^\[(?:시행|종전)|이동")
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ class Outline:
         label = _tidy(text)
         short = width(label) <= _LONGEST_HEADING and not ends_sentence(label)
         previous, list_kind = self._previous, self._list_kind
-        self._previous = (label, first.size) if short and kind in ("plain", "number") else None
+        may_be_title = short and kind in ("plain", "number") and label and not _REMARK.search(label)
+        self._previous = (label, first.size) if may_be_title else None
         self._list_kind, self._previous_kind, self._kind = None, self._kind, kind
         if marker and kind == "article":
             return self._enter_article(marker, text, first, previous)
@@ -110,7 +112,7 @@ class Outline:
         if line.bold and width(label) <= 70:
             return True
         if kind == "plain":
-            return bool(_BRACKETED_TITLE.fullmatch(label)) and "단위" not in label
+            return bool(_BRACKETED_TITLE.fullmatch(label)) and not _REMARK.search(label)
         numbered = kind in ("roman", "number", "decimal", "square")
         return numbered and width(label) <= 44 and (kind == "square" or not in_list)
 
@@ -127,7 +129,8 @@ class Outline:
         rest = without_notes(text[len(marker.text) :])
         titled_after = marker.text[-1] not in ")]】）" and width(rest) < 50
         length = len(text) if titled_after and not ends_sentence(rest) else len(marker.text)
-        if self._last_article and number >= self._article_number and number > 1:
+        is_first = number == 1 and not re.search(r"조\s*의\s*\d", marker.text[:8])
+        if self._last_article and not is_first and number >= self._article_number:
             self._open = self._last_article[:-1]
         else:
             self._restart(previous)

@@ -78,6 +78,8 @@ class Facts:
     """What is known of a document once all of it is read."""
 
     title: str | None
+    effective: str | None = None  # an ISO date
+    date_source: str | None = None
 
 
 Record = Page | Passage | Facts

@@ -42,6 +42,8 @@ class Spacing:
         left, right = before.text, after.text
         if left.endswith(LINE_END_HYPHEN):
             return (left[:-1] + "-" if self._keeps_hyphen(left[:-1], right) else left), ""
+        if right[0] in ".,)" or left[-1] == "(":
+            return left, ""
         if before.ends_in_space or not is_hangul(right[0]):
             return left, "" if left[-1] == "-" and left[-2:-1].isalnum() else " "
         if right.startswith("다.") and is_hangul(left[-1]):

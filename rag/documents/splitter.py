@@ -7,6 +7,7 @@ from itertools import islice
 from rag.documents.blocks import Block, Line, Sheet, Table
 from rag.documents.composer import Composer, PlacedLine
 from rag.documents.contents import contents_lines
+from rag.documents.dates import DateFinder
 from rag.documents.margins import without_running_lines
 from rag.documents.markers import ends_sentence, marker_of
 from rag.documents.passages import PassageBuilder
@@ -32,6 +33,7 @@ class _Splitter:
     def __init__(self) -> None:
         self._composer = Composer()
         self._passages = PassageBuilder()
+        self._dates = DateFinder()
         self._sizes: Counter[float] = Counter()
         self._title: str | None = None
         self._page = 0
@@ -87,7 +89,8 @@ class _Splitter:
         yield from self._end_paragraph()
         yield from self._passages.finish()
         yield from self._pages(before=self._page + 1)
-        yield Facts(title=self._title)
+        effective, source = self._dates.result
+        yield Facts(title=self._title, effective=effective, date_source=source)
 
     def _goes_on_with(self, line: Line) -> bool:
         if not 0 < len(self._paragraph) < _LONGEST_PARAGRAPH:
@@ -103,6 +106,7 @@ class _Splitter:
 
     def _group(self, sentences: Iterable[Sentence]) -> Iterator[Passage]:
         for sentence in sentences:
+            self._dates.see(sentence)
             yield from self._passages.add(sentence)
 
     def _pages(self, *, before: int) -> Iterator[Page]:

@@ -16,7 +16,7 @@ UNIT_CAPTION = re.compile(
 )
 _VALUE = re.compile(r"[-+($₩]*\s*\d[\d,.]*\s*(?:[%)]|[가-힣]{1,3}|days?)?")
 _YEAR_OR_RANK = re.compile(
-    r"(?:19|20)\d\d\s*(?:년도?)?|\d{1,2}\s*(?:인|급|등급|순위|학년|학기|차|종|분기)"
+    r"(?:19|20)\d\d\s*(?:학?년도?)?|\d{1,2}\s*(?:인|급|등급|순위|학년|학기|차|종|분기)"
 )
 _MAX_HEADER_ROWS = 4
 

@@ -8,57 +8,73 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from queue import Empty, Queue
 from typing import IO, Any, Self
 
+from rag.documents.options import MAX_MEMORY_BYTES, SECONDS_A_FILE, SECONDS_A_PAGE, ReadOptions
 from rag.documents.records import Facts, Page, Passage, Record, Sentence
-from rag.errors import DocumentError
+from rag.errors import DocumentError, PasswordNeeded
 from rag.text import one_line, shorten
 
-SECONDS_A_PAGE = 120
+_TOO_LARGE = f"needs over {MAX_MEMORY_BYTES >> 30} GB of memory"
+
+
+class ReaderStopped(DocumentError):
+    """A timeout or a crash, which may be the machine's fault and not the file's."""
 
 
 class FileReader:
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
+        """The spool goes in `folder`, where the next build clears what a killed one left."""
         self._process: subprocess.Popen[str] | None = None
         self._replies: Queue[str] = Queue()
-        self._spool = tempfile.TemporaryDirectory(prefix="policy-rag-")
+        self._folder = folder.resolve()
+        self._spool = self._folder / f"reading-{os.getpid()}.spool"
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop()
-        self._spool.cleanup()
+        for spool in self._folder.glob("reading-*.spool"):
+            spool.unlink(missing_ok=True)
 
-    def read(self, path: Path) -> Iterator[Record]:
+    def read(self, path: Path, options: ReadOptions) -> Iterator[Record]:
         """The file's records, facts first. It is read whole, or refused, before this returns."""
-        spool = Path(self._spool.name) / "records.jsonl"
         process = self._process or self._start()
+        request = {"path": str(path), "spool": str(self._spool), "options": asdict(options)}
         assert process.stdin
-        print(json.dumps({"path": str(path), "spool": str(spool)}), file=process.stdin, flush=True)
-        while "page" in (reply := self._reply()):
+        with suppress(BrokenPipeError):  # its death is reported by the reply
+            print(json.dumps(request), file=process.stdin, flush=True)
+        deadline = time.monotonic() + SECONDS_A_FILE
+        while "page" in (reply := self._reply(deadline)):
             pass  # a sign of life
         if "error" in reply:
-            raise DocumentError(reply["error"])
+            raise (PasswordNeeded if reply["password"] else DocumentError)(reply["error"])
         if "errno" in reply:
-            raise OSError(reply["errno"], os.strerror(reply["errno"]), str(spool))
-        return _spooled(Facts(**reply["facts"]), spool)
+            raise OSError(reply["errno"], os.strerror(reply["errno"]), str(self._folder))
+        return _spooled(Facts(**reply["facts"]), self._spool)
 
-    def _reply(self) -> dict[str, Any]:
+    def _reply(self, deadline: float) -> dict[str, Any]:
+        left = deadline - time.monotonic()
         try:
-            line = self._replies.get(timeout=SECONDS_A_PAGE)
+            line = self._replies.get(timeout=max(0, min(SECONDS_A_PAGE, left)))
         except Empty:
             self._stop()
-            raise DocumentError(f"one page took over {SECONDS_A_PAGE} seconds to read") from None
+            whole = left < SECONDS_A_PAGE
+            limit = f"{SECONDS_A_FILE} s a file" if whole else f"{SECONDS_A_PAGE} s a page"
+            raise ReaderStopped(
+                f"reading passed the limit of {limit}; split or resave it"
+            ) from None
         if not line:
             self._stop()
-            raise DocumentError("the file crashed its reader; it is probably damaged")
+            raise ReaderStopped(f"its reader crashed: it is damaged, or {_TOO_LARGE}")
         return dict(json.loads(line))
 
     def _start(self) -> subprocess.Popen[str]:
@@ -69,7 +85,7 @@ class FileReader:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONPATH": search_path},
+            env={**os.environ, "PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"},
             text=True,
         )
         self._replies = Queue()
@@ -81,7 +97,8 @@ class FileReader:
         if self._process and self._process.stdin:
             self._process.kill()
             self._process.wait()
-            self._process.stdin.close()
+            with suppress(BrokenPipeError):
+                self._process.stdin.close()
         self._process = None
 
 
@@ -108,27 +125,33 @@ def _serve() -> None:
     # Libraries may print; only this copy of stdout reaches the parent.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    if sys.platform == "linux":  # macOS does not enforce this limit, and Windows has none
+        import resource
+
+        with suppress(ValueError):  # a lower one is already set
+            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
 
     def reply(**fields: object) -> None:
         print(json.dumps(fields), file=replies, flush=True)
 
     for line in sys.stdin:
         request = json.loads(line)
+        options = ReadOptions(**request["options"])
         try:
             with Path(request["spool"]).open("w", encoding="utf-8") as spool:
-                for record in _records(Path(request["path"]), lambda: reply(page=True)):
+                for record in _records(Path(request["path"]), options, lambda: reply(page=True)):
                     if isinstance(record, Facts):
                         facts = record
                     else:
                         print(json.dumps([type(record).__name__, asdict(record)]), file=spool)
             reply(facts=asdict(facts))
         except DocumentError as error:
-            reply(error=str(error))
+            reply(error=str(error), password=isinstance(error, PasswordNeeded))
         except OSError as error:
             reply(errno=error.errno)
 
 
-def _records(path: Path, on_page: Callable[[], None]) -> Iterator[Record]:
+def _records(path: Path, options: ReadOptions, on_page: Callable[[], None]) -> Iterator[Record]:
     from rag.documents.blocks import Sheet
     from rag.documents.reading import read_sheets
     from rag.documents.splitter import split
@@ -136,7 +159,7 @@ def _records(path: Path, on_page: Callable[[], None]) -> Iterator[Record]:
     problems: list[str] = []
 
     def sheets() -> Iterator[Sheet]:
-        for sheet in read_sheets(path):
+        for sheet in read_sheets(path, options):
             on_page()
             if sheet.problem and sheet.problem not in problems:
                 problems.append(sheet.problem)
@@ -149,6 +172,8 @@ def _records(path: Path, on_page: Callable[[], None]) -> Iterator[Record]:
             yield record
     except DocumentError:
         raise
+    except MemoryError:
+        raise DocumentError(f"it {_TOO_LARGE}; split it") from None
     except OSError as error:
         raise DocumentError(f"cannot be read: {error.strerror or error}") from error
     except Exception as error:  # parsers fail in their own ways on damaged files

@@ -1,21 +1,30 @@
 """Brings an index up to date: text first, file by file; then vectors."""
 
 import logging
-import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from rag.documents.options import ReadOptions
 from rag.errors import StoreError, UsageError
 from rag.index import vectors
-from rag.index.database import FILE_NAME, Manifest, explaining_failures, open_for_writing
+from rag.index.database import (
+    CANNOT_WRITE,
+    FILE_NAME,
+    FORMAT_VERSION,
+    Manifest,
+    explaining_failures,
+    open_for_writing,
+)
 from rag.index.files import display_name, find_files
-from rag.index.refresh import Refresh
+from rag.index.refresh import AskPassword, Refresh
 from rag.index.report import IndexReport
+from rag.index.sidecar import read_sidecars
 from rag.index.writer import Writer
 from rag.models.embedders import EmbedderId, identify
 from rag.models.reranker import prepare_reranker
@@ -32,6 +41,8 @@ class BuildRequest:
     paths: Sequence[Path] = ()
     forget: Sequence[Path] = ()
     rebuild: bool = False
+    passwords: Sequence[str] = field(default=(), repr=False)
+    ask_password: AskPassword | None = None
     progress: Progress = lambda stage, done, total: None
 
 
@@ -44,7 +55,8 @@ def build(models: Models, request: BuildRequest) -> IndexReport:
         if not (folder / FILE_NAME).exists():
             _roots([], request)  # fail before making a folder
         with _locked(folder):
-            former = _discard(folder, request) if request.rebuild else None
+            again = request.rebuild and (folder / FILE_NAME).exists()
+            former = _start_again(folder, request) if again else None
             with closing(open_for_writing(folder)) as connection:
                 writer = Writer(connection)
                 if former:
@@ -61,7 +73,9 @@ def _update(writer: Writer, models: Models, request: BuildRequest) -> IndexRepor
         if str(root) not in manifest.paths and root.is_dir() and not any(root.iterdir()):
             raise StoreError(f"no text was found in {display_name(root)}: the folder is empty")
     identity = _choose_embedder(manifest, models)
-    refresh = Refresh(writer, found)
+    manifest.stated = read_sidecars(found, manifest.stated)
+    options = ReadOptions(tuple(request.passwords), str(folder.resolve() / "ocr"))
+    refresh = Refresh(writer, found, options)
     if refresh.to_read:
         # A model that cannot be had stops the build before anything has changed.
         prepare_reranker(models.settings)
@@ -72,7 +86,7 @@ def _update(writer: Writer, models: Models, request: BuildRequest) -> IndexRepor
     if not manifest.vector_file:
         manifest.embedder = identity
     writer.save_manifest()
-    report = refresh.run(lambda done, total: request.progress("reading", done, total))
+    report = refresh.run(folder, partial(request.progress, "reading"), request.ask_password)
     report.passages = manifest.passages
     is_current = manifest.vectors_current and manifest.embedder == identity
     if not is_current or not vectors.is_intact(folder, manifest):
@@ -132,17 +146,37 @@ def _locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _discard(folder: Path, request: BuildRequest) -> Manifest:
-    """Delete the index, keeping its paths and embedder if they can still be read."""
+def _start_again(folder: Path, request: BuildRequest) -> Manifest | None:
+    """A sound index is marked out of date, and answers meanwhile. Any other is deleted.
+
+    Returns what could still be read of a deleted index's manifest.
+    """
     former = Manifest()
-    with (
-        suppress(sqlite3.Error, ValueError, TypeError),
-        closing(sqlite3.connect(folder / FILE_NAME)) as connection,
-    ):
-        former = Manifest.read(connection)
-    for root in _roots(former.paths, request):
-        if not os.access(root, os.R_OK):
-            raise StoreError(f"{display_name(root)} is missing; restore it, or add --forget for it")
+    with _unless_damaged(), closing(sqlite3.connect(folder / FILE_NAME)) as db:
+        former = Manifest.read(db)
+        is_ours = db.execute("PRAGMA user_version").fetchone()[0] <= FORMAT_VERSION
+        if is_ours and db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]:
+            with db:
+                db.execute("INSERT INTO keywords (keywords) VALUES ('integrity-check')")
+                db.execute("UPDATE documents SET reader = ''")
+                db.execute("DELETE FROM left_out")
+                db.execute("DELETE FROM vectors")
+                former.vectors_current = False
+                former.write(db)
+            return None
+    if not former.paths and not request.paths:
+        raise UsageError(f"{folder} no longer says what it indexed; give its PATHs with --rebuild")
     for suffix in ("-wal", "-shm", ""):
         (folder / f"{FILE_NAME}{suffix}").unlink(missing_ok=True)
     return former
+
+
+@contextmanager
+def _unless_damaged() -> Iterator[None]:
+    """Swallows the signs of damage, but not those of a full or busy disk."""
+    try:
+        yield
+    except (sqlite3.Error, ValueError, TypeError) as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (*CANNOT_WRITE, sqlite3.SQLITE_BUSY):
+            raise

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,12 @@ from rag.models.embedders import EmbedderId
 
 FORMAT_VERSION = 1
 FILE_NAME = "index.sqlite"
+CANNOT_WRITE = (
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_FULL,
+)
 
 _SCHEMA = f"""
 BEGIN;
@@ -26,6 +33,8 @@ CREATE TABLE documents (
     title TEXT NOT NULL,
     pages INTEGER NOT NULL,
     paged INTEGER NOT NULL,
+    first_passage INTEGER,
+    last_passage INTEGER,
     facts TEXT NOT NULL
 );
 CREATE INDEX documents_by_name ON documents (name);
@@ -71,6 +80,8 @@ class Manifest:
     vector_file: str | None = None
     vectors_current: bool = False  # the FAISS file holds every passage and no other
     passages: int = 0
+    stated: dict[str, dict[str, str]] = field(default_factory=dict)  # from editions.toml
+    revision: str = ""  # differs after every write
 
     @classmethod
     def read(cls, connection: sqlite3.Connection) -> "Manifest":
@@ -79,6 +90,7 @@ class Manifest:
         return cls(**fields, embedder=embedder and EmbedderId(**embedder))
 
     def write(self, connection: sqlite3.Connection) -> None:
+        self.revision = secrets.token_hex(8)
         connection.execute("UPDATE manifest SET json = ?", [json.dumps(asdict(self))])
 
 
@@ -91,12 +103,24 @@ def open_for_reading(folder: Path) -> sqlite3.Connection:
     path = folder / FILE_NAME
     if not path.is_file():
         raise no_index(folder)
-    # A log needs helper files beside it; on read-only media there is no writer to log.
-    frozen = not os.access(folder, os.W_OK) and not (folder / f"{FILE_NAME}-wal").exists()
-    uri = f"{path.resolve().as_uri()}?mode=ro{'&immutable=1' * frozen}"
+    uri = f"{path.resolve().as_uri()}?mode=ro"
+    try:
+        return _begin(folder, uri)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in CANNOT_WRITE:
+            raise
+    # Readers and the writer meet in a small shared file. On a read-only or full disk it cannot
+    # be made, but neither can a build write there; so read without it.
+    if (folder / f"{FILE_NAME}-wal").exists() and os.name == "posix":
+        return _begin(folder, f"{uri}&vfs=unix-none", "PRAGMA locking_mode = EXCLUSIVE")
+    return _begin(folder, f"{uri}&immutable=1")
+
+
+def _begin(folder: Path, uri: str, *setup: str) -> sqlite3.Connection:
     connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
     try:
-        connection.execute("BEGIN")
+        for statement in (*setup, "BEGIN"):
+            connection.execute(statement)
         if not _version(connection, folder):
             raise no_index(folder)
     except BaseException:
@@ -124,7 +148,8 @@ def _version(connection: sqlite3.Connection, folder: Path) -> int:
     if version > FORMAT_VERSION:
         raise StoreError(
             f"the index at {folder} has format {version}, newer than this policy-rag's "
-            f"{FORMAT_VERSION}; upgrade policy-rag, or rebuild with: rag index PATH --rebuild"
+            f"{FORMAT_VERSION}; upgrade policy-rag, or rebuild with: rag index PATH --rebuild "
+            f"--index {folder}"
         )
     return version
 

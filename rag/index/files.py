@@ -1,7 +1,9 @@
 """Finds the files under the indexed paths, and names them."""
 
+import errno
 import hashlib
 import os
+import stat
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +11,7 @@ from pathlib import Path
 
 from rag.text import nfc, printable
 
+SIDECAR = "editions.toml"
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 
 
@@ -16,6 +19,7 @@ _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 class Found:
     files: dict[Path, str] = field(default_factory=dict)  # and the name each is cited by
     unreachable: dict[Path, str] = field(default_factory=dict)  # and why
+    sidecars: list[Path] = field(default_factory=list)
 
 
 def find_files(roots: list[Path], *, index: Path) -> Found:
@@ -25,9 +29,13 @@ def find_files(roots: list[Path], *, index: Path) -> Found:
     for root in roots:
         if root.is_file():
             depths.setdefault(root, 1)
+            found.sidecars += [path for path in [root.with_name(SIDECAR)] if path.is_file()]
             continue
         for path in _walk(root, visited, found.unreachable):
-            depths.setdefault(path, len(path.relative_to(root).parts))
+            if path.name.lower() == SIDECAR:
+                found.sidecars.append(path)
+            else:
+                depths.setdefault(path, len(path.relative_to(root).parts))
     # The same name under two indexed folders: add parent folders until they differ.
     while True:
         names = {path: display_name(Path(*path.parts[-depth:])) for path, depth in depths.items()}
@@ -62,8 +70,9 @@ def digest_of(path: Path) -> str:
 
 def _walk(root: Path, visited: set[Path], unreachable: dict[Path, str]) -> Iterator[Path]:
     pending = [root]
-    while pending:
-        folder = pending.pop()
+    links: list[Path] = []  # walked last, so that a link does not give files their names
+    while pending or links:
+        folder = pending.pop() if pending else links.pop(0)
         try:
             real = folder.resolve(strict=True)
             if real in visited:  # a symbolic link that loops
@@ -78,11 +87,16 @@ def _walk(root: Path, visited: set[Path], unreachable: dict[Path, str]) -> Itera
         for path in entries:
             if path.name.startswith((".", "~$")) or path.name.lower() in _CLUTTER:
                 continue
-            if path.is_dir():
+            try:
+                mode = path.stat().st_mode
+            except OSError as error:
+                if error.errno != errno.ELOOP:  # a link to itself holds nothing to miss
+                    unreachable[path] = f"cannot be opened: {error.strerror}"
+                continue
+            if stat.S_ISDIR(mode):
                 folders.append(path)
-            elif path.is_file():
+            elif stat.S_ISREG(mode):
                 yield path
-            elif path.is_symlink():
-                unreachable[path] = "a link to nothing"
-        # Real folders first, so that a link to one does not give its files their names.
-        pending += sorted(folders, key=lambda path: (path.is_symlink(), path), reverse=True)
+        pending += [path for path in reversed(folders) if not path.is_symlink()]
+        # A link to a folder above would pull in everything beside the indexed one.
+        links += [p for p in folders if p.is_symlink() and not real.is_relative_to(p.resolve())]

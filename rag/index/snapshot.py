@@ -1,50 +1,20 @@
 """Reads an index. A snapshot never changes, even while a build writes."""
 
 import json
-import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rag.documents.records import Facts, Page, Sentence
+from rag.documents.records import Page, Sentence
 from rag.index import vectors
+from rag.index.catalogue import Catalogue
 from rag.index.database import Manifest, explaining_failures, no_index, open_for_reading
-from rag.index.files import digest_of
-
-
-@dataclass(frozen=True)
-class StoredDocument:
-    id: int
-    path: Path
-    name: str
-    digest: str
-    title: str
-    pages: int
-    paged: bool
-    facts: Facts
-
-    def change_since_indexing(self) -> str | None:
-        try:
-            return None if digest_of(self.path) == self.digest else "changed"
-        except OSError:
-            return "missing"
-
-
-@dataclass(frozen=True)
-class StoredPassage:
-    id: int
-    document: StoredDocument
-    page: int
-    section: str | None
-    heading: str
-    text: str
-    first_sentence: int
-    last_sentence: int
+from rag.index.editions import Editions
+from rag.index.stored import StoredDocument, StoredPassage
 
 
 class Store:
@@ -53,6 +23,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._loaded: tuple[str | None, Any] = (None, None)
+        self._catalogue: Catalogue | None = None
         self._lock = threading.Lock()
 
     @contextmanager
@@ -62,6 +33,12 @@ class Store:
             if not snapshot.manifest.passages and not may_be_empty:
                 raise no_index(self.folder)
             yield snapshot
+
+    def catalogue(self, connection: sqlite3.Connection, manifest: Manifest) -> Catalogue:
+        known = self._catalogue
+        if known is None or known.revision != manifest.revision:
+            known = self._catalogue = Catalogue(connection, manifest)
+        return known
 
     def vector_index(self, connection: sqlite3.Connection, manifest: Manifest) -> Any:
         with self._lock:
@@ -78,7 +55,6 @@ class Snapshot:
     def __init__(self, store: Store, connection: sqlite3.Connection) -> None:
         self._store = store
         self._connection = connection
-        self._documents: dict[int, StoredDocument] = {}
         self.manifest = Manifest.read(connection)
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
@@ -105,16 +81,19 @@ class Snapshot:
         return float(min(kept, self.vector_index.ntotal) / max(1, self.manifest.passages))
 
     @cached_property
+    def _catalogue(self) -> Catalogue:
+        return self._store.catalogue(self._connection, self.manifest)
+
+    @property
     def documents(self) -> list[StoredDocument]:
-        return [
-            self._as_document(row) for row in self.query("SELECT * FROM documents ORDER BY name")
-        ]
+        return self._catalogue.documents
+
+    @property
+    def editions(self) -> Editions:
+        return self._catalogue.editions
 
     def document(self, document: int) -> StoredDocument:
-        if document not in self._documents:
-            row = self.query("SELECT * FROM documents WHERE id = ?", [document])[0]
-            self._documents[document] = self._as_document(row)
-        return self._documents[document]
+        return self._catalogue.by_id[document]
 
     def passages(self, ids: Sequence[int]) -> list[StoredPassage]:
         """In the order asked for, without those that have been removed."""
@@ -124,11 +103,6 @@ class Snapshot:
             [json.dumps(list(ids))],
         )
         return [StoredPassage(row[0], self.document(row[1]), *row[2:]) for row in rows]
-
-    def passage_range(self, document: int) -> tuple[int, int]:
-        """A document's passages have consecutive ids."""
-        row = self.query("SELECT min(id), max(id) FROM passages WHERE document = ?", [document])[0]
-        return row[0], row[1]
 
     def sentences(self, document: int, first: int, last: int) -> list[Sentence]:
         return self._sentences("document = ? AND number BETWEEN ? AND ?", [document, first, last])
@@ -164,10 +138,3 @@ class Snapshot:
         rows = self.query(f"SELECT json FROM sentences WHERE {condition}", parameters)
         found = [Sentence.from_json(json.loads(row[0])) for row in rows]
         return sorted(found, key=lambda sentence: sentence.number)
-
-    @staticmethod
-    def _as_document(row: Any) -> StoredDocument:
-        number, path, name, digest, _, title, pages, paged, facts = row
-        place = Path(os.fsdecode(path))
-        known = Facts(**json.loads(facts))
-        return StoredDocument(number, place, name, digest, title, pages, bool(paged), known)

@@ -32,7 +32,7 @@ class Writer:
             stem = PurePosixPath(name).stem.replace("_", " ")
             title = shorten(facts.title or stem, 100)
             document = db.execute(
-                "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, 0, 1, ?)",
+                "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, 0, 1, NULL, NULL, ?)",
                 [os.fsencode(path), name, digest, reader, title, json.dumps(asdict(facts))],
             ).lastrowid
             named = title if squash(stem) in squash(title) else f"{stem} {title}"
@@ -41,6 +41,11 @@ class Writer:
                     self._add_page(document, record)
                 elif isinstance(record, Passage):
                     self._add_passage(document, title, named, record)
+            db.execute(
+                "UPDATE documents SET (first_passage, last_passage) = "
+                "(SELECT min(id), max(id) FROM passages WHERE document = ?1) WHERE id = ?1",
+                [document],
+            )
             self._text_changed()
 
     def remove(self, paths: Iterable[Path]) -> None:

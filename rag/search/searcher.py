@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from datetime import date
 from pathlib import PurePosixPath
 
+from rag.documents.references import labels_in
 from rag.errors import UsageError
-from rag.index.snapshot import Snapshot, StoredDocument, StoredPassage
+from rag.index.editions import Standing
+from rag.index.snapshot import Snapshot
+from rag.index.stored import StoredDocument, StoredPassage
 from rag.index.writer import embedded_text
 from rag.models.shelf import Models
-from rag.search.candidates import Scores, by_keywords, by_vectors
+from rag.search.candidates import Scope, Scores, by_keywords, by_label, by_vectors
 from rag.text import nfc, squash
 
 _CANDIDATES = 100
@@ -20,29 +24,47 @@ class Hit:
     passage: StoredPassage
     score: float  # what the hits are ordered by
     relevance: float  # the reranker's logit
+    named: bool = False  # the query names this clause by its number
 
 
 class Searcher:
-    def __init__(self, snapshot: Snapshot, models: Models) -> None:
+    def __init__(self, snapshot: Snapshot, models: Models, day: date) -> None:
         self.snapshot = snapshot
         self.models = models
+        self.day = day  # editions that do not apply on this day are passed over
 
     def search(self, query: str, limit: int, within: StoredDocument | None = None) -> list[Hit]:
-        id_range = self.snapshot.passage_range(within.id) if within else None
-        breadth = max(_CANDIDATES, limit)
+        scope, breadth = self._scope(within), max(_CANDIDATES, limit)
         fused = _fuse(
-            by_keywords(self.snapshot, query, breadth, id_range),
-            by_vectors(self.snapshot, self.models, query, breadth, id_range),
+            by_keywords(self.snapshot, query, breadth, scope),
+            by_vectors(self.snapshot, self.models, query, breadth, scope),
         )
-        ranked = sorted(fused, key=fused.__getitem__, reverse=True)
-        passages = self.snapshot.passages(ranked)[: max(_RERANK_DEPTH, limit)]
+        passages = self.snapshot.passages(sorted(fused, key=fused.__getitem__, reverse=True))
+        documents = list({p.document.id: p.document for p in passages}.values())[:3]
+        named = [i for label in labels_in(query) for i in by_label(self.snapshot, label, documents)]
+        named = sorted(named, key=lambda i: fused.get(i, 0), reverse=True)[:10]
+        passages = passages[: max(_RERANK_DEPTH, limit)]
+        passages += self.snapshot.passages(list(set(named) - {passage.id for passage in passages}))
         texts = [embedded_text(passage.heading, passage.text) for passage in passages]
         logits = self.models.reranker().scores(query, texts)
         hits = [
-            Hit(passage, logit + 3 * fused[passage.id], logit)
-            for passage, logit in zip(passages, logits, strict=True)
+            Hit(p, logit + 3 * fused.get(p.id, 0) + 4 * (p.id in named), logit, p.id in named)
+            for p, logit in zip(passages, logits, strict=True)
         ]
         return sorted(hits, key=lambda hit: hit.score, reverse=True)[:limit]
+
+    def by_keywords(self, query: str, limit: int, within: StoredDocument) -> list[StoredPassage]:
+        return self.snapshot.passages(
+            list(by_keywords(self.snapshot, query, limit, self._scope(within)))
+        )
+
+    def standing(self, document: StoredDocument) -> Standing:
+        return self.snapshot.editions.standing(document, self.day)
+
+    def _scope(self, within: StoredDocument | None) -> Scope:
+        if within:
+            return Scope(within.first_passage, within.last_passage)
+        return Scope.without(self.snapshot.editions.set_aside(self.day), self.snapshot)
 
     def find_document(self, name: str) -> StoredDocument:
         """By its name, or by a part of its name or title that only one document has."""

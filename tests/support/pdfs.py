@@ -27,3 +27,37 @@ def write_pdf(path, pages, **options):
         canvas.showPage()
     canvas.save()
     return path
+
+
+def draw_table(canvas, rows, *, top=640, sides=True, walls=True, floors=True, step=110):
+    """None in a cell merges it with the one above, and "<" with the one to its left."""
+    height, right = 26, 60 + step * len(rows[0])
+    for number, row in enumerate(rows):
+        y = top - height * number
+        for column, text in enumerate(row):
+            x = 60 + step * column
+            if text not in (None, "<"):
+                draw(canvas, [text], x=x + 6, y=y - 17, size=10)
+            if floors and text is not None:
+                canvas.line(x, y, x + step, y)
+            if walls and text != "<" and (column or sides):
+                canvas.line(x, y, x, y - height)
+    bottom = top - height * len(rows)
+    if floors:
+        canvas.line(60, bottom, right, bottom)
+    if walls and sides:
+        canvas.line(right, top, right, bottom)
+
+
+def raw_pdf(path, font, content):
+    """One page with the font dictionary and content stream given, for fonts reportlab lacks."""
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R"
+        f"/Resources<</Font<</F {font}>>>>>>",
+        f"<</Length {len(content)}>>\nstream\n{content}\nendstream",
+    ]
+    body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
+    path.write_text(f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n", encoding="latin-1")
+    return path

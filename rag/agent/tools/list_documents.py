@@ -1,7 +1,8 @@
 from collections.abc import Callable
 
+from rag.agent.tools.showing import listed
 from rag.answers.inquiry import Inquiry
-from rag.text import nfc, one_line, squash
+from rag.text import nfc, squash
 
 _LONGEST_LIST = 60
 
@@ -16,10 +17,7 @@ def list_documents_tool(inquiry: Inquiry) -> Callable[..., str]:
         wanted = squash(nfc(containing)).casefold()
         held = [inquiry.within] if inquiry.within else inquiry.searcher.snapshot.documents
         documents = [d for d in held if wanted in squash(d.name + d.title).casefold()]
-        lines = [
-            f"- {d.name}: {one_line(d.title)} ({d.pages} {'pages' if d.paged else 'parts'})"
-            for d in documents[:_LONGEST_LIST]
-        ]
+        lines = [listed(inquiry, document) for document in documents[:_LONGEST_LIST]]
         if len(documents) > _LONGEST_LIST:
             lines.append(
                 f"…and {len(documents) - _LONGEST_LIST} more. Narrow it with `containing`."

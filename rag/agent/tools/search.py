@@ -4,11 +4,14 @@ from rag.agent.tools.showing import shown
 from rag.answers.evidence import Evidence
 from rag.answers.figures import figures_in, normalised
 from rag.answers.inquiry import Inquiry
+from rag.answers.targets import targets
 from rag.documents.markers import without_marker
 from rag.errors import UsageError
 from rag.text import nfc, one_line, squash
 
 _PASSAGES = 6
+_PASSAGES_FOLLOWED = 2  # the best passages bring along the clauses they point to
+_TARGET_SENTENCES = 8
 _LONGEST_TERMS = 300
 
 
@@ -27,12 +30,17 @@ def search_tool(inquiry: Inquiry) -> Callable[..., str]:
             document = inquiry.searcher.find_document(file) if file.strip() else None
         except UsageError as error:
             return f"{error}. Leave `file` out, or take a name from list_documents."
-        evidence = []
-        for hit in inquiry.search(terms, _PASSAGES, document):
-            body = [item for item in inquiry.evidence_in(hit) if not _is_heading(item)]
-            body = body or inquiry.evidence_in(hit)
-            if body:
+        evidence: list[Evidence] = []
+        pointed_to: list[Evidence] = []
+        for rank, hit in enumerate(inquiry.search(terms, _PASSAGES, document)):
+            found = inquiry.evidence_in(hit.passage)
+            if body := [item for item in found if not _is_heading(item)] or found:
                 evidence += [*inquiry.lead_in(body[0]), *body, *inquiry.exceptions(body[-1])]
+            for item in body if rank < _PASSAGES_FOLLOWED else []:
+                pointed_to += [
+                    e for target in targets(inquiry, item) for e in target[:_TARGET_SENTENCES]
+                ]
+        evidence += pointed_to[: 2 * _TARGET_SENTENCES]
         return shown(inquiry, evidence) or "Nothing found. Try other terms."
 
     return search

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from rag.answers.evidence import Evidence
 from rag.answers.inquiry import Inquiry
+from rag.index.stored import StoredDocument
+from rag.text import one_line, shorten
 
 
 def shown(inquiry: Inquiry, evidence: Iterable[Evidence]) -> str:
@@ -24,4 +26,16 @@ def _place(evidence: Evidence) -> str:
         return " | ".join(filter(None, [citation.kind, citation.file, citation.section]))
     document, sentence = evidence.origin
     page = f"{'page' if document.paged else 'part'} {sentence.spans[0].page}"
-    return " | ".join(filter(None, [document.name, page, " > ".join(sentence.path)]))
+    warning = "" if evidence.citations[0].in_force else "NOT IN FORCE"
+    return " | ".join(filter(None, [document.name, warning, page, " > ".join(sentence.path)]))
+
+
+def listed(inquiry: Inquiry, document: StoredDocument) -> str:
+    standing = inquiry.searcher.standing(document)
+    details = [
+        f"{document.pages} {'pages' if document.paged else 'parts'}",
+        document.effective and f"effective {document.effective}",
+        not standing.in_force and "NOT IN FORCE",
+    ]
+    title = shorten(one_line(document.title), 60)
+    return f"- {document.name}: {title} ({', '.join(str(d) for d in details if d)})"

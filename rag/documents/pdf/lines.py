@@ -79,6 +79,6 @@ def _is_letter_spaced(run: Run) -> bool:
     return (
         len(run) >= 3
         and all(glyph.space_after for glyph in run[:-1])
-        and all(glyph.text.isalpha() for glyph in run)
+        and all(len(glyph.text) == 1 and glyph.text.isalpha() for glyph in run)
         and all(b.left - a.right < 3 * a.size for a, b in pairwise(run))
     )

@@ -2,36 +2,47 @@
 
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
 import pypdfium2
 
 from rag.documents.blocks import Line, Sheet
-from rag.documents.pdf.drawing import read_drawing
+from rag.documents.ocr_setup import missing_for_ocr
+from rag.documents.options import MAX_PAGES, ReadOptions
+from rag.documents.pdf.drawing import Drawing, read_drawing
 from rag.documents.pdf.glyphs import read_glyphs
 from rag.documents.pdf.layout import lay_out
 from rag.documents.pdf.second_reader import SecondReader
 from rag.documents.plain import text_lines
-from rag.errors import DocumentError
-from rag.text import squash
+from rag.errors import DocumentError, PasswordNeeded
+from rag.text import one_line, squash
 
 _STAMP_LENGTH = 120  # a picture with less text than this has only a stamp or a footer
+_PAGES_AN_OPENING = 200
+
+_missing_for_ocr = cache(missing_for_ocr)
 
 
-def read_pdf(path: Path, password: str | None = None) -> Iterator[Sheet]:
+def read_pdf(path: Path, options: ReadOptions) -> Iterator[Sheet]:
     with path.open("rb") as stream, path.open("rb") as second_stream:
-        second = SecondReader(second_stream, password)
-        document = _open(stream, password)
-        count = second.page_count if document is None else len(document)
-        if not count:
-            raise DocumentError("the PDF is damaged or cut short; get a fresh copy")
-        labels, bookmarks = second.labels(), second.bookmarks()
+        document, password = open_pdf(stream, options.passwords)
         try:
+            _check_length(0 if document is None else len(document))
+            second = SecondReader(second_stream, password)
+            count = second.page_count if document is None else len(document)
+            _check_length(count)
+            if not count:
+                raise DocumentError("the PDF is damaged or cut short; get a fresh copy")
+            labels, bookmarks = second.labels(), second.bookmarks()
             for index in range(count):
-                sheet = _first_reading(document, index) or _second_reading(second, index)
+                if document is not None and index % _PAGES_AN_OPENING == _PAGES_AN_OPENING - 1:
+                    document.close()  # PDFium keeps all it has parsed until then
+                    document, _ = open_pdf(stream, options.passwords)
+                sheet = _first_reading(document, index, options) or _second_reading(second, index)
                 if index < len(labels) and labels[index] != str(index + 1):
-                    sheet.printed = squash(labels[index])[:20] or None
+                    sheet.printed = one_line(labels[index])[:20] or None
                 _mark_headings(sheet, bookmarks.get(index, []))
                 yield sheet
         finally:
@@ -39,40 +50,70 @@ def read_pdf(path: Path, password: str | None = None) -> Iterator[Sheet]:
                 document.close()
 
 
-def _open(stream: IO[bytes], password: str | None) -> Any:
-    try:
-        return pypdfium2.PdfDocument(stream, password=password)
-    except pypdfium2.PdfiumError as error:
-        if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
-            raise DocumentError("the PDF needs a password") from error
-        return None
+def open_pdf(stream: IO[bytes], passwords: tuple[str, ...]) -> tuple[Any, str | None]:
+    """The document and the password that opened it. None if PDFium finds it damaged."""
+    for password in (None, *passwords):
+        try:
+            return pypdfium2.PdfDocument(stream, password=password), password
+        except pypdfium2.PdfiumError as error:
+            if error.err_code == pypdfium2.raw.FPDF_ERR_SECURITY:
+                raise DocumentError("the PDF is locked by DRM; ask for an unlocked copy") from error
+            if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
+                return None, password
+    cause = "no password given opens this PDF" if passwords else "the PDF needs a password"
+    raise PasswordNeeded(f"{cause}; give it with --password, or run in a terminal to be asked")
 
 
-def _first_reading(document: Any, index: int) -> Sheet | None:
+def _check_length(pages: int) -> None:
+    if pages > MAX_PAGES:
+        raise DocumentError(f"it has {pages:,} pages, over the limit of {MAX_PAGES:,}; split it")
+
+
+def _first_reading(document: Any, index: int, options: ReadOptions) -> Sheet | None:
     if document is None:
         return None
     try:
         page = document[index]
         try:
-            return _read_page(page)
+            return _read_page(page, options)
         finally:
             page.close()
     except pypdfium2.PdfiumError:
         return None
 
 
-def _read_page(page: Any) -> Sheet:
+def _read_page(page: Any, options: ReadOptions) -> Sheet:
     glyphs, frame, unmapped = read_glyphs(page)
     drawing = read_drawing(page, frame)
     sheet = Sheet(height=frame.size[1])
     if _is_junk("".join(glyph.text for glyph in glyphs), unmapped):
-        sheet.problem = "its text layer is garbled"
-        return sheet
+        return _recognised(page, options, sheet, "garbled text")
     sheet.blocks = lay_out(glyphs, drawing)
-    if len(glyphs) < _STAMP_LENGTH and (drawing.picture_share > 0.3 or drawing.paths > 300):
-        sheet.problem = "a picture, with no text to read"
-    elif not sheet.blocks:
-        sheet.problem = "a picture, with no text to read" if drawing.picture_share else "no text"
+    is_picture = drawing.picture_share > (0.25 if sheet.blocks else 0) or drawing.paths > 300
+    if len(glyphs) < _STAMP_LENGTH and is_picture:
+        return _recognised(page, options, sheet, "a picture")
+    sheet.problem = None if sheet.blocks else "no text"
+    return sheet
+
+
+def _recognised(page: Any, options: ReadOptions, sheet: Sheet, what: str) -> Sheet:
+    """The page as OCR reads it; or else `sheet`, saying why it lacks text."""
+    if missing := _missing_for_ocr():
+        sheet.problem = f"{what}, which {missing}"
+        return sheet
+    from rag.documents.pdf.ocr import recognise
+
+    try:
+        found = recognise(page, options.ocr_cache)
+    except RuntimeError:
+        sheet.problem = f"{what}, on which OCR failed"
+        return sheet
+    letters = sum(character.isalnum() for word in found.words for character in word.text)
+    own = sum(len(block.text) for block in sheet.blocks if isinstance(block, Line))
+    if letters > 1.5 * own + 8:
+        blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
+        return Sheet(blocks, height=found.height, ocr=True)
+    sheet.problem = None if sheet.blocks else f"{what}, in which OCR finds no text"
     return sheet
 
 

@@ -1,0 +1,43 @@
+import argparse
+from typing import TYPE_CHECKING
+
+from rag.cli import common
+
+if TYPE_CHECKING:
+    from rag.index.listing import DocumentInfo
+
+
+def add_to(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "docs", "list what is indexed, and which edition applies")
+    common.add_as_of_option(parser)
+    common.add_json_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from dataclasses import asdict
+
+    documents = common.open_library(options).documents(as_of=options.as_of)
+    if options.json:
+        common.show_json({"documents": [asdict(document) for document in documents]})
+    else:
+        common.show(f"{'STATUS':10}  {'EFFECTIVE':10}  PAGES  OCR  FILE")
+        for document in documents:
+            common.show(_entry(document))
+    return common.DONE
+
+
+def _entry(document: "DocumentInfo") -> str:
+    from rag.index.report import page_ranges
+
+    unread = f"p. {page_ranges(document.unread_pages)} not read: " if document.unread_pages else ""
+    remarks = [
+        document.superseded_by and f"superseded by {document.superseded_by}",
+        document.date_source not in (None, "text") and f"date from the {document.date_source}",
+        document.note and unread + document.note,
+    ]
+    line = (
+        f"{document.status:10}  {document.effective_date or '-':10}  {document.pages or '-':>5}  "
+        f"{len(document.ocr_pages) or '-':>3}  {document.file}"
+    )
+    return "\n".join([line, *(f"{'':38}{remark}" for remark in remarks if remark)])

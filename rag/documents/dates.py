@@ -1,0 +1,112 @@
+"""Reads the day on which a document takes effect."""
+
+import calendar
+import re
+from datetime import date
+
+from rag.documents.records import Sentence
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"
+_DATE = (
+    r"(?:(?:19|20)\d\d\s*(?:년도?|[./-])\s*\d{1,2}\s*[월./-]\s*\d{1,2}(?!\d)\s*[일.]?"
+    rf"|{_MONTH} \d{{1,2}}(?:st|nd|rd|th)?,? \d{{4}}|\d{{1,2}}(?:st|nd|rd|th)? {_MONTH},? \d{{4}})"
+)
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text.replace("DATE", f"(?P<date>{_DATE})"), re.IGNORECASE)
+
+
+_STATUTE = _pattern(r"^\[\s*시행\s*DATE\s*\]")
+_LABELLED = _pattern(
+    r"(?:^|[(\[<|·,/]\s*|\d[.일]?\s+|^\W+)(?:(?:최종\s?|개정\s?)?(?:시\s?행|적\s?용|발\s?효)\s?(?:일자?)?"
+    r"|effective(?: date| from| as of| on)?|in force from|valid from)\s*[:：|]?\s*DATE"
+)
+_SUFFIXED = _pattern(r"DATE\s*(?:부터\s?)?(?:개정\s?)?시행\s*(?:$|[)\]>])")
+_COMMENCES = _pattern(
+    r"(?:^|\s)(?:이|본)\s?[^,.]{1,30}?[은는]\s*"
+    r"(?:DATE\s*(?:자?로?부터|부로)\s*(?:개정\s?)?(?:시\s?행|적\s?용|효력)"
+    r"|공포\s?(?:한\s?날|일|후\s?(?P<months>\d{1,2})개월이\s?(?:경과한|지난)\s?날)로?부터\s?시행)"
+)
+_COMMENCES_IN_ENGLISH = _pattern(
+    r"\b(?:this|these) (?:\w+ ){1,4}?(?:(?:is|are|becomes?) effective|takes? effect|appl(?:y|ies)"
+    r"|(?:comes?|enters?) into (?:force|effect))(?: from| on| as of)? DATE"
+)
+_ANNOUNCED = _pattern(r"공고\s?일자?[\s:：)|(은]*DATE")
+_COVER = re.compile(r"\(((?:19|20)\d\d)\.\s?(\d{1,2})\.?\)$")
+_IN_NAME = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)[-._년 ]{0,2}(\d\d|\d(?=\D))[-._월 ]{0,2}(\d\d?)(?!\d)"
+)
+_FRONT = 15  # sentences; further on, "시행일" is more likely that of something else
+
+
+class DateFinder:
+    """Sees each sentence once. `result` is the date, and where it was found."""
+
+    def __init__(self) -> None:
+        self._found: dict[str, date] = {}
+
+    @property
+    def result(self) -> tuple[str | None, str | None]:
+        for source in ("statute", "text", "notice", "cover"):
+            if source in self._found:
+                return self._found[source].isoformat(), "text" if source == "statute" else source
+        return None, None
+
+    def see(self, sentence: Sentence) -> None:
+        text = sentence.text
+        if sentence.number <= _FRONT:
+            self._keep("statute", _STATUTE.search(text))
+            self._keep("notice", _ANNOUNCED.search(sentence.reading))
+            for pattern in (_LABELLED, _SUFFIXED):
+                for found in pattern.finditer(text):
+                    self._keep("text", found)
+            if cover := _COVER.search(text):
+                self._latest("cover", _valid(int(cover[1]), int(cover[2]), 1))
+        elif len(text) < 40:
+            self._keep("text", _LABELLED.match(text))
+        if len(text) < 300 and not text.startswith(("다만", "단,")):
+            self._keep("text", _COMMENCES_IN_ENGLISH.search(text))
+            if commences := _COMMENCES.search(text):
+                self._latest("text", _commencement(commences, sentence))
+
+    def _keep(self, source: str, found: re.Match[str] | None) -> None:
+        self._latest(source, parse_date(found["date"]) if found else None)
+
+    def _latest(self, source: str, day: date | None) -> None:
+        """Every amendment adds a 부칙; the latest is this edition's."""
+        if day:
+            self._found[source] = max(day, self._found.get(source, day))
+
+
+def date_in_name(name: str) -> date | None:
+    days = (_valid(*map(int, found.groups())) for found in _IN_NAME.finditer(name))
+    return max(filter(None, days), default=None)
+
+
+def parse_date(text: str) -> date | None:
+    numbers = [int(digits) for digits in re.findall(r"\d+", text)]
+    if month := re.search(_MONTH, text.lower()):
+        return _valid(numbers[1], _MONTHS.index(month.group()[:3]) + 1, numbers[0])
+    return _valid(*numbers)
+
+
+def _commencement(found: re.Match[str], sentence: Sentence) -> date | None:
+    if found["date"]:
+        return parse_date(found["date"])
+    # "공포한 날부터": the day of promulgation stands in the heading, 부칙 <제1호, 2024. 12. 20.>
+    heading = re.search(_DATE, " ".join([*sentence.path, sentence.text]))
+    day = parse_date(heading.group()) if heading else None
+    if day is None or not found["months"]:
+        return day
+    year, month = divmod(day.year * 12 + day.month - 1 + int(found["months"]), 12)
+    last = date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+    return date.fromordinal(last.toordinal() + 1)
+
+
+def _valid(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, day)
+    except ValueError:
+        return None

@@ -1,0 +1,20 @@
+"""Whether OCR can run here, and if not, what to install."""
+
+import shutil
+import subprocess
+from importlib.util import find_spec
+
+from rag.errors import install_command
+
+_TESSERACT = "apt install tesseract-ocr tesseract-ocr-kor (macOS: brew install tesseract-lang)"
+NEEDS_OCR = "needs OCR"
+
+
+def missing_for_ocr() -> str | None:
+    steps = [] if find_spec("pytesseract") else [install_command("ocr")]
+    languages = b""
+    if program := shutil.which("tesseract"):
+        languages = subprocess.run([program, "--list-langs"], capture_output=True).stdout
+    if not {b"kor", b"eng"} <= set(languages.split()):
+        steps.append(_TESSERACT)
+    return f"{NEEDS_OCR}: {' and '.join(steps)}" if steps else None

@@ -1,0 +1,64 @@
+"""What an index holds, and what it left out, as `rag docs` lists it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from rag.index.snapshot import Snapshot
+
+DocumentStatus = Literal["current", "superseded", "upcoming", "skipped", "duplicate"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentInfo:
+    file: str
+    status: DocumentStatus
+    title: str | None = None
+    pages: int | None = None  # None where a format has no pages
+    ocr_pages: tuple[int, ...] = ()
+    unread_pages: tuple[int, ...] = ()
+    effective_date: str | None = None
+    date_source: str | None = None
+    superseded_by: str | None = None
+    note: str | None = None  # why it, or a part of it, was not read
+
+
+def list_documents(snapshot: Snapshot, day: date) -> list[DocumentInfo]:
+    odd_pages: defaultdict[int, list[tuple[int, bool, str | None]]] = defaultdict(list)
+    for document_id, *page in snapshot.query(
+        "SELECT document, number, ocr, problem FROM pages WHERE ocr OR problem IS NOT NULL"
+    ):
+        odd_pages[document_id].append((page[0], page[1], page[2]))
+    left_out = {
+        name: DocumentInfo(
+            file=name,
+            status="duplicate" if original else "skipped",
+            note=f"same as {original}" if original else reason,
+        )
+        for name, reason, original in snapshot.query("SELECT name, reason, copy_of FROM left_out")
+    }
+    listed = []
+    for document in snapshot.documents:
+        standing, odd = snapshot.editions.standing(document, day), sorted(odd_pages[document.id])
+        successor, stale = standing.superseded_by, left_out.pop(document.name, None)
+        notes = dict.fromkeys([stale.note if stale else None, *(problem for _, _, problem in odd)])
+        listed.append(
+            DocumentInfo(
+                file=document.name,
+                status="superseded"
+                if successor
+                else "upcoming"
+                if standing.upcoming
+                else "current",
+                title=document.title,
+                pages=document.pages if document.paged else None,
+                ocr_pages=tuple(number for number, ocr, _ in odd if ocr),
+                unread_pages=tuple(n for n, _, problem in odd if problem and document.paged),
+                effective_date=document.effective_date,
+                date_source=document.date_source,
+                superseded_by=successor.name if successor else None,
+                note="; ".join(filter(None, notes)) or None,
+            )
+        )
+    return [*listed, *left_out.values()]
