@@ -28,6 +28,7 @@ class Settings:
     cache: Path
     timeout: float
     max_steps: int
+    max_tokens: int
     gemini_base_url: str | None
     google_api_key: str | None = field(repr=False)
     openai_api_key: str | None = field(repr=False)
@@ -75,6 +76,7 @@ def load_settings(
         cache=Path(variable("RAG_CACHE") or Path(user_cache) / "policy-rag").expanduser(),
         timeout=positive("RAG_TIMEOUT", 120),
         max_steps=max(2, int(positive("RAG_MAX_STEPS", 8))),
+        max_tokens=int(positive("RAG_MAX_TOKENS", 4096)),
         gemini_base_url=variable("GOOGLE_GEMINI_BASE_URL"),
         google_api_key=google_api_key,
         openai_api_key=variable("OPENAI_API_KEY"),

@@ -73,7 +73,7 @@ class Composer:
         yield from self._prose(written, heading)
 
     def table(self, page: int, table: Table) -> Iterator[Sentence]:
-        may_continue = self._table_page == page - 1
+        may_continue = self._table_page in (page - 1, page)
         caption = next(filter(None, reversed(self._captions)), None)
         if not may_continue:
             self._headers = Headers()

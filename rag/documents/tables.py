@@ -18,6 +18,7 @@ _VALUE = re.compile(r"[-+($₩]*\s*\d[\d,.]*\s*(?:[%)]|[가-힣]{1,3}|days?)?")
 _YEAR_OR_RANK = re.compile(
     r"(?:19|20)\d\d\s*(?:학?년도?)?|\d{1,2}\s*(?:인|급|등급|순위|학년|학기|차|종|분기)"
 )
+_DATE = re.compile(r"\d{4}\s?[.-]\s?\d\d?\s?[.-]\s?\d")
 _MAX_HEADER_ROWS = 4
 
 
@@ -78,20 +79,18 @@ def read_rows(
         known = {squash(text) for _, _, text in headers.columns}
         repeated = all(squash(texts[id(cell)]) in known for cell in rows[first] if texts[id(cell)])
         count = count if repeated else 0
-    if may_continue and not continued:
-        headers.caption = None
     if not continued:
-        headers.columns, headers.last_row = [], []
+        headers.columns, headers.last_row, headers.caption = [], [], None
     headers.edges = edges
-    header_shade = rows[first][0].shade if count else None
+    top_row = rows[first] if count else []
     carried = {round(e.cell.left - _origin(headers.last_row)): e.text for e in headers.last_row}
     was_header = False
     for index, (number, cells) in enumerate(zip(numbers, rows, strict=True)):
+        begun = [cell for cell in cells if cell.row == number and texts[id(cell)]]
         is_header = first <= index < first + count or (
-            first + count < index < len(rows) - 1
-            and header_shade is not None
-            and len(cells) > 1
-            and all(c.shade == header_shade and not _is_value(texts[id(c)]) for c in cells)
+            first + count <= index < len(rows) - 1
+            and not was_header
+            and _heads_again(begun, rows[index + 1], top_row, texts)
         )
         if is_header:
             headers.columns = (headers.columns if was_header else []) + [
@@ -118,6 +117,27 @@ def read_rows(
         yield Row(entries, is_header)
 
 
+def _heads_again(
+    cells: list[Cell], below: list[Cell], top: list[Cell], texts: dict[int, str]
+) -> bool:
+    """Whether a row further down is a header: of a table stacked under, or set inside, this one."""
+    if len(cells) < 2 or not _could_be_header(cells, texts):
+        return False
+    if top and texts[id(cells[0])] == texts[id(top[0])]:
+        return True
+    shades = {cell.shade for cell in cells}
+    if top:
+        return shades == {top[0].shade} != {None}
+    return len(shades) == 1 and None not in shades and not _is_shaded(below, texts)
+
+
+def _could_be_header(cells: list[Cell], texts: dict[int, str]) -> bool:
+    return not any(
+        width(text := texts[id(cell)]) > 90 or ends_sentence(text) or _is_value(text)
+        for cell in cells
+    )
+
+
 def _origin(entries: list[Entry]) -> float:
     return min((entry.cell.left for entry in entries), default=0)
 
@@ -130,6 +150,8 @@ def _same_columns(edges: list[float], previous: list[float]) -> bool:
 
 
 def _is_value(text: str) -> bool:
+    if _DATE.match(text):
+        return True
     return bool(_VALUE.fullmatch(text)) and not _YEAR_OR_RANK.fullmatch(text)
 
 
@@ -138,12 +160,6 @@ def _is_shaded(cells: list[Cell], texts: dict[int, str]) -> bool:
 
 
 def _header_rows(rows: list[list[Cell]], texts: dict[int, str]) -> int:
-    def could_be_header(cells: list[Cell]) -> bool:
-        return not any(
-            width(text := texts[id(cell)]) > 90 or ends_sentence(text) or _is_value(text)
-            for cell in cells
-        )
-
     if len(rows) < 2:
         return 0
     top = rows[0]
@@ -151,16 +167,17 @@ def _header_rows(rows: list[list[Cell]], texts: dict[int, str]) -> int:
     if not shaded:
         labels_at_left = top[0].shade is not None and top[-1].shade is None
         pair = len(top) == 2 and bool(re.search(r"\d", texts[id(top[1])]))
-        if labels_at_left or pair or not could_be_header(top):
+        is_form = sum(bool(texts[id(cell)]) for cell in top) < 2 and bool(texts[id(top[0])])
+        if labels_at_left or pair or is_form or not _could_be_header(top, texts):
             return 0
     count = 1
     while count < min(_MAX_HEADER_ROWS, len(rows) - 1):
         above, row = rows[count - 1], rows[count]
         reaches_down = any(cell.row <= top[0].row for cell in row)
-        subdivides = len(row) > len(above) and could_be_header(row)
+        subdivides = len(row) > len(above) and _could_be_header(row, texts)
         if shaded and not _is_shaded(row, texts):
             break
-        if not (reaches_down and (shaded or subdivides or could_be_header(row))):
+        if not (reaches_down and (shaded or subdivides or _could_be_header(row, texts))):
             wide = sum(
                 sum(a.left <= c.left and c.right <= a.right for c in row) > 1 for a in above[1:]
             )

@@ -7,7 +7,6 @@ from rag.errors import missing_extra
 from rag.models.remote import google_key, openai_key
 from rag.settings import Settings
 
-_LONGEST_REPLY = 2048  # tokens; a small local model can ramble until its context is full
 _OLLAMA_CONTEXT = 16384  # its default silently cuts the instructions off
 
 
@@ -37,7 +36,7 @@ def load_chat_model(settings: Settings) -> BaseChatModel:
             timeout=settings.timeout,
             max_retries=0,
             # Compatible servers know max_tokens, which the client would rename.
-            extra_body={"max_tokens": _LONGEST_REPLY} if settings.base_url else None,
+            extra_body={"max_tokens": settings.max_tokens} if settings.base_url else None,
             use_responses_api=False if settings.base_url else None,
         )
     try:
@@ -48,6 +47,6 @@ def load_chat_model(settings: Settings) -> BaseChatModel:
         model=name,
         base_url=settings.base_url,
         num_ctx=_OLLAMA_CONTEXT,
-        num_predict=2 * _LONGEST_REPLY,
+        num_predict=settings.max_tokens,
         client_kwargs={"timeout": settings.timeout},
     )

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rag.errors import ModelError
+from rag.models.tokens import Text, tokenizer_from
 
-_MAX_TOKENS = 512
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 # One unpadded text a call and one thread a core beats batches, and a text's result
 # does not depend on its neighbours.
@@ -22,7 +22,6 @@ _WORKERS = ThreadPoolExecutor(min(_CORES or 1, 16), thread_name_prefix="encoder"
 class Encoder:
     def __init__(self, folder: Path) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
@@ -34,23 +33,19 @@ class Encoder:
                 (folder / "model.onnx").read_bytes(), options, providers=["CPUExecutionProvider"]
             )
             self._table = np.load(folder / "embeddings.npy", mmap_mode="r", allow_pickle=False)
-            tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
-            tokenizer.padding = None
-            tokenizer.truncation = Truncation(max_length=_MAX_TOKENS)
-            self._tokenizer = tokenizer.compile()
+            self._tokenize = tokenizer_from((folder / "tokenizer.json").read_text(encoding="utf-8"))
             self.prompts: dict[str, str] = json.loads((folder / "prompts.json").read_bytes())
         except Exception as error:  # both libraries raise plain exceptions
             raise ModelError(
                 f"{folder}: the cached model is damaged; delete this folder"
             ) from error
 
-    def run(self, texts: Sequence[str | tuple[str, str]]) -> NDArray[np.float32]:
+    def run(self, texts: Sequence[Text]) -> NDArray[np.float32]:
         """One row of output for each text, or pair of texts."""
         return np.stack(list(_WORKERS.map(self._run_one, texts)))
 
-    def _run_one(self, text: str | tuple[str, str]) -> NDArray[np.float32]:
-        # "</s>" in a document is text, not a control token.
-        ids = self._tokenizer.encode(text, encode_special_tokens=True).ids
+    def _run_one(self, text: Text) -> NDArray[np.float32]:
+        ids = self._tokenize(text)
         inputs = {"embeddings": self._table[ids].astype(np.float32)[None]}
         return np.asarray(self._session.run(None, inputs)[0], dtype=np.float32).ravel()
 

@@ -14,10 +14,11 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
+from rag.models.tokens import MAX_TOKENS
+
 Floats = NDArray[np.float32]
 Config = dict[str, Any]
 
-MAX_TOKENS = 512
 _MICROSOFT = "com.microsoft"
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rag import Library
+from rag import Library, RagError
 from rag.answers.figures import figures_in, normalised
 from tests.support import DEFECT_QUESTION
 
@@ -22,9 +22,15 @@ def test_a_weak_model_ends_and_prints_nothing_unsupported(
     if not (url := user_environment.get("RAG_TEST_WEAK_MODEL_URL")):
         pytest.skip("set RAG_TEST_WEAK_MODEL_URL to a server of granite-4.0-350m")
     monkeypatch.setenv("RAG_TIMEOUT", "600")
+    monkeypatch.setenv("RAG_MAX_TOKENS", "250")
     events = []
     library = Library(sample_index, model="openai:ibm-granite/granite-4.0-350m", base_url=url)
-    answer = library.ask(question, on_event=events.append)
+    try:
+        answer = library.ask(question, on_event=events.append)
+    except RagError as error:  # rambling to the token limit also ends the loop, printing nothing
+        print(error)
+        assert "cut off" in str(error)
+        return
     rejected = [event.detail for event in events if event.kind == "rejected"]
     print(answer, answer.status, answer.usage, *rejected, sep="\n")
     assert answer.usage.model_calls <= 8
