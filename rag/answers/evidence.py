@@ -4,9 +4,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from rag.answers.answer import Citation
+from rag.answers.figures import figures_in, normalised
+from rag.documents.markers import without_marker
 from rag.documents.records import Sentence
 from rag.index.stored import StoredDocument
 from rag.search.searcher import Searcher
+from rag.text import squash
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +23,13 @@ class Evidence:
     cells: tuple[tuple[str, str], ...] = ()
     caption: str | None = None
     origin: tuple[StoredDocument, Sentence] | None = None
+
+    @property
+    def is_only_a_place(self) -> bool:
+        """A heading that states nothing: the path of the sentences under it already shows it."""
+        if squash(self.quote) not in map(squash, self.context):
+            return False
+        return not figures_in(normalised(without_marker(self.quote)))
 
 
 def evidence_of(searcher: Searcher, document: StoredDocument, sentence: Sentence) -> Evidence:

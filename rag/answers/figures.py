@@ -108,7 +108,8 @@ def figures_in(text: str) -> list[Figure]:
         for match in pattern.finditer(rest):
             if readings := read(match):
                 incidental = match.group() in ("once", "half") or (
-                    match.group() == "하루" and bool(_DISTRIBUTIVE.match(rest, match.end()))
+                    match.group() in ("하루", "일주일")
+                    and bool(_DISTRIBUTIVE.match(rest, match.end()))
                 )
                 found.append(Figure(match.group(), *match.span(), readings, None, incidental))
                 rest = rest[: match.start()] + "\0" * len(match.group()) + rest[match.end() :]
@@ -192,7 +193,10 @@ def _quantities(text: str) -> Iterator[Figure]:
             figure.readings.add((number, "multiple"))
         distributive = _DISTRIBUTIVE.match(text, end)
         figure.incidental = bool(
-            number == 1 and unit and distributive and (match["native"] or "당" in distributive[0])
+            number == 1
+            and unit
+            and distributive
+            and (match["native"] or figure.text in ("1인", "1개"))
         )
         following = figure, unit
         yield figure

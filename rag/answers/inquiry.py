@@ -90,6 +90,16 @@ class Inquiry:
         after = self._after(document, sentence)
         return self.evidence(document, [s for s in after if s.lead_in == sentence.number])
 
+    def rule_of(self, evidence: Evidence) -> list[Evidence]:
+        """The sentence that this proviso is an exception to."""
+        if evidence.origin is None or not _EXCEPTION.match(evidence.quote):
+            return []
+        document, sentence = evidence.origin
+        before = self._around(document, sentence.number - 1, sentence.number - 1)
+        return self.evidence(
+            document, [s for s in before if s.kind == "text" and s.path == sentence.path]
+        )
+
     def exceptions(self, evidence: Evidence) -> list[Evidence]:
         """The provisos that follow. Without them an answer may be the reverse of the rule."""
         if evidence.origin is None:

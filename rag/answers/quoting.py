@@ -7,13 +7,20 @@ from rag.answers.assembly import assemble, quoted
 from rag.answers.evidence import Evidence
 from rag.answers.inquiry import Event, Inquiry
 from rag.answers.targets import targets
+from rag.index.stored import StoredDocument
+from rag.index.terms import terms_of
+from rag.search.searcher import Hit
 from rag.settings import QUOTE
 from rag.text import width
 
 _PASSAGES = 3
-_LOWEST_RELEVANCE = -2.0
+_RIVAL_PASSAGE = 2.0  # a passage that scores within this of the best is read too
+_RIVAL_SENTENCE = 1.0  # a sentence that scores within this of the best is quoted too
+_MOST_SENTENCES = 3
+_LOWEST_CONFIDENCE = 1.5
 _LONGEST_LIST = 1200  # in text width
 _LONGEST_TARGET = 400
+_ROOM_FOR_MORE = 450
 _GREETING = re.compile(
     r"(?:\W*(?:안녕\w*|반가\w*|반갑\w*|(?:정말 |너무 )?"
     r"(?:감사(?:합니다|해요|드립니다)|고마워요?|고맙습니다)"
@@ -31,30 +38,60 @@ def is_greeting(question: str) -> bool:
 def answer_by_quoting(inquiry: Inquiry) -> Answer:
     inquiry.on_event(Event("call", "search", {"terms": inquiry.question}))
     hits = inquiry.search(inquiry.question, 5)
-    found = [f"{h.relevance:5.1f} {h.passage.document.name} p.{h.passage.page}" for h in hits]
+    found = [f"{h.score:5.1f} {h.passage.heading}" for h in hits]
     inquiry.on_event(Event("result", "search", {"text": "\n".join(found)}))
-    candidates = [
-        (hit, evidence)
-        for hit in hits[:_PASSAGES]
-        for evidence in inquiry.evidence_in(hit.passage)
-        if evidence.origin and evidence.origin[1].kind != "heading"
+    chosen: list[Evidence] = []
+    if hits and confidence(hits[0]) >= _LOWEST_CONFIDENCE:
+        rivals = [hit for hit in hits[:_PASSAGES] if hit.score > hits[0].score - _RIVAL_PASSAGE]
+        for rank, sentence in enumerate(_best_sentences(inquiry, rivals)):
+            has_room = sum(width(evidence.text) for evidence in chosen) < _ROOM_FOR_MORE
+            chosen += _whole_thought(inquiry, sentence, follow=rank == 0) if has_room else []
+    distinct = {evidence.key: evidence for evidence in chosen}.values()
+    return assemble(inquiry, QUOTE, [quoted(evidence) for evidence in distinct])
+
+
+def confidence(hit: Hit) -> float:
+    """The reranker's opinion, raised when keywords and vectors agree with it."""
+    return hit.relevance + 4 * hit.fused + 3 * hit.named
+
+
+def _best_sentences(inquiry: Inquiry, hits: list[Hit]) -> list[Evidence]:
+    candidates = [(hit, e) for hit in hits for e in inquiry.evidence_in(hit.passage)]
+    candidates = [pair for pair in candidates if not pair[1].is_only_a_place] or candidates
+    if len(candidates) < 2:
+        return [evidence for _, evidence in candidates]
+    question = _without_title(inquiry.question, hits[0].passage.document)
+    texts = [f"{hit.passage.section or ''}\n{evidence.text}" for hit, evidence in candidates]
+    logits = inquiry.searcher.models.reranker().scores(question, texts)
+    terms = set(terms_of(question))
+    scores = [
+        logit + 0.7 * hit.score + 3 * len(terms & set(terms_of(evidence.text))) / max(1, len(terms))
+        for logit, (hit, evidence) in zip(logits, candidates, strict=True)
     ]
-    texts = [f"{hit.passage.heading}\n{evidence.text}" for hit, evidence in candidates]
-    scores = inquiry.searcher.models.reranker().scores(inquiry.question, texts)
-    ranked = sorted(zip(scores, candidates, strict=True), key=lambda p: -p[0] - p[1][0].score)
-    if not ranked or max(ranked[0][0], ranked[0][1][0].relevance) < _LOWEST_RELEVANCE:
-        return assemble(inquiry, QUOTE, [])
-    return assemble(inquiry, QUOTE, [quoted(e) for e in _whole_thought(inquiry, ranked[0][1][1])])
+    ranked = sorted(range(len(scores)), key=lambda index: -scores[index])[:_MOST_SENTENCES]
+    return [candidates[i][1] for i in ranked if scores[i] >= max(scores) - _RIVAL_SENTENCE]
 
 
-def _whole_thought(inquiry: Inquiry, best: Evidence) -> list[Evidence]:
+def _without_title(question: str, document: StoredDocument) -> str:
+    """Words that name the document have done their work, and would favour its boilerplate."""
+    title = set(terms_of(f"{document.name} {document.title}"))
+
+    def names_it(word: str) -> bool:
+        terms = terms_of(word)
+        return bool(terms) and 2 * sum(term in title for term in terms) >= len(terms)
+
+    return " ".join(word for word in question.split() if not names_it(word)) or question
+
+
+def _whole_thought(inquiry: Inquiry, best: Evidence, *, follow: bool) -> list[Evidence]:
+    """The sentence with what it cannot be read without: its rule, lead-in, list or target."""
     items = inquiry.items(best)
     while sum(width(item.text) for item in items) > _LONGEST_LIST:
         items.pop()
-    pointed_to = next(targets(inquiry, best), [])
+    pointed_to = next(targets(inquiry, best), []) if follow else []
     if sum(width(item.text) for item in pointed_to) > _LONGEST_TARGET:
         scores = inquiry.searcher.models.reranker().scores(
             inquiry.question, [e.text for e in pointed_to]
         )
         pointed_to = [pointed_to[scores.index(max(scores))]]
-    return [*inquiry.lead_in(best), best, *items, *pointed_to]
+    return [*inquiry.rule_of(best), *inquiry.lead_in(best), best, *items, *pointed_to]

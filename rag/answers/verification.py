@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rag.answers.evidence import Evidence
 from rag.answers.figure_check import unsupported_figure
-from rag.answers.meaning import unrelated
+from rag.answers.meaning import reversed_copy, unrelated
 from rag.documents.references import labels_in
 from rag.models.shelf import Models
 
@@ -31,7 +31,11 @@ def fault_in(claim: str, evidence: Sequence[Evidence], question: str, models: Mo
     for label in labels_in(claim):
         if _number_of(label) not in known:
             return f'its evidence is not from "{label}"'
-    return unsupported_figure(claim, evidence, question) or unrelated(claim, evidence, models)
+    return (
+        unsupported_figure(claim, evidence, question)
+        or reversed_copy(claim, evidence)
+        or unrelated(claim, evidence, models)
+    )
 
 
 def _clause_numbers(sources: str, evidence: Sequence[Evidence]) -> set[str]:

@@ -33,6 +33,7 @@ def _entry(document: "DocumentInfo") -> str:
     unread = f"p. {page_ranges(document.unread_pages)} not read: " if document.unread_pages else ""
     remarks = [
         document.superseded_by and f"superseded by {document.superseded_by}",
+        document.duplicate_of and f"same as {document.duplicate_of}",
         document.date_source not in (None, "text") and f"date from the {document.date_source}",
         document.note and unread + document.note,
     ]

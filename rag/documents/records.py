@@ -1,5 +1,6 @@
 """What splitting returns, and the index stores."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -83,3 +84,12 @@ class Facts:
 
 
 Record = Page | Passage | Facts
+
+
+def to_json(record: object) -> str:
+    """Several times faster than dataclasses.asdict, which copies everything."""
+    return json.dumps(record, default=_fields, separators=(",", ":"), ensure_ascii=False)
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in record.__slots__}

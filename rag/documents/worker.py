@@ -18,7 +18,7 @@ from queue import Empty, Queue
 from typing import IO, Any, Self
 
 from rag.documents.options import MAX_MEMORY_BYTES, SECONDS_A_FILE, SECONDS_A_PAGE, ReadOptions
-from rag.documents.records import Facts, Page, Passage, Record, Sentence
+from rag.documents.records import Facts, Page, Passage, Record, Sentence, to_json
 from rag.errors import DocumentError, PasswordNeeded
 from rag.text import one_line, shorten
 
@@ -111,7 +111,7 @@ def _relay(stream: IO[str], replies: Queue[str]) -> None:
 
 def _spooled(facts: Facts, spool: Path) -> Iterator[Record]:
     yield facts
-    with spool.open(encoding="utf-8") as lines:
+    with spool.open(encoding="utf-8", newline="\n") as lines:
         for line in lines:
             kind, fields = json.loads(line)
             if kind == "Passage":
@@ -143,7 +143,7 @@ def _serve() -> None:
                     if isinstance(record, Facts):
                         facts = record
                     else:
-                        print(json.dumps([type(record).__name__, asdict(record)]), file=spool)
+                        print(to_json([type(record).__name__, record]), file=spool)
             reply(facts=asdict(facts))
         except DocumentError as error:
             reply(error=str(error), password=isinstance(error, PasswordNeeded))

@@ -21,6 +21,7 @@ class DocumentInfo:
     effective_date: str | None = None
     date_source: str | None = None
     superseded_by: str | None = None
+    duplicate_of: str | None = None
     note: str | None = None  # why it, or a part of it, was not read
 
 
@@ -34,7 +35,8 @@ def list_documents(snapshot: Snapshot, day: date) -> list[DocumentInfo]:
         name: DocumentInfo(
             file=name,
             status="duplicate" if original else "skipped",
-            note=f"same as {original}" if original else reason,
+            duplicate_of=original,
+            note=reason,
         )
         for name, reason, original in snapshot.query("SELECT name, reason, copy_of FROM left_out")
     }

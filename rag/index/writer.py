@@ -1,14 +1,12 @@
 """Stores and removes documents. Each call is one transaction."""
 
 import hashlib
-import json
 import os
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 
-from rag.documents.records import Facts, Page, Passage, Record
+from rag.documents.records import Facts, Page, Passage, Record, to_json
 from rag.documents.references import label_of
 from rag.index.database import Manifest
 from rag.index.terms import terms_of
@@ -33,7 +31,7 @@ class Writer:
             title = shorten(facts.title or stem, 100)
             document = db.execute(
                 "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, 0, 1, NULL, NULL, ?)",
-                [os.fsencode(path), name, digest, reader, title, json.dumps(asdict(facts))],
+                [os.fsencode(path), name, digest, reader, title, to_json(facts)],
             ).lastrowid
             named = title if squash(stem) in squash(title) else f"{stem} {title}"
             for record in stream:
@@ -86,7 +84,7 @@ class Writer:
             [
                 (
                     *(document, s.number, s.spans[0].page, s.spans[-1].page, label_of(s)),
-                    json.dumps(asdict(s), ensure_ascii=False, separators=(",", ":")),
+                    to_json(s),
                 )
                 for s in sentences
             ],

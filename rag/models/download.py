@@ -19,7 +19,7 @@ PINNED_REVISIONS = {
     DEFAULT_EMBEDDER: "d0638e6c9b1f30388df3fd3187951b547c422883",
     DEFAULT_RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
 }
-_CONVERSION = 1  # raise when converted files change, so that old ones are not used
+_CONVERSION = 2  # raise when converted files change, so that old ones are not used
 _REQUIRED = ("config.json", "tokenizer.json", "model.safetensors")
 _OPTIONAL = ("1_Pooling/config.json", "config_sentence_transformers.json", "modules.json")
 
@@ -99,7 +99,7 @@ def _download(
 def _convert(source: Path, target: Path, reranker: bool) -> None:
     import numpy as np
 
-    from rag.models import graphs
+    from rag.models import graphs, narrow
 
     def read(file: str) -> Any:
         path = source / file
@@ -116,5 +116,6 @@ def _convert(source: Path, target: Path, reranker: bool) -> None:
     (target / "model.onnx").write_bytes(graph)
     np.save(target / "embeddings.npy", table, allow_pickle=False)
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    narrow.write_vocabulary(source / "tokenizer.json", target)
     prompts = read("config_sentence_transformers.json").get("prompts") or {}
     (target / "prompts.json").write_text(json.dumps(prompts), encoding="utf-8")

@@ -1,7 +1,6 @@
 """Searches one snapshot of an index."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import PurePosixPath
 
@@ -16,7 +15,20 @@ from rag.search.candidates import Scope, Scores, by_keywords, by_label, by_vecto
 from rag.text import nfc, squash
 
 _CANDIDATES = 100
-_RERANK_DEPTH = 30
+_VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
+_FUSED_WEIGHT = 10  # in the final score, beside the reranker's logit
+_SHALLOW, _DEEP = 12, 30  # passages reranked: at first, and if none of those looks like an answer
+_NAMED_BONUS = 6
+
+
+@dataclass(frozen=True)
+class Stages:
+    """Lets the benchmark switch each stage off."""
+
+    keywords: bool = True
+    vectors: bool = True
+    rerank: bool = True
+    deepen: bool = True
 
 
 @dataclass(frozen=True)
@@ -24,34 +36,51 @@ class Hit:
     passage: StoredPassage
     score: float  # what the hits are ordered by
     relevance: float  # the reranker's logit
-    named: bool = False  # the query names this clause by its number
+    fused: float  # 1: first by both keywords and vectors
+    named: bool  # the query names this clause by its number
 
 
+@dataclass(frozen=True)
 class Searcher:
-    def __init__(self, snapshot: Snapshot, models: Models, day: date) -> None:
-        self.snapshot = snapshot
-        self.models = models
-        self.day = day  # editions that do not apply on this day are passed over
+    snapshot: Snapshot
+    models: Models
+    day: date  # editions that do not apply on this day are passed over
+    stages: Stages = field(default_factory=Stages)
 
     def search(self, query: str, limit: int, within: StoredDocument | None = None) -> list[Hit]:
-        scope, breadth = self._scope(within), max(_CANDIDATES, limit)
+        """The first results do not depend on `limit`: those past the reranked keep fused order."""
+        scope, stages = self._scope(within), self.stages
         fused = _fuse(
-            by_keywords(self.snapshot, query, breadth, scope),
-            by_vectors(self.snapshot, self.models, query, breadth, scope),
+            by_keywords(self.snapshot, query, _CANDIDATES, scope) if stages.keywords else {},
+            by_vectors(self.snapshot, self.models, query, _CANDIDATES, scope)
+            if stages.vectors
+            else {},
         )
         passages = self.snapshot.passages(sorted(fused, key=fused.__getitem__, reverse=True))
-        documents = list({p.document.id: p.document for p in passages}.values())[:3]
-        named = [i for label in labels_in(query) for i in by_label(self.snapshot, label, documents)]
-        named = sorted(named, key=lambda i: fused.get(i, 0), reverse=True)[:10]
-        passages = passages[: max(_RERANK_DEPTH, limit)]
-        passages += self.snapshot.passages(list(set(named) - {passage.id for passage in passages}))
-        texts = [embedded_text(passage.heading, passage.text) for passage in passages]
-        logits = self.models.reranker().scores(query, texts)
-        hits = [
-            Hit(p, logit + 3 * fused.get(p.id, 0) + 4 * (p.id in named), logit, p.id in named)
-            for p, logit in zip(passages, logits, strict=True)
-        ]
+        named = self._named(query, passages, fused)
+        passages = self.snapshot.passages(named) + [p for p in passages if p.id not in named]
+        logits = self._rerank(query, passages[:_SHALLOW])
+        if stages.deepen and max(logits, default=0) < 0:
+            logits += self._rerank(query, passages[_SHALLOW:_DEEP])
+        logits += [min(logits, default=0)] * (len(passages) - len(logits))
+        hits = []
+        for passage, logit in zip(passages, logits, strict=True):
+            share, is_named = fused.get(passage.id, 0), passage.id in named
+            score = logit + _FUSED_WEIGHT * share + _NAMED_BONUS * is_named
+            hits.append(Hit(passage, score, logit, share, is_named))
         return sorted(hits, key=lambda hit: hit.score, reverse=True)[:limit]
+
+    def _named(self, query: str, passages: list[StoredPassage], fused: Scores) -> list[int]:
+        """Passages of the clauses that the query names, in the documents it seems to be about."""
+        documents = list({p.document.id: p.document for p in passages}.values())[:3]
+        ids = [i for label in labels_in(query) for i in by_label(self.snapshot, label, documents)]
+        return sorted(dict.fromkeys(ids), key=lambda i: fused.get(i, 0), reverse=True)[:6]
+
+    def _rerank(self, query: str, passages: list[StoredPassage]) -> list[float]:
+        if not self.stages.rerank:
+            return []
+        texts = [embedded_text(passage.heading, passage.text) for passage in passages]
+        return self.models.reranker().scores(query, texts)
 
     def by_keywords(self, query: str, limit: int, within: StoredDocument) -> list[StoredPassage]:
         return self.snapshot.passages(
@@ -91,10 +120,12 @@ class Searcher:
 
 
 def _fuse(keywords: Scores, vectors: Scores) -> Scores:
-    fused: Scores = {}
-    for scores in (keywords, vectors):
-        top, floor = max(scores.values(), default=0), min(scores.values(), default=0)
-        for passage, score in scores.items():
-            share = 1.0 if math.isclose(top, floor) else (score - floor) / (top - floor)
-            fused[passage] = fused.get(passage, 0) + share / 2
+    """BM25 is scaled from zero. Cosines have no natural zero, so the last candidate's serves."""
+    keyword_share = 1 - _VECTOR_SHARE if vectors else 1
+    best = max(keywords.values(), default=0)
+    fused = {passage: keyword_share * score / best for passage, score in keywords.items()}
+    top, floor = max(vectors.values(), default=0), min(vectors.values(), default=0)
+    for passage, score in vectors.items():
+        closeness = (score - floor) / (top - floor) if top > floor else 1
+        fused[passage] = fused.get(passage, 0) + _VECTOR_SHARE * closeness
     return fused

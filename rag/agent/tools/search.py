@@ -2,12 +2,10 @@ from collections.abc import Callable
 
 from rag.agent.tools.showing import shown
 from rag.answers.evidence import Evidence
-from rag.answers.figures import figures_in, normalised
 from rag.answers.inquiry import Inquiry
 from rag.answers.targets import targets
-from rag.documents.markers import without_marker
 from rag.errors import UsageError
-from rag.text import nfc, one_line, squash
+from rag.text import nfc, one_line
 
 _PASSAGES = 6
 _PASSAGES_FOLLOWED = 2  # the best passages bring along the clauses they point to
@@ -34,7 +32,7 @@ def search_tool(inquiry: Inquiry) -> Callable[..., str]:
         pointed_to: list[Evidence] = []
         for rank, hit in enumerate(inquiry.search(terms, _PASSAGES, document)):
             found = inquiry.evidence_in(hit.passage)
-            if body := [item for item in found if not _is_heading(item)] or found:
+            if body := [item for item in found if not item.is_only_a_place] or found:
                 evidence += [*inquiry.lead_in(body[0]), *body, *inquiry.exceptions(body[-1])]
             for item in body if rank < _PASSAGES_FOLLOWED else []:
                 pointed_to += [
@@ -44,9 +42,3 @@ def search_tool(inquiry: Inquiry) -> Callable[..., str]:
         return shown(inquiry, evidence) or "Nothing found. Try other terms."
 
     return search
-
-
-def _is_heading(evidence: Evidence) -> bool:
-    """A heading without figures is already shown in the place above the sentences."""
-    is_place = squash(evidence.quote) in map(squash, evidence.context)
-    return is_place and not figures_in(normalised(without_marker(evidence.quote)))

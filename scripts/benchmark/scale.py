@@ -1,0 +1,125 @@
+"""Build time, disk, search time and memory for a large index with synthetic text and vectors.
+
+    python -m scripts.benchmark.scale REAL_INDEX QUESTIONS PAGES
+
+Passages are runs of words drawn from a real index, so that terms are as common as real ones.
+Reading files and embedding are left out: both cost the same for every page.
+"""
+
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from datetime import date
+from functools import partial
+from pathlib import Path
+from statistics import median, quantiles
+from timeit import timeit
+
+import numpy as np
+
+from rag.documents.records import Facts, Page, Passage, Record, Sentence, Span
+from rag.evaluation.questions import read_questions
+from rag.index import vectors
+from rag.index.database import open_for_writing
+from rag.index.snapshot import Store
+from rag.index.writer import Writer
+from rag.models.embedders import Vectors, identify
+from rag.models.shelf import Models
+from rag.search.searcher import Searcher, Stages
+from rag.settings import DEFAULT_EMBEDDER, load_settings
+
+PAGES_A_FILE, PASSAGES_A_PAGE = 100, 5
+
+
+class RandomVectors:
+    def __init__(self) -> None:
+        self._rng = np.random.default_rng(0)
+
+    def passages(self, texts: Sequence[str]) -> Vectors:
+        return self._rng.standard_normal((len(texts), 384), dtype=np.float32) / 20
+
+    def query(self, text: str) -> Vectors:
+        return self.passages([text])
+
+
+def document(words: list[str], rng: random.Random) -> Iterator[Record]:
+    def phrase(length: int) -> str:
+        start = rng.randrange(len(words) - length)
+        return " ".join(words[start : start + length])
+
+    yield Facts(title=phrase(3))
+    for page in range(1, PAGES_A_FILE + 1):
+        texts = [" ".join(phrase(15) for _ in range(3)) for _ in range(PASSAGES_A_PAGE)]
+        yield Page(
+            number=page, text="\n".join(texts), paged=True, printed=None, ocr=False, problem=None
+        )
+        for number, text in enumerate(texts, page * PASSAGES_A_PAGE):
+            path, spans = [phrase(2)], [Span(page, 0, len(text), text)]
+            sentence = Sentence(
+                number=number,
+                kind="text",
+                text=text,
+                spans=spans,
+                path=path,
+                section=path[0],
+                paragraph=number,
+            )
+            yield Passage(page=page, path=path, section=path[0], text=text, sentences=[sentence])
+
+
+def build(source: Path, folder: Path, pages: int) -> None:
+    with Store(source).snapshot() as snapshot:
+        words = " ".join(row[0] for row in snapshot.query("SELECT text FROM passages")).split()
+    rng, identity, started = random.Random(0), identify(DEFAULT_EMBEDDER, None), time.perf_counter()
+    with closing(open_for_writing(folder)) as connection:
+        writer = Writer(connection)
+        for number in range(pages // PAGES_A_FILE):
+            writer.store(folder / str(number), f"{number}.pdf", "", "", document(words, rng))
+        missing = vectors.missing_passages(connection, identity)
+        vectors.embed(writer, folder, identity, RandomVectors(), missing, lambda _: None)
+        vectors.publish(writer, folder, identity, complete=True)
+    disk = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
+    print(
+        f"{pages} pages: build {time.perf_counter() - started:.0f} s, {disk:.0f} MB on disk, {_peak()}"
+    )
+
+
+def search(folder: Path, questions: Path) -> None:
+    texts = [question.question for question in read_questions(questions)][::3]
+    models, store = Models(load_settings(index=folder)), Store(folder)
+
+    def once(text: str, stages: Stages) -> None:
+        with store.snapshot() as snapshot:
+            Searcher(snapshot, models, date.today(), stages).search(text, 5)
+
+    for name, stages, asked in (
+        ("reranked", Stages(), texts[:9]),
+        ("not reranked", Stages(rerank=False), texts),
+    ):
+        times = [1000 * timeit(partial(once, text, stages), number=1) for text in asked]
+        print(
+            f"search, {name}: median {median(times):.0f} ms, upper quartile {quantiles(times)[2]:.0f} ms"
+        )
+    print(f"searching: {_peak()}")
+
+
+def _peak() -> str:
+    """From /proc where there is one: getrusage would count the parent's peak too."""
+    status = Path("/proc/self/status")
+    if not status.exists():
+        return f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 20} MB"
+    return f"peak memory {int(status.read_text().split('VmHWM:')[1].split()[0]) >> 10} MB"
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 3:
+        search(Path(sys.argv[1]), Path(sys.argv[2]))
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            build(Path(sys.argv[1]), Path(scratch), int(sys.argv[3]))
+            subprocess.run([sys.executable, "-m", __spec__.name, scratch, sys.argv[2]], check=True)

@@ -1,0 +1,77 @@
+"""Times the product beside the plain recipe, in one run.
+
+python -m scripts.benchmark.speed SET_FOLDER
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from rag import Library
+from rag.evaluation.questions import read_questions
+from rag.index.snapshot import Store
+from rag.models.shelf import Models
+from rag.search.searcher import Searcher, Stages
+from rag.settings import load_settings
+from scripts.benchmark.peers import PlainRecipe
+
+
+def seconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def command(*arguments: object, runs: int = 3) -> float:
+    line = [sys.executable, "-m", *map(str, arguments)]
+    run = partial(subprocess.run, line, check=True, capture_output=True)
+    return median(seconds(run) for _ in range(runs))
+
+
+def index_plainly(docs: Path, work: Path) -> None:
+    recipe = PlainRecipe()
+    recipe.index(docs, korean=True)
+    recipe.save(work)
+
+
+def main(folder: Path, work: Path) -> None:
+    docs, index = folder / "docs", work / "index"
+    questions = [question.question for question in read_questions(folder / "questions.jsonl")][::3]
+    ours = command("rag", "index", docs, "--index", index, runs=1)
+    plain = seconds(lambda: index_plainly(docs, work))
+    library = Library(index, model="quote")
+    pages = sum(document.pages or 0 for document in library.documents())
+    print(f"pages a second, with start-up: {pages / ours:.1f}; plain recipe {pages / plain:.1f}")
+    ours = command("rag.ask", questions[0], "--index", index, "--model", "quote")
+    plain = command("scripts.benchmark.peers", work, questions[0])
+    print(f"command to answer: {ours:.2f} s; plain recipe {plain:.2f} s")
+    print(f"--help: {command('rag', '--help', runs=9):.3f} s")
+    answering = median(seconds(partial(library.ask, question)) for question in questions)
+    print(f"a quoted answer in a running process: {answering:.2f} s")
+    models = Models(load_settings(index=index))
+    with Store(index).snapshot() as snapshot:
+        searcher = Searcher(snapshot, models, date.today(), Stages(rerank=False))
+        searching = median(seconds(partial(searcher.search, text, 5)) for text in questions)
+    print(f"search without reranking: {1000 * searching:.0f} ms")
+    print(f"nothing changed, 1,000 files of 200 KB: {unchanged_thousand(work):.2f} s")
+
+
+def unchanged_thousand(work: Path) -> float:
+    (work / "many").mkdir()
+    for number in range(1000):
+        text = f"Room {chr(97 + number % 26)}{number} opens at noon." + " " * 200_000
+        (work / "many" / f"room {number}.txt").write_text(text)
+    arguments = ("rag", "index", work / "many", "--index", work / "many-index")
+    command(*arguments, runs=1)
+    return command(*arguments)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1]), Path(scratch))

@@ -1,0 +1,99 @@
+"""How often verification rejects corrupted claims, and faithful ones.
+
+python -m scripts.benchmark.verification SAMPLE_INDEX REAL_INDEX
+"""
+
+import json
+import random
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+
+from rag.answers.evidence import Evidence
+from rag.answers.inquiry import Inquiry
+from rag.answers.verification import fault_in
+from rag.documents.markers import ends_sentence, without_marker, without_notes
+from rag.index.snapshot import Store
+from rag.models.shelf import Models
+from rag.search.searcher import Searcher
+from rag.settings import load_settings
+from rag.text import squash
+from scripts.benchmark import corruptions
+
+CLAIMS = Path(__file__).parents[2] / "data" / "claims.jsonl"
+
+Case = tuple[str, str, list[Evidence]]  # kind, claim, evidence
+
+
+def prose_of(inquiry: Inquiry) -> list[Evidence]:
+    snapshot = inquiry.searcher.snapshot
+    return [
+        evidence
+        for document in snapshot.documents
+        for evidence in inquiry.evidence(
+            document, [s for s in snapshot.sentences(document.id, 0, 10**9) if s.kind == "text"]
+        )
+    ]
+
+
+def paraphrased(inquiry: Inquiry) -> Iterator[Case]:
+    """Model-written paraphrases of the samples, under their own sentence and under another."""
+    prose, rng = prose_of(inquiry), random.Random(0)
+    for line in CLAIMS.read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        in_file = [item for item in prose if item.citations[0].file == row["file"]]
+        own = next(item for item in in_file if squash(row["evidence"]) in squash(item.quote))
+        yield "faithful paraphrase", row["claim"], [*inquiry.lead_in(own), own]
+        kind = "with" if any(map(str.isdigit, row["claim"])) else "without"
+        other = rng.choice([item for item in in_file if item.context != own.context])
+        yield f"paraphrase {kind} figures, unrelated sentence", row["claim"], [other]
+
+
+def corrupted(inquiry: Inquiry, count: int = 300) -> Iterator[Case]:
+    rng = random.Random(0)
+    prose = [e for e in prose_of(inquiry) if 25 < len(e.quote) < 200 and ends_sentence(e.quote)]
+    with_figures = [item for item in prose if corruptions.figures(without_notes(item.quote))]
+    for item in rng.sample(with_figures, min(count, len(with_figures))):
+        text, whole = (
+            without_marker(without_notes(item.quote)),
+            " ".join([*item.context, item.text]),
+        )
+        other = rng.choice([o for o in with_figures if o.context != item.context])
+        borrowed = corruptions.borrowed_figure(text, other.quote)
+        claims = {
+            "faithful restatement": corruptions.restated(text),
+            "figure changed": corruptions.figure_changed(text, whole, rng),
+            "unit changed": corruptions.unit_changed(text, whole, rng),
+            "figure from another clause": borrowed,
+        }
+        yield from ((kind, claim, [item]) for kind, claim in claims.items() if claim)
+        if borrowed:
+            yield "figure from another clause, which is cited too", borrowed, [item, other]
+    for item in rng.sample(prose, min(count, len(prose))):
+        text = without_marker(without_notes(item.quote))
+        yield "faithful restatement", corruptions.restated(text), [item]
+        if reverse := corruptions.negated(text):
+            yield "negation", corruptions.restated(reverse), [item]
+        neighbours = [
+            o for o in prose if o.context[0] == item.context[0] and o.context != item.context
+        ]
+        yield "unrelated sentence of the same document", text, [rng.choice(neighbours or prose)]
+
+
+def verdicts(index: Path, *, samples: bool) -> dict[str, list[tuple[str, str | None]]]:
+    """For each kind of claim: the claims, each with its fault or None."""
+    models, results = Models(load_settings(index=index)), defaultdict(list)
+    with Store(index).snapshot() as snapshot:
+        inquiry = Inquiry("", Searcher(snapshot, models, date.today()))
+        for kind, claim, evidence in paraphrased(inquiry) if samples else corrupted(inquiry):
+            results[kind].append((claim, fault_in(claim, evidence, "", models)))
+    return results
+
+
+if __name__ == "__main__":
+    print("| Claims | Rejected | Of |\n|---|---|---|")
+    for folder, samples in ((sys.argv[1], True), (sys.argv[2], False)):
+        for kind, found in sorted(verdicts(Path(folder), samples=samples).items()):
+            print(f"| {kind} | {sum(fault is not None for _, fault in found)} | {len(found)} |")
