@@ -1,0 +1,90 @@
+import json
+
+import pytest
+
+from rag.evaluation.metrics import rank_of, rate
+from rag.evaluation.questions import Question
+from tests.support import DEFECT_QUESTION, ROOT
+
+RIGHT = {"id": "a", "question": DEFECT_QUESTION, "file": "환불교환정책.pdf", "pages": [1]}
+OFF_TOPIC = {"id": "c", "question": "What is the capital of France?", "pages": []}
+
+
+@pytest.fixture
+def evaluate(rag, sample_index, tmp_path):
+    def run(lines, *options, encoding="utf-8"):
+        text = "".join(
+            f"{json.dumps(x, ensure_ascii=False) if isinstance(x, dict) else x}\r\n" for x in lines
+        )
+        (tmp_path / "q.jsonl").write_bytes(text.encode(encoding))
+        return rag("eval", tmp_path / "q.jsonl", "--index", sample_index, *options)
+
+    return run
+
+
+def test_wilsons_interval():
+    measure = rate([True] * 8 + [False] * 2)
+    assert (measure.value, measure.low, measure.high) == pytest.approx(
+        (0.8, 0.490, 0.943), abs=1e-3
+    )
+
+
+def test_rank_counts_distinct_pages():
+    question = Question(id="1", question="?", file="a", pages=(2,))
+    assert rank_of(question, [("a", 1), ("a", 1), ("b", 2), ("a", 2)]) == 3
+
+
+def test_metrics_and_misses(evaluate):
+    mislabelled = RIGHT | {"id": "b", "pages": [99]}
+    report = evaluate(
+        [RIGHT | {"evidence": "30일 이내"}, "", mislabelled, OFF_TOPIC], "--json"
+    ).json
+    values = {name: measure["value"] for name, measure in report["metrics"].items()}
+    for name in (
+        "hit@1",
+        "hit@5",
+        "mrr",
+        "cites_right_page",
+        "right_citations",
+        "right_when_answering",
+    ):
+        assert values[name] == 0.5
+    assert (values["quotes_evidence"], values["declines_unanswerable"]) == (1, 1)
+    assert [(miss["id"], miss["got"]) for miss in report["misses"]] == [
+        ("b", "환불교환정책.pdf p. 1")
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp949"])
+def test_thresholds_decide_the_exit_status(evaluate, encoding):
+    assert evaluate([RIGHT], "--min", "hit@1=1", "--search-only", encoding=encoding).status == 0
+    failed = evaluate([RIGHT], "--max", "hit@1=0.5", "--search-only", encoding=encoding)
+    assert (failed.status, failed.err) == (1, "error: hit@1 is 1.000, above 0.5\n")
+    assert evaluate([RIGHT], "--min", "hit@2=1", "--search-only").status == 2
+
+
+def test_replay_searches_with_the_stored_terms(evaluate):
+    vague = RIGHT | {"question": "울릉도", "searches": ["불량 하자 반품 신청 기간"]}
+    assert evaluate([vague], "--search-only", "--min", "hit@1=1").status == 1
+    assert evaluate([vague], "--search-only", "--min", "hit@1=1", "--replay").status == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("{oops", "q.jsonl line 2: not one JSON object"),
+        (RIGHT | {"pages": "1"}, 'q.jsonl line 2: "pages" must'),
+        ({"question": "?", "pages": [1]}, '"file" is missing'),
+        (RIGHT | {"file": "오타.pdf"}, "오타.pdf is not in the index"),
+    ],
+)
+def test_a_bad_line_is_named(evaluate, line, words):
+    evaluate([RIGHT, line]).fails_with(words)
+
+
+def test_search_keeps_its_floor_on_the_samples(rag, sample_index):
+    floors = ["--min", "hit@1=0.66", "--min", "hit@5=0.88"]
+    outcome = rag(
+        "eval", ROOT / "data/questions.jsonl", "--index", sample_index, "--search-only", *floors
+    )
+    assert (outcome.status, outcome.err) == (0, "")
