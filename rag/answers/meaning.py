@@ -37,7 +37,8 @@ def reversed_copy(claim: str, evidence: Sequence[Evidence]) -> str | None:
         if SequenceMatcher(None, said, ending, autojunk=False).ratio() >= _NEAR_COPY
         and _sides(said) == _sides(ending)  # "not after 7 days" restates "within 7 days"
     ]
-    if originals and all(_is_negative(said) != _is_negative(ending) for ending in originals):
+    # A claim may join a rule and its exception, so any cited sentence can supply its "not".
+    if originals and all(_is_negative(said) != _is_negative(_ending(e.quote)) for e in evidence):
         return "the evidence says the opposite"
     return None
 

@@ -86,6 +86,8 @@ class Outline:
             return len(text)
         if short and self._is_heading(label, kind, first, in_list or kind == list_kind):
             depth = marker.text.rstrip(".").count(".") if marker else 0
+            if kind == "plain" and _BRACKETED_TITLE.fullmatch(label) and not first.heading:
+                kind = "bullet" if first.size < 1.3 * self.body_size else kind  # a caption
             self._push(_Heading(kind if kind in _RANKS else "plain", label, first.size, depth))
             return len(text)
         if marker and kind == "decimal" and self._continues_numbering(marker.text):
@@ -130,7 +132,10 @@ class Outline:
         titled_after = marker.text[-1] not in ")]】）" and width(rest) < 50
         length = len(text) if titled_after and not ends_sentence(rest) else len(marker.text)
         is_first = number == 1 and not re.search(r"조\s*의\s*\d", marker.text[:8])
-        if self._last_article and not is_first and number >= self._article_number:
+        # Excerpts from several laws jump in number, each under a heading like the last one's.
+        riders = [heading for heading in self._last_article if heading.kind == "rider"]
+        moved_on = number > self._article_number + 1 and any(r not in self._open for r in riders)
+        if self._last_article and number >= self._article_number and not (is_first or moved_on):
             self._open = self._last_article[:-1]
         else:
             self._restart(previous)

@@ -76,6 +76,25 @@ def test_rows_without_rules_between_them(rows):
     assert rows(page)[1].labels == "장해: 한쪽 눈 | 지급률: 50"
 
 
+def test_figures_set_lower_than_their_numbered_items(rows):
+    def page(canvas):
+        draw_table(canvas, [["장해", "지급률"], ["", ""], [None, None], [None, None]])
+        draw(canvas, ["1) 양쪽 눈", "2) 한쪽 눈", "3) 눈꺼풀"], x=66, y=595, size=10)
+        draw(canvas, ["100", "50", "10"], x=176, y=588, size=10)
+
+    assert rows(page)[1].labels == "장해: 2) 한쪽 눈 | 지급률: 50"
+
+
+def test_a_header_further_down_replaces_the_first(rows):
+    table = [
+        ["구분", "수원", "시흥"],
+        ["인원", "4", "9"],
+        ["구분", "안성", "용인"],
+        ["인원", "1", "8"],
+    ]
+    assert rows(lambda c: draw_table(c, table))[-1].labels == "구분: 인원 | 안성: 1 | 용인: 8"
+
+
 def test_an_answer_shows_the_headers_beside_the_quote(library, docs):
     library.index(write_pdf(docs / "여비규정.pdf", [captioned([HEADER, *BODY])]))
     answer = library.ask("과장의 숙박비는 얼마인가요?")

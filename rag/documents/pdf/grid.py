@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from rag.documents.blocks import Cell, Table
+from rag.documents.markers import marker_of
 from rag.documents.pdf.drawing import Drawing, Rule
 from rag.documents.pdf.glyphs import Glyph
 from rag.documents.pdf.lines import lines_of
@@ -150,4 +151,14 @@ def _row_tops(cells: list[Cell]) -> list[float]:
         ]
         if len(level) > 1 and (len(lines) > 2 or len(level) == len(cells)):
             return [line.top for line in lines]
+        for cell in cells:  # not level, but as many figures as there are numbered items
+            items = [line for line in cell.lines if marker_of(line.text)]
+            if cell is not figures and len(items) == len(lines) > 2:
+                tops = [min(a.top, b.top) for a, b in zip(items, lines, strict=True)]
+                lows = [
+                    max(a.top + a.size / 2, b.top + b.size / 2)
+                    for a, b in zip(items, lines, strict=True)
+                ]
+                if all(low < top for low, top in zip(lows, tops[1:], strict=False)):
+                    return tops
     return []
