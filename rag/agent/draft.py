@@ -93,6 +93,18 @@ def draft_from_text(text: str) -> Draft:
     return Draft(tuple(_claim(piece, "") for piece in pieces[:_MOST_CLAIMS] if piece.strip()))
 
 
+def calls_in_text(text: str) -> list[tuple[str, dict[str, Any]]]:
+    """Tool calls that a server left as <tool_call> text, as some do with local models."""
+    calls = []
+    for found in re.findall(r"<tool_call>(.*?)</tool_call>", text, re.DOTALL):
+        call = _decoded(found)
+        if isinstance(call, dict) and isinstance(
+            arguments := _decoded(call.get("arguments")), dict
+        ):
+            calls.append((str(call.get("name")), arguments))
+    return calls
+
+
 def _claim(text: str, cited: str) -> DraftClaim:
     numbers = re.findall(r"-?\d{1,9}", cited + " ".join(_MARKERS.findall(text)))
     return DraftClaim(

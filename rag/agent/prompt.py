@@ -13,8 +13,8 @@ not the user's casual words. If the results do not answer, search again with oth
 read the page. Search once for each part of a question that has several.
 2. Tools show evidence as numbered sentences, like [12]. Finish by calling `answer` with your \
 claims. Each claim is one short, polite sentence in {language}, with the numbers of all the \
-sentences it rests on. Give the direct answer first, and name the clause or heading. Do not write file \
-names or page numbers: code adds them.
+sentences it rests on. Give the direct answer first, and name the clause or heading. Do not write \
+file names or page numbers: code adds them.
 3. Code checks every claim. Each amount, period, percent and date must stand in the sentences \
 you cite, in the same unit. Do not convert or calculate. Use no outside knowledge.
 4. Make sure the evidence is about the user's case: documents repeat similar clauses for \

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from typing import Any
+from uuid import uuid4
 
 from langchain.agents.middleware import (
     AgentMiddleware,
@@ -13,8 +14,9 @@ from langchain.agents.middleware import (
     hook_config,
 )
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain_core.messages.tool import tool_call
 
-from rag.agent.draft import ANSWER_TOOL, draft_from_text
+from rag.agent.draft import ANSWER_TOOL, calls_in_text, draft_from_text
 from rag.agent.review import Review
 from rag.answers.answer import Usage
 from rag.answers.inquiry import Event
@@ -62,7 +64,12 @@ class Supervisor(AgentMiddleware[AgentState[Any], Any]):
 
         def attempt() -> ModelResponse[Any]:
             response = handler(request)
-            self._check(response.result[-1])
+            message = response.result[-1]
+            if isinstance(message, AIMessage) and not message.tool_calls:
+                for name, arguments in calls_in_text(message.text):
+                    message.tool_calls.append(tool_call(name=name, args=arguments, id=uuid4().hex))
+                    message.content = ""
+            self._check(message)
             return response
 
         response = self._service.call(attempt)

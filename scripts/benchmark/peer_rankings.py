@@ -6,7 +6,7 @@ from pathlib import Path
 from scripts.benchmark.peers import HaystackHybrid, Place, PlainRecipe, pages_by_pypdf
 
 PEERS = ("plain recipe", "Haystack hybrid")
-_LARGEST_IN_FLOAT32 = 1000  # pages
+_LARGEST_IN_FLOAT32 = 350  # pages
 
 
 def peer_rankings(name: str, folder: Path, work: Path) -> dict[str, list[Place]]:

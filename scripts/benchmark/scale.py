@@ -85,7 +85,8 @@ def build(source: Path, folder: Path, pages: int) -> None:
         vectors.publish(writer, folder, identity, complete=True)
     disk = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
     print(
-        f"{pages} pages: build {time.perf_counter() - started:.0f} s, {disk:.0f} MB on disk, {_peak()}"
+        f"{pages} pages: build {time.perf_counter() - started:.0f} s, {disk:.0f} MB on disk, "
+        f"{_peak()}"
     )
 
 
@@ -103,7 +104,8 @@ def search(folder: Path, questions: Path) -> None:
     ):
         times = [1000 * timeit(partial(once, text, stages), number=1) for text in asked]
         print(
-            f"search, {name}: median {median(times):.0f} ms, upper quartile {quantiles(times)[2]:.0f} ms"
+            f"search, {name}: median {median(times):.0f} ms, "
+            f"upper quartile {quantiles(times)[2]:.0f} ms"
         )
     print(f"searching: {_peak()}")
 

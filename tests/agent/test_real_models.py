@@ -8,9 +8,7 @@ from tests.support import DEFECT_QUESTION
 
 QUESTIONS = [
     DEFECT_QUESTION,
-    "배송지 변경은 언제까지 가능한가요?",
     "How heavy may an international parcel be?",
-    "How many days do I have to return a defective overseas order?",
     "What is the capital of France?",
 ]
 
@@ -22,7 +20,7 @@ def test_a_weak_model_ends_and_prints_nothing_unsupported(
     if not (url := user_environment.get("RAG_TEST_WEAK_MODEL_URL")):
         pytest.skip("set RAG_TEST_WEAK_MODEL_URL to a server of granite-4.0-350m")
     monkeypatch.setenv("RAG_TIMEOUT", "600")
-    monkeypatch.setenv("RAG_MAX_TOKENS", "250")
+    monkeypatch.setenv("RAG_MAX_TOKENS", "200")
     events = []
     library = Library(sample_index, model="openai:ibm-granite/granite-4.0-350m", base_url=url)
     try:

@@ -107,6 +107,11 @@ def test_claims_in_other_wrappings_are_read(ask, reply):
     assert ask(SEARCH, reply).answer == f"{RIGHT[0]} [1]"
 
 
+def test_a_tool_call_that_the_server_left_as_text_is_run(ask):
+    written = json.dumps({"name": "search", "arguments": SEARCH["args"]})
+    assert ask(f"<tool_call>\n{written}\n</tool_call>", answers(RIGHT)).status == "answered"
+
+
 def test_unreadable_claims_are_not_taken_for_not_found(ask):
     assert ask(SEARCH, call("answer", claims="[{oops")).status == "incomplete"
 
@@ -161,7 +166,8 @@ def test_an_uncited_exception_is_shown(ask):
 
 
 def test_a_rule_and_its_exception_may_be_joined_in_one_claim(ask):
-    joined = "제5조에 해당하면 고객은 단순 변심의 경우 상품 수령일로부터 7일 이내에 청약철회를 할 수 없습니다."
+    joined = "제5조에 해당하면 고객은 단순 변심의 경우 "
+    joined += "상품 수령일로부터 7일 이내에 청약철회를 할 수 없습니다."
     search = call("search", terms="단순 변심 청약철회")
     assert ask(search, answers((joined, "단순 변심의 경우", "다만, 제5조"))).status == "answered"
     assert "opposite" in ask(search, answers((joined[10:], "단순 변심의 경우"))).dropped[0].reason

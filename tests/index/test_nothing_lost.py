@@ -23,7 +23,8 @@ BUILD = """
 import importlib, os, signal, sys
 from rag.cli import main
 module, owner, name, nth = sys.argv[1:5]
-owner = getattr(importlib.import_module(module), owner) if owner else importlib.import_module(module)
+module = importlib.import_module(module)
+owner = getattr(module, owner) if owner else module
 original, calls = getattr(owner, name), []
 def stopping(*arguments, **options):
     calls.append(1)
