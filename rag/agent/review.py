@@ -12,8 +12,10 @@ from rag.answers.figures import figures_in, normalised
 from rag.answers.inquiry import Event, Inquiry
 from rag.answers.verification import fault_in
 from rag.documents.markers import ends_sentence
+from rag.index.terms import likeness
 
 _LONGEST_CLAIM = 800
+_SAME_CLAIM = 0.15
 _LONGEST_TOPIC = 60
 _MOST_EVIDENCE = 16  # citing everything must not make every figure "present"
 
@@ -93,12 +95,16 @@ class Review:
 
     def _carry_over(self, supported: list[Supported], dropped: list[Dropped]) -> None:
         """A model asked to mend a claim may resend only that claim, or only the others."""
-        cited = {item.key for claim in self._supported for item in claim.evidence}
-        kept = [c for c in supported if not any(item.key in cited for item in c.evidence)]
-        self._supported = kept + self._supported
-        mended = len(self._supported) > len(supported)
-        if supported and not mended and not self._dropped:
-            self._dropped = dropped
+        earlier: list[Supported | Dropped] = [*supported, *dropped]
+        resent: list[Supported | Dropped] = [*self._supported, *self._dropped]
+        replaced = []
+        for claim in resent:
+            closest = max(earlier, key=lambda old: likeness(old.text, claim.text))
+            # Where there was only one claim, whatever comes back stands for it.
+            if len(earlier) == 1 or likeness(closest.text, claim.text) >= _SAME_CLAIM:
+                replaced.append(closest)
+        self._supported = [c for c in supported if c not in replaced] + self._supported
+        self._dropped = [c for c in dropped if c not in replaced] + self._dropped
 
     def _verdict(self, claim: DraftClaim) -> Supported | str:
         if not re.search(r"\w", claim.text):

@@ -7,7 +7,7 @@ from rag.answers.inquiry import Inquiry
 from rag.answers.phrases import phrase
 from rag.documents.markers import without_marker
 from rag.index.stored import StoredDocument
-from rag.index.terms import terms_of
+from rag.index.terms import likeness
 from rag.text import squash
 
 _MOST_NAMED = 3
@@ -39,19 +39,18 @@ def counterparts(inquiry: Inquiry, evidence: Evidence) -> Iterator[Evidence]:
     """The same clause, worded otherwise, in files that may be other editions."""
     if evidence.origin is None or inquiry.within:
         return
-    searcher, terms = inquiry.searcher, set(terms_of(evidence.text))
+    searcher = inquiry.searcher
 
-    def likeness(other: Evidence) -> float:
-        others = set(terms_of(other.text))
-        return len(terms & others) / max(1, len(terms | others))
+    def alike(other: Evidence) -> float:
+        return likeness(evidence.text, other.text)
 
     for document in searcher.standing(evidence.origin[0]).lookalikes[:_MOST_NAMED]:
         if searcher.standing(document).in_force:
             passages = searcher.by_keywords(evidence.text, 3, document)
             best = max(
-                (e for p in passages for e in inquiry.evidence_in(p)), key=likeness, default=None
+                (e for p in passages for e in inquiry.evidence_in(p)), key=alike, default=None
             )
-            if best and likeness(best) >= _SAME_CLAUSE and _wording(best) != _wording(evidence):
+            if best and alike(best) >= _SAME_CLAUSE and _wording(best) != _wording(evidence):
                 yield best
 
 

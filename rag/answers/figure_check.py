@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from rag.answers.bounds import Bound, bound_of, contradicts
+from rag.answers.bounds import Bound, bound_of, conflict
 from rag.answers.evidence import Evidence
 from rag.answers.figures import Figure, Reading, figures_in, normalised
 from rag.answers.numerals import SCALES, value_of
 from rag.answers.units import COUNTS, CURRENCY_SIGNS, Unit, implied_units, unit_at
 from rag.documents.markers import ends_sentence, without_marker, without_notes
 
-Stated = tuple[Figure, Bound | None]
+Stated = tuple[Figure, Bound]
 
 _DECLARATION = re.compile(r"[(\[]([^()\[\]]*)[)\]]|단\s?위\s?:?(.*)")
 # What follows a figure that is the user's own situation, and what follows a result.
@@ -21,6 +21,10 @@ _CONDITION = re.compile(
 _RESULT = re.compile(
     r"\s?(?:간|동안|이내|까지|안에|안으로|내에|내로)?\s?"
     r"(?:입니다|이다|이며|이고|이에요|예요|임\b|[.!]?$|[을를이가]?\s?(?:맞|드|받|지급|환불|보상|가능|부과))"
+)
+# "10일 전에 받은 상품", "7년 거주자": the figure describes a thing or a person.
+_DESCRIBES = re.compile(
+    r"\s?(?:전에|째|차|짜리|동안|간\s|된|지난|[가-힣]{2,4}(?:자|생|한|하신|중))"
 )
 _CONDITION_BEFORE = re.compile(
     r"\b(?:if|when|since|because|although|though|as|given|not|with|after|at|for)\b[^,.;]*$"
@@ -38,10 +42,11 @@ def unsupported_figure(claim: str, evidence: Sequence[Evidence], question: str) 
     ]
     for figure, found in zip(claimed, proofs, strict=True):
         bound = bound_of(figure, text)
-        if found and not all(contradicts(bound, other) for _, other in found):
+        conflicts = [conflict(bound, other) for _, other in found]
+        if found and not all(conflicts):
             continue
-        if found and bound and found[0][1]:
-            return f'the evidence says "{found[0][1].word}" of {figure.text}, not "{bound.word}"'
+        if words := next(iter(conflicts), None):
+            return f'the evidence says "{words[1]}" of {figure.text}, not "{words[0]}"'
         if not any(supports(other, figure, []) for other in asked):
             return f'"{figure.text}" is not in the evidence'
         if not _is_condition(figure, text, bound, has_result=any(proofs)):
@@ -142,7 +147,7 @@ def _declared(label: str) -> list[Unit]:
     return units
 
 
-def _is_condition(figure: Figure, text: str, bound: Bound | None, *, has_result: bool) -> bool:
+def _is_condition(figure: Figure, text: str, bound: Bound, *, has_result: bool) -> bool:
     """A figure from the question may be repeated as the user's situation, never as the result."""
     before, after = text[: figure.start], text[figure.end :]
     if re.match(r"\s?[이가은는]?\s?(?:아니|아닌|아닙)", after) or re.search(r"\bnot $", before):
@@ -154,6 +159,6 @@ def _is_condition(figure: Figure, text: str, bound: Bound | None, *, has_result:
         is_result = None if marked else re.search(r"\b(?:is|are|be|have|get|of|for) $", before)
     if is_result and not (marked and has_result):
         return False
-    if bound and bound.side == "upper":  # "60일 이내이면 됩니다" states a rule
+    if bound.side == "upper":  # "60일 이내이면 됩니다" states a rule
         return bool(marked) and has_result
-    return bool(marked) or has_result
+    return bool(marked) or (has_result and bool(_DESCRIBES.match(after)))

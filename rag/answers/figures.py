@@ -52,6 +52,7 @@ _DATES = (
     rf"(?<![\d.]){_M}\s?월(?!\s?(?:이내|이상|미만|이하|간|을 초과))",
 )
 _TIMES = (
+    r"(?P<half>오전|오후) ?(?P<h>1[0-2]|\d)(?= ?[~∼-] ?\d\d?시(?!간))",
     r"(?:(?P<half>오전|오후|밤|저녁|새벽|아침|낮)\s?)?(?<![\d.])(?P<h>2[0-4]|[01]?\d)"
     r"(?:\s?시(?![간행험])(?:\s?(?P<min>[0-5]?\d)\s?분|\s?(?P<thirty>반)(?![품환송]))?"
     r"|:(?P<min2>[0-5]\d)(?!\d)(?! ?[ap]\.?m\b))",
@@ -69,7 +70,7 @@ _NOT_FIGURES = re.compile(
     r"|(?<![\d,.])\d+\s?항(?![가-힣]{2})|(?:별\s?표|별\s?지|붙\s?임|별\s?첨)\s?제?\d+(?:의\d+)?호?"
     r"|\b(?:article|section|clause|paragraph|chapter|annex|appendix|schedule|item|subparagraph)s? "
     r"\(?\d+(?:[.-]\d+)*\)?(?:\(\d+\))*|(?:^|(?<=[\s:]))\(\d\)(?=\s)(?! (?:business |working )?"
-    r"(?:day|week|month|year|hour))|\d+\s?가지"
+    r"(?:day|week|month|year|hour))"
 )
 _DAY_WORDS = {
     "하루": 1,
@@ -83,14 +84,22 @@ _DAY_WORDS = {
 }
 _SINO_ALONE = (
     r"(?<![가-힣])[일이삼사오육칠팔구]"
-    r"(?=\s?(?:개월|영업일|퍼센트)|(?<!이)\s?(?:일|년|주)\s?(?:이내|이상|이하|이후|간|동안|안에))"
+    r"(?=\s?(?:개월|영업일|퍼센트)|(?<!이)\s?(?:일|년|주)\s?(?:이내|이상|이하|이후|간|동안|안에)"
+    r"|(?<=[삼오칠팔])년)"
 )
 _NUMBER = re.compile(
     rf"(?:(?P<sign>[₩$€£¥]|(?<![a-z])(?:krw|usd|eur|gbp|jpy))\s?)?"
-    rf"(?:(?P<digits>{IN_DIGITS})|(?P<english>{IN_ENGLISH}|(?<=within )an?\b)"
+    rf"(?:(?P<digits>{IN_DIGITS})|(?P<english>{IN_ENGLISH}"
+    r"|\ban?(?= (?:day|week|month|year|hour)\b))"
     rf"|(?P<sino>{IN_SINO}(?=\s?(?:원|일|년|개월|영업일|퍼센트|시간|달러))|{_SINO_ALONE})"
-    rf"|(?P<native>{IN_NATIVE})(?=\s(?:달|시간|번|명|개|살|주|차례|학기|사람|배)|달|시간|번))"
+    rf"|(?P<native>{IN_NATIVE})(?=\s(?:달|시간|번|명|개|살|주|차례|학기|사람|배|장|건)|달|시간|번))"
 )
+_BEFORE_A_PERIOD = re.compile(r"\b(?:within|after|have|has|for|is|to|takes?|of) $")
+_COMPOUND = re.compile(
+    r"\d\d?(?:년 ?\d\d?개월|시간 ?\d\d?분"
+    r"| years?(?: and)? \d\d? months?| hours?(?: and)? \d\d? minutes?)"
+)
+_ABBREVIATED = re.compile(r"(k|m|bn?)(?![a-z])")
 _RANGE = re.compile(r"\s?(?:[~∼〜–-]|to|or|and|내지|또는|에서)\s?")
 _DISTRIBUTIVE = re.compile(r"\s?(?:당|마다|에(?!만)|\d|최대|기준|평균|한도)")
 
@@ -113,7 +122,22 @@ def figures_in(text: str) -> list[Figure]:
                 )
                 found.append(Figure(match.group(), *match.span(), readings, None, incidental))
                 rest = rest[: match.start()] + "\0" * len(match.group()) + rest[match.end() :]
-    return sorted([*found, *_quantities(rest)], key=lambda figure: figure.start)
+    return _compounded(sorted([*found, *_quantities(rest)], key=lambda figure: figure.start), text)
+
+
+def _compounded(figures: list[Figure], text: str) -> list[Figure]:
+    """1년 6개월 and 1시간 30분 are one period each."""
+    merged: list[Figure] = []
+    for figure in figures:
+        last = merged[-1] if merged else None
+        if last and _COMPOUND.fullmatch(text, last.start, figure.end):
+            parts = [reading for part in (last, figure) for reading in part.readings]
+            total = sum((value for value, _ in parts if isinstance(value, Fraction)), Fraction())
+            readings: set[Reading] = {(total, parts[0][1])}
+            merged[-1] = Figure(text[last.start : figure.end], last.start, figure.end, readings)
+        else:
+            merged.append(figure)
+    return merged
 
 
 def _date(match: re.Match[str]) -> set[Reading]:
@@ -162,6 +186,7 @@ _READERS: tuple[tuple[str, Callable[[re.Match[str]], set[Reading]]], ...] = (
     (rf"(?P<whole>{IN_DIGITS}|{IN_SINO})\s?분의\s?(?P<part>{IN_DIGITS}|{IN_SINO})", _fraction),
     (r"(?<![\d/,.])(?P<part>\d{1,3})/(?P<whole>\d{1,4})(?![\d/,])", _fraction),
     (r"절반|반액|\bhalf\b", _fixed(50, "percent")),
+    (r"(?<![가-힣])반\s?년", _fixed(6, "month")),
     (r"\bonce\b", _fixed(1, "times")),
     (r"\btwice\b", lambda _: {(Fraction(2), "times"), (Fraction(2), "multiple")}),
     (r"정오|\bnoon\b", _fixed(720, "time")),
@@ -180,9 +205,13 @@ def _quantities(text: str) -> Iterator[Figure]:
             unit is None or (numeral.strip() == "만" and unit.name != "KRW")
         ):
             if match["english"] and numeral not in ("a", "an"):  # "two photos", but also "no one"
-                yield Figure(numeral, *match.span(), {(number, None)}, number, incidental=True)
+                yield Figure(
+                    numeral, *match.span(), {(number, None)}, number, incidental=number < 2
+                )
             continue
         figure = Figure(text[match.start() : end], match.start(), end, set(), number)
+        if match["sign"] and (short := _ABBREVIATED.match(text, end)):  # $5m
+            number = figure.number = number * {"k": 10**3, "m": 10**6}.get(short[1], 10**9)
         values = {number}
         if unit is None and following and _RANGE.fullmatch(text, end, following[0].start):
             unit = following[1]
@@ -198,6 +227,8 @@ def _quantities(text: str) -> Iterator[Figure]:
             and distributive
             and (match["native"] or figure.text in ("1인", "1개"))
         )
+        if numeral in ("a", "an"):  # a period in "within a week", but a rate in "$5 a week"
+            figure.incidental = not _BEFORE_A_PERIOD.search(text, 0, match.start())
         following = figure, unit
         yield figure
 
@@ -208,6 +239,10 @@ def _unit_of(match: re.Match[str], text: str) -> tuple[Unit | None, int]:
         return Unit(CURRENCY_SIGNS[match["sign"]]), end
     gap = re.compile(r"\)? ?-?|").match(text, end)
     assert gap
+    if re.compile(r"(?:st|nd|rd|th)\b(?! [a-z]+(?<!of)(?<!day)\b)").match(
+        text, end
+    ):  # "by the 25th"
+        return Unit("day"), end + 2
     if text.startswith("월", gap.end()) and match["digits"]:  # statutes write 6월 for 6개월
         return Unit("month"), gap.end() + 1
     if found := unit_at(text, gap.end()):

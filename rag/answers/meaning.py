@@ -54,4 +54,4 @@ def _is_negative(ending: str) -> bool:
 
 
 def _sides(text: str) -> list[str]:
-    return [bound.side for figure in figures_in(text) if (bound := bound_of(figure, text))]
+    return [side for figure in figures_in(text) if (side := bound_of(figure, text).side)]

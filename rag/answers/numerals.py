@@ -52,7 +52,9 @@ IN_DIGITS = (
     rf"{DIGITS}(?:\s?(?:{_SCALE})\b|(?:\s(?=[십백천만억]+\s?원))?{_MULTIPLIER}+"
     rf"(?:\s?{DIGITS}{_MULTIPLIER}+|{DIGITS}|\s{DIGITS}(?=\s?원))*)?"
 )
-IN_SINO = r"(?<![가-힣])(?:[일이삼사오육칠팔구]?[십백천만억]\s?)+[일이삼사오육칠팔구]??"
+IN_SINO = (
+    r"(?:(?<![가-힣])|(?<=\b금))(?:[일이삼사오육칠팔구]?[십백천만억]\s?)+[일이삼사오육칠팔구]??"
+)
 IN_NATIVE = r"(?<![가-힣])(?:(?:열|스물|서른|마흔)\s?)?(?:" + "|".join(_NATIVE) + ")"
 _WORD = "|".join(sorted(_ENGLISH, key=len, reverse=True))
 IN_ENGLISH = rf"\b(?:{_WORD})(?:[ -](?:and )?(?:{_WORD}|hundred|{_SCALE}))*\b"

@@ -10,9 +10,18 @@ class Unit(NamedTuple):
     factor: Fraction = Fraction(1)
 
 
+# "10 paid sick days"
+_KIND = (
+    r"(?:(?!(?:or|and|to|per|an?|each|every|the|of|in|for|times|business|working)\b)[a-z]+ ){0,2}"
+)
 # name, factor, Korean spellings, Latin spellings. Longer spellings come before their prefixes.
 _UNITS: tuple[tuple[str, int | Fraction, str, str], ...] = (
-    ("business day", 1, r"영업\s?일|근무일|일\s?\(영업일[^)]*\)", "(?:business|working)[ -]days?"),
+    (
+        "business day",
+        1,
+        r"영업\s?일|근무일|일(?=(?:\s?이내)?\s?\(영업일)",
+        "(?:business|working)[ -]days?",
+    ),
     ("percent point", 1, r"%\s?p(?![a-z])|%\s?포인트|퍼센트\s?포인트", "percentage points?"),
     ("percent", 1, "%|퍼센트|프로(?![그젝모필])", "per ?cent"),
     ("KRW", 1, "원(?![칙인래고본])", "(?:korean )?won|krw"),
@@ -20,12 +29,12 @@ _UNITS: tuple[tuple[str, int | Fraction, str, str], ...] = (
     ("EUR", 1, "유로", "euros?|eur"),
     ("JPY", 1, "엔", "yen|jpy"),
     ("GBP", 1, "파운드", "gbp"),
-    ("month", 1, r"개\s?월|달(?!러)", "(?:calendar )?months?"),
-    ("day", 7, "주일|주(?![택소문민거차])", "weeks?"),
-    ("day", 1, "일(?![반부시정])", "(?:calendar |consecutive |full )?days?"),
+    ("month", 1, r"개\s?월|달(?!러)", _KIND + "months?"),
+    ("day", 7, "주일|주(?![택소문민거차])", _KIND + "weeks?"),
+    ("day", 1, "일(?![반부시]|정(?!도))", _KIND + "days?"),
     ("age", 1, "세(?!대)|살", "years? old|years? of age"),
     ("month", 12, "개년|년", "years?"),
-    ("minute", 60, "시간", "hours?|hrs?"),
+    ("minute", 60, "시간", _KIND + "hours?|hrs?"),
     ("quarter", 1, "분기", "quarters?"),
     ("minute", 1, "분(?!의|위)", "minutes?|mins?"),
     ("second", 1, "초(?![과등])", "seconds?"),
@@ -36,6 +45,11 @@ _UNITS: tuple[tuple[str, int | Fraction, str, str], ...] = (
     ("semester", 1, r"(?:개\s?)?학기", "semesters?"),
     ("point", 1, "점|포인트", "points?|p"),
     ("item", 1, "개|건|장(?![애학])|매|편|권|부(?![터담과])|곳|벌", "items?|pieces?"),
+    ("kind", 1, "가지", "kinds?"),
+    ("degree", 1, "도|°c?", "degrees?"),
+    ("kilobyte", 1, "킬로바이트", "kb"),
+    ("megabyte", 1, "메가바이트", "mb"),
+    ("gigabyte", 1, "기가바이트", "gb"),
     ("night", 1, "박", "nights?"),
     ("gram", 1000, "킬로그램", "kg|kilograms?"),
     ("gram", 1, "그램", "g|grams?"),
@@ -50,6 +64,7 @@ _PATTERNS = [
     (re.compile(rf"{korean}|(?:{latin})(?![a-z])"), Unit(name, Fraction(factor)))
     for name, factor, korean, latin in _UNITS
 ]
+_MODIFIED = re.compile(r"(?!business|working)[a-z]+ (?:[a-z]+ )?(?:day|week|month|hour)s?")
 COUNTS = frozenset({"times", "person", "credit", "semester", "point", "item", "night", "multiple"})
 CURRENCY_SIGNS = {"₩": "KRW", "krw": "KRW", "$": "USD", "usd": "USD", "€": "EUR", "eur": "EUR"}
 CURRENCY_SIGNS |= {"£": "GBP", "gbp": "GBP", "¥": "JPY", "jpy": "JPY"}
@@ -75,10 +90,10 @@ _NAMED = {"year": Unit("month", Fraction(12)), "hour": Unit("minute", Fraction(6
 
 def unit_at(text: str, position: int) -> tuple[Unit, int] | None:
     """The unit that starts here in lower-case text, and where it ends."""
-    for pattern, unit in _PATTERNS:
-        if found := pattern.match(text, position):
-            return unit, found.end()
-    return None
+    found = [(unit, m.end()) for pattern, unit in _PATTERNS if (m := pattern.match(text, position))]
+    # In "5 points within days" the nearest unit counts; of equally near ones, the first listed.
+    modified = [pair for pair in found if _MODIFIED.fullmatch(text, position, pair[1])]
+    return next(iter([pair for pair in found if pair not in modified] or found), None)
 
 
 def implied_units(label: str) -> list[Unit]:

@@ -1,6 +1,7 @@
 """Recognises a table of contents: it matches every search and answers none."""
 
 import re
+from itertools import pairwise
 
 from rag.documents.blocks import Block, Line, Sheet
 from rag.documents.markers import LEGAL_HEADINGS, ends_sentence, marker_of
@@ -8,6 +9,7 @@ from rag.text import squash
 
 _TITLE = re.compile(r"\W*(?:목차|차례|(?:tableof)?contents)\W*", re.IGNORECASE)
 _LEADER = re.compile(r"(?:[.·ㆍ‥⋯․_-]\s?){5,}\s*\d{1,4}$|…+\s*\d{1,4}$")
+_LAST_NUMBER = re.compile(r"(\d{1,4})$")
 _ENDS_IN_PAGE = re.compile(r"[^\d\s,.]\s+\d{1,3}$")
 
 
@@ -30,6 +32,10 @@ def contents_lines(sheet: Sheet, *, after_contents: bool) -> set[int]:
 
     entries = [line for line in lines if is_entry(line.text)]
     sentences = sum(ends_sentence(line.text) for line in lines)
+    # A price list has leaders too, but its numbers are not pages in order.
+    pages = [int(found[1]) for line in entries if (found := _LAST_NUMBER.search(line.text))]
+    if sum(a > b for a, b in pairwise(pages)) > 0.15 * len(pages) or min(pages, default=0) > 999:
+        return set()
     fewest = 3 if after_contents else 5
     if len(entries) >= max(fewest, 0.55 * len(lines)) and sentences <= 0.1 * len(lines):
         sheet.blocks = list(lines)

@@ -25,12 +25,16 @@ _LABELLED = _pattern(
 )
 _SUFFIXED = _pattern(r"DATE\s*(?:부터\s?)?(?:개정\s?)?시행\s*(?:$|[)\]>])")
 _COMMENCES = _pattern(
-    r"(?:^|\s)(?:이|본)\s?[^,.]{1,30}?[은는]\s*"
+    r"(?:^|\s)(?:이|본)\s?(?:(?!중\s|제\s?\d+조)[^,.]){0,30}?"
+    r"(?:[법영령칙]|규정|내규|지침|약관|정책|방침|기준|정관|조례|고시|[규협계]약|개정안?)[은는]\s*"
     r"(?:DATE\s*(?:자?로?부터|부로)\s*(?:개정\s?)?(?:시\s?행|적\s?용|효력)"
     r"|공포\s?(?:한\s?날|일|후\s?(?P<months>\d{1,2})개월이\s?(?:경과한|지난)\s?날)로?부터\s?시행)"
 )
 _COMMENCES_IN_ENGLISH = _pattern(
-    r"\b(?:this|these) (?:\w+ ){1,4}?(?:(?:is|are|becomes?) effective|takes? effect|appl(?:y|ies)"
+    r"\b(?:this|these) (?:\w+ ){0,3}?"
+    r"(?:policy|terms|agreement|rules|regulations?|handbook|act|code|conditions|notice|document"
+    r"|guidelines?|edition|version)(?: (?:and|of) \w+)? "
+    r"(?:(?:is|are|becomes?) effective|takes? effect|appl(?:y|ies)"
     r"|(?:comes?|enters?) into (?:force|effect))(?: from| on| as of)? DATE"
 )
 _ANNOUNCED = _pattern(r"공고\s?일자?[\s:：)|(은]*DATE")

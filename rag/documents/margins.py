@@ -12,6 +12,7 @@ from rag.text import squash
 _REACH = 4  # pages compared on each side; odd and even pages may differ
 _MARGIN = 0.19
 _DIGITS = re.compile(r"\d{1,9}")
+_STATES_A_FIGURE = re.compile(r"\d(?:[일년원만회명%]|개월|시간| (?:day|month|year)s?\b)|[$₩]\d")
 _PAGE_NUMBER = re.compile(
     r"[-–—]\s*(\d{1,4}|[ivx]{1,6})\s*[-–—]|(?:page|p\.)\s*(\d{1,4})(?:\s*(?:of|/)\s*\d+)?"
     r"|(\d{1,4})\s*(?:쪽|페이지)",
@@ -88,7 +89,9 @@ def _strip(window: list[tuple[Sheet, list[_Edge]]], position: int, kept_once: se
         counter = max(counters, default="")
         if len(counters) < (2 if len(window) > 4 else 1):
             continue
-        if ends_sentence(text) and (counter or edge.shape not in kept_once):
+        if (ends_sentence(text) or _STATES_A_FIGURE.search(text)) and (
+            counter or edge.shape not in kept_once
+        ):
             kept_once.add(edge.shape)  # a notice on every page is still worth finding once
             continue
         running.add(id(edge.line))

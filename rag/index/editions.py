@@ -10,16 +10,20 @@ from pathlib import PurePosixPath
 
 from rag.index.stored import StoredDocument
 
-# What changes in a title, a file name or a folder name from one edition to the next. Other
-# numbers stay: "제1공장 규칙" is no edition of "제2공장 규칙".
-_EDITION_MARKS = re.compile(
-    r"(?<!\d)(?:19|20)\d\d(?:\d{4}|[.\-/ 년도월일]+\d\d?(?![\d가-힣])"
-    r"|[년월] ?\d\d?(?=[월일]))*[년월일]?도?"
-    r"|제?\d+(?:호(?![선점관])|판|차 ?(?=개정))|\(\d\)"
+# What changes in a title from one edition to the next. Other numbers stay: "제1공장 규칙" is no
+# edition of "제2공장 규칙".
+_IN_TITLES = (
+    r"(?<!\d)(?:19|20)\d\d(?:\d{4}|[._\-/ 년도월일]+\d\d?(?![\d가-힣])"
+    r"|[년월] ?\d\d?(?=[월일]))*[년월일]?[도판]*|제?\d+(?:호(?![선점관])|판|차 ?(?=개정))"
     r"|(?:일부|전부|전문)?개정[안판본]?|시행(?![령규세])"
-    r"|최종본?|최신|현행|이전|과거|보관|예정|구?버전|사본|(?<![가-힣])[구신](?![가-힣])"
-    r"|(?<![a-z])(?:v|ver|version|rev)\.? ?\d[\d.]*|(?<![a-z])(?:revised|edition|final|old|new"
-    r"|current|previous|archived?|copy|future|upcoming)(?![a-z])"
+    r"|(?<![a-z])(?:v|ver|version|rev)\.? ?\d[\d.]*"
+    r"|(?<![a-z])(?:revised|edition)(?![a-z])"
+)
+# In a title these may mean something: "New Employee Handbook".
+_IN_PATHS = (
+    rf"{_IN_TITLES}|\(\d\)|최종본?|최신|현행|이전|과거|보관|예정|구?버전|사본"
+    r"|(?<![가-힣])[구신초]판?(?![가-힣])"
+    r"|(?<![a-z])(?:final|old|new|current|previous|archived?|copy|future|upcoming|next)(?![a-z])"
 )
 
 
@@ -98,7 +102,7 @@ def _are_editions(one: StoredDocument, other: StoredDocument) -> bool:
         return False
     # "A사 취업규칙" and "B사 취업규칙" share a title, not a policy.
     names = _stem(one), _stem(other)
-    return names[0] == names[1] or not all(title in name and title != name for name in names)
+    return names[0] == names[1] or not all(names)
 
 
 def _may_be_editions(one: StoredDocument, other: StoredDocument) -> bool:
@@ -110,7 +114,7 @@ def _may_be_editions(one: StoredDocument, other: StoredDocument) -> bool:
 
 
 def _title(document: StoredDocument) -> str:
-    return _essence(document.title)
+    return _essence(document.title, _IN_TITLES if document.facts.title else _IN_PATHS)
 
 
 def _stem(document: StoredDocument) -> str:
@@ -122,5 +126,5 @@ def _folder(document: StoredDocument) -> str:
 
 
 @lru_cache(maxsize=50_000)
-def _essence(text: str) -> str:
-    return re.sub(r"[\W_]", "", _EDITION_MARKS.sub("", text.casefold()))
+def _essence(text: str, marks: str = _IN_PATHS) -> str:
+    return re.sub(r"[\W_]", "", re.sub(marks, "", text.casefold()))

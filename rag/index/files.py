@@ -6,6 +6,7 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +20,7 @@ _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 class Found:
     files: dict[Path, str] = field(default_factory=dict)  # and the name each is cited by
     unreachable: dict[Path, str] = field(default_factory=dict)  # and why
+    empty: list[Path] = field(default_factory=list)  # indexed folders with nothing at all in them
     sidecars: list[Path] = field(default_factory=list)
 
 
@@ -31,6 +33,8 @@ def find_files(roots: list[Path], *, index: Path) -> Found:
             depths.setdefault(root, 1)
             found.sidecars += [path for path in [root.with_name(SIDECAR)] if path.is_file()]
             continue
+        with suppress(OSError):  # the walk reports it
+            found.empty += [] if any(root.iterdir()) else [root]
         for path in _walk(root, visited, found.unreachable):
             if path.name.lower() == SIDECAR:
                 found.sidecars.append(path)

@@ -47,6 +47,9 @@ class Refresh:
             [NEEDS_OCR],
         )
         self._awaiting_ocr = {row[0] for row in rows}
+        for folder in found.empty:  # as a share looks when it is not mounted
+            if sum(path.is_relative_to(folder) for path in self._indexed) > 1:
+                found.unreachable[folder] = "now empty"
         self._gone = [
             path
             for path in self._indexed

@@ -77,3 +77,9 @@ def terms_of(text: str) -> list[str]:
             with _STEMMER_LOCK:
                 terms.append(_STEMMER.stemWord(token["word"]))
     return terms
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of their terms that two texts have in common."""
+    first, second = set(terms_of(one)), set(terms_of(other))
+    return len(first & second) / max(1, len(first | second))

@@ -14,7 +14,7 @@ from rag.models.shelf import Models
 from rag.search.candidates import Scope, Scores, by_keywords, by_label, by_vectors
 from rag.text import nfc, squash
 
-_CANDIDATES = 100
+_BY_KEYWORDS, _BY_VECTORS = 300, 100  # candidates
 _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
 _FUSED_WEIGHT = 10  # in the final score, beside the reranker's logit
 _SHALLOW, _DEEP = 12, 30  # passages reranked: at first, and if none of those looks like an answer
@@ -51,8 +51,8 @@ class Searcher:
         """The first results do not depend on `limit`: those past the reranked keep fused order."""
         scope, stages = self._scope(within), self.stages
         fused = _fuse(
-            by_keywords(self.snapshot, query, _CANDIDATES, scope) if stages.keywords else {},
-            by_vectors(self.snapshot, self.models, query, _CANDIDATES, scope)
+            by_keywords(self.snapshot, query, _BY_KEYWORDS, scope) if stages.keywords else {},
+            by_vectors(self.snapshot, self.models, query, _BY_VECTORS, scope)
             if stages.vectors
             else {},
         )

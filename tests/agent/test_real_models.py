@@ -21,6 +21,7 @@ def test_a_weak_model_ends_and_prints_nothing_unsupported(
         pytest.skip("set RAG_TEST_WEAK_MODEL_URL to a server of granite-4.0-350m")
     monkeypatch.setenv("RAG_TIMEOUT", "600")
     monkeypatch.setenv("RAG_MAX_TOKENS", "200")
+    monkeypatch.setenv("RAG_MAX_STEPS", "4")
     events = []
     library = Library(sample_index, model="openai:ibm-granite/granite-4.0-350m", base_url=url)
     try:
@@ -31,7 +32,7 @@ def test_a_weak_model_ends_and_prints_nothing_unsupported(
         return
     rejected = [event.detail for event in events if event.kind == "rejected"]
     print(answer, answer.status, answer.usage, *rejected, sep="\n")
-    assert answer.usage.model_calls <= 8
+    assert answer.usage.model_calls <= 4
     for dropped in answer.dropped:
         assert dropped.text not in [claim.text for claim in answer.claims]
     for claim in answer.claims:

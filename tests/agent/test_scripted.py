@@ -107,6 +107,14 @@ def test_claims_in_other_wrappings_are_read(ask, reply):
     assert ask(SEARCH, reply).answer == f"{RIGHT[0]} [1]"
 
 
+def test_mending_one_claim_loses_no_other(ask):
+    other = ("이는 불량·하자로 인한 반품에 관한 기준입니다.", DEFECT)
+    invented = ("직원은 회사 주차장을 무료로 이용할 수 있습니다.", DEFECT)
+    answer = ask(SEARCH, answers(other, WRONG, invented), answers(RIGHT))
+    assert [claim.text for claim in answer.claims] == [other[0], RIGHT[0]]
+    assert [claim.text for claim in answer.dropped] == [invented[0]]
+
+
 def test_a_tool_call_that_the_server_left_as_text_is_run(ask):
     written = json.dumps({"name": "search", "arguments": SEARCH["args"]})
     assert ask(f"<tool_call>\n{written}\n</tool_call>", answers(RIGHT)).status == "answered"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rag.documents.pdf import reader
 from rag.documents.sentences import LONGEST_SENTENCE, sentence_ranges
 from rag.text import squash
-from tests.support.pdfs import write_pdf
+from tests.support.pdfs import draw, write_pdf
 from tests.support.reading import Read
 
 
@@ -87,6 +87,20 @@ def test_a_contents_page_is_not_searched(tmp_path):
     contents = ["Contents", *(f"Chapter {n} Topic ........ {n + 1}" for n in range(1, 7))]
     read = Read(write_pdf(tmp_path / "a.pdf", [contents, ["Parking costs $12 a day."]]))
     assert read.texts == ["Parking costs $12 a day."]
+
+
+def test_a_price_list_is_not_contents_and_a_repeated_figure_is_no_header(tmp_path):
+    prices = [
+        f"Service {name} ........ {price}"
+        for name, price in zip("ABCDEF", [50, 30, 90, 10, 70, 20], strict=True)
+    ]
+    assert "Service C" in " ".join(Read(write_pdf(tmp_path / "a.pdf", [prices])).texts)
+    pages = [
+        lambda c, n=n: draw(c, [f"근속 {n}년 직원", "기한: 수령 후 30일"], y=780) for n in (4, 5, 6)
+    ]
+    read = Read(write_pdf(tmp_path / "b.pdf", [*pages]))
+    assert [text in " ".join(read.texts) for text in ("4년", "6년", "30일")] == [True] * 3
+    assert [page.printed for page in read.pages] == [None] * 3
 
 
 def test_pypdf_reads_a_page_that_pdfium_cannot(tmp_path, monkeypatch):

@@ -50,6 +50,8 @@ def three_editions(library, docs):
         ("모집 공고\n[ 모집공고일 : 2025. 03. 28. ]", "2025-03-28"),
         ("Terms\nEffective from 1 March 2025", "2025-03-01"),
         ("Terms\nThis policy takes effect on Sept. 5, 2024.", "2024-09-05"),
+        ("규정\n시행일: 2024. 1. 1.\n\n이 쿠폰은 2027년 3월 1일부터 적용됩니다.", "2024-01-01"),
+        ("규정\n이 규정 중 제5조의 개정규정은 2027년 3월 1일부터 시행한다.", None),
         ("규정\n교육은 2025년 3월 1일부터 시행한다.", None),
         ("규정\n시행일: 2025년 2월 30일", None),
     ],
@@ -108,6 +110,7 @@ def test_rag_docs(rag, three_editions, index):
     [
         ("환불정책.txt", "환불정책_최종.txt", None),
         ("가게/환불정책.txt", "상점/환불정책.txt", "2023년 3월 1일"),
+        ("seoul.txt", "busan.txt", "2023년 3월 1일"),
         ("가게 환불정책.txt", "상점 환불정책.txt", "2023년 3월 1일"),
     ],
 )

@@ -128,6 +128,15 @@ def test_an_unreadable_file_or_a_missing_folder_empties_nothing(good, docs, inde
     assert "can no longer be opened" in good.ask(QUESTION).warnings[0]
 
 
+def test_an_unmounted_share_empties_nothing(good, docs, index):
+    good.index()
+    docs.rename(docs.with_name("unplugged"))
+    docs.mkdir()
+    report = good.index()
+    assert (report.removed, report.skipped[0].reason[:9]) == ([], "now empty")
+    assert answers(index)
+
+
 def garble(path):
     path.write_bytes(b"not a database" * 500)
 
