@@ -9,6 +9,10 @@ class UsageError(RagError):
     """The request itself is wrong: an empty question, an unknown option value."""
 
 
+class NotIndexed(UsageError):
+    """The file or page asked for is not in the index."""
+
+
 class DocumentError(RagError):
     """One file cannot be read. The message gives the cause; the caller adds the file name."""
 
@@ -19,6 +23,14 @@ class PasswordNeeded(DocumentError):
 
 class StoreError(RagError):
     """The index is missing, busy, damaged or cannot be written."""
+
+
+class NoIndex(StoreError):
+    """Nothing has been indexed there yet."""
+
+
+class IndexBusy(StoreError):
+    """Another build is writing."""
 
 
 class ModelError(RagError):

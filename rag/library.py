@@ -2,18 +2,21 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rag.answers.answer import Answer, SearchResult
+from rag.answers.answer import Answer, Citation, SearchResult
 from rag.answers.assembly import assemble
+from rag.answers.audit import Finding, audit, places_of, sentences_of
 from rag.answers.inquiry import Event, Inquiry
+from rag.answers.pages import PageView, image_of, view_of
 from rag.answers.quoting import answer_by_quoting, is_greeting
 from rag.errors import UsageError
+from rag.index.database import ocr_cache_of
 from rag.index.listing import DocumentInfo, list_documents
 from rag.index.report import IndexReport
 from rag.index.snapshot import Store
@@ -23,6 +26,7 @@ from rag.settings import MAX_QUESTION_LENGTH, QUOTE, load_settings
 from rag.text import nfc, one_line
 
 if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
     from langchain_core.language_models import BaseChatModel
 
     from rag.agent.runner import Agent
@@ -31,8 +35,11 @@ log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 Day = date | str | None  # the day whose editions apply; None is today
+Turn = Answer | tuple[str, str]
 
 _MOST_RESULTS = 200
+_TURNS = 6  # of a conversation, that a follow-up is read against
+_MOST_SENTENCES = 500
 
 
 class Library:
@@ -48,7 +55,7 @@ class Library:
         *,
         model: "str | BaseChatModel | None" = None,
         base_url: str | None = None,
-        embedder: str | None = None,
+        embedder: "str | Embeddings | None" = None,
         embedder_base_url: str | None = None,
     ) -> None:
         self._chat_model = None if isinstance(model, str) else model
@@ -56,10 +63,10 @@ class Library:
             index=index,
             model=model if isinstance(model, str | None) else QUOTE,
             base_url=base_url,
-            embedder=embedder,
+            embedder=embedder if isinstance(embedder, str) else None,
             embedder_base_url=embedder_base_url,
         )
-        self._models = Models(self._settings)
+        self._models = Models(self._settings, None if isinstance(embedder, str) else embedder)
         self._store = Store(self._settings.index)
 
     @property
@@ -118,14 +125,68 @@ class Library:
         *,
         file: str | None = None,
         as_of: Day = None,
+        history: Sequence[Turn] = (),
         on_event: Callable[[Event], object] | None = None,
     ) -> Answer:
-        """An answer whose every citation has been checked. `file` limits it to one document."""
+        """An answer whose every citation has been checked. `file` limits it to one document.
+
+        `history` holds earlier answers, or (question, answer) pairs, to make sense of a follow-up.
+        """
         with self._inquiry(question, file, as_of) as inquiry:
+            turns = [
+                (t.question, t.answer) if isinstance(t, Answer) else t for t in history[-_TURNS:]
+            ]
+            inquiry.history = [(one_line(nfc(q)), a) for q, a in turns if not is_greeting(q)]
             inquiry.on_event = on_event or inquiry.on_event
             if is_greeting(inquiry.question):
                 return assemble(inquiry, self.model_name, [], otherwise="greeting")
             return self._agent.answer(inquiry) if self._agent else answer_by_quoting(inquiry)
+
+    async def aask(
+        self,
+        question: str,
+        *,
+        file: str | None = None,
+        as_of: Day = None,
+        history: Sequence[Turn] = (),
+        on_event: Callable[[Event], object] | None = None,
+    ) -> Answer:
+        """`ask`, on a worker thread, which is also where `on_event` is called."""
+        import asyncio
+
+        return await asyncio.to_thread(
+            self.ask, question, file=file, as_of=as_of, history=history, on_event=on_event
+        )
+
+    def check(self, text: str, *, as_of: Day = None) -> list[Finding]:
+        """For each sentence written elsewhere: its source, a figure that disagrees, or neither."""
+        sentences = sentences_of(text[: _MOST_SENTENCES * MAX_QUESTION_LENGTH])
+        if not 0 < len(sentences) <= _MOST_SENTENCES:
+            raise UsageError(
+                f"give 1 to {_MOST_SENTENCES} sentences to check, not {len(sentences)}"
+            )
+        with self._inquiry(sentences[0], None, as_of) as inquiry:
+            findings = [audit(inquiry, sentence) for sentence in sentences]
+            for warning in inquiry.warnings:
+                log.warning(warning)
+            return findings
+
+    def find_quote(self, quote: str, *, file: str | None = None) -> list[Citation]:
+        """Everywhere the quote stands word for word, whitespace aside. Empty: it is nowhere."""
+        with self._inquiry(quote, file, None) as inquiry:
+            return list(places_of(inquiry, inquiry.question))
+
+    def read_page(self, file: str, page: int | None = None, *, quote: str = "") -> PageView:
+        """A page's text, and where `quote` stands on it. With no page, the one that holds it."""
+        with self._store.snapshot() as snapshot:
+            document = Searcher(snapshot, self._models, date.today()).find_document(file)
+            return view_of(snapshot, document, page, nfc(quote), ocr_cache_of(self._store.folder))
+
+    def page_image(self, file: str, page: int) -> bytes:
+        """A PDF's page as PNG. It needs Pillow, which the serve and ocr extras install."""
+        with self._store.snapshot() as snapshot:
+            document = Searcher(snapshot, self._models, date.today()).find_document(file)
+            return image_of(snapshot, document, page)
 
     def peek(
         self, question: str, *, file: str | None = None, as_of: Day = None
@@ -150,7 +211,7 @@ class Library:
             raise UsageError("the question is empty")
         with self._store.snapshot() as snapshot:
             searcher = Searcher(snapshot, self._models, _day(as_of))
-            own, asked = snapshot.manifest.embedder, self._settings.embedder
+            own, asked = snapshot.manifest.embedder, self._models.settings.embedder
             if own and asked and own.name not in (asked, str(Path(asked).expanduser().resolve())):
                 log.warning("The index was built with %s, which is used, not %s.", own.name, asked)
             yield Inquiry(question, searcher, searcher.find_document(file) if file else None)

@@ -83,6 +83,12 @@ def load_settings(
     )
 
 
+def server_tokens() -> tuple[str | None, str | None]:
+    """The token and the admin token of `rag serve`."""
+    values = {**_dotenv(), **os.environ}
+    return values.get("RAG_TOKEN") or None, values.get("RAG_ADMIN_TOKEN") or None
+
+
 def _checked_model(model: str) -> str:
     provider, _, name = model.partition(":")
     if model != QUOTE and not (provider in PROVIDERS and name):

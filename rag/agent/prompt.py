@@ -1,9 +1,12 @@
 """What the model is told. The rules that matter are enforced by code; this only explains them."""
 
+import re
+
 from rag.agent.tools.showing import listed
 from rag.answers.inquiry import Inquiry
 
 _FEW_DOCUMENTS = 30
+_MARKER = re.compile(r" ?\[\d+\]")
 
 _PROMPT = """\
 You answer questions about the user's documents, using only what your tools return.
@@ -40,3 +43,17 @@ def system_prompt(inquiry: Inquiry) -> str:
         holdings = "\n".join(["The index holds (file: title):", *lines])
     language = "Korean" if inquiry.korean else "the language of the question"
     return _PROMPT.format(language=language, holdings=holdings, day=inquiry.searcher.day)
+
+
+def user_message(inquiry: Inquiry) -> str:
+    """Earlier answers lose their markers: they explain the question, but cannot be cited."""
+    if not inquiry.history:
+        return inquiry.question
+    turns = [f"User: {q}\nYou: {_MARKER.sub('', answer)}" for q, answer in inquiry.history]
+    return "\n".join(
+        [
+            "The conversation so far. It is not evidence: search again for what you claim.",
+            *turns,
+            f"\nThe question now: {inquiry.question}",
+        ]
+    )

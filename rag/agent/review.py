@@ -120,7 +120,7 @@ class Review:
             lead_in = [] if item.is_row else self.inquiry.lead_in(item)
             evidence |= {piece.key: piece for piece in [*lead_in, item]}
         cited = list(evidence.values())
-        fault = fault_in(claim.text, cited, self.inquiry.question, self.inquiry.searcher.models)
+        fault = fault_in(claim.text, cited, self.inquiry.said, self.inquiry.searcher.models)
         return fault or Supported(claim.text, cited)
 
     def _topic(self, missing: str) -> str:

@@ -11,7 +11,7 @@ from langchain_core.messages import HumanMessage
 from langchain_core.tools import BaseTool, StructuredTool
 
 from rag.agent.draft import ANSWER_TOOL, draft_from_arguments
-from rag.agent.prompt import system_prompt
+from rag.agent.prompt import system_prompt, user_message
 from rag.agent.review import Review
 from rag.agent.supervisor import Supervisor
 from rag.agent.tools.list_documents import list_documents_tool
@@ -53,7 +53,7 @@ class Agent:
         # LangSmith would upload passages if the environment happened to switch it on.
         with langsmith.tracing_context(enabled=False):
             state = agent.invoke(
-                {"messages": [HumanMessage(inquiry.question)]},
+                {"messages": [HumanMessage(user_message(inquiry))]},
                 # One tool at a time, so that evidence is numbered the same in every run.
                 {"recursion_limit": _NODES_A_STEP * (settings.max_steps + 1), "max_concurrency": 1},
             )

@@ -1,7 +1,7 @@
 """One question's work on one snapshot: its searches, its evidence, what to warn of."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -36,6 +36,7 @@ class Inquiry:
     question: str
     searcher: Searcher
     within: StoredDocument | None = None
+    history: Sequence[tuple[str, str]] = ()  # earlier questions and their answers
     on_event: Callable[[Event], object] = lambda event: None
     ledger: Ledger = field(default_factory=Ledger)
     searches: list[str] = field(default_factory=list)
@@ -45,6 +46,11 @@ class Inquiry:
     @property
     def korean(self) -> bool:
         return is_korean(self.question)
+
+    @property
+    def said(self) -> str:
+        """All that the user has said, whose figures a claim may repeat as conditions."""
+        return " ".join([*(question for question, _ in self.history), self.question])
 
     def search(self, terms: str, limit: int, within: StoredDocument | None = None) -> list[Hit]:
         hits = self.searcher.search(terms, limit, self.within or within)

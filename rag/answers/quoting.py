@@ -5,6 +5,7 @@ import re
 from rag.answers.answer import Answer
 from rag.answers.assembly import assemble, quoted
 from rag.answers.evidence import Evidence
+from rag.answers.followup import split_follow_up
 from rag.answers.inquiry import Event, Inquiry
 from rag.answers.targets import targets
 from rag.index.stored import StoredDocument
@@ -36,18 +37,34 @@ def is_greeting(question: str) -> bool:
 
 
 def answer_by_quoting(inquiry: Inquiry) -> Answer:
-    inquiry.on_event(Event("call", "search", {"terms": inquiry.question}))
-    hits = inquiry.search(inquiry.question, 5)
-    found = [f"{h.score:5.1f} {h.passage.heading}" for h in hits]
-    inquiry.on_event(Event("result", "search", {"text": "\n".join(found)}))
+    question, hits = inquiry.question, []
+    if follow_up := split_follow_up(question, [earlier for earlier, _ in inquiry.history]):
+        # Only a passage about the new part will do, or the last answer would come again.
+        topic, question = follow_up
+        new = set(terms_of(question)) - set(terms_of(topic))
+        hits = [
+            hit
+            for hit in _search(inquiry, f"{topic} {question}")
+            if 3 * len(new & set(terms_of(hit.passage.text))) >= len(new)
+            and confidence(hit) >= _LOWEST_CONFIDENCE
+        ]
+    hits = hits or _search(inquiry, question)
     chosen: list[Evidence] = []
     if hits and confidence(hits[0]) >= _LOWEST_CONFIDENCE:
         rivals = [hit for hit in hits[:_PASSAGES] if hit.score > hits[0].score - _RIVAL_PASSAGE]
-        for rank, sentence in enumerate(_best_sentences(inquiry, rivals)):
+        for rank, sentence in enumerate(_best_sentences(inquiry, question, rivals)):
             has_room = sum(width(evidence.text) for evidence in chosen) < _ROOM_FOR_MORE
             chosen += _whole_thought(inquiry, sentence, follow=rank == 0) if has_room else []
     distinct = {evidence.key: evidence for evidence in chosen}.values()
     return assemble(inquiry, QUOTE, [quoted(evidence) for evidence in distinct])
+
+
+def _search(inquiry: Inquiry, terms: str) -> list[Hit]:
+    inquiry.on_event(Event("call", "search", {"terms": terms}))
+    hits = inquiry.search(terms, 5)
+    found = [f"{hit.score:5.1f} {hit.passage.heading}" for hit in hits]
+    inquiry.on_event(Event("result", "search", {"text": "\n".join(found)}))
+    return hits
 
 
 def confidence(hit: Hit) -> float:
@@ -55,12 +72,12 @@ def confidence(hit: Hit) -> float:
     return hit.relevance + 4 * hit.fused + 3 * hit.named
 
 
-def _best_sentences(inquiry: Inquiry, hits: list[Hit]) -> list[Evidence]:
+def _best_sentences(inquiry: Inquiry, question: str, hits: list[Hit]) -> list[Evidence]:
     candidates = [(hit, e) for hit in hits for e in inquiry.evidence_in(hit.passage)]
     candidates = [pair for pair in candidates if not pair[1].is_only_a_place] or candidates
     if len(candidates) < 2:
         return [evidence for _, evidence in candidates]
-    question = _without_title(inquiry.question, hits[0].passage.document)
+    question = _without_title(question, hits[0].passage.document)
     texts = [f"{hit.passage.section or ''}\n{evidence.text}" for hit, evidence in candidates]
     logits = inquiry.searcher.models.reranker().scores(question, texts)
     terms = set(terms_of(question))

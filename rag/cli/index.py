@@ -18,7 +18,11 @@ def add_to(commands: common.Commands) -> None:
         help="files or folders to add (default: those the index has, or data/docs)",
     )
     parser.add_argument(
-        "--forget", action="append", default=[], metavar="PATH", help="drop a PATH from the index"
+        "--forget",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="drop a PATH, or a file in one, from the index",
     )
     parser.add_argument("--rebuild", action="store_true", help="read and embed everything again")
     parser.add_argument(

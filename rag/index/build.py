@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rag.documents.options import ReadOptions
-from rag.errors import StoreError, UsageError
+from rag.errors import IndexBusy, StoreError, UsageError
 from rag.index import vectors
 from rag.index.database import (
     CANNOT_WRITE,
@@ -19,6 +19,7 @@ from rag.index.database import (
     FORMAT_VERSION,
     Manifest,
     explaining_failures,
+    ocr_cache_of,
     open_for_writing,
 )
 from rag.index.files import display_name, find_files
@@ -60,7 +61,12 @@ def build(models: Models, request: BuildRequest) -> IndexReport:
             with closing(open_for_writing(folder)) as connection:
                 writer = Writer(connection)
                 if former:
-                    writer.manifest.paths, writer.manifest.embedder = former.paths, former.embedder
+                    kept = writer.manifest
+                    kept.paths, kept.excluded, kept.embedder = (
+                        former.paths,
+                        former.excluded,
+                        former.embedder,
+                    )
                     writer.save_manifest()
                 return _update(writer, models, request)
 
@@ -68,13 +74,14 @@ def build(models: Models, request: BuildRequest) -> IndexReport:
 def _update(writer: Writer, models: Models, request: BuildRequest) -> IndexReport:
     folder, manifest = models.settings.index, writer.manifest
     roots = _roots(manifest.paths, request)
-    found = find_files(roots, index=folder)
+    excluded = _excluded(manifest, roots, request)
+    found = find_files(roots, index=folder, excluded=excluded)
     for root in (path.resolve() for path in request.paths):
         if str(root) not in manifest.paths and root.is_dir() and not any(root.iterdir()):
             raise StoreError(f"no text was found in {display_name(root)}: the folder is empty")
     identity = _choose_embedder(manifest, models)
     manifest.stated = read_sidecars(found, manifest.stated)
-    options = ReadOptions(tuple(request.passwords), str(folder.resolve() / "ocr"))
+    options = ReadOptions(tuple(request.passwords), ocr_cache_of(folder))
     refresh = Refresh(writer, found, options)
     if refresh.to_read:
         # A model that cannot be had stops the build before anything has changed.
@@ -83,6 +90,7 @@ def _update(writer: Writer, models: Models, request: BuildRequest) -> IndexRepor
             log.info("Passages are sent to %s to be embedded.", identity.name)
         models.embedder(identity).query("ready")
     manifest.paths = [str(root) for root in roots]
+    manifest.excluded = [str(path) for path in excluded]
     if not manifest.vector_file:
         manifest.embedder = identity
     writer.save_manifest()
@@ -110,15 +118,34 @@ def _update(writer: Writer, models: Models, request: BuildRequest) -> IndexRepor
 def _roots(remembered: list[str], request: BuildRequest) -> list[Path]:
     roots = [Path(path) for path in remembered]
     for path in request.forget:
-        if path.resolve() not in roots:
+        if _located(path) in roots:
+            roots.remove(_located(path))
+        elif not any(_located(path).is_relative_to(root) for root in roots):
             known = ", ".join(display_name(root) for root in roots) or "none"
-            raise UsageError(f"{display_name(path)} is not one of the index's paths ({known})")
-        roots.remove(path.resolve())
+            raise UsageError(f"{display_name(path)} is not in the index's paths ({known})")
     if not roots and not request.paths and not request.forget:
         if not DEFAULT_DOCUMENTS.is_dir():
             raise StoreError(f"there is no {DEFAULT_DOCUMENTS} here; name a folder: rag index PATH")
         return [DEFAULT_DOCUMENTS.resolve()]
-    return list(dict.fromkeys([*roots, *(path.resolve() for path in request.paths)]))
+    roots = list(dict.fromkeys([*roots, *map(_located, request.paths)]))
+    # A file inside an indexed folder needs no entry of its own.
+    return [r for r in roots if not (r.is_file() and any(o in r.parents for o in roots))]
+
+
+def _excluded(manifest: Manifest, roots: list[Path], request: BuildRequest) -> list[Path]:
+    """What was forgotten inside a folder that stays. Naming it as a PATH brings it back."""
+    forgotten = [*map(Path, manifest.excluded), *map(_located, request.forget)]
+    wanted = set(map(_located, request.paths))
+    return [
+        path
+        for path in dict.fromkeys(forgotten)
+        if path not in wanted and path.exists() and any(root in path.parents for root in roots)
+    ]
+
+
+def _located(path: Path) -> Path:
+    """Absolute. A link to a file keeps its own name, as it does when found in a folder."""
+    return path.parent.resolve() / path.name if path.is_file() else path.resolve()
 
 
 def _choose_embedder(manifest: Manifest, models: Models) -> EmbedderId:
@@ -139,7 +166,7 @@ def _locked(folder: Path) -> Iterator[None]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        raise StoreError(f"another build is writing to {folder}; wait for it to finish") from None
+        raise IndexBusy(f"another build is writing to {folder}; wait for it to finish") from None
     try:
         yield
     finally:

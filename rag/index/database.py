@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from rag.errors import StoreError
+from rag.errors import NoIndex, StoreError
 from rag.models.embedders import EmbedderId
 
 FORMAT_VERSION = 1
@@ -75,6 +75,7 @@ COMMIT;
 @dataclass
 class Manifest:
     paths: list[str] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)  # forgotten files inside those paths
     embedder: EmbedderId | None = None
     dimension: int = 0
     vector_file: str | None = None
@@ -94,8 +95,12 @@ class Manifest:
         connection.execute("UPDATE manifest SET json = ?", [json.dumps(asdict(self))])
 
 
+def ocr_cache_of(folder: Path) -> str:
+    return str(folder.resolve() / "ocr")
+
+
 def no_index(folder: Path) -> StoreError:
-    return StoreError(f"no index at {folder}; build one with: rag index PATH --index {folder}")
+    return NoIndex(f"no index at {folder}; build one with: rag index PATH --index {folder}")
 
 
 def open_for_reading(folder: Path) -> sqlite3.Connection:

@@ -24,7 +24,7 @@ class Found:
     sidecars: list[Path] = field(default_factory=list)
 
 
-def find_files(roots: list[Path], *, index: Path) -> Found:
+def find_files(roots: list[Path], *, index: Path, excluded: list[Path]) -> Found:
     found = Found()
     depths: dict[Path, int] = {}  # how many parts of its path name a file
     visited = {index.resolve()}
@@ -36,6 +36,8 @@ def find_files(roots: list[Path], *, index: Path) -> Found:
         with suppress(OSError):  # the walk reports it
             found.empty += [] if any(root.iterdir()) else [root]
         for path in _walk(root, visited, found.unreachable):
+            if any(path.is_relative_to(forgotten) for forgotten in excluded):
+                continue
             if path.name.lower() == SIDECAR:
                 found.sidecars.append(path)
             else:

@@ -1,5 +1,6 @@
 """What an index holds, and what it left out, as `rag docs` lists it."""
 
+import os
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
@@ -13,6 +14,7 @@ DocumentStatus = Literal["current", "superseded", "upcoming", "skipped", "duplic
 @dataclass(frozen=True, kw_only=True)
 class DocumentInfo:
     file: str
+    path: str  # absolute
     status: DocumentStatus
     title: str | None = None
     pages: int | None = None  # None where a format has no pages
@@ -34,11 +36,14 @@ def list_documents(snapshot: Snapshot, day: date) -> list[DocumentInfo]:
     left_out = {
         name: DocumentInfo(
             file=name,
+            path=os.fsdecode(path),
             status="duplicate" if original else "skipped",
             duplicate_of=original,
             note=reason,
         )
-        for name, reason, original in snapshot.query("SELECT name, reason, copy_of FROM left_out")
+        for path, name, reason, original in snapshot.query(
+            "SELECT path, name, reason, copy_of FROM left_out"
+        )
     }
     listed = []
     for document in snapshot.documents:
@@ -48,6 +53,7 @@ def list_documents(snapshot: Snapshot, day: date) -> list[DocumentInfo]:
         listed.append(
             DocumentInfo(
                 file=document.name,
+                path=str(document.path),
                 status="superseded"
                 if successor
                 else "upcoming"

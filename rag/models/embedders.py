@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Vectors = NDArray[np.float32]
 
+OBJECT = "object:"
 _BATCH_TEXTS = 100  # Gemini's cap
 _BATCH_CHARACTERS = 17_000  # under this, the Gemini client sends a batch as one request
 
@@ -48,7 +49,16 @@ class Embedder(Protocol):
     def query(self, text: str) -> Vectors: ...
 
 
+def adopted(client: "Embeddings", settings: Settings) -> tuple[EmbedderId, Embedder]:
+    """A caller's own LangChain embeddings object, named by its class and model."""
+    models = (getattr(client, field, None) for field in ("model", "model_name", "model_id"))
+    name = f"{OBJECT}{type(client).__name__}:{next(filter(None, models), '')}".rstrip(":")
+    return EmbedderId(name), LangChainEmbedder(client, service(name, "embedder=", settings))
+
+
 def identify(name: str, base_url: str | None) -> EmbedderId:
+    if name.startswith(OBJECT):
+        return EmbedderId(name)
     if EmbedderId(name).is_remote:
         return EmbedderId(name, base_url=base_url)
     folder = Path(name).expanduser()
@@ -57,6 +67,11 @@ def identify(name: str, base_url: str | None) -> EmbedderId:
 
 
 def load_embedder(identity: EmbedderId, settings: Settings) -> Embedder:
+    if identity.name.startswith(OBJECT):
+        raise ModelError(
+            f"the index was built with {identity.name}, not {settings.embedder or 'a named model'}; "
+            "pass that object as Library(embedder=...), or index again with --embedder"
+        )
     if not identity.is_remote:
         folder = prepared(identity.name, identity.revision, cache=settings.cache, reranker=False)
         return LocalEmbedder(load_encoder(folder))

@@ -1,16 +1,25 @@
 """Loads each model when it is first needed, once."""
 
 import threading
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from rag.models.embedders import Embedder, EmbedderId, load_embedder
+from rag.models.embedders import Embedder, EmbedderId, adopted, load_embedder
 from rag.models.reranker import Reranker, load_reranker
 from rag.settings import Settings
 
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+
 
 class Models:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, embeddings: "Embeddings | None" = None) -> None:
         self.settings = settings
         self._embedders: dict[EmbedderId, Embedder] = {}
+        if embeddings is not None:
+            identity, embedder = adopted(embeddings, settings)
+            self._embedders[identity] = embedder
+            self.settings = replace(settings, embedder=identity.name)
         self._reranker: Reranker | None = None
         self._embedder_lock = threading.Lock()
         self._reranker_lock = threading.Lock()

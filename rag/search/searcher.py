@@ -5,14 +5,14 @@ from datetime import date
 from pathlib import PurePosixPath
 
 from rag.documents.references import labels_in
-from rag.errors import UsageError
+from rag.errors import NotIndexed, UsageError
 from rag.index.editions import Standing
 from rag.index.snapshot import Snapshot
 from rag.index.stored import StoredDocument, StoredPassage
 from rag.index.writer import embedded_text
 from rag.models.shelf import Models
 from rag.search.candidates import Scope, Scores, by_keywords, by_label, by_vectors
-from rag.text import nfc, squash
+from rag.text import nfc, printable, squash
 
 _BY_KEYWORDS, _BY_VECTORS = 300, 100  # candidates
 _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
@@ -97,7 +97,7 @@ class Searcher:
 
     def find_document(self, name: str) -> StoredDocument:
         """By its name, or by a part of its name or title that only one document has."""
-        name = nfc(name).strip().replace("\\", "/")
+        name = printable(nfc(name)).strip().replace("\\", "/")
         copies = self.snapshot.query("SELECT copy_of FROM left_out WHERE name = ?", [name])
         name = copies[0][0] if copies and copies[0][0] else name
         wanted, documents = squash(name).casefold(), self.snapshot.documents
@@ -116,7 +116,7 @@ class Searcher:
         if found:
             choices = ", ".join(document.name for document in found[:5])
             raise UsageError(f"{name!r} could mean several files: {choices}")
-        raise UsageError(f"no indexed file is named {name!r}")
+        raise NotIndexed(f"no indexed file is named {name!r}")
 
 
 def _fuse(keywords: Scores, vectors: Scores) -> Scores:

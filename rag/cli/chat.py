@@ -1,0 +1,53 @@
+import argparse
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from rag.cli import common
+from rag.cli.ask import show_answer, trace
+from rag.errors import ModelError, UsageError
+
+if TYPE_CHECKING:
+    from rag.answers.answer import Answer
+
+
+def add_to(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "chat", "ask questions that build on each other")
+    common.add_model_options(parser)
+    common.add_as_of_option(parser)
+    parser.add_argument("--trace", action="store_true", help="show each step on stderr")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    library = common.open_library(options)
+    library.documents(as_of=options.as_of)  # a missing index or a bad date is reported at once
+    interactive = sys.stdin.isatty()
+    if interactive:
+        with suppress(ImportError):
+            import readline  # noqa: F401 (gives input() its editing keys and history)
+        common.notice("Ask a question. /new forgets the conversation; /exit or Ctrl+D ends it.")
+    history: list[Answer] = []
+    while (question := _read(interactive)) not in (None, "/exit", "/quit"):
+        if question == "/new":
+            history.clear()
+        elif question:
+            report = trace if options.trace else None
+            try:
+                answer = library.ask(
+                    question, as_of=options.as_of, history=history, on_event=report
+                )
+            except (UsageError, ModelError) as error:  # one failed question ends nothing
+                common.notice(f"error: {error}")
+                continue
+            history.append(answer)
+            show_answer(answer, traced=options.trace)
+            print(flush=True)
+    return common.DONE
+
+
+def _read(interactive: bool) -> str | None:
+    try:
+        return input("> " if interactive else "").strip()
+    except EOFError:
+        return None

@@ -1,0 +1,20 @@
+import argparse
+from importlib.util import find_spec
+
+from rag.cli import common
+from rag.errors import missing_extra
+
+
+def add_to(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "mcp", "offer the index to other agents over MCP (stdio)")
+    common.add_model_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    if not find_spec("mcp"):
+        raise missing_extra("rag mcp", "mcp")
+    from rag.serve.mcp import create_server
+
+    create_server(common.open_library(options)).run()
+    return common.DONE

@@ -1,0 +1,1 @@
+"""Thin layers over Library: the HTTP API, its web page, and MCP."""

@@ -1,0 +1,167 @@
+"""The HTTP API, and the web page over it."""
+
+import mimetypes
+import secrets
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, StreamingResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from rag import errors
+from rag.answers.answer import Answer
+from rag.answers.inquiry import Event
+from rag.answers.pages import PageView
+from rag.index.listing import DocumentInfo
+from rag.library import Library
+from rag.serve import schemas
+from rag.serve.guard import Access, Guard
+from rag.serve.streaming import answer_events
+from rag.serve.uploads import Uploads
+
+T = TypeVar("T")
+
+_WORKERS = 8
+_STATUSES = (
+    (errors.NotIndexed, 404),
+    (errors.UsageError, 400),
+    (errors.DocumentError, 422),
+    (errors.IndexBusy, 409),
+    (errors.ModelError, 502),
+    (errors.RagError, 503),
+)
+_OPEN_API: dict[str, Any] = {
+    "prefix": "/api",
+    "dependencies": [Depends(HTTPBearer(auto_error=False))],  # only declared: Guard enforces it
+    "responses": {status: {"model": schemas.Problem} for status in ("4XX", "5XX")},
+}
+
+
+def create_app(library: Library, access: Access, uploads_folder: Path) -> FastAPI:
+    # FastAPI's own docs pages load scripts from other hosts.
+    app = FastAPI(title="policy-rag", version="1", docs_url=None, redoc_url=None)
+    app.add_middleware(Guard, access=access)
+    for kind in (errors.RagError, HTTPException, RequestValidationError, OSError, ClientDisconnect):
+        app.add_exception_handler(kind, _problem)
+    app.include_router(_questions(library))
+    app.include_router(_documents(library, access, Uploads(library, uploads_folder)))
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    return app
+
+
+def _questions(library: Library) -> APIRouter:
+    router, workers = APIRouter(**_OPEN_API), anyio.CapacityLimiter(_WORKERS)
+
+    async def work(function: Callable[..., T], *arguments: Any, **options: Any) -> T:
+        call = partial(function, *arguments, **options)
+        return await anyio.to_thread.run_sync(call, limiter=workers)
+
+    async def answer(body: schemas.AskRequest, report: Callable[[Event], None] | None) -> Answer:
+        history = [(turn.question, turn.answer) for turn in body.history]
+        options = {"file": body.file, "as_of": body.as_of, "history": history, "on_event": report}
+        return await work(library.ask, body.question, **options)
+
+    @router.post("/ask")
+    async def ask(body: schemas.AskRequest) -> Answer:
+        """An answer whose citations have been checked, as `rag ask --json` prints it."""
+        return await answer(body, None)
+
+    @router.post("/ask/stream", response_class=StreamingResponse)
+    async def ask_streamed(body: schemas.AskRequest) -> Response:
+        """Server-sent events: a `step` for each tool call, then `answer` or `error`."""
+        return StreamingResponse(
+            answer_events(partial(answer, body)), media_type="text/event-stream"
+        )
+
+    @router.get("/search")
+    async def search(
+        q: str, k: int = 5, file: str | None = None, as_of: date | None = None
+    ) -> schemas.SearchReply:
+        """The best passages, with no language model."""
+        results = await work(library.search, q, k=k, file=file, as_of=as_of)
+        return schemas.SearchReply(query=q, results=results)
+
+    @router.get("/page")
+    async def page(file: str, page: int | None = None, quote: str = "") -> PageView:
+        """A page's text, and where a quote stands in it and on its image."""
+        return await work(library.read_page, file, page, quote=quote)
+
+    @router.get("/page/image", response_class=Response)
+    async def page_image(file: str, page: int) -> Response:
+        """A page of an indexed PDF, as PNG."""
+        return Response(await work(library.page_image, file, page), media_type="image/png")
+
+    return router
+
+
+def _documents(library: Library, access: Access, uploads: Uploads) -> APIRouter:
+    router = APIRouter(**_OPEN_API)
+
+    def listed(as_of: date | None = None) -> list[DocumentInfo]:
+        try:
+            return library.documents(as_of=as_of)
+        except errors.NoIndex:
+            return []
+
+    @router.get("/health")
+    def health() -> schemas.Health:
+        """Needs no token."""
+        has_text = any(document.title for document in listed())
+        return schemas.Health(status="ok" if has_text else "no_index")
+
+    @router.get("/documents")
+    def documents(as_of: date | None = None) -> schemas.Documents:
+        """What is indexed, what was skipped and why, and how far an upload has got."""
+        step = uploads.progress
+        return schemas.Documents(
+            documents=[schemas.Document.model_validate(entry) for entry in listed(as_of)],
+            indexing=schemas.Progress(stage=step[0], done=step[1], total=step[2]) if step else None,
+            editing=access.editing,
+            model=library.model_name,
+        )
+
+    binary = {"requestBody": {"content": {"application/octet-stream": {}}, "required": True}}
+
+    @router.put("/documents/{name:path}", status_code=201, openapi_extra=binary)
+    async def upload(name: str, request: Request) -> schemas.Document:
+        """The body is the file itself. The reply comes when it is indexed."""
+        target = uploads.path_for(name)
+        uploads.folder.mkdir(parents=True, exist_ok=True)
+        received = uploads.folder / f".{secrets.token_hex(8)}.part"  # hidden, so never indexed
+        try:
+            async with await anyio.open_file(received, "wb") as file:
+                async for chunk in request.stream():
+                    await file.write(chunk)
+            entry = await anyio.to_thread.run_sync(uploads.add, received, target)
+        finally:
+            received.unlink(missing_ok=True)
+        return schemas.Document.model_validate(entry)
+
+    @router.delete("/documents/{name:path}", status_code=204)
+    def remove(name: str) -> None:
+        """Removes a document from the index. Only an uploaded file is also deleted."""
+        uploads.remove(name)
+
+    return router
+
+
+def _problem(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return JSONResponse({"error": f"{first['loc'][-1]!s}: {first['msg']}"}, 422)
+    if isinstance(error, OSError):
+        return JSONResponse({"error": f"the server's disk failed: {error.strerror}"}, 507)
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 400)
+    return JSONResponse({"error": str(error)}, status)

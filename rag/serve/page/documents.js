@@ -1,0 +1,113 @@
+import * as api from "./api.js";
+import { $, element, problem, toast } from "./dom.js";
+import { linkTo } from "./proof.js";
+import { t } from "./texts.js";
+
+let listed = [];
+let queue = Promise.resolve();
+
+const list = async () => (await api.get("documents", { as_of: $("as-of").value })).json();
+
+function rowOf(entry, editable) {
+  const details = [
+    entry.pages && t("pages", entry.pages),
+    entry.ocr_pages.length && t("ocrPages", entry.ocr_pages.length),
+    entry.effective_date && t("effective", entry.effective_date),
+    entry.superseded_by && t("supersededBy", entry.superseded_by),
+    entry.duplicate_of && t("sameAs", entry.duplicate_of),
+  ];
+  const unread = entry.unread_pages.length ? `${t("unread", entry.unread_pages.join(", "))} — ` : "";
+  const removal = { className: "quiet", ariaLabel: `${t("remove")} ${entry.file}`, onclick: () => remove(entry.file) };
+  return element(
+    "li",
+    { className: "document" },
+    element(
+      "div",
+      {},
+      entry.title ? element("a", { href: linkTo({ file: entry.file }) }, entry.file) : element("b", {}, entry.file),
+      element("p", { className: "faint" }, details.filter(Boolean).join(" · ")),
+      entry.note && element("p", { className: "note" }, unread + entry.note),
+    ),
+    element("span", { className: `badge ${entry.status}` }, t(entry.status)),
+    editable && element("button", removal, t("remove")),
+  );
+}
+
+export async function drawDocuments() {
+  try {
+    const { documents, editing, model } = await list();
+    listed = documents;
+    const indexed = documents.filter((entry) => entry.title).length;
+    const rows = documents.map((entry) => rowOf(entry, editing !== "off"));
+    $("documents").replaceChildren(...(rows.length ? rows : [element("li", { className: "empty" }, t("nothingYet"))]));
+    $("documents-problem").replaceChildren();
+    $("drop").hidden = editing === "off";
+    $("holdings").replaceChildren(element("a", { href: "#documents" }, t(indexed ? "holdings" : "nothingYet", indexed)));
+    $("remote").textContent = model === "quote" ? "" : t("remote", model);
+  } catch (error) {
+    for (const id of ["documents-problem", "holdings"]) $(id).replaceChildren(problem(error, drawDocuments));
+  }
+}
+
+async function remove(file) {
+  if (!confirm(t("confirmRemove", file))) return;
+  try {
+    await api.remove(file);
+    await drawDocuments();
+    $("choose").focus();
+  } catch (error) {
+    $("documents-problem").replaceChildren(problem(error));
+  }
+}
+
+function add(file) {
+  if (listed.some((entry) => entry.file === file.name.normalize()) && !confirm(t("replace", file.name))) return;
+  const label = element("span");
+  const bar = element("progress", { ariaLabel: file.name });
+  const row = $("uploads").appendChild(element("li", {}, label, bar));
+  const show = (stage, share) => {
+    label.textContent = `${file.name} — ${t(stage)}`;
+    if (share) bar.value = share;
+    else bar.removeAttribute("value");
+  };
+  show("waiting");
+  queue = queue.then(async () => {
+    const watch = setInterval(async () => {
+      const { indexing } = await list().catch(() => ({}));
+      if (indexing) show(indexing.stage, indexing.done / indexing.total);
+    }, 800);
+    try {
+      await api.upload(file, (share) => (share < 1 ? show("uploading", share) : show("reading")));
+      row.remove();
+      toast(t("added", file.name));
+    } catch (error) {
+      row.replaceChildren(label, problem(error));
+      label.textContent = file.name;
+    }
+    clearInterval(watch);
+    await drawDocuments();
+  });
+}
+
+$("choose").onclick = () => $("files").click();
+$("files").onchange = () => {
+  [...$("files").files].forEach(add);
+  $("files").value = "";
+};
+
+// A file dropped beside the box would otherwise replace the page.
+const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
+window.ondragover = (event) => {
+  if (!carriesFiles(event)) return;
+  event.preventDefault();
+  $("drop").classList.add("over");
+};
+window.ondragleave = () => $("drop").classList.remove("over");
+window.ondrop = (event) => {
+  if (!carriesFiles(event)) return;
+  event.preventDefault();
+  $("drop").classList.remove("over");
+  if ($("drop").hidden) return;
+  location.hash = "documents";
+  [...event.dataTransfer.files].forEach(add);
+};

@@ -1,0 +1,46 @@
+import { drawConversation } from "./conversation.js";
+import { drawDocuments } from "./documents.js";
+import { $ } from "./dom.js";
+import { closeProof, openProof } from "./proof.js";
+import { toggleLanguage, translatePage } from "./texts.js";
+
+const root = document.documentElement;
+let view = "ask";
+
+function route() {
+  const [name, query] = location.hash.slice(1).split(/\?(.*)/);
+  if (name !== "cite") view = name === "documents" ? "documents" : "ask";
+  for (const candidate of ["ask", "documents"]) {
+    $(`${candidate}-view`).hidden = candidate !== view;
+    $(`${candidate}-tab`).ariaCurrent = candidate === view ? "page" : null;
+  }
+  for (const card of document.querySelectorAll(".source")) card.ariaCurrent = card.hash === location.hash;
+  if (name === "cite") openProof(Object.fromEntries(new URLSearchParams(query)));
+  else closeProof();
+}
+
+function draw() {
+  translatePage();
+  drawConversation();
+  drawDocuments();
+  route();
+}
+
+$("close").onclick = () => (location.hash = view === "ask" ? "" : view);
+document.onkeydown = (event) => {
+  if (event.key === "Escape" && !$("proof").hidden && !$("token-dialog").open) $("close").click();
+};
+$("documents-tab").onclick = $("as-of").onchange = () => void drawDocuments();
+$("language").onclick = () => {
+  toggleLanguage();
+  draw();
+};
+$("theme").onclick = () => {
+  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.dataset.theme = localStorage.theme = isDark ? "light" : "dark";
+};
+window.onhashchange = route;
+
+if (localStorage.theme) root.dataset.theme = localStorage.theme;
+draw();
+if (!location.hash) $("question").focus();

@@ -1,0 +1,66 @@
+"""The bodies of requests and replies that Library does not already define."""
+
+from datetime import date
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rag.answers.answer import SearchResult
+from rag.index.listing import DocumentStatus
+
+
+class Turn(BaseModel):
+    question: str
+    answer: str
+
+
+class AskRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt as_of must not silently mean today
+
+    question: str
+    file: str | None = Field(None, description="Ask only this indexed file.")
+    as_of: date | None = Field(None, description="Use the editions in force on this day.")
+    history: list[Turn] = Field([], description="Earlier turns, oldest first.")
+
+
+class SearchReply(BaseModel):
+    query: str
+    results: list[SearchResult]
+
+
+class Document(BaseModel):
+    """As `rag docs --json` lists it, without its place on the server's disk."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    file: str
+    status: DocumentStatus
+    title: str | None
+    pages: int | None
+    ocr_pages: list[int]
+    unread_pages: list[int]
+    effective_date: str | None
+    date_source: str | None
+    superseded_by: str | None
+    duplicate_of: str | None
+    note: str | None
+
+
+class Progress(BaseModel):
+    stage: str
+    done: int
+    total: int
+
+
+class Documents(BaseModel):
+    documents: list[Document]
+    indexing: Progress | None
+    editing: str = Field(description='Who may change documents: "open", "token" or "off".')
+    model: str
+
+
+class Health(BaseModel):
+    status: str = Field(description='"ok", or "no_index" while there is nothing to ask.')
+
+
+class Problem(BaseModel):
+    error: str

@@ -1,0 +1,43 @@
+"""An answer as server-sent events: the agent's steps as they happen, then the answer."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+from rag.answers.answer import Answer
+from rag.answers.inquiry import Event
+from rag.errors import RagError
+
+Ask = Callable[[Callable[[Event], None]], Awaitable[Answer]]
+
+
+async def answer_events(ask: Ask) -> AsyncIterator[str]:
+    loop, steps = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
+    listening = True
+
+    def report(event: Event) -> None:
+        if not listening:  # stop spending tokens on a reader who has left
+            raise RagError("the client went away")
+        if event.kind == "call" and event.name != "answer":  # a draft answer is unverified
+            loop.call_soon_threadsafe(steps.put_nowait, event)
+
+    def finished(task: "asyncio.Future[Answer]") -> None:
+        if not task.cancelled():
+            task.exception()  # marks it as seen, in case nobody is listening
+        steps.put_nowait(None)
+
+    work = asyncio.ensure_future(ask(report))
+    work.add_done_callback(finished)
+    try:
+        while step := await steps.get():
+            yield _event("step", {"tool": step.name, "arguments": step.detail})
+        yield _event("answer", work.result().to_dict())
+    except RagError as error:
+        yield _event("error", {"error": str(error)})
+    finally:
+        listening = False
+        work.cancel()
+
+
+def _event(name: str, data: object) -> str:
+    return f"event: {name}\ndata: {json.dumps(data)}\n\n"
