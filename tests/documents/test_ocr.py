@@ -1,30 +1,14 @@
 import pypdfium2
 import pytest
-from reportlab.lib.utils import ImageReader
 
 from rag.documents.ocr_setup import missing_for_ocr
 from rag.documents.options import ReadOptions
 from rag.text import squash
 from tests.support import SAMPLES, SHARED, needs_shared
-from tests.support.pdfs import draw, draw_table, raw_pdf, write_pdf
+from tests.support.pdfs import draw_table, needs_ocr, raw_pdf, scan_of, write_pdf
 from tests.support.reading import Read
 
-needs_ocr = pytest.mark.skipif(bool(missing_for_ocr()), reason=str(missing_for_ocr()))
 FEES = ["Parking costs 12 dollars a day for every visitor.", "Bicycles may be left in the yard."]
-
-
-def scan_of(source, *, turn=0.0, stamp=None, crop=(0, 0, 0, 0)):
-    with pypdfium2.PdfDocument(source) as document:
-        image = document[0].render(scale=200 / 72, grayscale=True, crop=crop).to_pil()
-    image = image.rotate(turn, expand=True, fillcolor=255, resample=3)
-
-    def page(canvas):
-        size = image.width * 72 / 200, image.height * 72 / 200
-        canvas.setPageSize(size)
-        canvas.drawImage(ImageReader(image), 0, 0, *size)
-        draw(canvas, [stamp] if stamp else [], y=size[1] - 20)
-
-    return page
 
 
 @pytest.fixture

@@ -1,9 +1,15 @@
 """Small PDFs made on the spot. The Korean font is one that every reader has, so none is needed."""
 
+import pypdfium2
+import pytest
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfgen.canvas import Canvas
 
+from rag.documents.ocr_setup import missing_for_ocr
+
+needs_ocr = pytest.mark.skipif(bool(missing_for_ocr()), reason=str(missing_for_ocr()))
 KOREAN = "HYSMyeongJo-Medium"
 pdfmetrics.registerFont(UnicodeCIDFont(KOREAN))
 
@@ -61,3 +67,17 @@ def raw_pdf(path, font, content):
     body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
     path.write_text(f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n", encoding="latin-1")
     return path
+
+
+def scan_of(source, *, turn=0.0, stamp=None, crop=(0, 0, 0, 0)):
+    with pypdfium2.PdfDocument(source) as document:
+        image = document[0].render(scale=200 / 72, grayscale=True, crop=crop).to_pil()
+    image = image.rotate(turn, expand=True, fillcolor=255, resample=3)
+
+    def page(canvas):
+        size = image.width * 72 / 200, image.height * 72 / 200
+        canvas.setPageSize(size)
+        canvas.drawImage(ImageReader(image), 0, 0, *size)
+        draw(canvas, [stamp] if stamp else [], y=size[1] - 20)
+
+    return page

@@ -1,0 +1,28 @@
+import shutil
+from contextlib import ExitStack
+
+import httpx
+import pytest
+
+from rag import Library
+from rag.serve.api import create_app
+from rag.serve.guard import Access
+from tests.support.servers import running
+
+
+@pytest.fixture
+def start(index, tmp_path):
+    """Starts a real server over `index`, and returns a client for it."""
+    with ExitStack() as stack:
+
+        def run(model="quote", **access):
+            app = create_app(Library(index, model=model), Access(**access), tmp_path / "uploads")
+            url = stack.enter_context(running(app))
+            return stack.enter_context(httpx.Client(base_url=url, timeout=60, trust_env=False))
+
+        yield run
+
+
+@pytest.fixture
+def with_samples(sample_index, index):
+    shutil.copytree(sample_index, index)
