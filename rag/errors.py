@@ -29,6 +29,10 @@ class NoIndex(StoreError):
     """Nothing has been indexed there yet."""
 
 
+class NoText(StoreError):
+    """A build found nothing that it could read."""
+
+
 class IndexBusy(StoreError):
     """Another build is writing."""
 

@@ -21,7 +21,7 @@ Verdict = Literal["supported", "disagrees", "no_source"]
 
 _PASSAGES = 4
 _SAME_SUBJECT = 1.0  # the reranker's logit; stricter than for a claim that names its evidence
-_RIVAL = 1.5
+_RIVAL = 0.5
 _SHARED_TERMS = 0.3
 
 
@@ -48,13 +48,20 @@ def audit(inquiry: Inquiry, sentence: str) -> Finding:
     ]
     texts = [f"{item.context[-1]}\n{item.text}" for item in candidates]
     scores = inquiry.searcher.models.reranker().scores(subject, texts)
-    ranked = sorted(zip(scores, candidates, strict=True), key=lambda pair: -pair[0])
-    close = [item for score, item in ranked if score >= max(_SAME_SUBJECT, ranked[0][0] - _RIVAL)]
-    close = [item for item in close if _shares_words(subject, item)]
-    if not close:
+    terms = set(terms_of(subject))
+    # Sentences of one clause share its heading, so their own words must tell them apart.
+    ranked = [
+        (score + 10 * len(terms & set(terms_of(item.text))) / max(1, len(terms)), item)
+        for score, item in zip(scores, candidates, strict=True)
+        if score >= _SAME_SUBJECT and _shares_words(subject, item)
+    ]
+    if not ranked:
         return Finding(sentence, "no_source")
-    best = close[0]
-    beside = [[best, item] for _, item in ranked[1:6] if item.context == best.context]
+    ranked.sort(key=lambda pair: -pair[0])
+    best, close = ranked[0][1], [item for score, item in ranked if score >= ranked[0][0] - _RIVAL]
+    # A sentence with several figures may draw on two sentences of the clause.
+    several = len(figures_in(normalised(sentence))) > 1
+    beside = [[best, e] for e in candidates if several and e.context == best.context and e != best]
     for evidence in [*([item] for item in close), *beside]:
         evidence = [*inquiry.lead_in(evidence[0]), *evidence]
         if not (

@@ -51,8 +51,11 @@ def _read(name: str) -> str:
     from rag.documents.plain import decode
 
     try:
-        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
-            data = file.read(_LARGEST + 1)
+        if name == "-":
+            data = sys.stdin.buffer.read(_LARGEST + 1)
+        else:
+            with Path(name).open("rb") as file:
+                data = file.read(_LARGEST + 1)
         if len(data) > _LARGEST:
             raise DocumentError("it is over the limit of 1 MB")
         text = decode(data)

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rag.documents.options import ReadOptions
-from rag.errors import IndexBusy, StoreError, UsageError
+from rag.errors import IndexBusy, NoText, StoreError, UsageError
 from rag.index import vectors
 from rag.index.database import (
     CANNOT_WRITE,
@@ -111,7 +111,7 @@ def _update(writer: Writer, models: Models, request: BuildRequest) -> IndexRepor
         places = ", ".join(display_name(root) for root in roots)
         causes = "; ".join(f"{skip.file}: {skip.reason}" for skip in report.skipped[:5])
         more = f"; and {len(report.skipped) - 5} more" * (len(report.skipped) > 5)
-        raise StoreError(f"no text was found in {places} ({causes or 'no files'}{more})")
+        raise NoText(f"no text was found in {places} ({causes or 'no files'}{more})")
     return report
 
 

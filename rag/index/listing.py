@@ -24,6 +24,7 @@ class DocumentInfo:
     date_source: str | None = None
     superseded_by: str | None = None
     duplicate_of: str | None = None
+    stale: bool = False  # the file can no longer be read, so its last indexed text is used
     note: str | None = None  # why it, or a part of it, was not read
 
 
@@ -66,6 +67,7 @@ def list_documents(snapshot: Snapshot, day: date) -> list[DocumentInfo]:
                 effective_date=document.effective_date,
                 date_source=document.date_source,
                 superseded_by=successor.name if successor else None,
+                stale=stale is not None,
                 note="; ".join(filter(None, notes)) or None,
             )
         )

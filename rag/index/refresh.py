@@ -14,10 +14,9 @@ from rag.documents.records import READER_VERSION, Record
 from rag.documents.worker import FileReader, ReaderStopped
 from rag.errors import DocumentError, PasswordNeeded
 from rag.index.files import Found, digest_of, display_name
-from rag.index.report import IndexReport, Skip
+from rag.index.report import KEPT, IndexReport, Skip
 from rag.index.writer import Writer
 
-_KEPT = "; its last indexed text is kept"
 _PASSWORD_PROMPTS = 3
 
 AskPassword = Callable[[str], str | None]
@@ -87,7 +86,7 @@ class Refresh:
     def _compare(self) -> None:
         for place, cause in self._found.unreachable.items():
             holds_text = any(path.is_relative_to(place) for path in self._indexed)
-            kept = f"{_KEPT} (--forget drops an indexed path)" if holds_text else ""
+            kept = f"{KEPT} (--forget drops an indexed path)" if holds_text else ""
             self._skip(place, _State(display_name(place), None, ""), cause + kept)
         states = dict(self._states())
         originals: dict[str | None, str] = {}
@@ -126,7 +125,7 @@ class Refresh:
                 cause = cause if size else "the file is empty (0 bytes), so no text was found"
             except OSError as error:
                 cause = f"cannot be read: {error.strerror}"
-            self._skip(path, _State(name, None, ""), cause + _KEPT * (path in self._indexed))
+            self._skip(path, _State(name, None, ""), cause + KEPT * (path in self._indexed))
 
     def _read(self, reader: FileReader, path: Path, state: _State, ask: AskPassword | None) -> None:
         try:
@@ -135,7 +134,7 @@ class Refresh:
             # A refusal is remembered, unless the next try may end differently.
             lasting = not isinstance(error, PasswordNeeded | ReaderStopped)
             state = state if lasting else state._replace(digest=None)
-            self._skip(path, state, f"{error}{_KEPT * (path in self._indexed)}")
+            self._skip(path, state, f"{error}{KEPT * (path in self._indexed)}")
             return
         assert state.digest
         self._writer.store(path, state.name, state.digest, state.reader, records)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+KEPT = "; its last indexed text is kept"
+
 
 @dataclass(frozen=True)
 class Skip:

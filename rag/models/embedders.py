@@ -69,8 +69,8 @@ def identify(name: str, base_url: str | None) -> EmbedderId:
 def load_embedder(identity: EmbedderId, settings: Settings) -> Embedder:
     if identity.name.startswith(OBJECT):
         raise ModelError(
-            f"the index was built with {identity.name}, not {settings.embedder or 'a named model'}; "
-            "pass that object as Library(embedder=...), or index again with --embedder"
+            f"the index was built with {identity.name}, not {settings.embedder or 'a named model'}"
+            "; pass that object as Library(embedder=...), or index again with --embedder"
         )
     if not identity.is_remote:
         folder = prepared(identity.name, identity.revision, cache=settings.cache, reranker=False)

@@ -33,7 +33,7 @@ def create_server(library: Library) -> MCPServer[Any]:
 
     @tool
     def read_page(file: str, page: int = 1) -> dict[str, Any]:
-        """Read one page. If `paged` is false the file has parts, which must not be cited as pages."""
+        """Read one page. If `paged` is false these are parts, not to be cited as pages."""
         with _explained():
             view = asdict(library.read_page(file, page))
         return {name: view[name] for name in ("file", "page", "pages", "paged", "ocr", "text")}

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rag.errors import DocumentError, IndexBusy, NotIndexed, RagError, UsageError
+from rag.errors import DocumentError, IndexBusy, NoText, NotIndexed, RagError, UsageError
 from rag.index.files import SIDECAR
 from rag.index.listing import DocumentInfo
+from rag.index.report import KEPT
 from rag.library import Library
 from rag.text import nfc, printable
 
@@ -39,10 +40,11 @@ class Uploads:
                 target.replace(earlier)
             received.replace(target)
             try:
-                report = self._library.index(self.folder, target, progress=self._report)
+                with suppress(NoText):  # the file's own entry says why
+                    self._library.index(self.folder, target, progress=self._report)
                 entry = next(d for d in self._library.documents() if d.path == str(target))
-                if refusal := next((s for s in report.skipped if s.file == entry.file), None):
-                    raise DocumentError(f"{target.name}: {refusal.reason}")
+                if entry.status == "skipped" or entry.stale:
+                    raise DocumentError(f"{target.name}: {(entry.note or '').partition(KEPT)[0]}")
             except RagError:
                 target.unlink()
                 if earlier.exists():

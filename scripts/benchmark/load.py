@@ -64,7 +64,8 @@ def measure(url: str, index: str, process: int) -> None:
             rebuilds += 1
         list(clients)
     print(
-        f"{len(outcomes)} answers, {outcomes.count('failed')} failed, {outcomes.count('crossed')} crossed"
+        f"{len(outcomes)} answers, {outcomes.count('failed')} failed, "
+        f"{outcomes.count('crossed')} crossed"
     )
     print(f"{len(outcomes) / (time.monotonic() - started):.1f} a second; {rebuilds} rebuilds")
     print(f"median {median(latencies):.1f} s, p95 {quantiles(latencies, n=20)[-1]:.1f} s")

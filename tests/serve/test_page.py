@@ -148,7 +148,8 @@ def test_dropping_asking_and_removing_keep_text_as_text(visit):
         const dataTransfer = new DataTransfer();
         dataTransfer.items.add(new File([text], name));
         dataTransfer.items.add(new File(["%PDF-1.4 cut"], "bad.pdf"));
-        document.querySelector("#drop").dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+        const target = document.querySelector("#drop");
+        target.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
     }"""
     page.evaluate(drop, [name, text])
     expect(page.locator("#uploads .problem")).to_contain_text("damaged")
