@@ -22,7 +22,7 @@ from rag.index.report import IndexReport
 from rag.index.snapshot import Store
 from rag.models.shelf import Models
 from rag.search.searcher import Searcher
-from rag.settings import MAX_QUESTION_LENGTH, QUOTE, load_settings
+from rag.settings import MAX_QUESTION_LENGTH, QUOTE, load_settings, read_day
 from rag.text import nfc, one_line
 
 if TYPE_CHECKING:
@@ -47,6 +47,9 @@ class Library:
 
     An option left out comes from the environment, then from .env, then from its default.
     Nothing is opened or loaded until it is needed. One Library may serve many threads.
+
+    `tables` (a folder), `web` (True, or a SearXNG address), `today` and `calc` give a language
+    model more tools; see docs/desk.md.
     """
 
     def __init__(
@@ -57,6 +60,10 @@ class Library:
         base_url: str | None = None,
         embedder: "str | Embeddings | None" = None,
         embedder_base_url: str | None = None,
+        tables: PathLike | None = None,
+        web: bool | str = False,
+        today: Day = None,
+        calc: bool = False,
     ) -> None:
         self._chat_model = None if isinstance(model, str) else model
         self._settings = load_settings(
@@ -65,6 +72,10 @@ class Library:
             base_url=base_url,
             embedder=embedder if isinstance(embedder, str) else None,
             embedder_base_url=embedder_base_url,
+            tables=tables,
+            web=web,
+            today=today,
+            calc=calc,
         )
         self._models = Models(self._settings, None if isinstance(embedder, str) else embedder)
         self._store = Store(self._settings.index)
@@ -105,7 +116,7 @@ class Library:
     def documents(self, *, as_of: Day = None) -> list[DocumentInfo]:
         """Every file found by the last build: indexed, skipped or a duplicate."""
         with self._store.snapshot(may_be_empty=True) as snapshot:
-            return list_documents(snapshot, _day(as_of))
+            return list_documents(snapshot, self._day(as_of))
 
     def search(
         self, query: str, *, k: int = 5, file: str | None = None, as_of: Day = None
@@ -210,15 +221,22 @@ class Library:
         if not any(character.isalnum() for character in question):
             raise UsageError("the question is empty")
         with self._store.snapshot() as snapshot:
-            searcher = Searcher(snapshot, self._models, _day(as_of))
+            searcher = Searcher(snapshot, self._models, self._day(as_of))
             own, asked = snapshot.manifest.embedder, self._models.settings.embedder
             if own and asked and own.name not in (asked, str(Path(asked).expanduser().resolve())):
                 log.warning("The index was built with %s, which is used, not %s.", own.name, asked)
             yield Inquiry(question, searcher, searcher.find_document(file) if file else None)
 
+    def _day(self, as_of: Day) -> date:
+        return read_day((self._settings.today or date.today()) if as_of is None else as_of)
+
     @cached_property
     def _agent(self) -> "Agent | None":
         if self._chat_model is None and self._settings.model == QUOTE:
+            if self._settings.tables or self._settings.web:
+                raise UsageError("--tables and --web need a language model; name one with --model")
+            if self._settings.calc:
+                log.warning("Dates and sums are worked out only with a language model (--model).")
             return None
         if self._settings.model_chosen_by_key:
             log.warning(
@@ -229,12 +247,9 @@ class Library:
         from rag.agent.runner import Agent
         from rag.models.chat import load_chat_model
 
-        return Agent(self._chat_model or load_chat_model(self._settings), self.model_name)
+        model = self._chat_model or load_chat_model(self._settings)
+        if not self._settings.calc:
+            return Agent(model, self.model_name)
+        from rag.sources.configured import open_sources
 
-
-def _day(as_of: Day) -> date:
-    try:
-        day = date.fromisoformat(as_of) if isinstance(as_of, str) else as_of or date.today()
-    except ValueError:
-        raise UsageError(f"{as_of!r} is not a date; write it as 2025-03-01") from None
-    return date(day.year, day.month, day.day)  # a datetime would not compare with dates
+        return Agent(model, self.model_name, open_sources(self._settings))

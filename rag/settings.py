@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 from rag.errors import UsageError
@@ -29,6 +30,12 @@ class Settings:
     timeout: float
     max_steps: int
     max_tokens: int
+    tables: Path | None
+    web: bool | str  # a SearXNG address, or True for the search library
+    today: date | None  # None: the clock's
+    calc: bool  # the date and arithmetic tools, which come with any of the three above
+    timezone: str
+    holidays: str
     gemini_base_url: str | None
     google_api_key: str | None = field(repr=False)
     openai_api_key: str | None = field(repr=False)
@@ -41,6 +48,10 @@ def load_settings(
     base_url: str | None = None,
     embedder: str | None = None,
     embedder_base_url: str | None = None,
+    tables: str | os.PathLike[str] | None = None,
+    web: bool | str = False,
+    today: date | str | None = None,
+    calc: bool = False,
 ) -> Settings:
     sources = (os.environ, _dotenv())
 
@@ -77,6 +88,12 @@ def load_settings(
         timeout=positive("RAG_TIMEOUT", 120),
         max_steps=max(2, int(positive("RAG_MAX_STEPS", 8))),
         max_tokens=int(positive("RAG_MAX_TOKENS", 4096)),
+        tables=None if tables is None else Path(tables).expanduser(),
+        web=web,
+        today=None if today is None else read_day(today),
+        calc=calc or bool(web) or tables is not None or today is not None,
+        timezone=variable("RAG_TIMEZONE") or "Asia/Seoul",
+        holidays=variable("RAG_HOLIDAYS") or "KR",
         gemini_base_url=variable("GOOGLE_GEMINI_BASE_URL"),
         google_api_key=google_api_key,
         openai_api_key=variable("OPENAI_API_KEY"),
@@ -87,6 +104,14 @@ def server_tokens() -> tuple[str | None, str | None]:
     """The token and the admin token of `rag serve`."""
     values = {**_dotenv(), **os.environ}
     return values.get("RAG_TOKEN") or None, values.get("RAG_ADMIN_TOKEN") or None
+
+
+def read_day(given: date | str) -> date:
+    try:
+        day = date.fromisoformat(given) if isinstance(given, str) else given
+    except ValueError:
+        raise UsageError(f"{given!r} is not a date; write it as 2025-03-01") from None
+    return date(day.year, day.month, day.day)  # a datetime would not compare with dates
 
 
 def _checked_model(model: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import langsmith
 from langchain.agents import create_agent
@@ -17,9 +17,14 @@ from rag.agent.supervisor import Supervisor
 from rag.agent.tools.list_documents import list_documents_tool
 from rag.agent.tools.read_page import read_page_tool
 from rag.agent.tools.search import search_tool
-from rag.answers.answer import Answer
+from rag.answers.answer import Answer, Usage
 from rag.answers.inquiry import Inquiry
 from rag.models.remote import service
+
+if TYPE_CHECKING:
+    from rag.sources.configured import Sources
+
+Tools = list[Callable[..., str]]
 
 _NODES_A_STEP = 5  # graph nodes that one model call may pass through
 
@@ -28,26 +33,30 @@ _NODES_A_STEP = 5  # graph nodes that one model call may pass through
 class Agent:
     model: BaseChatModel
     name: str
+    sources: "Sources | None" = None  # None: the documents alone
 
     def answer(self, inquiry: Inquiry) -> Answer:
-        review, supervisor, _ = self._run(inquiry, peek=False)
-        return review.answer(self.name, supervisor.usage)
+        review, tools, prompt = self._equipped(inquiry)
+        usage, _ = self.run(review, tools, prompt)
+        return review.answer(self.name, usage)
 
     def first_calls(self, inquiry: Inquiry) -> list[dict[str, Any]]:
         """What the model would do first. Nothing is run."""
-        _, _, reply = self._run(inquiry, peek=True)
+        _, reply = self.run(*self._equipped(inquiry), peek=True)
         return [{"tool": call["name"], "arguments": call["args"]} for call in reply.tool_calls]
 
-    def _run(self, inquiry: Inquiry, *, peek: bool) -> tuple[Review, Supervisor, Any]:
+    def run(
+        self, review: Review, tools: Tools, prompt: str, *, peek: bool = False
+    ) -> tuple[Usage, Any]:
+        """Lets the model work until the review is finished. Also returns the last message."""
+        inquiry = review.inquiry
         settings = inquiry.searcher.models.settings
-        review = Review(inquiry)
         remote = service(self.name, "--model (or GOOGLE_MODEL)", settings)
         supervisor = Supervisor(review, remote, settings.max_steps, peek=peek)
-        functions = [tool(inquiry) for tool in (search_tool, read_page_tool, list_documents_tool)]
         agent = create_agent(
             self.model,
-            [*map(_as_tool, functions), _answer_tool(review)],
-            system_prompt=system_prompt(inquiry),
+            [*map(_as_tool, tools), _answer_tool(review)],
+            system_prompt=prompt,
             middleware=[supervisor],
         )
         # LangSmith would upload passages if the environment happened to switch it on.
@@ -57,7 +66,21 @@ class Agent:
                 # One tool at a time, so that evidence is numbered the same in every run.
                 {"recursion_limit": _NODES_A_STEP * (settings.max_steps + 1), "max_concurrency": 1},
             )
-        return review, supervisor, state["messages"][-1]
+        return supervisor.usage, state["messages"][-1]
+
+    def _equipped(self, inquiry: Inquiry) -> tuple[Review, Tools, str]:
+        tools, prompt = document_tools(inquiry), system_prompt(inquiry)
+        if self.sources is None:
+            return Review(inquiry), tools, prompt
+        from rag.agent.sourced_review import SourcedReview
+        from rag.agent.toolbox import toolbox
+
+        more, manual = toolbox(inquiry, self.sources)
+        return SourcedReview(inquiry), [*tools, *more], f"{prompt}\n\n{manual}"
+
+
+def document_tools(inquiry: Inquiry) -> Tools:
+    return [tool(inquiry) for tool in (search_tool, read_page_tool, list_documents_tool)]
 
 
 def _as_tool(function: Callable[..., str]) -> BaseTool:

@@ -8,7 +8,7 @@ Status = Literal["answered", "partial", "not_found", "incomplete", "no_search"]
 
 @dataclass(frozen=True, kw_only=True)
 class Citation:
-    kind: str = "document"
+    kind: str = "document"  # or "row", "calculation", "web"
     file: str | None = None
     page: int | None = None  # 1-based position in the file; None where a format has no pages
     section: str | None = None
@@ -18,6 +18,7 @@ class Citation:
     ocr: bool = False  # the quote was recognised from a picture, and may be misread
     effective_date: str | None = None
     in_force: bool = True  # False: superseded, or not yet in force, on the day asked about
+    url: str | None = None  # of a web result
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from rag.answers.phrases import phrase, place
 from rag.settings import QUOTE
 from rag.text import is_korean, one_line, printable
 
+_KINDS = {"calculation": ("계산", "calculation"), "web": ("외부 출처", "outside source")}
+
 
 def render(answer: Answer) -> str:
     korean = is_korean(answer.question)
@@ -12,7 +14,7 @@ def render(answer: Answer) -> str:
     if answer.dropped:
         lines.append(phrase("dropped", korean, count=len(answer.dropped)))
     if answer.citations:
-        places = dict.fromkeys(place(c.file, c.page, korean) or c.kind for c in answer.citations)
+        places = dict.fromkeys(_where(c, korean) for c in answer.citations)
         lines += ["", phrase("sources", korean, places=", ".join(places))]
         for number, citation in enumerate(answer.citations, 1):
             lines += [
@@ -36,8 +38,17 @@ def render(answer: Answer) -> str:
     return printable("\n".join([*lines, "", phrase("model", korean, model=model)]))
 
 
+def kind_label(kind: str, korean: bool) -> str:
+    return _KINDS.get(kind, (kind, kind))[not korean]
+
+
+def _where(citation: Citation, korean: bool) -> str:
+    label = " ".join(filter(None, [kind_label(citation.kind, korean), citation.url]))
+    return place(citation.file, citation.page, korean) or label
+
+
 def describe(citation: Citation, korean: bool) -> str:
-    where = place(citation.file, citation.page, korean) or citation.kind
+    where = _where(citation, korean)
     if citation.printed_page:
         where += " " + phrase("printed", korean, printed=citation.printed_page)
     return one_line(

@@ -15,6 +15,7 @@ def add_to(commands: common.Commands) -> None:
     common.add_model_options(parser)
     parser.add_argument("--file", metavar="NAME", help="ask only this indexed file")
     common.add_as_of_option(parser)
+    common.add_source_options(parser)
     common.add_json_option(parser)
     parser.add_argument(
         "--trace", action="store_true", help="show each call, result and token count on stderr"

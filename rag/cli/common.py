@@ -42,6 +42,25 @@ def add_as_of_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_today_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--today", metavar="DATE", help="count dates as if this were today")
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("more tools for a language model")
+    group.add_argument("--calc", action="store_true", help="work out dates and sums")
+    group.add_argument("--tables", metavar="DIR", help="query the CSV and Excel files in DIR")
+    group.add_argument(
+        "--web",
+        nargs="?",
+        const=True,
+        default=False,
+        metavar="URL",
+        help="search the web, through SearXNG if URL is given; search terms leave this machine",
+    )
+    add_today_option(parser)
+
+
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
@@ -49,8 +68,9 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 def open_library(options: argparse.Namespace) -> "Library":
     from rag.library import Library
 
-    names = ("model", "base_url", "embedder", "embedder_base_url")
-    return Library(options.index, **{name: getattr(options, name, None) for name in names})
+    names = ("model", "base_url", "embedder", "embedder_base_url", "tables", "web", "today", "calc")
+    given = {name: value for name, value in vars(options).items() if name in names}
+    return Library(options.index, **given)
 
 
 def show(text: str) -> None:

@@ -1,0 +1,114 @@
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from rag.agent.tools.showing import shown
+from rag.answers.evidence import Evidence
+from rag.answers.inquiry import Inquiry
+from rag.answers.planted import addresses_a_model
+from rag.errors import UsageError
+from rag.sources.columns import written
+from rag.sources.computed import row, without_figures
+from rag.sources.queries import MOST_ROWS, Database, quoted, sql_type
+from rag.sources.tables import Table
+from rag.text import nfc, one_line, shorten, squash
+
+_LONGEST_CELL = 300
+_MOST_COLUMNS = 60
+_FEW_VALUES = 12  # a column with no more than this is a set of categories, worth listing
+_DATE = re.compile(r"'(\d{4}-\d\d(?:-\d\d)?)")
+
+
+def table_tools(
+    inquiry: Inquiry, tables: Mapping[str, Table], database: Database
+) -> list[Callable[..., str]]:
+    topic = without_figures(inquiry.question)
+
+    def show(rows: Iterable[Evidence], cut_short: bool) -> str:
+        safe = []
+        for item in rows:
+            if any(addresses_a_model(value) for _, value in item.cells):
+                inquiry.warn("planted", place=item.citations[0].file)
+            else:
+                safe.append(item)
+        more = f"\nOnly the first {MOST_ROWS} rows are shown. Filter or aggregate." * cut_short
+        return (shown(inquiry, safe) or "No row matches. Check the value, or try another.") + more
+
+    def find_rows(table: str, column: str, value: str) -> str:
+        """Look up the rows whose column equals a value, such as one order by its id.
+
+        Args:
+            table: The table's name.
+            column: The column to compare.
+            value: The value. Case and spaces do not matter.
+        """
+        found = tables.get(nfc(table).strip().lower().removesuffix(".csv"))
+        if found is None:
+            return f"There is no such table. The tables are {', '.join(tables)}."
+        try:
+            compared = found.column(column)
+        except UsageError as error:
+            return f"{error}."
+        wanted = _key(value)
+        matches = [
+            index
+            for index, cell in enumerate(compared.values)
+            if wanted in (_key(written(cell)), _key(written(cell, compared.unit)))
+        ]
+        rows = (
+            row(found.file, f"row {found.rows[index]}", _short(found.cells(index)), [topic])
+            for index in matches[:MOST_ROWS]
+        )
+        return show(rows, len(matches) > MOST_ROWS)
+
+    def query_tables(sql: str) -> str:
+        """Count, sum, rank or join with one DuckDB SELECT. Returns numbered rows.
+
+        Args:
+            sql: One SELECT. Name each result column with its unit, as in AS "매출(원)". Write
+                months with strftime(day, '%Y-%m').
+        """
+        try:
+            result = database.select(nfc(sql))
+        except UsageError as error:
+            return f"Not run: {error}."
+        if len(result.columns) > _MOST_COLUMNS:
+            return f"Select at most {_MOST_COLUMNS} columns."
+        context = [topic, *(f"({day})" for day in _DATE.findall(sql))]  # the period asked about
+        units = {
+            c.name: c.unit for t in tables.values() if t.file in result.files for c in t.columns
+        }
+        is_ranked = len(result.rows) > 1 and re.search(r"\border\s+by\b", sql, re.IGNORECASE)
+        rows = []
+        for rank, values in enumerate(result.rows, 1):
+            cells = [("#", str(rank))] if is_ranked else []
+            for name, value in zip(result.columns, values, strict=True):
+                cells.append((name, written(value, units.get(name, "")) or "NULL"))
+            item = row(", ".join(result.files), one_line(sql), _short(cells), context)
+            # The model chose these names, so a figure in one proves nothing.
+            named = tuple((re.sub(r"\d+", "", name), value) for name, value in item.cells)
+            rows.append(replace(item, cells=named))
+        return show(rows, result.cut_short)
+
+    return [find_rows, query_tables]
+
+
+def schema_of(table: Table) -> str:
+    lines = [f"{quoted(table.name)} ({len(table.rows):,} rows)"]
+    for column in table.columns:
+        values = list(dict.fromkeys(value for value in column.values if value is not None))
+        is_category = column.kind == "text" and len(values) <= _FEW_VALUES
+        examples = [shorten(str(value), 40) for value in (values if is_category else values[:1])]
+        listed = ", ".join(text for text in examples if not addresses_a_model(text))
+        unit = column.unit and f" in {column.unit}"
+        kind = f"{sql_type(column)}{unit}, {'one of' if is_category else 'such as'}"
+        lines.append(f"  {quoted(column.name)} {kind} {listed}")
+    return "\n".join(lines)
+
+
+def _key(text: str) -> str:
+    return squash(nfc(text)).replace(",", "").casefold()
+
+
+def _short(cells: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, shorten(value, _LONGEST_CELL)) for name, value in cells]

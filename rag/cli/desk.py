@@ -1,0 +1,96 @@
+import argparse
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from rag.cli import common
+from rag.cli.ask import trace
+from rag.errors import RagError, UsageError
+from rag.text import one_line
+
+if TYPE_CHECKING:
+    from rag.desk import Desk, Record
+
+
+def add_to(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "desk", "serve one customer, or decide their requests")
+    parser.add_argument(
+        "decision",
+        nargs="?",
+        choices=("pending", "approve", "reject"),
+        help="list or decide refunds and cancellations (default: talk, one message a line)",
+    )
+    parser.add_argument("id", nargs="?", metavar="ID", help="the request to approve or reject")
+    parser.add_argument("--customer", metavar="ID", help="the customer who is talking")
+    common.add_model_options(parser)
+    parser.add_argument(
+        "--tables", dest="orders", metavar="DIR", help="orders and stock (default: data/tables)"
+    )
+    parser.add_argument("--rules", metavar="FILE", help="(default: data/desk/rules.toml)")
+    parser.add_argument("--records", metavar="FILE", help="(default: records/desk.sqlite)")
+    common.add_today_option(parser)
+    parser.add_argument("--note", default="", metavar="TEXT", help="shown with the decision")
+    parser.add_argument("--json", action="store_true", help="print records as JSON")
+    parser.add_argument("--trace", action="store_true", help="show each call on stderr")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from rag.desk import Desk
+
+    library = common.open_library(options)
+    desk = Desk(library, orders=options.orders, rules=options.rules, records=options.records)
+    if options.decision is None:
+        return _talk(desk, options)
+    if options.customer or (options.decision == "pending" and options.id):
+        raise UsageError("use rag desk pending, approve ID or reject ID, without --customer")
+    if options.decision == "pending":
+        records = desk.pending()
+    else:
+        number = (options.id or "").removeprefix("#")
+        if not (number.isdecimal() and len(number) < 20):
+            raise UsageError(f"{options.decision} needs a request number from rag desk pending")
+        decide = desk.approve if options.decision == "approve" else desk.reject
+        records = [decide(int(number), note=options.note)]
+    if options.json:
+        common.show_json({"records": [asdict(record) for record in records]})
+    else:
+        common.show("\n".join(map(_line, records)) or "Nothing is waiting for approval.")
+    return common.DONE
+
+
+def _line(record: "Record") -> str:
+    from rag.desk.wording import status_line
+
+    return one_line(f"{status_line(record, True)} ({record.customer}, {record.created})")
+
+
+def _talk(desk: "Desk", options: argparse.Namespace) -> int:
+    if not options.customer:
+        raise UsageError("name the customer with --customer, or give pending, approve or reject")
+    if options.json or options.note:
+        raise UsageError("--json and --note go with pending, approve and reject")
+    session, status = desk.session(options.customer), common.DONE
+    for message in _messages():
+        try:
+            common.show(session.reply(message, on_event=trace if options.trace else None) + "\n")
+            sys.stdout.flush()
+        except RagError as error:  # one bad message does not end a conversation
+            common.notice(f"error: {one_line(str(error))}")
+            status = common.FAILED
+    return status
+
+
+def _messages() -> Iterator[str]:
+    while True:
+        if sys.stdin.isatty():
+            print("> ", end="", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.buffer.readline()):
+            return
+        try:
+            message = line.decode("utf-8-sig")
+        except UnicodeDecodeError:  # a pipe on Korean Windows
+            message = line.decode("cp949", "replace")
+        if message.strip():
+            yield message

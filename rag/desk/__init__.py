@@ -1,0 +1,7 @@
+"""The support desk. Only the names here are public."""
+
+from rag.desk.desk import Desk
+from rag.desk.orders import Order, Orders
+from rag.desk.records import Record
+
+__all__ = ["Desk", "Order", "Orders", "Record"]

@@ -1,0 +1,102 @@
+"""Desk: sessions for customers, and decisions for the people who work there."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rag.desk.orders import Orders, plain
+from rag.desk.records import Record, Records, Status
+from rag.desk.rules import read_rules
+from rag.desk.table_orders import TableOrders
+from rag.errors import UsageError
+from rag.library import Library, PathLike
+from rag.sources.dates import Calendar
+from rag.text import nfc, one_line
+
+if TYPE_CHECKING:
+    from rag.desk.session import Session
+
+
+class Desk:
+    """`orders` is a folder of tables, or the shop's own `Orders`.
+
+    The library supplies the index, the model and `today`. One Desk may serve many threads; a
+    session belongs to one.
+    """
+
+    def __init__(
+        self,
+        library: Library | None = None,
+        *,
+        orders: Orders | PathLike | None = None,
+        rules: PathLike | None = None,
+        records: PathLike | None = None,
+    ) -> None:
+        self._library = library or Library()
+        self._source = "data/tables" if orders is None else orders
+        self._rules = Path(rules or "data/desk/rules.toml").expanduser()
+        self._records = Records(Path(records or "records/desk.sqlite").expanduser())
+
+    def session(self, customer: str) -> "Session":
+        """A conversation that reaches only this customer's orders. Authenticate them first."""
+        if not (customer := customer.strip()):
+            raise UsageError("the customer's id is empty")
+        if (agent := self._library._agent) is None:
+            raise UsageError("the desk needs a language model; name one with --model")
+        from rag.desk.session import Session  # it imports LangChain, which deciding does not need
+
+        rules, settings = read_rules(self._rules), self._library._settings
+        calendar = Calendar(settings.timezone, settings.holidays, settings.today)
+        with self._library._inquiry("rules", None, calendar.today()) as inquiry:
+            rules.clauses(inquiry)
+        if isinstance(self._orders, TableOrders):  # a shop's own ids may depend on case
+            customer = plain(customer)
+        with self._records.transaction():  # a wrong path should fail now, not mid-conversation
+            return Session(
+                customer, self._library, agent, self._orders, self._records, rules, calendar
+            )
+
+    def pending(self) -> list[Record]:
+        """The refunds and cancellations that wait for a person, oldest first."""
+        return self._records.find(status="pending") if self._records.path.exists() else []
+
+    def approve(self, id: int, *, note: str = "") -> Record:
+        return self._decide(id, "approved", note)
+
+    def reject(self, id: int, *, note: str = "") -> Record:
+        return self._decide(id, "rejected", note)
+
+    def _decide(self, id: int, status: Status, note: str) -> Record:
+        unknown = UsageError(f"{self._records.path} has no request #{id}; see rag desk pending")
+        if not 0 < id < 2**63 or not self._records.path.exists():
+            raise unknown
+        with self._records.transaction():
+            if not (found := self._records.find(id=id)):
+                raise unknown
+            (record,) = found
+            if record.status == status:
+                return record
+            if record.status != "pending":
+                raise UsageError(f"request #{id} is {record.status}, not pending")
+            if status == "approved":
+                self._check_order(record)
+            record = self._records.decide(record, status, one_line(nfc(note)))
+            if status == "approved":
+                self._orders.carry_out(record)
+        return record
+
+    def _check_order(self, record: Record) -> None:
+        """The order may have shipped, or been refunded elsewhere, while the request waited."""
+        owned = self._orders.of_customer(record.customer)
+        state = next((order.state for order in owned if order.id == record.order_id), "not found")
+        if state != ("preparing" if record.kind == "cancel" else "delivered"):
+            raise UsageError(
+                f"request #{record.id} cannot be approved: order {record.order_id} is now {state}"
+            )
+
+    @cached_property
+    def _orders(self) -> Orders:
+        if isinstance(self._source, str | os.PathLike):
+            return TableOrders(Path(self._source).expanduser(), self._records)
+        return self._source

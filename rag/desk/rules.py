@@ -1,0 +1,83 @@
+"""The rules file, and the check that each rule is what the indexed policy says."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from rag.answers.audit import places_of
+from rag.answers.evidence import Evidence
+from rag.answers.figures import figures_in, normalised
+from rag.answers.inquiry import Inquiry
+from rag.documents.plain import decode, text_bytes
+from rag.errors import DocumentError, RagError
+from rag.sources.dates import Span, period
+from rag.text import nfc, squash
+
+_PERIODS = ("change_of_mind", "defect", "wrong_item", "exchange")
+_NAMES = (*_PERIODS, "exchange_once", "sold_out", "cancel", "address")
+
+
+@dataclass(frozen=True)
+class Rule:
+    quote: str
+    count: int = 0
+    span: Span = "days"
+
+
+@dataclass(frozen=True)
+class Rules:
+    path: Path
+    by_name: Mapping[str, Rule]
+
+    def clauses(self, inquiry: Inquiry) -> dict[str, Evidence]:
+        """Each rule's sentence, in a document in force on the inquiry's day."""
+        return {name: self._clause(inquiry, name) for name in self.by_name}
+
+    def _clause(self, inquiry: Inquiry, name: str) -> Evidence:
+        quote, searcher = self.by_name[name].quote, inquiry.searcher
+        places = list(places_of(inquiry, quote))
+        for place in (place for place in places if place.in_force):
+            document = searcher.find_document(place.file or "")
+            for page in [place.page] if place.page else range(1, document.pages + 1):
+                sentences = searcher.snapshot.sentences_on(document.id, page)
+                holding = [s for s in sentences if squash(quote) in squash(s.text)]
+                for evidence in inquiry.evidence(document, holding):
+                    return evidence
+        if places and not any(place.in_force for place in places):
+            cause = f"is only in {places[0].file}, which is not in force"
+        else:
+            cause = "is not within any one sentence of the index"
+        raise RagError(f"{self.path}: the quote of [{name}] {cause}; copy it from the policy")
+
+
+def read_rules(path: Path) -> Rules:
+    try:
+        tables = tomllib.loads(nfc(decode(text_bytes(path))))
+        if unknown := tables.keys() - set(_NAMES):
+            raise DocumentError(f"[{min(unknown)}] is not one of {', '.join(_NAMES)}")
+        return Rules(path, {name: _rule(name, tables.get(name)) for name in _NAMES})
+    except OSError as error:
+        raise RagError(f"{path}: {error.strerror}; name the rules file with --rules") from None
+    except (DocumentError, tomllib.TOMLDecodeError) as error:
+        raise RagError(f"{path}: {error}") from None
+
+
+def _rule(name: str, fields: object) -> Rule:
+    quote = fields.get("quote") if isinstance(fields, dict) else None
+    if not isinstance(fields, dict) or not isinstance(quote, str) or not quote.strip():
+        raise DocumentError(f"[{name}] needs a quote from the policy")
+    others = [(key, value) for key, value in fields.items() if key != "quote"]
+    if name not in _PERIODS:
+        if others:
+            raise DocumentError(f"[{name}] takes only a quote, not {others[0][0]}")
+        return Rule(quote)
+    if len(others) != 1 or others[0][0] not in get_args(Span) or type(others[0][1]) is not int:
+        raise DocumentError(f"[{name}] needs one whole number of days, business_days or months")
+    ((span, count),) = others
+    length = period(count, span, korean=False)
+    stated = {reading for figure in figures_in(normalised(quote)) for reading in figure.readings}
+    if count < 1 or not stated & figures_in(length)[0].readings:
+        raise DocumentError(f"[{name}] says {length}, but its quote does not")
+    return Rule(quote, count, span)

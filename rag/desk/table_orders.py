@@ -1,0 +1,122 @@
+"""Orders from the tables `orders` and `options`, with the desk's own records laid over them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from rag.desk.orders import Order, State, plain
+from rag.desk.records import Record, Records
+from rag.errors import RagError, UsageError
+from rag.settings import read_day
+from rag.sources.columns import is_blank, written
+from rag.sources.tables import Table, read_tables
+
+_STATES: dict[State, tuple[str, ...]] = {
+    "preparing": ("결제완료", "배송준비중", "상품준비중", "PAID", "PREPARING"),
+    "shipped": ("배송중", "SHIPPED"),
+    "delivered": ("배송완료", "DELIVERED"),
+    "cancelled": ("취소", "CANCELLED", "CANCELED"),
+    "refunded": ("환불", "REFUNDED"),
+}
+_ORDER_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(["order_id", "customer_id", "product_name", "option", "status"], str),
+    **{"address": str, "quantity": Decimal, "amount": Decimal},
+    **{"order_date": date, "delivery_date": date},
+}
+_OPTION_COLUMNS: dict[str, type] = {"product_name": str, "option": str, "stock": Decimal}
+_OPTIONAL = ("option", "address", "delivery_date")
+
+
+class TableOrders:
+    def __init__(self, folder: Path, records: Records) -> None:
+        self._records = records
+        tables = read_tables(folder)
+        for name in ("orders", "options"):
+            if name not in tables:
+                raise UsageError(f"{folder} has no {name}.csv or {name}.xlsx, which the desk needs")
+        if (unit := tables["orders"].column("amount").unit) not in ("", "원"):
+            raise RagError(f"{tables['orders'].file}: amounts must be in 원, not {unit}")
+        self._orders: dict[str, Order] = {}
+        self._owned: dict[str, list[Order]] = {}
+        for where, cells in _rows(tables["orders"], _ORDER_COLUMNS):
+            order = _order(cells, where)
+            if self._orders.setdefault(order.id, order) is not order:
+                raise RagError(f"{where}: order {order.id} is there twice; give each order one row")
+            self._owned.setdefault(plain(cells["customer_id"]), []).append(order)
+        self._stock: dict[str, dict[str, int]] = {}
+        for _, cells in _rows(tables["options"], _OPTION_COLUMNS):
+            options = self._stock.setdefault(cells["product_name"], {})
+            options[cells["option"]] = options.get(cells["option"], 0) + int(cells["stock"])
+
+    def of_customer(self, customer: str) -> Sequence[Order]:
+        orders = {order.id: order for order in self._owned.get(plain(customer), [])}
+        for record in self._records.find(customer=customer):
+            if record.order_id in orders and record.status in ("done", "approved"):
+                orders[record.order_id] = _changed(orders[record.order_id], record)
+        return list(orders.values())
+
+    def products(self, containing: str) -> Sequence[str]:
+        return [name for name in self._stock if plain(containing) in plain(name)]
+
+    def stock(self, product: str) -> Mapping[str, int]:
+        stock = dict(self._stock.get(product, {}))
+        for record in self._records.find(kind="exchange"):
+            order = self._orders.get(record.order_id or "")
+            # Once the table shows the new option, its stock has been counted there too.
+            is_unbooked = order is not None and order.option != record.detail
+            if order and is_unbooked and order.product == product:
+                stock[record.detail] = max(0, stock.get(record.detail, 0) - order.quantity)
+        return stock
+
+    def carry_out(self, record: Record) -> None:
+        """The files are never written: saving the record is what changes the order."""
+
+
+def _changed(order: Order, record: Record) -> Order:
+    order = replace(order, source=f"{order.source} + #{record.id}")
+    if record.kind == "address":
+        return replace(order, address=record.detail)
+    if record.kind == "exchange":
+        return replace(order, option=record.detail)
+    return replace(order, state="cancelled" if record.kind == "cancel" else "refunded")
+
+
+def _rows(table: Table, types: Mapping[str, type]) -> Iterator[tuple[str, dict[str, Any]]]:
+    columns = {name: table.column(name) for name in types}
+    for index, number in enumerate(table.rows):
+        where = f"{table.file} row {number}"
+        cells: dict[str, Any] = {}
+        for name, column in columns.items():
+            value = column.values[index]
+            if value is None or (types[name] is not str and is_blank(str(value))):
+                if name not in _OPTIONAL:
+                    raise RagError(f"{where}: {name} is empty")
+                value = None
+            elif types[name] is not str and not isinstance(value, types[name]):
+                kind = "dates" if types[name] is date else "numbers"
+                cause = column.doubt or f'row {number} has "{value}"'
+                raise RagError(f"{table.file}: column {name} must hold {kind}, but {cause}")
+            cells[name] = written(value) if types[name] is str else value
+        yield where, cells
+
+
+def _order(cells: dict[str, Any], where: str) -> Order:
+    state = next((s for s, names in _STATES.items() if plain(cells["status"]) in names), None)
+    if state is None:
+        known = ", ".join(name.lower() for names in _STATES.values() for name in names)
+        raise RagError(f'{where}: the status "{cells["status"]}" is not one of {known}')
+    return Order(
+        id=plain(cells["order_id"]),
+        product=cells["product_name"],
+        option=cells["option"],
+        quantity=int(cells["quantity"]),
+        amount=cells["amount"],
+        ordered=read_day(cells["order_date"]),
+        state=state,
+        address=cells["address"],
+        delivered=cells["delivery_date"] and read_day(cells["delivery_date"]),
+        source=where,
+    )

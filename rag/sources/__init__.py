@@ -1,0 +1,1 @@
+"""Evidence from outside the documents: dates, arithmetic, tables and the web."""

@@ -1,0 +1,89 @@
+"""Exact arithmetic on fractions, by a parser that knows four operations and nothing else."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from rag.errors import UsageError
+
+_LONGEST = 200  # characters, which also bounds nesting and the size of the result
+_MOST_PLACES = 10
+_DEFAULT_PLACES = 4
+_TOKEN = re.compile(r"(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?%?|\S")
+_SIGNS = str.maketrans("*x/−–", "××÷--")
+_FORM = "use only numbers, + - * /, brackets and %, as in 39*2 + 39*(1 - 20%)"
+
+
+@dataclass(frozen=True)
+class Calculation:
+    working: str
+    inputs: tuple[tuple[str, Fraction], ...]  # each number as written, and its value
+    value: Fraction
+
+    def rounded(self, places: int | None = None) -> tuple[str, bool]:
+        """The value in digits, halves away from zero, and whether those digits are exact."""
+        if places is None:
+            ends = (self.value * 10**_MOST_PLACES).denominator == 1
+            places = _MOST_PLACES if ends else _DEFAULT_PLACES
+        if not 0 <= places <= _MOST_PLACES:
+            raise UsageError(f"round to between 0 and {_MOST_PLACES} places")
+        scaled = abs(self.value) * 10**places
+        digits = int(scaled + Fraction(1, 2))
+        text = f"{Decimal(f'{digits}e-{places}'):,f}"
+        text = text.rstrip("0").rstrip(".") if places else text
+        return "-" * (self.value < 0 < digits) + text, scaled == digits
+
+
+def calculate(expression: str) -> Calculation:
+    if len(expression) > _LONGEST:
+        raise UsageError(f"an expression can have at most {_LONGEST} characters")
+    if re.search("[²³¹⁰-⁹]", expression):  # NFKC would turn 10² into 102
+        raise UsageError(_FORM)
+    tokens = _TOKEN.findall(unicodedata.normalize("NFKC", expression).translate(_SIGNS))
+    parser = _Parser(tokens)
+    value = parser.sum()
+    if parser.rest:
+        raise UsageError(_FORM)
+    working = " ".join(tokens).replace("( ", "(").replace(" )", ")")
+    return Calculation(working, tuple(parser.inputs), value)
+
+
+class _Parser:
+    def __init__(self, tokens: list[str]) -> None:
+        self.rest = tokens[::-1]
+        self.inputs: list[tuple[str, Fraction]] = []
+
+    def sum(self) -> Fraction:
+        value = self._product()
+        while sign := self._take("+", "-"):
+            value += self._product() * (1 if sign == "+" else -1)
+        return value
+
+    def _product(self) -> Fraction:
+        value = self._factor()
+        while sign := self._take("×", "÷"):
+            factor = self._factor()
+            if sign == "÷" and not factor:
+                raise UsageError("that divides by zero")
+            value = value * factor if sign == "×" else value / factor
+        return value
+
+    def _factor(self) -> Fraction:
+        if self._take("-"):
+            return -self._factor()
+        if self._take("("):
+            value = self.sum()
+            if not self._take(")"):
+                raise UsageError("a bracket is not closed")
+            return value
+        if not self.rest or not "0" <= self.rest[-1][0] <= "9":
+            raise UsageError(_FORM)
+        written = self.rest.pop()
+        value = Fraction(written.replace(",", "").rstrip("%")) / (100 if "%" in written else 1)
+        self.inputs.append((written, value))
+        return value
+
+    def _take(self, *signs: str) -> str | None:
+        return self.rest.pop() if self.rest and self.rest[-1] in signs else None

@@ -1,0 +1,61 @@
+"""Rows and calculations in the shape of evidence, so that one verifier checks every claim."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rag.answers.answer import Citation
+from rag.answers.evidence import Evidence
+from rag.answers.figures import figures_in, normalised
+from rag.text import one_line
+
+
+@dataclass(frozen=True, kw_only=True)
+class Derived(Evidence):
+    """Evidence worked out from other evidence, which is cited with it."""
+
+    inputs: tuple[Evidence, ...] = ()
+
+
+def with_inputs(evidence: Iterable[Evidence]) -> Iterator[Evidence]:
+    for item in evidence:
+        yield item
+        if isinstance(item, Derived):
+            yield from with_inputs(item.inputs)
+
+
+def calculation(working: str, inputs: Sequence[Evidence] = (), *, topic: str = "") -> Evidence:
+    return Derived(
+        key=("calculation", working, *(item.key for item in inputs)),
+        text=working,
+        quote=working,
+        citations=(Citation(kind="calculation", quote=working),),
+        context=(without_figures(topic),),
+        is_row=True,
+        cells=(("", working),),
+        inputs=tuple(inputs),
+    )
+
+
+def row(
+    file: str, place: str, cells: Sequence[tuple[str, str]], context: Sequence[str] = ()
+) -> Evidence:
+    """`place` is a row number, or the query that made the row."""
+    text = one_line(" | ".join(f"{name}: {value}" for name, value in cells if value))
+    return Evidence(
+        key=("row", file, place, text),
+        text=text,
+        quote=text,
+        citations=(Citation(kind="row", file=file, section=place, quote=text),),
+        context=tuple(context),
+        is_row=True,
+        cells=tuple((name.replace("_", " "), value) for name, value in cells),
+    )
+
+
+def without_figures(text: str) -> str:
+    """Words that say what evidence is about, and can prove no figure."""
+    text = normalised(text)
+    for figure in reversed(figures_in(text)):
+        text = f"{text[: figure.start]} {text[figure.end :]}"
+    return one_line(re.sub(r"\d+", " ", text))

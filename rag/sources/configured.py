@@ -1,0 +1,33 @@
+"""The sources that the settings ask for, opened once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rag.settings import Settings
+from rag.sources.dates import Calendar
+from rag.sources.tables import Table, read_notes, read_tables
+from rag.sources.web import Web
+
+if TYPE_CHECKING:
+    from rag.sources.queries import Database
+
+
+@dataclass(frozen=True)
+class Sources:
+    calendar: Calendar
+    tables: Mapping[str, Table]
+    notes: str
+    database: "Database | None"
+    web: Web | None
+
+
+def open_sources(settings: Settings) -> Sources:
+    web = Web(None if settings.web is True else settings.web) if settings.web else None
+    calendar = Calendar(settings.timezone, settings.holidays, settings.today)
+    if settings.tables is None:
+        return Sources(calendar, {}, "", None, web)
+    from rag.sources.queries import Database
+
+    tables = read_tables(settings.tables)
+    return Sources(calendar, tables, read_notes(settings.tables), Database(tables), web)

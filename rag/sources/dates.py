@@ -1,0 +1,90 @@
+"""Today, deadlines and days between. The first day of a period is never counted."""
+
+import calendar
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from rag.errors import UsageError
+
+if TYPE_CHECKING:
+    from holidays import HolidayBase
+
+Span = Literal["days", "business_days", "months"]
+
+_LONGEST = 36_600
+_SPANS = {
+    "days": ("일", " days"),
+    "business_days": ("영업일", " business days"),
+    "months": ("개월", " months"),
+}
+
+
+def period(count: int, span: Span, korean: bool) -> str:
+    return f"{count}{_SPANS[span][not korean]}"
+
+
+@dataclass(frozen=True)
+class Calendar:
+    timezone: str
+    country: str  # whose public holidays: "KR", or "US-CA" with a subdivision
+    fixed_today: date | None = None
+
+    def today(self) -> date:
+        try:
+            return self.fixed_today or datetime.now(ZoneInfo(self.timezone)).date()
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise UsageError(
+                f"RAG_TIMEZONE: {self.timezone!r} is not a time zone such as Asia/Seoul"
+            ) from None
+
+    def add(self, start: date, count: int, span: Span) -> date:
+        """A month after 31 January is the last day of February."""
+        if abs(count) > _LONGEST:
+            raise UsageError(f"a period can be at most {_LONGEST:,} long")
+        try:
+            if span == "days":
+                return start + timedelta(count)
+            if span == "months":
+                year, month = divmod(12 * start.year + start.month - 1 + count, 12)
+                last = calendar.monthrange(year, month + 1)[1]
+                return date(year, month + 1, min(start.day, last))
+            day, left = start, abs(count)
+            while left:
+                day += timedelta(1 if count > 0 else -1)
+                left -= self._is_business_day(day)
+            return day
+        except (OverflowError, ValueError):
+            raise UsageError("that date is outside the calendar") from None
+
+    def business_days(self, start: date, end: date) -> int:
+        count = sum(map(self._is_business_day, _days_after(start, end)))
+        return count if start <= end else -count
+
+    def holidays_between(self, start: date, end: date) -> list[date]:
+        """The public holidays that took a weekday out of the count."""
+        return sorted(d for d in _days_after(start, end) if d.weekday() < 5 and d in self._holidays)
+
+    def _is_business_day(self, day: date) -> bool:
+        if not self._holidays.start_year <= day.year <= self._holidays.end_year:
+            raise UsageError(f"the public holidays of {day.year} are not known")
+        return self._holidays.is_working_day(day)
+
+    @cached_property
+    def _holidays(self) -> "HolidayBase":
+        import holidays
+
+        country, _, subdivision = self.country.upper().partition("-")
+        try:
+            return holidays.country_holidays(country, subdiv=subdivision or None)
+        except NotImplementedError:
+            raise UsageError(
+                f"RAG_HOLIDAYS: {self.country!r} is not a country code such as KR or US-CA"
+            ) from None
+
+
+def _days_after(start: date, end: date) -> list[date]:
+    step = 1 if start <= end else -1
+    return [start + timedelta(step * n) for n in range(1, abs((end - start).days) + 1)]

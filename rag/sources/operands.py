@@ -1,0 +1,69 @@
+"""A calculation may use only figures from the evidence it names, or from the user."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from fractions import Fraction
+
+from rag.answers.evidence import Evidence
+from rag.answers.figure_check import stated_figures
+from rag.answers.figures import Figure, Reading, figures_in, normalised
+from rag.answers.inquiry import Inquiry
+from rag.errors import UsageError
+from rag.sources.dates import Span, period
+
+_UNITS = {"days": "day", "business_days": "business day", "months": "month"}
+
+
+class Operands:
+    """Each method raises if its figure has no source; `used` is the evidence that gave one."""
+
+    def __init__(self, inquiry: Inquiry, numbers: Sequence[int]) -> None:
+        self.used: list[Evidence] = []
+        self.units: set[str | None] = set()
+        self._figures: list[tuple[Figure, Evidence | None]] = []
+        for number in numbers:
+            if (item := inquiry.ledger.get(number)) is None:
+                raise UsageError(f"sentence {number} was never shown")
+            self._figures += [(figure, item) for figure, _ in stated_figures(item)]
+        self._figures += [(figure, None) for figure in figures_in(normalised(inquiry.said))]
+
+    def number(self, written: str, value: Fraction) -> None:
+        def states(figure: Figure) -> bool:
+            if (value * 100, "percent") in figure.readings:
+                return True
+            values = [figure.number, *(reading for reading, _ in figure.readings)]
+            return "%" not in written and value in values
+
+        # "1 - 20%" and "× 100" are the form of a percentage, not facts.
+        self._find(written, states, optional=value in (1, 100))
+
+    def day(self, written: str, today: date) -> date:
+        if written.strip().lower() == "today":
+            return today
+        try:
+            day = date.fromisoformat(written.strip())
+        except ValueError:
+            raise UsageError(f"{written!r} is not a date; write it as 2026-03-01") from None
+        readings: set[Reading] = {((day.year, day.month, day.day), "date")}
+        if abs((day - today).days) <= 366:  # people leave out the year of a near date
+            readings.add(((None, day.month, day.day), "date"))
+        self._find(written, lambda figure: bool(figure.readings & readings), optional=day == today)
+        return day
+
+    def period(self, count: int, span: Span) -> None:
+        reading = (Fraction(abs(count)), _UNITS[span])
+        is_next_day = abs(count) == 1 and span != "months"  # "yesterday" has no digit
+        written = period(abs(count), span, korean=False)
+        self._find(written, lambda figure: reading in figure.readings, optional=is_next_day)
+
+    def _find(self, written: str, states: Callable[[Figure], bool], *, optional: bool) -> None:
+        found = [(figure, item) for figure, item in self._figures if states(figure)]
+        if not found and not optional:
+            raise UsageError(
+                f'"{written}" is not in the question or in the sentences named in `evidence`. '
+                "Find it first, and give its sentence number"
+            )
+        for figure, item in found:
+            self.units |= {unit for _, unit in figure.readings} | figure.open_units
+            if item and item not in self.used:
+                self.used.append(item)

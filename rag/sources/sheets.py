@@ -1,0 +1,122 @@
+"""A CSV or Excel file as numbered lines of text cells."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, time
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from rag.documents.plain import decode, text_bytes
+from rag.errors import DocumentError, missing_extra
+from rag.text import nfc, one_line
+
+Lines = list[tuple[int, list[str]]]  # the lines that hold anything, each with its number
+
+_SEPARATORS = ",\t;|"
+_SAMPLE = 20_000  # characters that decide the separator
+_LARGEST_WORKBOOK = 100 << 20  # bytes, unpacked
+_MOST_CELLS = 5_000_000
+_INVISIBLE = re.compile("[\ufeff\u200b\u2060]")
+_KEPT_AS_TEXT = re.compile(r'="(.*)"|\'(\d+)')  # how exports guard leading zeros from Excel
+
+
+def sheets_in(path: Path) -> dict[str, Lines]:
+    """Each sheet that holds anything, by name. A CSV file is one sheet with no name."""
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".xlsb"):
+        raise DocumentError("this format is not read; save it as .xlsx or CSV")
+    is_workbook = suffix in (".xlsx", ".xlsm") or zipfile.is_zipfile(path)
+    sheets = dict(_workbook(path)) if is_workbook else {"": _delimited(path)}
+    return {name: lines for name, lines in sheets.items() if lines}
+
+
+def _delimited(path: Path) -> Lines:
+    text, separators = decode(text_bytes(path)), _SEPARATORS
+    if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
+        text, separators = text[declared.end() :], declared[1]
+    separator = max(separators, key=lambda candidate: _regularity(text[:_SAMPLE], candidate))
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    lines, number = [], 1
+    try:
+        for cells in reader:
+            if any(cleaned := [_cleaned(cell) for cell in cells]):
+                lines.append((number, cleaned))
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise DocumentError(f"row {number}: {error}; check its quotation marks") from None
+    return lines
+
+
+def _regularity(sample: str, separator: str) -> tuple[int, int]:
+    """How many lines split into the same number of cells, and into how many."""
+    rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _cleaned(cell: str) -> str:
+    cell = one_line(nfc(_INVISIBLE.sub("", cell)))
+    guarded = _KEPT_AS_TEXT.fullmatch(cell)
+    return guarded[1] or guarded[2] or "" if guarded else cell
+
+
+def _workbook(path: Path) -> Iterator[tuple[str, Lines]]:
+    try:
+        from openpyxl import load_workbook
+    except ImportError:
+        raise missing_extra("Reading Excel files", "tables") from None
+    try:
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(entry.file_size for entry in archive.infolist())
+        if unpacked > _LARGEST_WORKBOOK:
+            raise DocumentError("the workbook is too large; save it as CSV")
+        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+            values, formulas = (
+                load_workbook(io.BytesIO(path.read_bytes()), data_only=saved)
+                for saved in (True, False)
+            )
+    except (DocumentError, OSError):
+        raise
+    except Exception:  # openpyxl lets its zip and XML libraries' errors through
+        raise DocumentError("not an Excel workbook, or one locked by a password") from None
+    for sheet in values.worksheets:
+        if sheet.sheet_state == "visible":
+            yield sheet.title, _lines_of(sheet, formulas[sheet.title])
+
+
+def _lines_of(sheet: Any, formulas: Any) -> Lines:
+    if sheet.max_row * sheet.max_column > _MOST_CELLS:
+        raise DocumentError(f"sheet {sheet.title} is too large; save it as CSV")
+    grid = []
+    for cells in sheet.iter_rows():
+        for cell in cells:
+            unsaved = cell.value is None and cell.data_type == "n"
+            if unsaved and formulas[cell.coordinate].data_type == "f":
+                raise DocumentError(
+                    f"{sheet.title}!{cell.coordinate} is a formula with no saved value; "
+                    "open the file in Excel and save it"
+                )
+        grid.append([_cleaned(_text_of(cell.value, cell.number_format)) for cell in cells])
+    for merged in sheet.merged_cells.ranges:  # a value merged downwards belongs to every row
+        for below in grid[merged.min_row : merged.max_row]:
+            below[merged.min_col - 1] = grid[merged.min_row - 1][merged.min_col - 1]
+    return [(number, cells) for number, cells in enumerate(grid, 1) if any(cells)]
+
+
+def _text_of(value: object, number_format: str) -> str:
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() else value.replace(microsecond=0))
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return "" if value is None else str(value)
+    number = Decimal(f"{value:.15g}")  # Excel's own precision
+    if "%" in number_format:
+        return f"{(number * 100).normalize():f}%"
+    return f"{number:f}".zfill(len(number_format) if set(number_format) == {"0"} else 0)
