@@ -66,7 +66,7 @@ def action_tools(turn: Turn) -> list[Callable[..., str]]:
         text = turn.inquiry.question
         # "Yes, please" tells a person nothing without the message before it.
         before = [said for said, _ in turn.inquiry.history if plain(said) != plain(text)][-1:]
-        about = order and order.id
+        about = order.id if order else None
         with turn.records.transaction():
             tickets = turn.records.find(customer=turn.customer, kind="ticket")
             whole = " / ".join([*before, text]) if len(text) < _SHORT_MESSAGE else text

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from rag.agent.tools.showing import shown
 from rag.answers.answer import Citation
-from rag.answers.assembly import Supported
+from rag.answers.assembly import Supported, quoted
 from rag.answers.evidence import Evidence
 from rag.answers.inquiry import Inquiry
 from rag.desk.orders import Order, Orders, plain
@@ -38,8 +38,14 @@ class Turn:
     def say(self, text: str, *evidence: Evidence) -> str:
         """Puts a line in the reply, whatever the model does next. Returns what to tell it."""
         self.told += 1
-        if all(line.text != text for line in self.reply):
-            self.reply.append(Supported(text, evidence))
+        lines = [Supported(text, evidence)]
+        for item in evidence:
+            # Straight after a refusal, "다만, …" would read as an exception to the refusal.
+            if provisos := self.inquiry.exceptions(item):
+                lines += map(quoted, [item, *provisos])
+        for line in lines:
+            if all(line.text != earlier.text for earlier in self.reply):
+                self.reply.append(line)
         return f"The customer has been told: {text}"
 
     def offer(self, *lines: tuple[str, Evidence]) -> str:

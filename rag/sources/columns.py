@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Literal
 
@@ -32,7 +33,11 @@ _YEAR_FIRST = re.compile(
 _MONTH_FIRST = re.compile(r"(?P<m>\d\d?)[-./](?P<d>\d\d?)[-./](?P<y>\d{4})" + _CLOCK)
 _DAY_FIRST = re.compile(r"(?P<d>\d\d?)[-./](?P<m>\d\d?)[-./](?P<y>\d{4})" + _CLOCK)
 _COMPACT = re.compile(r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)" + _CLOCK)
-_NAMES_A_DATE = re.compile(r"date|_at$|일$|일자|일시|날짜", re.IGNORECASE)
+_NAMES_A_DATE = re.compile(
+    r"(?<![a-z])date|date$|_at$|(?<![메파타요])일$|일자|일시|날짜", re.IGNORECASE
+)
+_MONTH_NAMES = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_EXCEL_EPOCH = date(1899, 12, 30)
 _NAMES_A_CODE = re.compile(r"(?:^|[_ ])(?:id|code|zip|phone)$|번호$|코드$", re.IGNORECASE)
 
 
@@ -60,6 +65,9 @@ def read_column(name: str, cells: Sequence[str], rows: Sequence[int]) -> Column:
                 raise DocumentError(f'row {row}, column {name}: "{cell}" has two readings; {cure}')
         return [whole[0].get(cell) for cell in plain] if whole else None
 
+    if _NAMES_A_DATE.search(name) and all(re.fullmatch(r"[2-5]\d{4}", cell) for cell in filled):
+        days = [_EXCEL_EPOCH + timedelta(int(c)) if c in filled else None for c in plain]
+        return Column(name, "date", days)  # saved from Excel without their date format
     forms = [_YEAR_FIRST, *[_COMPACT] * bool(_NAMES_A_DATE.search(name))]
     if dates := only_reading(
         [_date_reader([*forms, order]) for order in (_MONTH_FIRST, _DAY_FIRST)],
@@ -118,7 +126,7 @@ def _unit_of(cell: str) -> str:
 
 def _number_reader(form: re.Pattern[str], point: str) -> Callable[[str], Value]:
     def read(cell: str) -> Value:
-        if point == "." and re.fullmatch(r"-?\d\.\d+[eE][-+]?\d\d?", cell):
+        if point == "." and re.fullmatch(r"-?\d(?:\.\d+[eE][-+]?|[eE][-+])(?:0?\d|1[0-4])", cell):
             return Decimal(cell)
         found = _NUMBER.fullmatch(cell)
         if not found or not form.fullmatch(found["digits"]):  # 007 and 010-1234 stay text
@@ -132,11 +140,19 @@ def _number_reader(form: re.Pattern[str], point: str) -> Callable[[str], Value]:
     return read
 
 
+def _with_month_name(cell: str) -> date | None:
+    if len(cell) < 20 and re.search("[A-Za-z]{3}", cell):
+        for form in _MONTH_NAMES:
+            with suppress(ValueError):
+                return datetime.strptime(re.sub("[-,. ]+", " ", cell), form).date()
+    return None
+
+
 def _date_reader(forms: Sequence[re.Pattern[str]]) -> Callable[[str], Value]:
     def read(cell: str) -> Value:
         found = next(filter(None, (form.fullmatch(cell) for form in forms)), None)
         if not found:
-            return None
+            return _with_month_name(cell)
         hour, minute, second = (int(found[part] or 0) for part in ("h", "min", "s"))
         if half := found["half"] or found["half2"]:
             hour = hour % 12 + 12 * (half in ("오후", "PM"))

@@ -148,4 +148,4 @@ def _body(file: str, header: list[str], lines: Lines) -> Iterator[tuple[int, lis
 
 def _is_remark(cells: list[str]) -> bool:
     first, *others = filter(None, cells)
-    return not others and (" " in first or first[0] in "※*#")
+    return not others and (" " in first or first[0] in "※*#`")

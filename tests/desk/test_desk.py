@@ -123,6 +123,15 @@ def test_verdicts(shop, order, request_, verdict, cited):
     assert shop.records.find() == []
 
 
+def test_a_proviso_follows_its_rule_and_not_the_refusal(shop):
+    reply = shop.act(call("request_refund", order_id="O000002", reason="change_of_mind"))
+    refusal, rule, proviso = reply.splitlines()[:3]
+    assert "신청할 수 없습니다" in refusal
+    assert rule.startswith("고객은 단순 변심의 경우")
+    assert proviso.startswith("다만, 제5조")
+    assert shop.records.find() == []
+
+
 def test_a_refund_waits_for_a_person(shop, rag):
     reply = shop.act(REFUND, "환불이 승인되었습니다! 승인완료")
     assert reply.startswith("[승인대기] #1 환불 요청 · O000001 · 불량·하자 반품")
@@ -201,7 +210,7 @@ def test_a_conversation_with_a_handover_and_a_ticket(shop):
         call("decline", hand_to="orders"),
         call("my_orders", product="텀블러"),
     ]
-    steps += [answers(("x", "주문 O000003")), *ticket, *ticket, route()]
+    steps += [answers(("x", "Order O000003")), *ticket, *ticket, route()]
     session = shop.desk(*steps).session("C0001")
     assert session.reply("Where is my tumbler?").startswith("Order O000003: 1 × 텀블러")
     assert session.reply("상담원 연결해 주세요").startswith('[접수] #1 상담 문의 · "Where is my')
