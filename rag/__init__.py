@@ -1,6 +1,7 @@
 """Ask policy documents; code checks every citation.
 
-Only the names here are public. They are imported on first use, so that `import rag` is instant.
+Public are the names here, and those of `rag.integrations` and `rag.desk`. These are imported on
+first use, so that `import rag` is instant.
 """
 
 from importlib import import_module

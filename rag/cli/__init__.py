@@ -7,12 +7,12 @@ import os
 import sys
 from collections.abc import Sequence
 
-from rag.cli import ask, chat, check, docs, evaluate, index, mcp, search, serve
+from rag.cli import ask, chat, check, desk, docs, evaluate, index, mcp, search, serve
 from rag.cli.common import FAILED, WRONG_USAGE, notice
 from rag.errors import RagError, UsageError
 from rag.text import one_line
 
-_COMMANDS = (index, ask, chat, search, docs, check, evaluate, serve, mcp)
+_COMMANDS = (index, ask, chat, search, docs, check, evaluate, desk, serve, mcp)
 _INTERRUPTED = 130
 
 

@@ -16,6 +16,7 @@ def add_to(commands: common.Commands) -> None:
     common.add_model_options(parser)
     common.add_as_of_option(parser)
     parser.add_argument("--trace", action="store_true", help="show each step on stderr")
+    common.add_source_options(parser)
     parser.set_defaults(run=run)
 
 

@@ -27,6 +27,7 @@ def add_to(commands: common.Commands) -> None:
         help="where uploads are kept (default: INDEX-uploads)",
     )
     add("--no-browser", action="store_true", help="do not open the page")
+    common.add_source_options(parser)
     parser.set_defaults(run=run)
 
 

@@ -7,7 +7,13 @@ const joined = (parts) => parts.filter(Boolean).join(" · ");
 function placeOf(source) {
   const page = source.page && t("page", source.page);
   const printed = source.printed_page && `(${t("printed", source.printed_page)})`;
-  return joined([[source.file, page, printed].filter(Boolean).join(" "), source.section]);
+  return joined([[source.url ?? source.file ?? source.kind, page, printed].filter(Boolean).join(" "), source.section]);
+}
+
+// A row, a calculation or a web result has no page to open.
+function linked(citation, properties, ...children) {
+  if (citation.kind !== "document") return element("span", properties, ...children);
+  return element("a", { ...properties, href: linkTo(citation) }, ...children);
 }
 
 function sourceCard(citation, index) {
@@ -16,9 +22,9 @@ function sourceCard(citation, index) {
     !citation.in_force && t("notInForce"),
     citation.ocr && "OCR",
   ]);
-  return element(
-    "a",
-    { className: "source", href: linkTo(citation) },
+  return linked(
+    citation,
+    { className: "source" },
     element("span", { className: "marker" }, `${index + 1}`),
     element("b", {}, placeOf(citation)),
     element("q", {}, citation.quote),
@@ -33,7 +39,7 @@ function lineOf(line, answer) {
   const claim = answer.claims.find((candidate) => spelled(candidate) === line);
   if (!claim) return element("p", { className: answer.claims.length ? "note" : "claim" }, line);
   const markers = claim.citations.map((n) =>
-    element("a", { className: "marker", href: linkTo(answer.citations[n - 1]), ariaLabel: t("source", n) }, `${n}`),
+    linked(answer.citations[n - 1], { className: "marker", ariaLabel: t("source", n) }, `${n}`),
   );
   return element("p", { className: "claim" }, claim.text, markers);
 }
