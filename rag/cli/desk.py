@@ -12,14 +12,16 @@ from rag.text import one_line
 if TYPE_CHECKING:
     from rag.desk import Desk, Record
 
+_NONE = {"pending": "Nothing is waiting for approval.", "tickets": "There are no tickets."}
+
 
 def add_to(commands: common.Commands) -> None:
     parser = common.add_command(commands, "desk", "serve one customer, or decide their requests")
     parser.add_argument(
         "decision",
         nargs="?",
-        choices=("pending", "approve", "reject"),
-        help="list or decide refunds and cancellations (default: talk, one message a line)",
+        choices=("pending", "approve", "reject", "tickets"),
+        help="list or decide requests, or list tickets (default: talk, one message a line)",
     )
     parser.add_argument("id", nargs="?", metavar="ID", help="the request to approve or reject")
     parser.add_argument("--customer", metavar="ID", help="the customer who is talking")
@@ -43,10 +45,13 @@ def run(options: argparse.Namespace) -> int:
     desk = Desk(library, orders=options.orders, rules=options.rules, records=options.records)
     if options.decision is None:
         return _talk(desk, options)
-    if options.customer or (options.decision == "pending" and options.id):
-        raise UsageError("use rag desk pending, approve ID or reject ID, without --customer")
-    if options.decision == "pending":
-        records = desk.pending()
+    listing = {"pending": desk.pending, "tickets": desk.tickets}.get(options.decision)
+    if options.customer or (listing and options.id):
+        raise UsageError(
+            "use rag desk pending, tickets, approve ID or reject ID, without --customer"
+        )
+    if listing:
+        records = listing()
     else:
         number = (options.id or "").removeprefix("#")
         if not (number.isdecimal() and len(number) < 20):
@@ -56,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         common.show_json({"records": [asdict(record) for record in records]})
     else:
-        common.show("\n".join(map(_line, records)) or "Nothing is waiting for approval.")
+        common.show("\n".join(map(_line, records)) or _NONE[options.decision])
     return common.DONE
 
 

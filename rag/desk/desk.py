@@ -61,6 +61,10 @@ class Desk:
         """The refunds and cancellations that wait for a person, oldest first."""
         return self._records.find(status="pending") if self._records.path.exists() else []
 
+    def tickets(self) -> list[Record]:
+        """The messages that customers asked to have passed on to a person, oldest first."""
+        return self._records.find(kind="ticket") if self._records.path.exists() else []
+
     def approve(self, id: int, *, note: str = "") -> Record:
         return self._decide(id, "approved", note)
 

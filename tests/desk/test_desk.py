@@ -216,6 +216,9 @@ def test_a_conversation_with_a_handover_and_a_ticket(shop):
     assert session.reply("상담원 연결해 주세요").startswith('[접수] #1 상담 문의 · "Where is my')
     assert "이미 등록된" in session.reply("상담원 연결해 주세요")
     assert "도와드립니다" in session.reply("오늘 날씨 어때?")
+    assert [(ticket.customer, ticket.status) for ticket in shop.desk().tickets()] == [
+        ("C0001", "received")
+    ]
 
 
 def test_a_saved_action_is_reported_though_the_model_then_fails(shop):
