@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> int:
 
     text = _read(options.file)
     findings = common.open_library(options).check(text, as_of=options.as_of)
-    korean, verdicts = is_korean(text), [finding.verdict for finding in findings]
+    korean, verdicts = is_korean(text), [str(finding.verdict) for finding in findings]
     if options.json:
         common.show_json({"findings": [asdict(finding) for finding in findings]})
     else:

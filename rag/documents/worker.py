@@ -78,8 +78,8 @@ class FileReader:
         return dict(json.loads(line))
 
     def _start(self) -> subprocess.Popen[str]:
-        # -P: a file named like a module, in the folder the user stands in, is not imported.
-        search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
+        # It imports from exactly where this process does.
+        search_path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[2])])
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,

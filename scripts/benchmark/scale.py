@@ -41,7 +41,7 @@ class RandomVectors:
         self._rng = np.random.default_rng(0)
 
     def passages(self, texts: Sequence[str]) -> Vectors:
-        return self._rng.standard_normal((len(texts), 384), dtype=np.float32) / 20
+        return (self._rng.standard_normal((len(texts), 384)) / 20).astype(np.float32)
 
     def query(self, text: str) -> Vectors:
         return self.passages([text])
