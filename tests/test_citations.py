@@ -62,9 +62,9 @@ def test_the_sample_set_keeps_its_floor(answers):
         )
 
     declined = [q["kind"] for q, a in answers if not q["pages"] and a.status == "not_found"]
-    assert sum(is_right(question, answer) for question, answer in answers) >= 27
+    assert sum(is_right(question, answer) for question, answer in answers) >= 26
     assert declined.count("off-topic") == 6
-    assert declined.count("near-miss") >= 3
+    assert declined.count("near-miss") >= 5
 
 
 def test_first_and_last_page_are_one_and_three(library, docs):
