@@ -190,13 +190,13 @@ class Library:
     def read_page(self, file: str, page: int | None = None, *, quote: str = "") -> PageView:
         """A page's text, and where `quote` stands on it. With no page, the one that holds it."""
         with self._store.snapshot() as snapshot:
-            document = Searcher(snapshot, self._models, date.today()).find_document(file)
+            document = snapshot.find_document(file)
             return view_of(snapshot, document, page, nfc(quote), ocr_cache_of(self._store.folder))
 
     def page_image(self, file: str, page: int) -> bytes:
         """A PDF's page as PNG. It needs Pillow, which the serve and ocr extras install."""
         with self._store.snapshot() as snapshot:
-            document = Searcher(snapshot, self._models, date.today()).find_document(file)
+            document = snapshot.find_document(file)
             return image_of(snapshot, document, page)
 
     def peek(
@@ -225,7 +225,7 @@ class Library:
             own, asked = snapshot.manifest.embedder, self._models.settings.embedder
             if own and asked and own.name not in (asked, str(Path(asked).expanduser().resolve())):
                 log.warning("The index was built with %s, which is used, not %s.", own.name, asked)
-            yield Inquiry(question, searcher, searcher.find_document(file) if file else None)
+            yield Inquiry(question, searcher, snapshot.find_document(file) if file else None)
 
     def _day(self, as_of: Day) -> date:
         return read_day((self._settings.today or date.today()) if as_of is None else as_of)

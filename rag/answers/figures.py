@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from rag.answers.numerals import IN_DIGITS, IN_ENGLISH, IN_NATIVE, IN_SINO, value_of
 from rag.answers.units import CURRENCY_SIGNS, Unit, unit_at
+from rag.documents.dates import MONTHS
 
 Date = tuple[int | None, int | None, int | None]
 Reading = tuple[Fraction | Date | str, str | None]  # value and unit
@@ -28,7 +29,6 @@ class Figure:
         return all(unit is None for _, unit in self.readings)
 
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
     r"\b(?P<name>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
@@ -144,7 +144,7 @@ def _date(match: re.Match[str]) -> set[Reading]:
     parts = match.groupdict()
     year = int(parts["y"]) if parts.get("y") else None
     month = parts.get("m") or parts.get("m2")
-    number = _MONTHS.index(parts["name"][:3]) + 1 if parts.get("name") else month and int(month)
+    number = MONTHS.index(parts["name"][:3]) + 1 if parts.get("name") else month and int(month)
     day = int(parts["d"]) if parts.get("d") else None
     return {
         ((year + 2000 if year is not None and year < 100 else year, number or None, day), "date")

@@ -39,7 +39,7 @@ class Rules:
         quote, searcher = self.by_name[name].quote, inquiry.searcher
         places = list(places_of(inquiry, quote))
         for place in (place for place in places if place.in_force):
-            document = searcher.find_document(place.file or "")
+            document = searcher.snapshot.find_document(place.file or "")
             for page in [place.page] if place.page else range(1, document.pages + 1):
                 sentences = searcher.snapshot.sentences_on(document.id, page)
                 holding = [s for s in sentences if squash(quote) in squash(s.text)]

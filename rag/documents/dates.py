@@ -6,8 +6,8 @@ from datetime import date
 
 from rag.documents.records import Sentence
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*\.?"
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
 _DATE = (
     r"(?:(?:19|20)\d\d\s*(?:년도?|[./-])\s*\d{1,2}\s*[월./-]\s*\d{1,2}(?!\d)\s*[일.]?"
     rf"|{_MONTH} \d{{1,2}}(?:st|nd|rd|th)?,? \d{{4}}|\d{{1,2}}(?:st|nd|rd|th)? {_MONTH},? \d{{4}})"
@@ -92,7 +92,7 @@ def date_in_name(name: str) -> date | None:
 def parse_date(text: str) -> date | None:
     numbers = [int(digits) for digits in re.findall(r"\d+", text)]
     if month := re.search(_MONTH, text.lower()):
-        return _valid(numbers[1], _MONTHS.index(month.group()[:3]) + 1, numbers[0])
+        return _valid(numbers[1], MONTHS.index(month.group()[:3]) + 1, numbers[0])
     return _valid(*numbers)
 
 

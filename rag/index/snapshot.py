@@ -6,15 +6,17 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from rag.documents.records import Page, Sentence
+from rag.errors import NotIndexed, UsageError
 from rag.index import vectors
 from rag.index.catalogue import Catalogue
 from rag.index.database import Manifest, explaining_failures, no_index, open_for_reading
 from rag.index.editions import Editions
 from rag.index.stored import StoredDocument, StoredPassage
+from rag.text import nfc, printable, squash
 
 
 class Store:
@@ -94,6 +96,29 @@ class Snapshot:
 
     def document(self, document: int) -> StoredDocument:
         return self._catalogue.by_id[document]
+
+    def find_document(self, name: str) -> StoredDocument:
+        """By its name, or by a part of its name or title that only one document has."""
+        name = printable(nfc(name)).strip().replace("\\", "/")
+        copies = self.query("SELECT copy_of FROM left_out WHERE name = ?", [name])
+        name = copies[0][0] if copies and copies[0][0] else name
+        wanted, documents = squash(name).casefold(), self.documents
+
+        def spellings(document: StoredDocument) -> list[str]:
+            path = PurePosixPath(document.name)
+            return [squash(s).casefold() for s in (str(path), path.name, path.stem, document.title)]
+
+        found = (
+            [document for document in documents if document.name == name]
+            or [document for document in documents if wanted in spellings(document)]
+            or [d for d in documents if wanted and any(wanted in s for s in spellings(d))]
+        )
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = ", ".join(document.name for document in found[:5])
+            raise UsageError(f"{name!r} could mean several files: {choices}")
+        raise NotIndexed(f"no indexed file is named {name!r}")
 
     def passages(self, ids: Sequence[int]) -> list[StoredPassage]:
         """In the order asked for, without those that have been removed."""

@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import PurePosixPath
 
 from rag.documents.references import labels_in
-from rag.errors import NotIndexed, UsageError
 from rag.index.editions import Standing
 from rag.index.snapshot import Snapshot
 from rag.index.stored import StoredDocument, StoredPassage
 from rag.index.writer import embedded_text
 from rag.models.shelf import Models
 from rag.search.candidates import Scope, Scores, by_keywords, by_label, by_vectors
-from rag.text import nfc, printable, squash
 
 _BY_KEYWORDS, _BY_VECTORS = 300, 100  # candidates
 _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
@@ -94,29 +91,6 @@ class Searcher:
         if within:
             return Scope(within.first_passage, within.last_passage)
         return Scope.without(self.snapshot.editions.set_aside(self.day), self.snapshot)
-
-    def find_document(self, name: str) -> StoredDocument:
-        """By its name, or by a part of its name or title that only one document has."""
-        name = printable(nfc(name)).strip().replace("\\", "/")
-        copies = self.snapshot.query("SELECT copy_of FROM left_out WHERE name = ?", [name])
-        name = copies[0][0] if copies and copies[0][0] else name
-        wanted, documents = squash(name).casefold(), self.snapshot.documents
-
-        def spellings(document: StoredDocument) -> list[str]:
-            path = PurePosixPath(document.name)
-            return [squash(s).casefold() for s in (str(path), path.name, path.stem, document.title)]
-
-        found = (
-            [document for document in documents if document.name == name]
-            or [document for document in documents if wanted in spellings(document)]
-            or [d for d in documents if wanted and any(wanted in s for s in spellings(d))]
-        )
-        if len(found) == 1:
-            return found[0]
-        if found:
-            choices = ", ".join(document.name for document in found[:5])
-            raise UsageError(f"{name!r} could mean several files: {choices}")
-        raise NotIndexed(f"no indexed file is named {name!r}")
 
 
 def _fuse(keywords: Scores, vectors: Scores) -> Scores:

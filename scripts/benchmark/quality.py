@@ -63,7 +63,7 @@ def our_rankings(
             for name, stages in OURS.items():
                 searcher = Searcher(snapshot, models, date.today(), stages)
                 for question in questions:
-                    within = searcher.find_document(question.within) if question.within else None
+                    within = snapshot.find_document(question.within) if question.within else None
                     hits = searcher.search(question.question, 30, within)
                     ranked[name].append([(h.passage.document.name, h.passage.page) for h in hits])
         saved.write_text(json.dumps(ranked))

@@ -16,7 +16,7 @@ def read_page_tool(inquiry: Inquiry) -> Callable[..., str]:
             page: The page or part number, as search shows it.
         """
         try:
-            document = inquiry.within or inquiry.searcher.find_document(file)
+            document = inquiry.within or inquiry.searcher.snapshot.find_document(file)
         except UsageError as error:
             return f"{error}. Take a name from list_documents."
         snapshot = inquiry.searcher.snapshot

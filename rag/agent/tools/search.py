@@ -26,7 +26,7 @@ def search_tool(inquiry: Inquiry) -> Callable[..., str]:
         if not terms:
             return "Give some terms to search for."
         try:
-            document = inquiry.searcher.find_document(file) if file.strip() else None
+            document = inquiry.searcher.snapshot.find_document(file) if file.strip() else None
         except UsageError as error:
             return f"{error}. Leave `file` out, or take a name from list_documents."
         evidence: list[Evidence] = []
