@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from rag.documents.notices import SEPARATOR
+
 # Stands for a hyphen at the end of a line, until we know whether the word keeps it.
 LINE_END_HYPHEN = "\u00ad"
 BODY_SIZE = 10.0  # the font size of formats that have none
@@ -60,3 +62,9 @@ class RawPage:
     printed: str | None = None
     ocr: bool = False
     problem: str | None = None  # why some or all of its text is missing
+    running: list[str] = field(default_factory=list)  # headers, footers and watermarks
+
+    def add_problem(self, problem: str) -> None:
+        """Adds to what is said of this page, once."""
+        if problem not in (self.problem or ""):
+            self.problem = SEPARATOR.join(filter(None, [self.problem, problem]))

@@ -53,7 +53,7 @@ class DateFinder:
 
     @property
     def result(self) -> tuple[str | None, str | None]:
-        for source in ("statute", "text", "notice", "cover"):
+        for source in ("statute", "text", "header", "notice", "cover"):
             if source in self._found:
                 return self._found[source].isoformat(), "text" if source == "statute" else source
         return None, None
@@ -74,6 +74,10 @@ class DateFinder:
             self._keep("text", _COMMENCES_IN_ENGLISH.search(text))
             if commences := _COMMENCES.search(text):
                 self._latest("text", _commencement(commences, sentence))
+
+    def see_running(self, text: str) -> None:
+        for pattern in (_STATUTE, _LABELLED, _SUFFIXED, _COMMENCES_IN_ENGLISH):
+            self._keep("header", pattern.search(text[:300]))
 
     def _keep(self, source: str, found: re.Match[str] | None) -> None:
         self._latest(source, parse_date(found["date"]) if found else None)

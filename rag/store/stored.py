@@ -55,6 +55,7 @@ class StoredDocument:
     effective: date | None
     date_source: str | None  # sidecar, text, notice, cover or file name
     policy: str | None  # the sidecar's name for what this is an edition of
+    stated: Mapping[str, str] = field(default_factory=dict, compare=False)  # all said of it
 
     @property
     def effective_date(self) -> str | None:

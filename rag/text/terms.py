@@ -5,6 +5,7 @@ import threading
 
 import Stemmer
 
+from rag.text.raised import without_note_marks
 from rag.text.strings import nfkc
 
 _SYLLABLE = "가-힣\u3040-\u30ff\u4e00-\u9fff"
@@ -68,7 +69,7 @@ def terms_of(text: str) -> list[str]:
     """What keyword search matches: pairs of syllables, English stems and numbers."""
     terms: list[str] = []
     text = re.sub("[①-⑳ㆍ․]", " ", text)  # NFKC would make digits and letters of these
-    for token in _TOKEN.finditer(nfkc(text).lower()):
+    for token in _TOKEN.finditer(nfkc(without_note_marks(text)).lower()):
         if token["syllables"]:
             run = re.sub("[ ·]", "", token["syllables"])
             terms += [run[i : i + 2] for i in range(max(1, len(run) - 1))]

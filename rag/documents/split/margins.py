@@ -102,6 +102,7 @@ def _strip(
     body = [block for block in raw_page.blocks if id(block) not in running]
     if body or raw_page.problem or all(len(edge.line.text) < 12 for edge in edges):
         raw_page.blocks = body
+        raw_page.running += [edge.line.text for edge in edges if id(edge.line) in running]
     if printed and not raw_page.printed:
         raw_page.printed = "–".join(list(dict.fromkeys(printed))[:2])
     return raw_page

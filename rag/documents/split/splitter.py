@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from rag.documents.blocks import Block, Line, RawPage, Table
-from rag.documents.content import Content, Facts, Page, Passage, Sentence
-from rag.documents.dates import DateFinder
+from rag.documents.content import Content, Page, Passage, Sentence
+from rag.documents.facts import FactFinder
 from rag.documents.split.composer import Composer, PlacedLine
 from rag.documents.split.margins import without_running_lines
 from rag.documents.split.passages import PassageBuilder
@@ -35,7 +35,7 @@ class _Splitter:
     def __init__(self) -> None:
         self._composer = Composer()
         self._passages = PassageBuilder()
-        self._dates = DateFinder()
+        self._facts = FactFinder()
         self._sizes: Counter[float] = Counter()
         self._title: str | None = None
         self._page = 0
@@ -69,6 +69,8 @@ class _Splitter:
     def add(self, raw_page: RawPage) -> Iterator[Content]:
         self._page += 1
         self._unfinished[self._page] = raw_page
+        for text in raw_page.running:
+            self._facts.see_running(text)
         contents = contents_lines(raw_page, after_contents=self._in_contents)
         self._in_contents = bool(contents)
         if not raw_page.blocks:
@@ -91,8 +93,7 @@ class _Splitter:
         yield from self._end_paragraph()
         yield from self._passages.finish()
         yield from self._pages(before=self._page + 1)
-        effective, source = self._dates.result
-        yield Facts(title=self._title, effective=effective, date_source=source)
+        yield self._facts.result(self._title)
 
     def _goes_on_with(self, line: Line) -> bool:
         if not 0 < len(self._paragraph) < _LONGEST_PARAGRAPH:
@@ -108,7 +109,7 @@ class _Splitter:
 
     def _group(self, sentences: Iterable[Sentence]) -> Iterator[Passage]:
         for sentence in sentences:
-            self._dates.see(sentence)
+            self._facts.see(sentence)
             yield from self._passages.add(sentence)
 
     def _pages(self, *, before: int) -> Iterator[Page]:

@@ -119,4 +119,5 @@ def _document(row: sqlite3.Row, state: IndexState) -> StoredDocument:
         effective=effective,
         date_source=date_source,
         policy=stated.get("policy"),
+        stated=stated,
     )

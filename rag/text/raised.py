@@ -1,0 +1,26 @@
+"""Raised and lowered characters, written so that they never become a part of a figure."""
+
+import re
+
+_PLAIN = "0123456789+-−=()"
+_RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
+_LOWERED = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+_ORDINAL = re.compile(r"st|nd|rd|th", re.IGNORECASE)
+# The 2 of m² belongs to its unit.
+_NOTE_MARK = re.compile(r"(?:(?<![mM])(?<!ft)[²³]|[⁰¹⁴-⁹⁺-⁾₀-₎])[²³⁰¹⁴-⁹⁺-⁾₀-₎]*")
+
+
+def shifted(text: str, before: str, *, lowered: bool = False) -> str:
+    """How to write raised or lowered text that follows `before` on its line: "$25 ¹", "m²".
+
+    A figure gets a space too, since models and other programs read ¹ as 1.
+    """
+    if _ORDINAL.fullmatch(text.strip()):
+        return text
+    ends_figure = re.search(r"\d[.,]?$", before[-2:]) and text[:1].isalnum()
+    return (" " if ends_figure else "") + text.translate(_LOWERED if lowered else _RAISED)
+
+
+def without_note_marks(text: str) -> str:
+    """The text with a space for each run of raised or lowered digits."""
+    return _NOTE_MARK.sub(" ", text)
