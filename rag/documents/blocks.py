@@ -1,12 +1,13 @@
 """What every reader returns: raw pages of lines and tables, in reading order."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 from rag.documents.notices import SEPARATOR
 
 # Stands for a hyphen at the end of a line, until we know whether the word keeps it.
 LINE_END_HYPHEN = "\u00ad"
 BODY_SIZE = 10.0  # the font size of formats that have none
+LINE_STEP = 2 * BODY_SIZE  # and their distance from one line to the next
 
 
 @dataclass(slots=True, kw_only=True)
@@ -30,6 +31,9 @@ class Line(Box):
     whole: bool = False  # known to be a complete paragraph
     heading: bool = False  # known to be a heading
     ends_in_space: bool = False
+    ocr: bool = False  # recognised from a picture on a page of text
+    aside: bool = False  # a footnote or a side column: it waits until the open paragraph ends
+    column: str = ""  # the header of the side column that it stands in
 
 
 @dataclass(slots=True)
@@ -40,6 +44,7 @@ class Cell(Box):
     row: int
     rows: int = 1
     shade: int | None = None  # its background colour; a header cell of any format has one
+    header: str = ""  # given only in a sheet
 
 
 @dataclass(slots=True)
@@ -47,6 +52,9 @@ class Table(Box):
     """A grid of cells on a page."""
 
     cells: list[Cell]
+    _: KW_ONLY
+    in_sheet: bool = False  # `row` is the number that a spreadsheet shows, and headers are given
+    ocr: bool = False
 
 
 Block = Line | Table
@@ -63,6 +71,7 @@ class RawPage:
     ocr: bool = False
     problem: str | None = None  # why some or all of its text is missing
     running: list[str] = field(default_factory=list)  # headers, footers and watermarks
+    sheet: str | None = None  # the name of a spreadsheet's sheet that begins here
 
     def add_problem(self, problem: str) -> None:
         """Adds to what is said of this page, once."""

@@ -47,6 +47,8 @@ class Sentence:
     lead_in: int | None = None  # the sentence that introduces the list this is an item of
     cells: list[tuple[str, str]] = field(default_factory=list)  # (column header, value)
     caption: str | None = None  # its table's unit caption
+    ocr: bool = False  # recognised from a picture on a page of text
+    running: bool = False  # it stands in the page's header or footer
 
     @property
     def label(self) -> str | None:

@@ -19,10 +19,12 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 
 _STATUTE = _pattern(r"^\[\s*시행\s*DATE\s*\]")
-_LABELLED = _pattern(
-    r"(?:^|[(\[<|·,/]\s*|\d[.일]?\s+|^\W+)(?:(?:최종\s?|개정\s?)?(?:시\s?행|적\s?용|발\s?효)\s?(?:일자?)?"
+_LABEL = (
+    r"(?:(?:최종\s?|개정\s?)?(?:시\s?행|적\s?용|발\s?효)\s?(?:일자?)?"
     r"|effective(?: date| from| as of| on)?|in force from|valid from)\s*+[:：|]?\s*DATE"
 )
+_LABELLED = _pattern(rf"(?:^|[(\[<|·,/]\s*|\d[.일]?\s+|^\W+){_LABEL}")
+_IN_MARGIN = _pattern(_LABEL)
 _SUFFIXED = _pattern(r"DATE\s*(?:부터\s?)?(?:개정\s?)?시행\s*(?:$|[)\]>])")
 _COMMENCES = _pattern(
     r"(?:^|\s)(?:이|본)\s?(?:(?!중\s|제\s?\d+조)[^,.]){0,30}?"
@@ -76,7 +78,7 @@ class DateFinder:
                 self._latest("text", _commencement(commences, sentence))
 
     def see_running(self, text: str) -> None:
-        for pattern in (_STATUTE, _LABELLED, _SUFFIXED, _COMMENCES_IN_ENGLISH):
+        for pattern in (_STATUTE, _IN_MARGIN, _SUFFIXED, _COMMENCES_IN_ENGLISH):
             self._keep("header", pattern.search(text[:300]))
 
     def _keep(self, source: str, found: re.Match[str] | None) -> None:
@@ -86,6 +88,11 @@ class DateFinder:
         """Every amendment adds a 부칙; the latest is this edition's."""
         if day:
             self._found[source] = max(day, self._found.get(source, day))
+
+
+def states_a_date(text: str) -> bool:
+    """Whether it says when something takes effect."""
+    return any(pattern.search(text[:300]) for pattern in (_STATUTE, _IN_MARGIN, _SUFFIXED))
 
 
 def date_in_name(name: str) -> date | None:

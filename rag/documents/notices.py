@@ -2,6 +2,8 @@
 
 STRUCK_OUT = "struck-out text was left out"
 HIDDEN = "hidden or covered text was left out"
+HIDDEN_SHEET = "a hidden sheet was left out"
+HIDDEN_SLIDE = "a hidden slide was left out"
 UNKNOWN_SYMBOL = "a symbol could not be read"
 UNREAD_PICTURE = "a picture that may hold text was not read"  # the cause may follow, after ", "
 UNREAD_OBJECT = "a chart or an embedded object was not read"

@@ -8,7 +8,7 @@ from functools import cache
 
 from rag.documents.blocks import Cell, Table
 from rag.text.markers import ends_sentence
-from rag.text.strings import squash, width
+from rag.text.strings import shorten, squash, width
 
 UNIT_CAPTION = re.compile(
     r"[(\[<（]\s*(?:금액\s*)?단\s*위\s*[:：]?[^)\]>）]{1,40}[)\]>）]|단\s*위\s*[:：]\s*\S+(?:,\s+\S+)*"
@@ -21,6 +21,7 @@ _YEAR_OR_RANK = re.compile(
 )
 _DATE = re.compile(r"\d{4}\s?[.-]\s?\d\d?\s?[.-]\s?\d")
 _MAX_HEADER_ROWS = 4
+_LONGEST_HEADER = 200  # every row under it repeats it
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Headers:
             for start, end, text in self.columns
             if min(right, end) - max(left, start) > 0.5 * min(right - left, end - start)
         ]
-        return " ".join(dict.fromkeys(names))
+        return shorten(" ".join(dict.fromkeys(names)), _LONGEST_HEADER)
 
 
 def read_rows(
@@ -64,6 +65,10 @@ def read_rows(
 ) -> Iterator[Row]:
     """The rows in order. `headers` holds the previous table's, and is updated as they pass."""
     texts = {id(cell): text_of(cell) for cell in table.cells}
+    if table.in_sheet:
+        given = [Entry(cell, cell.header, texts[id(cell)], True) for cell in table.cells]
+        yield Row([entry for entry in given if entry.text], table.cells[0].shade is not None)
+        return
     covering: defaultdict[int, list[Cell]] = defaultdict(list)
     for cell in sorted(table.cells, key=lambda cell: cell.left):
         for number in range(cell.row, cell.row + cell.rows):
@@ -138,7 +143,7 @@ def _heads_again(
 
 def _could_be_header(cells: list[Cell], texts: dict[int, str]) -> bool:
     return not any(
-        width(text := texts[id(cell)]) > 90 or ends_sentence(text) or _is_value(text)
+        width(text := texts[id(cell)]) > 90 or ends_sentence(text) or is_value(text)
         for cell in cells
     )
 
@@ -154,7 +159,8 @@ def _same_columns(edges: list[float], previous: list[float]) -> bool:
     return all(any(abs(edge - other) <= 4 for other in more) for edge in fewer)
 
 
-def _is_value(text: str) -> bool:
+def is_value(text: str) -> bool:
+    """Whether a cell holds an amount or a date, which a header would not."""
     if _DATE.match(text):
         return True
     return bool(_VALUE.fullmatch(text)) and not _YEAR_OR_RANK.fullmatch(text)
@@ -173,7 +179,16 @@ def _header_rows(rows: list[list[Cell]], texts: dict[int, str]) -> int:
         labels_at_left = top[0].shade is not None and top[-1].shade is None
         pair = len(top) == 2 and bool(re.search(r"\d", texts[id(top[1])]))
         is_form = sum(bool(texts[id(cell)]) for cell in top) < 2 and bool(texts[id(top[0])])
-        if labels_at_left or pair or is_form or not _could_be_header(top, texts):
+        # Over a blank corner even figures are headers: "1년, 3년" above each grade's days.
+        has_corner = len(top) > 2 and [bool(texts[id(c)]) for c in top] == [False] + [True] * (
+            len(top) - 1
+        )
+        is_cross = (
+            has_corner
+            and all(texts[id(row[0])] for row in rows[1:])
+            and all(width(texts[id(c)]) < 30 for c in top)
+        )
+        if not is_cross and (labels_at_left or pair or is_form or not _could_be_header(top, texts)):
             return 0
     count = 1
     while count < min(_MAX_HEADER_ROWS, len(rows) - 1):

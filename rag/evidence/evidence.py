@@ -61,7 +61,7 @@ def evidence_of(snapshot: Snapshot, standing: Standing, sentence: Sentence) -> E
                 section=sentence.section,
                 quote=span.quote,
                 printed_page=page.printed,
-                ocr=page.ocr,
+                ocr=page.ocr or sentence.ocr,
                 effective_date=document.effective_date,
                 in_force=standing.in_force,
                 headers=sentence.headed_cells if has_headers else sentence.caption,

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from rag.documents.read.workbooks import open_workbook
 from rag.errors import DocumentError
-from rag.sources.sheets import open_workbook
+from rag.sources.sheets import check_cell_count
 from rag.text.decoding import decode, text_bytes
 from rag.text.delimited import clean_cell, delimited_rows
 from rag.text.strings import shorten, squash
@@ -88,6 +89,7 @@ class _Workbook:
 
     def __init__(self, path: Path, names: Sequence[str]) -> None:
         self._book = open_workbook(path, saved_values=False)
+        check_cell_count(self._book)
         self._headers: dict[str, int] = {}
         self.entries: list[BatchEntry] = []
         problems = {}

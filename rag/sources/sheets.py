@@ -1,8 +1,6 @@
 """A CSV or Excel file as numbered lines of text cells."""
 
-import io
 import sys
-import warnings
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime, time
@@ -10,11 +8,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from rag.errors import DocumentError, missing_extra
+from rag.documents.read.workbooks import open_workbook
+from rag.errors import DocumentError
 from rag.text.decoding import decode, text_bytes
 from rag.text.delimited import Lines, clean_cell, delimited_lines
 
-_LARGEST_WORKBOOK = 100 << 20  # bytes, unpacked
 _MOST_CELLS = 5_000_000
 
 
@@ -30,31 +28,16 @@ def sheets_in(path: Path) -> dict[str, Lines]:
     return {name: lines for name, lines in sheets.items() if lines}
 
 
-def open_workbook(path: Path, *, saved_values: bool) -> Any:
-    """An openpyxl workbook, with each formula's saved value or else the formula itself."""
-    try:
-        from openpyxl import load_workbook
-    except ImportError:
-        raise missing_extra("Reading Excel files", "tables") from None
-    try:
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(entry.file_size for entry in archive.infolist())
-        if unpacked > _LARGEST_WORKBOOK:
-            raise DocumentError("the workbook is too large; save it as CSV")
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = load_workbook(io.BytesIO(path.read_bytes()), data_only=saved_values)
-    except (DocumentError, OSError):
-        raise
-    except Exception:  # openpyxl lets its zip and XML libraries' errors through
-        raise DocumentError("not an Excel workbook, or one locked by a password") from None
+def check_cell_count(book: Any) -> None:
+    """Refuses a workbook whose sheets are too large to go through cell by cell."""
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible" and sheet.max_row * sheet.max_column > _MOST_CELLS:
             raise DocumentError(f"sheet {sheet.title} is too large; save it as CSV")
-    return book
 
 
 def _workbook(path: Path) -> Iterator[tuple[str, Lines]]:
     values, formulas = (open_workbook(path, saved_values=saved) for saved in (True, False))
+    check_cell_count(values)
     for sheet in values.worksheets:
         if sheet.sheet_state == "visible":
             yield sheet.title, _lines_of(sheet, formulas[sheet.title])

@@ -9,6 +9,7 @@ from rag.errors import DocumentError
 
 MAX_TEXT_BYTES = 50 * 2**20  # of a text, Markdown or HTML file, which is decoded whole
 _NOT_TEXT = re.compile(r"\x00+|\x1b\[[\d;]*m")  # padding, and a terminal's colour codes
+_ENDINGS = re.compile(r"(?:[은는을를의에로과와]|한다|된다|이다|하여|하는|에서)[\s.]")
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -63,7 +64,9 @@ def _is_plausible(text: str, encoding: str, declared: str | None) -> bool:
         common = sum(len(c.encode("euc-kr", "ignore")) == 2 for c in foreign)
         hangul = sum("가" <= c <= "힣" for c in foreign)
         ideographs = sum("一" <= c <= "鿿" for c in foreign)
-        return common >= 0.9 * len(foreign) and hangul >= 2 * ideographs
+        # Chinese and Japanese bytes also decode to both, but with no Korean endings among them.
+        has_endings = len(_ENDINGS.findall(sample)) >= max(1, ideographs / 10)
+        return common >= 0.9 * len(foreign) and (hangul >= 2 * ideographs or has_endings)
     if encoding == "cp1252":
         # Western text has accents one at a time; damaged UTF-8 or CP949 has them in runs.
         runs = sum(not (a.isascii() or b.isascii()) for a, b in itertools.pairwise(sample))

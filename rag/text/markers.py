@@ -3,6 +3,9 @@
 import re
 from typing import NamedTuple
 
+from rag.text.boxes import is_option_list
+from rag.text.raised import NOTE_MARKS
+
 _NUMBER = r"제\s*\d+\s*"
 _BRACKETED = r"\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\]|【[^】]*】|（[^）]*）"
 # "제6조(통지) 및 제7조" mentions an article; it does not begin one.
@@ -69,7 +72,7 @@ def marker_of(text: str) -> Marker | None:
 def without_marker(text: str) -> str:
     """The text without an item's number or bullet. An article's or chapter's stays."""
     marker = marker_of(text)
-    if marker is None or marker.kind in LEGAL_HEADINGS:
+    if marker is None or marker.kind in LEGAL_HEADINGS or is_option_list(text):
         return text
     return text[len(marker.text) :].lstrip() or text
 
@@ -81,7 +84,7 @@ def without_notes(text: str) -> str:
 
 def ends_sentence(text: str) -> bool:
     """Whether the text ends as a sentence does, and not as a heading or a cut line."""
-    return bool(_SENTENCE_END.search(without_notes(text[-200:])))
+    return bool(_SENTENCE_END.search(without_notes(text[-200:]).rstrip(NOTE_MARKS + " ")))
 
 
 def introduces_list(text: str) -> bool:

@@ -5,7 +5,9 @@ import re
 _PLAIN = "0123456789+-−=()"
 _RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
 _LOWERED = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+NOTE_MARKS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾"
 _ORDINAL = re.compile(r"st|nd|rd|th", re.IGNORECASE)
+_MARK = re.compile(r"[\d\s,()\[\]+\-−=*†‡주]{1,12}")
 # The 2 of m² belongs to its unit.
 _NOTE_MARK = re.compile(r"(?:(?<![mM])(?<!ft)[²³]|[⁰¹⁴-⁹⁺-⁾₀-₎])[²³⁰¹⁴-⁹⁺-⁾₀-₎]*")
 
@@ -18,7 +20,9 @@ def shifted(text: str, before: str, *, lowered: bool = False) -> str:
     if _ORDINAL.fullmatch(text.strip()):
         return text
     ends_figure = re.search(r"\d[.,]?$", before[-2:]) and text[:1].isalnum()
-    return (" " if ends_figure else "") + text.translate(_LOWERED if lowered else _RAISED)
+    if _MARK.fullmatch(text):  # a longer text is small print, whose figures count
+        text = text.translate(_LOWERED if lowered else _RAISED)
+    return f" {text}" if ends_figure else text
 
 
 def without_note_marks(text: str) -> str:

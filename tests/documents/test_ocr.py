@@ -71,7 +71,7 @@ def test_without_ocr_pages_are_listed_with_the_command(rag, docs, index, fees, m
 @pytest.mark.parametrize("missing", [None, "needs OCR"])
 def test_junk_is_never_quoted(tmp_path, monkeypatch, missing):
     monkeypatch.setattr(
-        "rag.documents.read.pdf.reader._missing_for_ocr", lambda: missing or missing_for_ocr()
+        "rag.documents.read.pdf.page.missing_ocr", lambda: missing or missing_for_ocr()
     )
     names = "".join(f"/uniE0{code:02X}" for code in range(32, 127))
     font = f"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding<</Differences[32{names}]>>>>"

@@ -1,58 +1,49 @@
 """Word documents, as they read with every tracked change accepted."""
 
-import posixpath
-from collections import Counter
+import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
+from rag.documents import notices
 from rag.documents.blocks import Block, RawPage
+from rag.documents.options import ReadOptions
 from rag.documents.read.docx_styles import (
     Numbering,
     Styles,
     font_of,
     heading_level,
     is_on,
+    is_unseen,
+    shift_of,
     value,
 )
+from rag.documents.read.flow import Flow, Picture
 from rag.documents.read.grids import (
+    ALIGNMENTS,
     HEADER_SHADE,
     GridCell,
     check_nesting,
     shade_of,
     table_blocks,
 )
-from rag.documents.read.packages import Element, Package, attribute, integer, parse_xml
-from rag.documents.read.paragraphs import NOTE_MARK, Paragraph, pages_of
+from rag.documents.read.packages import Element, Package, attribute, integer, parse_xml, relations
+from rag.documents.read.paragraphs import NOTE_MARK, Paragraph, Stack
+from rag.documents.read.symbols import as_drawn
 
 _LEFT_OUT = ("del", "moveFrom", "pPr", "rPr", "sdtPr", "rt")
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _OBJECTS = ("drawing", "pict", "object")
 _FORMULAS = {"f": "({})/({})", "sSup": "{}^({})", "sSub": "{}_({})", "rad": "{}√({})"}
-# The signs of the Symbol font that change what a figure means.
-_SYMBOLS = {"A3": "≤", "B3": "≥", "B1": "±", "B4": "×", "B8": "÷", "2D": "-", "25": "%", "7E": "~"}
+_EMU = 12700  # to a point
 
 
-def read_docx(path: Path) -> Iterator[RawPage]:
+def read_docx(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     with Package(path) as package:
         package.check_size()
-        main = _related(package, "").get("officeDocument", "word/document.xml")
-        reader = _Reader(package, _related(package, main))
-        blocks = reader.blocks(package.xml(main), 0)
-    yield from pages_of(blocks, reader.unread)
-
-
-def _related(package: Package, part: str) -> dict[str, str]:
-    """The parts that this one refers to, by their role."""
-    folder, name = posixpath.split(part)
-    listing = posixpath.join(folder, "_rels", f"{name}.rels")
-    if listing not in package.names:
-        return {}
-    return {
-        posixpath.basename(link.get("Type", "")): posixpath.normpath(
-            posixpath.join(folder, link.get("Target", ""))
-        ).lstrip("/")
-        for link in package.xml(listing)
-    }
+        roles = {role: name for _, role, name in relations(package, "")}
+        flow = _Reader(package, roles.get("officeDocument", "word/document.xml")).read()
+        yield from flow.pages(options)
 
 
 def _inside(element: Element, *tags: str) -> Iterator[Element]:
@@ -77,15 +68,37 @@ def _formula(element: Element) -> str:
     return f"({', '.join(parts)})" if element.tag == "d" else "".join(parts)
 
 
+def _field_value(field: Element) -> str:
+    """What a ticked box or a list of an old-style form shows. A typed value is ordinary text."""
+    if (box := field.find("checkBox")) is not None:
+        state = box.find("checked") if box.find("checked") is not None else box.find("default")
+        return "☑" if is_on(state) else "☐"
+    entries = [attribute(entry, "val") or "" for entry in field.iterfind("ddList/listEntry")]
+    chosen = integer(value(field, "ddList/result") or value(field, "ddList/default"), 0)
+    return entries[chosen] if 0 <= chosen < len(entries) else ""
+
+
+def _size_of(drawing: Element) -> tuple[float, float]:
+    if (extent := drawing.find(".//extent")) is not None:
+        return integer(extent.get("cx"), 0) / _EMU, integer(extent.get("cy"), 0) / _EMU
+    style = attribute(drawing.find(".//shape"), "style") or ""
+    found = re.search(r"width:(\d{1,5})(?:\.\d+)?pt;height:(\d{1,5})(?:\.\d+)?pt", style)
+    return (float(found[1]), float(found[2])) if found else (0, 0)
+
+
 class _Reader:
     """Walks one document's XML in reading order."""
 
-    def __init__(self, package: Package, parts: dict[str, str]) -> None:
+    def __init__(self, package: Package, main: str) -> None:
+        related = relations(package, main)
+        parts = {role: name for _, role, name in related}
+
         def part(role: str) -> Element:
             name = parts.get(role, f"word/{role}.xml")
             return package.xml(name) if name in package.names else parse_xml(b"<none/>")
 
-        self.unread: Counter[str] = Counter()
+        self._package, self._body, self._flow = package, package.xml(main), Flow()
+        self._names = {key: name for key, _, name in related if name in package.names}
         self._styles = Styles(part("styles"))
         self._numbering = Numbering(part("numbering"))
         self._notes = {
@@ -94,70 +107,119 @@ class _Reader:
             for note in part(f"{kind}s")
         }
 
-    def blocks(self, container: Element, depth: int, label: str = "") -> list[Block]:
+    def read(self) -> Flow:
+        self._blocks(self._body, 0)
+        flow, self._flow = self._flow, Flow()  # a header's logo is no picture to read
+        used = self._body.iter("headerReference", "footerReference")
+        for name in dict.fromkeys(self._names.get(attribute(link, "id") or "") for link in used):
+            if name:
+                margin = self._package.xml(name)
+                flow.add_running(self._blocks(margin, 1).blocks)
+                flow.running += [mark.get("string", "") for mark in margin.iter("textpath")]
+        return flow
+
+    def _blocks(self, container: Element, depth: int, label: str = "") -> Stack:
+        """At depth 0, which is the body, they go to the flow instead."""
         check_nesting(depth)
-        blocks: list[Block] = []
+        stack = Stack()
         text, anchored = Paragraph(), list[Element]()
         children = list(_inside(container, "p", "tbl", "altChunk"))
         for child, following in zip(children, [*children[1:], None], strict=False):
+            if depth == 0:
+                self._flow.add(stack.blocks)
+                stack = Stack()
             if child.tag == "altChunk":
-                self.unread["embedded document"] += 1
+                self._flow.note(notices.UNREAD_OBJECT)
                 continue
+            if any(deleted.text for deleted in child.iter("delText")):
+                self._flow.note(notices.STRUCK_OUT)
             if child.tag == "tbl":
-                blocks += self._table(child, depth + 1)
+                stack.add(self._table(child, depth + 1))
                 continue
             styles = self._styles.of_paragraph(child)
             if styles and (value(styles[0], "name") or "").lower().startswith("toc "):
                 continue
-            self._runs(child, styles, text, anchored)
+            lost = self._runs(child, styles, text, anchored)
             removed = any(child.find(f"pPr/rPr/{tag}") is not None for tag in ("del", "moveFrom"))
             if removed and following is not None and following.tag == "p":
                 continue  # its end mark is deleted, so what is left runs on into the next
             if text.has_text or not removed:
                 label += self._numbering.next_label(child, styles)
-            blocks += text.lines(label, heading_level(child, styles))
+            if text.has_text or not lost:
+                stack.add(text.lines(label, heading_level(child, styles)), text.height)
             for item in anchored:
-                blocks += self.blocks(
-                    item, depth + 1, "" if item.tag == "txbxContent" else NOTE_MARK
-                )
+                mark = "" if item.tag == "txbxContent" else NOTE_MARK
+                stack.add(self._blocks(item, depth + 1, mark).blocks)
             text, anchored, label = Paragraph(), [], ""
-        return blocks
+        if depth == 0:
+            self._flow.add(stack.blocks)
+        return stack
 
     def _runs(
         self, paragraph: Element, styles: list[Element], text: Paragraph, anchored: list[Element]
-    ) -> None:
-        base = font_of([*styles, *self._styles.defaults])
+    ) -> bool:
+        """Returns whether any text was left out."""
+        base, lost = font_of([*styles, *self._styles.defaults]), False
         for run in _inside(paragraph, "r", "oMath"):
             font = font_of([run])
             font = base | font_of(self._styles.chain(attribute(font.get("rStyle"), "val"))) | font
-            if any(is_on(font.get(name)) for name in ("vanish", "strike", "dstrike")):
-                continue
+            is_struck = is_on(font.get("strike")) or is_on(font.get("dstrike"))
+            if is_struck or is_unseen(font, paragraph, styles):
+                if any((piece.text or "").strip() for piece in run.iter("t")):
+                    self._flow.note(notices.STRUCK_OUT if is_struck else notices.HIDDEN)
+                    lost = True
+                if is_struck or is_on(font.get("vanish")) or run.find("t") is not None:
+                    continue
+            face = attribute(font.get("rFonts"), "ascii") or ""
             text.add(
-                _formula(run) if run.tag == "oMath" else "".join(self._content(run, anchored)),
+                _formula(run)
+                if run.tag == "oMath"
+                else "".join(self._content(run, face, anchored)),
                 size=integer(attribute(font.get("sz"), "val"), 20) / 2,
                 bold=is_on(font.get("b")),
-                raised=attribute(font.get("vertAlign"), "val") == "superscript",
+                shift=shift_of(font),
             )
+        return lost
 
-    def _content(self, run: Element, anchored: list[Element]) -> Iterator[str]:
+    def _content(self, run: Element, face: str, anchored: list[Element]) -> Iterator[str]:
         notes = ("footnoteReference", "endnoteReference")
-        for item in _inside(run, "t", "sym", *_CHARACTERS, *_OBJECTS, *notes):
+        for item in _inside(run, "t", "sym", "ffData", *_CHARACTERS, *_OBJECTS, *notes):
             tag = str(item.tag)
             if tag == "t":
-                yield (item.text or "").replace("\n", " ")
+                yield as_drawn((item.text or "").replace("\n", " "), face)
             elif tag == "sym":
-                code = (attribute(item, "char") or "")[-2:].upper()
-                yield _SYMBOLS.get(code, " ") if attribute(item, "font") == "Symbol" else " "
+                code = re.fullmatch(
+                    "(?![Dd])[0-9A-Fa-f]{4}", (attribute(item, "char") or "").zfill(4)
+                )
+                yield (
+                    as_drawn(chr(int(code[0], 16)), attribute(item, "font") or "") if code else " "
+                )
+            elif tag == "ffData":
+                yield _field_value(item)
             elif tag in _CHARACTERS:
                 yield _CHARACTERS[tag]
             elif tag in _OBJECTS:
-                for part in _inside(item, "txbxContent", "pic", "imagedata", "chart", "relIds"):
-                    if part.tag == "txbxContent":
-                        anchored.append(part)
-                    else:
-                        self.unread["picture"] += 1
+                self._object(item, anchored)
             elif (note := self._notes.pop((tag, attribute(item, "id")), None)) is not None:
                 anchored.append(note)
+
+    def _object(self, item: Element, anchored: list[Element]) -> None:
+        if item.find("control") is not None:
+            self._flow.note(notices.UNREAD_FIELD)
+            return
+        for part in _inside(
+            item, "txbxContent", "pic", "imagedata", "chart", "relIds", "OLEObject"
+        ):
+            if part.tag == "txbxContent":
+                anchored.append(part)
+            elif part.tag not in ("pic", "imagedata"):
+                self._flow.note(notices.UNREAD_OBJECT)
+            elif item.tag != "object":  # an object's picture only stands for it
+                key = attribute(part.find(".//blip"), "embed") or attribute(part, "id")
+                self._flow.picture(Picture(partial(self._load, key or ""), *_size_of(item)))
+
+    def _load(self, key: str) -> bytes | None:
+        return self._package.read(self._names[key]) if key in self._names else None
 
     def _table(self, table: Element, depth: int) -> list[Block]:
         cells: list[GridCell] = []
@@ -175,9 +237,9 @@ class _Reader:
                 else:
                     fill = shade_of(attribute(element.find("tcPr/shd"), "fill"))
                     shade = HEADER_SHADE if header else fill
-                    cells.append(
-                        GridCell(number, column, 1, span, shade, self.blocks(element, depth))
-                    )
+                    content = self._blocks(element, depth)
+                    align = ALIGNMENTS.get(value(element, "tcPr/vAlign") or "", 0)
+                    cells.append(GridCell(number, column, 1, span, shade, content, align))
                     above[column] = cells[-1]
                 column += span
         return table_blocks(cells)

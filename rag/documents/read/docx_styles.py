@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import islice
 
 from rag.documents.options import MAX_NESTING
 from rag.documents.read.numbering import Counts, Level
 from rag.documents.read.packages import Element, attribute, integer
+from rag.documents.read.paragraphs import LOWERED, RAISED
 
 
 def value(element: Element | None, path: str) -> str | None:
@@ -29,6 +31,48 @@ def font_of(sources: list[Element]) -> dict[str, Element]:
         for properties in source.iterchildren("rPr")
         for item in properties
     }
+
+
+def shift_of(font: dict[str, Element]) -> int:
+    """RAISED, LOWERED or 0."""
+    place = attribute(font.get("vertAlign"), "val")
+    rise = integer(attribute(font.get("position"), "val"), 0)  # in half points
+    if place == "superscript" or rise >= 6:
+        return RAISED
+    return LOWERED if place == "subscript" else 0
+
+
+def is_unseen(font: dict[str, Element], paragraph: Element, styles: list[Element]) -> bool:
+    """Whether text is hidden, too small to see, blacked out, or in the colour of its ground."""
+    if is_on(font.get("vanish")) or integer(attribute(font.get("sz"), "val"), 20) <= 2:
+        return True
+    colour = (attribute(font.get("color"), "val") or "auto").upper()
+    if (marker := attribute(font.get("highlight"), "val")) not in (None, "none"):
+        return marker == "black" and colour in ("AUTO", "000000")
+    if colour not in ("FFFFFF", "000000"):
+        return False
+    return colour == _ground(font, paragraph, styles)
+
+
+def _ground(font: dict[str, Element], paragraph: Element, styles: list[Element]) -> str | None:
+    """The colour behind a run. None where a shape or a table's style may give one."""
+    shadings = [font.get("shd"), _inherited([paragraph, *styles], "pPr/shd")]
+    shadings += [cell.find("tcPr/shd") for cell in paragraph.iterancestors("tc")]
+    for shading in shadings:
+        if attribute(shading, "val") not in (None, "clear", "nil"):
+            return None
+        if (fill := (attribute(shading, "fill") or "auto").upper()) != "AUTO":
+            return fill
+    root = paragraph.getroottree().getroot()
+    in_shape = next(paragraph.iterancestors("txbxContent"), None) is not None
+    tables = paragraph.iterancestors("tbl")
+    in_styled_table = any(
+        value(table, "tblPr/tblStyle") not in (None, "TableGrid") for table in tables
+    )
+    near = [paragraph, *islice(paragraph.itersiblings(preceding=True), 5)]
+    on_shape = any(other.find(".//anchor") is not None for other in near)
+    is_unknown = in_shape or in_styled_table or on_shape or root.find("background") is not None
+    return None if is_unknown or root.tag != "document" else "FFFFFF"
 
 
 class Styles:

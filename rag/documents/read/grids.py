@@ -1,14 +1,11 @@
 """Tells tables of data from tables that only lay text out."""
 
-import re
-from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 
-from rag.documents.blocks import Block, Cell, Line, Table
+from rag.documents.blocks import LINE_STEP, Block, Cell, Line, Table
 from rag.documents.options import MAX_NESTING
-from rag.documents.read.paragraphs import lines_in
+from rag.documents.read.paragraphs import Stack, lines_in
 from rag.documents.tables import UNIT_CAPTION
 from rag.errors import DocumentError
 from rag.text.markers import ends_sentence, marker_of
@@ -19,9 +16,7 @@ MAX_COLUMNS = 1000
 MAX_SPANNED = 2_000_000  # places that one table's merged cells cover; each costs work later
 _COLUMN_WIDTH = 100
 _LONGEST_LABEL = 100
-_FIGURE = re.compile(r"[$₩]?\d[\d,.]*\s?(?:%|[가-힣]{1,2}|days?)?")
-_WITH_FIGURE = re.compile(r"[^(].{0,15}\d.{0,15}")
-_ITEM = re.compile(r".|[∘⋅·•○◦-].+")
+ALIGNMENTS = {"center": 0.5, "ctr": 0.5, "bottom": 1.0, "b": 1.0}
 
 
 @dataclass(slots=True)
@@ -33,7 +28,12 @@ class GridCell:
     rows: int = 1
     columns: int = 1
     shade: int | None = None
-    blocks: list[Block] = field(default_factory=list)
+    content: Stack = field(default_factory=Stack)
+    align: float = 0  # where the content stands: 0 at the top, 0.5 in the middle, 1 at the bottom
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self.content.blocks
 
 
 def check_nesting(depth: int) -> None:
@@ -66,7 +66,7 @@ def table_blocks(cells: list[GridCell], *, layout: bool = False) -> list[Block]:
     filled = [cell for cell in cells if cell.blocks]
     if layout or _is_layout(filled):
         return _unwrapped(filled)
-    cells = _unstacked(cells)
+    _align(cells)
     last_row = max(cell.row for cell in cells)
     table = Table([])
     after: list[Block] = []
@@ -104,45 +104,16 @@ def _is_layout(filled: list[GridCell]) -> bool:
     return headings >= 2 and max(lengths) > 0.7 * sum(lengths)
 
 
-def _unstacked(cells: list[GridCell]) -> list[GridCell]:
-    """Authors stack rows in one, without rules: "본인 / 자녀" beside "5일 / 1일" is two rows."""
-    rows: defaultdict[int, list[GridCell]] = defaultdict(list)
+def _align(cells: list[GridCell]) -> None:
+    """Moves each cell's lines down to where they stand beside the tallest cell of their row."""
+    tallest: Counter[int] = Counter()
     for cell in cells:
-        rows[cell.row].append(cell)
-    stacks = {row: stack for row in sorted(rows) if (stack := _stack_in(rows[row]))}
-    if not stacks:
-        return cells
-    numbers = list(stacks)
-    added = [0, *accumulate(len(stack[0].blocks) - 1 for stack in stacks.values())]
-    stacked = {id(cell) for stack in stacks.values() for cell in stack}
-    result = []
+        if cell.rows == 1:
+            tallest[cell.row] = max(tallest[cell.row], cell.content.height)
     for cell in cells:
-        top, end = (n + added[bisect_left(numbers, n)] for n in (cell.row, cell.row + cell.rows))
-        if id(cell) in stacked:
-            result += [replace(cell, row=top + n, blocks=[b]) for n, b in enumerate(cell.blocks)]
-        else:
-            result.append(replace(cell, row=top, rows=end - top))
-    return sorted(result, key=lambda cell: (cell.row, cell.column))
-
-
-def _stack_in(row: list[GridCell]) -> list[GridCell]:
-    """The cells whose lines pair off: a column of bare figures, and lists just as long."""
-
-    def all_match(cell: GridCell, pattern: re.Pattern[str]) -> bool:
-        return all(isinstance(b, Line) and pattern.fullmatch(b.text) for b in cell.blocks)
-
-    several = [c for c in row if c.rows == 1 and len(c.blocks) > 1 and c.shade is None]
-    counts = {len(cell.blocks) for cell in several if all_match(cell, _FIGURE)}
-    if len(counts) != 1:
-        return []
-    # Two lines of plain words are as likely to be one label, wrapped.
-    stack = [
-        cell
-        for cell in several
-        if len(cell.blocks) in counts
-        and (all_match(cell, _FIGURE) or all_match(cell, _ITEM) or all_match(cell, _WITH_FIGURE))
-    ]
-    return stack if len(stack) > 1 else []
+        shift = max(0, tallest[cell.row] - cell.content.height) * cell.align * LINE_STEP
+        for line in (block for block in cell.blocks if isinstance(block, Line)):
+            line.top, line.bottom = line.top + shift, line.bottom + shift
 
 
 def _opens_section(block: Block) -> bool:

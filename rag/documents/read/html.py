@@ -1,13 +1,18 @@
 """Web pages. Nothing that a page refers to is fetched or run."""
 
+import base64
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from lxml import etree
 
 from rag.documents.blocks import Block, RawPage
+from rag.documents.notices import UNREAD_OBJECT
+from rag.documents.options import ReadOptions
+from rag.documents.read.flow import Flow, Picture
 from rag.documents.read.grids import (
     HEADER_SHADE,
     GridCell,
@@ -16,9 +21,11 @@ from rag.documents.read.grids import (
     shade_of,
     table_blocks,
 )
+from rag.documents.read.html_styles import Style, StyleSheet, shift_in
 from rag.documents.read.numbering import numeral
 from rag.documents.read.packages import MAX_TAGS, Element, integer
-from rag.documents.read.paragraphs import Paragraph, pages_of
+from rag.documents.read.paragraphs import Paragraph, Stack
+from rag.documents.read.symbols import as_drawn
 from rag.errors import DocumentError
 from rag.text.decoding import decode, text_bytes
 
@@ -26,12 +33,9 @@ _CHARSET = re.compile(rb"<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*[\"']?
 # As in browsers, these labels mean the Windows superset.
 _KOREAN = re.compile(r"euc-?kr|ks_?c_?5601.*|(?:x-)?windows-949|ms949", re.I)
 _WESTERN = re.compile(r"iso-?8859-1|latin-?1|(?:us-)?ascii", re.I)
-_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:\s*([\w-]+)")
 _BACKGROUND = re.compile(r"background(?:-color)?\s*:\s*(#[0-9a-f]{6})\b", re.I)
-_LEFT_OUT = re.compile(
-    "title|script|style|nav|template|noscript|svg|select|textarea|iframe|xml|del|s|strike|rt|rp"
-)
+_LEFT_OUT = re.compile("title|script|style|nav|template|noscript|svg|select|iframe|xml|rt|rp")
 _BLOCKS = re.compile(
     "p|div|h[1-6]|li|[oud]l|d[td]|table|caption|t[rdh]|pre|blockquote|section|article|main|aside"
     "|header|footer|address|figure|figcaption|details|summary|form|fieldset|legend|center|hr|body"
@@ -40,18 +44,19 @@ _TYPED_LABEL = re.compile(
     r"[①-⑳•※]|제\s*\d+\s*[조장절]\s*[( ]|(?:\(?\d{1,2}|[가나다라마바사아])[.)]\s"
 )
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_ICON = 48  # pixels
+_POINTS = 0.75  # a pixel
+_UNSHOWN_INPUTS = ("hidden", "password", "submit", "button", "reset", "image", "file", "search")
 
 
-def read_html(path: Path) -> Iterator[RawPage]:
+def read_html(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     data = text_bytes(path)
     found = _CHARSET.search(data[:8192])
     label = found[1].decode() if found else ""
     label = "cp949" if _KOREAN.fullmatch(label) else label
-    yield from html_pages(decode(data, "cp1252" if _WESTERN.fullmatch(label) else label))
+    yield from html_pages(decode(data, "cp1252" if _WESTERN.fullmatch(label) else label), options)
 
 
-def html_pages(source: str) -> Iterator[RawPage]:
+def html_pages(source: str, options: ReadOptions) -> Iterator[RawPage]:
     if source.count("<") > MAX_TAGS:
         raise DocumentError("the page has too many elements; split it into smaller files")
     source = re.sub(r"</(?:body|html)\s*>", "", source, flags=re.I)  # browsers read on past them
@@ -62,8 +67,7 @@ def html_pages(source: str) -> Iterator[RawPage]:
     # The parser gives up without raising, which would lose the rest of the page.
     if any(error.level_name == "FATAL" for error in parser.error_log):
         raise DocumentError("its content is nested too deep; save it as PDF")
-    reader = _Reader()
-    return pages_of(reader.read(root), {"picture": reader.pictures})
+    return _Reader(root).read().pages(options)
 
 
 @dataclass
@@ -99,58 +103,90 @@ class _Grid:
 class _Reader:
     """A loop and not a recursion, since old pages leave hundreds of tags unclosed."""
 
-    def __init__(self) -> None:
-        self.pictures = 0
-        self._targets: list[list[Block]] = [[]]  # the page, then each open cell
+    def __init__(self, root: Element) -> None:
+        self._root, self._sheet, self._flow = root, StyleSheet(root), Flow()
+        self._targets: list[Stack] = []  # each open cell or footer
         self._grids: list[_Grid] = []
         self._lists: list[tuple[int, int, str]] = []  # next number, step, style
-        self._open = dict.fromkeys(("b", "strong", "sup", "pre"), 0)
+        self._open = dict.fromkeys(("b", "strong", "pre"), 0)
+        self._looks = [(0, "")]  # of each open element: its shift and its font
         self._text, self._label = Paragraph(), ""
         self._level: int | None = None
 
-    def read(self, root: Element) -> list[Block]:
-        walk, skipped = etree.iterwalk(root, events=("start", "end")), None
+    def read(self) -> Flow:
+        walk, skipped = etree.iterwalk(self._root, events=("start", "end")), None
         for event, element in walk:
             if event == "end":
                 if element is not skipped:
                     self._end(element, str(element.tag))
+                    self._looks.pop()
                 self._add(element.tail)
-            elif _is_left_out(element):
+            elif not self._enters(element, self._sheet.of(element)):
                 walk.skip_subtree()
                 skipped = element
-            else:
-                self._start(element, str(element.tag))
-                self._add(element.text)
         self._flush()
-        return self._targets[0]
+        return self._flow
+
+    def _enters(self, element: Element, style: Style) -> bool:
+        is_control = element.tag in ("input", "select")
+        if not is_control and _is_left_out(element):
+            return False
+        if notice := self._sheet.why_unseen(element, style):
+            if any(text.strip() for text in element.itertext()):
+                self._flow.note(notice)
+            if element.tag in ("td", "th") and self._grids and style.get("display") != "none":
+                self._grids[-1].place(element)  # it still takes up its column
+            return False
+        if is_control:
+            self._add(_value_of(element))
+            return False
+        shift, face = self._looks[-1]
+        face = style.get("font-family") or element.get("face") or face
+        self._looks.append((shift_in(element, style) or shift, face.partition(",")[0]))
+        self._start(element, str(element.tag))
+        self._add(element.text)
+        return True
 
     def _add(self, text: str | None) -> None:
         if text:
+            shift, face = self._looks[-1]
             self._text.add(
-                text if self._open["pre"] else text.replace("\n", " "),
+                as_drawn(text if self._open["pre"] else text.replace("\n", " "), face),
                 bold=bool(self._open["b"] or self._open["strong"]),
-                raised=bool(self._open["sup"]),
+                shift=shift,
             )
 
     def _flush(self) -> None:
         if self._text.has_text:
-            self._targets[-1] += self._text.lines(self._label, self._level)
+            self._put(self._text.lines(self._label, self._level), self._text.height)
             self._label = ""
+        elif self._text.is_blank_line:
+            self._put([], 1)
         self._text = Paragraph()
+
+    def _put(self, blocks: list[Block], height: int = 0) -> None:
+        if self._targets:
+            self._targets[-1].add(blocks, height)
+        else:
+            self._flow.add(blocks)
 
     def _start(self, element: Element, tag: str) -> None:
         if _BLOCKS.fullmatch(tag):
             self._flush()
+        if _is_site_footer(element):
+            self._flush()
+            self._targets.append(Stack())
         if tag in self._open:
             self._open[tag] += 1
         elif tag in _HEADINGS:
             self._level = _HEADINGS[tag]
         elif tag == "br":
             self._text.add("\n")
-        elif tag == "img":
-            sides = [integer(element.get(side), _ICON + 1) for side in ("width", "height")]
-            if min(sides) > _ICON and element.get("alt") != "":
-                self.pictures += 1
+        elif tag == "img" and element.get("alt") != "":
+            sides = [_POINTS * integer(element.get(side), 0) for side in ("width", "height")]
+            self._flow.picture(Picture(partial(_embedded, element.get("src", "")), *sides))
+        elif tag in ("object", "embed"):
+            self._flow.note(UNREAD_OBJECT)
         elif tag in ("ol", "ul"):
             self._lists.append(_new_list(element))
         elif tag == "li" and self._lists:
@@ -159,7 +195,7 @@ class _Reader:
             self._grids.append(_Grid())
             check_nesting(len(self._grids))
         elif tag in ("td", "th") and self._grids:
-            self._targets.append(self._grids[-1].place(element).blocks)
+            self._targets.append(self._grids[-1].place(element).content)
 
     def _end(self, element: Element, tag: str) -> None:
         if _BLOCKS.fullmatch(tag):
@@ -174,7 +210,7 @@ class _Reader:
             self._label = ""
         elif tag == "table":
             layout = element.get("role") in ("presentation", "none")
-            self._targets[-1] += table_blocks(self._grids.pop().cells, layout=layout)
+            self._put(table_blocks(self._grids.pop().cells, layout=layout))
         elif tag in ("td", "th") and self._grids:
             self._targets.pop()
         elif tag == "tr" and self._grids:
@@ -182,6 +218,9 @@ class _Reader:
             self._grids[-1].column = 0
         elif tag in ("thead", "tbody") and self._grids:
             self._grids[-1].end_group()
+        if _is_site_footer(element):
+            self._flush()
+            self._flow.add_running(self._targets.pop().blocks)
 
     def _next_label(self, item: Element) -> str:
         number, step, style = self._lists[-1]
@@ -205,14 +244,29 @@ def _new_list(element: Element) -> tuple[int, int, str]:
 
 
 def _is_left_out(element: Element) -> bool:
-    if element.tag == "footer":  # the site's own, not an article's
+    is_navigation = element.get("role") in ("navigation", "banner")
+    return is_navigation or bool(_LEFT_OUT.fullmatch(str(element.tag)))
+
+
+def _is_site_footer(element: Element) -> bool:
+    if element.tag == "footer":
         return next(element.iterancestors("article", "main", "section"), None) is None
-    return bool(
-        _LEFT_OUT.fullmatch(str(element.tag))
-        or element.get("hidden") not in (None, "until-found")
-        or element.get("role") in ("navigation", "banner", "contentinfo")
-        or _HIDDEN.search(element.get("style", ""))
-    )
+    return element.tag == "div" and element.get("role") == "contentinfo"
+
+
+def _value_of(control: Element) -> str:
+    if control.tag == "select":
+        chosen = (option for option in control.iter("option") if "selected" in option.attrib)
+        return ", ".join(option.text or "" for option in chosen)
+    kind = control.get("type", "text").lower()
+    if kind in ("checkbox", "radio"):
+        return "☑ " if "checked" in control.attrib else "☐ "
+    return "" if kind in _UNSHOWN_INPUTS else control.get("value", "")
+
+
+def _embedded(address: str) -> bytes | None:
+    """A picture that the page holds itself. Raises ValueError if it is damaged."""
+    return base64.b64decode(address.partition(",")[2]) if address.startswith("data:") else None
 
 
 def _shade(cell: Element) -> int | None:

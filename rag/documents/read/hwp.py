@@ -1,4 +1,4 @@
-"""HWP 5. python-hwpx turns its records into HWPX; pictures and scripts are never unpacked."""
+"""HWP 5. python-hwpx turns its records into HWPX; scripts are never unpacked."""
 
 import re
 import struct
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hwpx.errors import Hwp5Error
 from hwpx.hwp5.cfb import CompoundFile
-from hwpx.hwp5.docinfo import decode_docinfo
+from hwpx.hwp5.docinfo import BinDataItem, decode_docinfo
 from hwpx.hwp5.fileheader import FileHeader, parse_file_header
 from hwpx.hwp5.header_xml import build_header
 from hwpx.hwp5.reader import section_count
@@ -17,6 +17,7 @@ from hwpx.hwp5.section_common import ConversionReport
 from hwpx.hwp5.section_xml import build_section
 
 from rag.documents.blocks import RawPage
+from rag.documents.options import ReadOptions
 from rag.documents.read.hwpx import read_sections
 from rag.documents.read.packages import DAMAGED, PASSWORD, TOO_LARGE, parse_xml
 from rag.documents.read.refusals import DRM
@@ -26,16 +27,19 @@ from rag.text.decoding import MAX_TEXT_BYTES
 _KEY_RECORD = 260  # bytes that open each section of a distribution document
 
 
-def read_hwp(path: Path) -> Iterator[RawPage]:
+def read_hwp(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     try:
         streams = _Streams(CompoundFile(path.read_bytes()))
         info, names = streams.records("DocInfo"), streams.sections()
         if not names or len(names) < (section_count(info) or 0):
             raise DocumentError(DAMAGED)
-        header = parse_xml(build_header(decode_docinfo(info), len(names)))
+        decoded = decode_docinfo(info)
+        header = parse_xml(build_header(decoded, len(names)))
+        items = {f"image{number}": item for number, item in enumerate(decoded.bin_data, 1)}
         report = ConversionReport()
         sections = (parse_xml(build_section(streams.records(name), report)) for name in names)
-        yield from read_sections(header, sections)
+        flow = read_sections(header, sections, lambda key: streams.picture(items.get(key)))
+        yield from flow.pages(options)
     except RecursionError as error:
         raise DocumentError("its content is nested too deep; save it as PDF") from error
     except (Hwp5Error, zlib.error, struct.error) as error:
@@ -66,6 +70,16 @@ class _Streams:
         paths = self._compound.stream_paths()
         count = sum(bool(re.fullmatch(rf"{folder}/Section\d+", path)) for path in paths)
         return [f"{folder}/Section{number}" for number in range(count)]
+
+    def picture(self, item: BinDataItem | None) -> bytes | None:
+        name = f"BinData/{item.stream_name}" if item else ""
+        if not self._compound.has_stream(name):
+            return None
+        data = self._compound.read(name)
+        try:
+            return zlib.decompressobj(-15).decompress(data, MAX_TEXT_BYTES)
+        except zlib.error:  # it is stored as it is
+            return data
 
     def records(self, name: str) -> RecordStream:
         if not self._compound.has_stream(name):

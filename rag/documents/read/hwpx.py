@@ -1,34 +1,40 @@
 """Hancom's XML format. HWP 5 files are converted to it, and read here too."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
+from rag.documents import notices
 from rag.documents.blocks import BODY_SIZE, Block, RawPage
+from rag.documents.options import ReadOptions
+from rag.documents.read.flow import Flow, Picture
 from rag.documents.read.grids import (
+    ALIGNMENTS,
     HEADER_SHADE,
     GridCell,
     check_nesting,
     shade_of,
     table_blocks,
 )
+from rag.documents.read.hwpx_fonts import Fonts
 from rag.documents.read.numbering import Counts, Level, bullet, numeral
 from rag.documents.read.packages import DAMAGED, PASSWORD, Element, Package, attribute, integer
-from rag.documents.read.paragraphs import NOTE_MARK, Paragraph, lines_in, pages_of
+from rag.documents.read.paragraphs import NOTE_MARK, Paragraph, Stack, lines_in
+from rag.documents.read.symbols import HANCOM, as_drawn
 from rag.errors import DocumentError
 
-_MANIFEST = "META-INF/manifest.xml"
+_MANIFEST, _LISTING = "META-INF/manifest.xml", "Contents/content.hpf"
 _SECTION = re.compile(r"Contents/section(\d{1,6})\.xml")
-_LEFT_OUT = ("header", "footer", "hiddenComment", "fieldBegin", "secPr")  # a field holds memos
+_LEFT_OUT = ("hiddenComment", "fieldBegin", "secPr", "btn")  # a field holds memos
 _NOTES = ("footNote", "endNote")
-_PICTURES = ("pic", "ole", "chart")
-# Hancom's fonts keep boxed digits and title brackets in the private use area.
-_PRIVATE = {0xF0854: "『", 0xF0855: "』", **{0xF02B1 + n: chr(ord("①") + n) for n in range(9)}}
 _CHARACTERS = {"lineBreak": "\n", "tab": " ", "nbSpace": " ", "fwSpace": " ", "hyphen": "-"}
 
+LoadPicture = Callable[[str], bytes | None]
 
-def read_hwpx(path: Path) -> Iterator[RawPage]:
+
+def read_hwpx(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     with Package(path) as package:
         package.check_size()
         if _MANIFEST in package.names and b"encryption-data" in package.read(_MANIFEST):
@@ -39,13 +45,21 @@ def read_hwpx(path: Path) -> Iterator[RawPage]:
         header = package.xml("Contents/header.xml")
         if not names or len(names) < integer(header.get("secCnt"), 1):
             raise DocumentError(DAMAGED)
-        yield from read_sections(header, (package.xml(names[n]) for n in sorted(names)))
+        items = package.xml(_LISTING).iter("item") if _LISTING in package.names else ()
+        parts = {item.get("id"): item.get("href", "") for item in items}
+
+        def load(key: str) -> bytes | None:
+            return package.read(parts[key]) if parts.get(key) in package.names else None
+
+        sections = (package.xml(names[n]) for n in sorted(names))
+        yield from read_sections(header, sections, load).pages(options)
 
 
-def read_sections(header: Element, sections: Iterable[Element]) -> Iterator[RawPage]:
-    reader = _Reader(header)
-    blocks = [block for section in sections for block in reader.section(section)]
-    return pages_of(blocks, reader.unread)
+def read_sections(header: Element, sections: Iterable[Element], load: LoadPicture) -> Flow:
+    reader = _Reader(header, load)
+    for section in sections:
+        reader.section(section)
+    return reader.flow
 
 
 def _levels(numbering: Element) -> dict[int, Level]:
@@ -66,18 +80,8 @@ def _levels(numbering: Element) -> dict[int, Level]:
 class _Reader:
     """Walks one document's sections in reading order."""
 
-    def __init__(self, header: Element) -> None:
-        self.unread: Counter[str] = Counter()
-        self._fonts = {
-            font.get("id"): (integer(font.get("height"), 1000) / 100, font.find("bold") is not None)
-            for font in header.iter("charPr")
-        }
-        self._struck = {
-            font.get("id")
-            for font in header.iter("charPr")
-            # Some versions write "3D" on text that is not struck out.
-            if attribute(font.find("strikeout"), "shape") not in (None, "NONE", "3D")
-        }
+    def __init__(self, header: Element, load: LoadPicture) -> None:
+        self.flow, self._load, self._fonts = Flow(), load, Fonts(header)
         self._shades = {
             fill.get("id"): shade_of(attribute(fill.find(".//winBrush"), "faceColor"))
             for fill in header.iter("borderFill")
@@ -89,30 +93,43 @@ class _Reader:
         self._outline: str | None = None
         self._deleting = False  # a tracked deletion may run over many paragraphs
 
-    def section(self, root: Element) -> list[Block]:
+    def section(self, root: Element) -> None:
         self._outline = attribute(root.find(".//secPr"), "outlineShapeIDRef")
-        return self._blocks(root, 0)
+        self._blocks(root, 0)
 
-    def _blocks(self, container: Element | None, depth: int, mark: str = "") -> list[Block]:
+    def _blocks(self, container: Element | None, depth: int, mark: str = "") -> Stack:
+        """At depth 0, which is the body, they go to the flow instead."""
         check_nesting(depth)
-        blocks: list[Block] = []
+        stack = Stack()
         for paragraph in () if container is None else container.iterfind("p"):
             label, level = self._label(paragraph)
             text, after = Paragraph(), list[Block]()
             for run in paragraph.iterfind("run"):
-                size, bold = self._fonts.get(run.get("charPrIDRef"), (BODY_SIZE, False))
                 for item in self._content(run, depth):
                     if isinstance(item, str):
-                        if run.get("charPrIDRef") not in self._struck:
-                            text.add(item.translate(_PRIVATE), size=size, bold=bold)
+                        self._write(item, run, text)
                     elif text.has_text or item[0] in _NOTES:
                         after += item[1]
                     else:
-                        blocks += item[1]
-            blocks += text.lines(mark + label, level) if text.has_text else []
-            blocks += after
+                        stack.add(item[1])
+            # The file records how its lines were wrapped.
+            height = max(text.height, len(paragraph.findall("linesegarray/lineseg")))
+            stack.add(text.lines(mark + label, level) if text.has_text else [], height)
+            stack.add(after)
             mark = ""
-        return blocks
+            if depth == 0:
+                self.flow.add(stack.blocks)
+                stack = Stack()
+        return stack
+
+    def _write(self, piece: str, run: Element, text: Paragraph) -> None:
+        font = self._fonts.of(run)
+        if font.is_struck or self._fonts.is_unseen(run):
+            if piece.strip():
+                self.flow.note(notices.STRUCK_OUT if font.is_struck else notices.HIDDEN)
+            return
+        shown = as_drawn(piece.translate(HANCOM), font.face)
+        text.add(shown, size=font.size, bold=font.bold, shift=font.shift)
 
     def _label(self, paragraph: Element) -> tuple[str, int | None]:
         head = self._heads.get(paragraph.get("paraPrIDRef"))
@@ -132,6 +149,7 @@ class _Reader:
             tag = str(child.tag)
             if tag in ("deleteBegin", "deleteEnd"):
                 self._deleting = tag == "deleteBegin"
+                self.flow.note(notices.STRUCK_OUT)
             elif tag == "t":
                 yield "" if self._deleting else child.text or ""
                 yield from self._content(child, depth)
@@ -147,13 +165,23 @@ class _Reader:
         elif tag == "tbl":
             yield tag, self._table(element, depth + 1)
         elif tag in _NOTES:
-            yield tag, self._blocks(element.find("subList"), depth + 1, NOTE_MARK)
+            yield tag, self._blocks(element.find("subList"), depth + 1, NOTE_MARK).blocks
         elif tag == "subList":
-            blocks = self._blocks(element, depth + 1)
+            blocks = self._blocks(element, depth + 1).blocks
             if next(element.iterancestors("container"), None) is not None:
                 for line in lines_in(blocks):  # the labels of a diagram head no section
                     line.size, line.bold = min(line.size, BODY_SIZE), False
             yield tag, blocks
+        elif tag in ("header", "footer"):
+            flow, self.flow = self.flow, Flow()  # a header's logo is no picture to read
+            flow.add_running(self._blocks(element.find("subList"), depth + 1).blocks)
+            self.flow = flow
+        elif tag in ("checkBtn", "radioBtn"):
+            box = "☑" if element.get("value") == "CHECKED" else "☐"
+            yield f" {box} {element.get('caption', '')} "
+        elif tag in ("edit", "comboBox", "listBox"):
+            shown = element.findtext("text") or element.get("selectedValue", "")
+            yield "" if element.get("passwordChar") else shown
         elif tag == "equation":
             yield f" {' '.join(element.findtext('script', '').split())} "
         elif tag == "compose":
@@ -165,12 +193,21 @@ class _Reader:
                 style = attribute(element.find("autoNumFormat"), "type") or "DIGIT"
                 yield numeral(integer(element.get("num"), 1), style)
         else:
-            self.unread["picture"] += 1 if tag in _PICTURES else 0
+            if tag in ("ole", "chart"):
+                self.flow.note(notices.UNREAD_OBJECT)
+            elif tag == "pic":
+                self._picture(element)
             yield from self._content(element, depth)
+
+    def _picture(self, element: Element) -> None:
+        key = attribute(element.find("img"), "binaryItemIDRef") or ""
+        size = element.find("sz") if element.find("sz") is not None else element.find("curSz")
+        across, down = (integer(attribute(size, side), 0) / 100 for side in ("width", "height"))
+        self.flow.picture(Picture(partial(self._load, key), across, down))
 
     def _table(self, table: Element, depth: int) -> list[Block]:
         # Wherever it is drawn, a caption goes first: it may give the table's unit.
-        caption = self._blocks(table.find("caption/subList"), depth)
+        caption = self._blocks(table.find("caption/subList"), depth).blocks
         cells = []
         for number, row in enumerate(table.iterfind("tr")):
             for column, cell in enumerate(row.iterfind("tc")):
@@ -184,7 +221,10 @@ class _Reader:
                         rows=max(1, integer(attribute(span, "rowSpan"), 1)),
                         columns=max(1, integer(attribute(span, "colSpan"), 1)),
                         shade=HEADER_SHADE if header and fill is None else fill,
-                        blocks=self._blocks(cell.find("subList"), depth),
+                        content=self._blocks(cell.find("subList"), depth),
+                        align=ALIGNMENTS.get(
+                            (attribute(cell.find("subList"), "vertAlign") or "").lower(), 0
+                        ),
                     )
                 )
         return caption + table_blocks(cells)

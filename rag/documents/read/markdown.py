@@ -9,7 +9,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from rag.documents.blocks import RawPage
-from rag.documents.options import MAX_NESTING
+from rag.documents.options import MAX_NESTING, ReadOptions
 from rag.documents.read.html import html_pages
 from rag.documents.tables import UNIT_CAPTION
 from rag.errors import DocumentError
@@ -18,23 +18,34 @@ from rag.text.markers import ends_sentence, marker_of
 from rag.text.strings import nfc
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n[A-Za-z_][\w-]*:.*\n(?:.*\n){0,100}?---[ \t]*\n")
+_TITLE = re.compile(r"^title:(.+)", re.MULTILINE)
 _FOOTNOTE = re.compile(r"^\[\^[^\]\n]{1,30}\]:", re.MULTILINE)
 _DEEPEST = 2 * MAX_NESTING  # a list and its item are a level each
 
 
-def read_markdown(path: Path) -> Iterator[RawPage]:
+def read_markdown(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     source = re.sub(r"\r\n?", "\n", nfc(decode(text_bytes(path))))
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST + 2})
     # In a policy, indented text is a sub-item and not code; a footnote is not a link's address.
     parser.enable(["table", "strikethrough"]).disable("code")
     parser.inline.ruler.before("emphasis", "times", _times_sign)
-    tokens = parser.parse(_FOOTNOTE.sub(r"\n\\\g<0>", _FRONT_MATTER.sub("", source)))
+    tokens = parser.parse(_FOOTNOTE.sub(r"\n\\\g<0>", _with_front_matter(source)))
     if any(token.level >= _DEEPEST for token in tokens):  # the parser drops what is deeper
         raise DocumentError("its lists or quotes are nested too deep; flatten them")
     _keep_typed_numbers(tokens)
     for token in tokens:
         _mend_inline(token.children or [])
-    yield from html_pages(parser.renderer.render(tokens, parser.options, {}))
+    yield from html_pages(parser.renderer.render(tokens, parser.options, {}), options)
+
+
+def _with_front_matter(source: str) -> str:
+    """A site shows the front matter's title above the text, and none of the rest."""
+    if not (front := _FRONT_MATTER.match(source)):
+        return source
+    body, title = source[front.end() :], _TITLE.search(front.group())
+    if title is None or body.lstrip().startswith("# "):
+        return body
+    return "# " + title[1].strip().strip("\"'") + "\n\n" + body
 
 
 def _times_sign(state: StateInline, silent: bool) -> bool:

@@ -1,5 +1,6 @@
 """ZIP packages of XML, as DOCX and HWPX are, opened within limits."""
 
+import posixpath
 import zipfile
 import zlib
 from pathlib import Path
@@ -95,3 +96,19 @@ def integer(text: str | None, default: int) -> int:
         return int((text or "")[:18])
     except ValueError:
         return default
+
+
+def relations(package: Package, part: str) -> list[tuple[str, str, str]]:
+    """The id, role and name of each part that this one refers to."""
+    folder, name = posixpath.split(part)
+    listing = posixpath.join(folder, "_rels", f"{name}.rels")
+    if listing not in package.names:
+        return []
+    return [
+        (
+            link.get("Id", ""),
+            posixpath.basename(link.get("Type", "")),
+            posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/"),
+        )
+        for link in package.xml(listing)
+    ]

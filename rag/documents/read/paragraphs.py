@@ -1,15 +1,17 @@
-"""Gathers runs of text into paragraphs, and paragraphs into raw pages."""
+"""Gathers runs of text into paragraphs, and paragraphs into the content of a cell or a body."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from rag.documents.blocks import BODY_SIZE, Block, Line, RawPage
-from rag.documents.read.flow import as_pages
+from rag.documents.blocks import BODY_SIZE, LINE_STEP, Block, Line
 from rag.text.cleaning import clean
 from rag.text.markers import ends_sentence, marker_of
+from rag.text.raised import shifted
 from rag.text.strings import width
 
 NOTE_MARK = "* "  # a footnote follows its paragraph as a remark, which leaves an open list open
+RAISED, LOWERED = 1, -1
 _SHORTEST_WRAPPED_LINE = 50
 
 
@@ -25,13 +27,23 @@ class Paragraph:
     def has_text(self) -> bool:
         return bool(self._sizes)
 
+    @property
+    def is_blank_line(self) -> bool:
+        """Whether it was typed to take up a line, as a web page needs a break or a hard space."""
+        return any("\n" in part or "\u00a0" in part for part in self._parts)
+
+    @property
+    def height(self) -> int:
+        """In lines as they were typed, empty ones too."""
+        return 1 + sum(part.count("\n") for part in self._parts)
+
     def add(
-        self, text: str, *, size: float = BODY_SIZE, bold: bool = False, raised: bool = False
+        self, text: str, *, size: float = BODY_SIZE, bold: bool = False, shift: int = 0
     ) -> None:
         if not text:
             return
-        if raised and text[0].isdigit() and self._parts and self._parts[-1][-1].isdigit():
-            text = "^" + text  # 30 with a raised 1 is not 301
+        if shift:
+            text = shifted(text, "".join(self._parts[-2:]), lowered=shift == LOWERED)
         self._parts.append(text)
         if visible := len(text.strip()):
             self._sizes[size] += visible
@@ -39,25 +51,51 @@ class Paragraph:
 
     def lines(self, label: str = "", level: int | None = None) -> list[Block]:
         """`label` is its automatic number; `level` is 1 for a top heading, None for body text."""
-        texts = [text for part in "".join(self._parts).split("\n") if (text := clean(part))]
-        if label := clean(label):
-            texts[:1] = [" ".join([label, *texts[:1]])] if texts or label[-1].isalpha() else []
-        if level and texts and not ends_sentence(heading := " ".join(texts)):
+        typed = enumerate(map(clean, "".join(self._parts).split("\n")))
+        lines = [_line(text, number) for number, text in typed if text]
+        if (label := clean(label)) and lines:
+            lines[0].text = f"{label} {lines[0].text}"
+        elif label and label[-1].isalpha():
+            lines = [_line(label, 0)]
+        if level and lines and not ends_sentence(heading := " ".join(x.text for x in lines)):
             size = BODY_SIZE + 1 + 1.5 * max(1, 8 - level)
-            return [Line(heading, size=size, whole=True, heading=True)]
-        size = self._sizes.most_common(1)[0][0] if self._sizes else BODY_SIZE
-        bold = self._bold and self.has_text
-        return [Line(text, size=size, bold=bold, whole=True) for text in _unwrapped(texts)]
+            return [Line(heading, size=size, whole=True, heading=True, bottom=LINE_STEP)]
+        for line in lines:
+            line.size = self._sizes.most_common(1)[0][0] if self._sizes else BODY_SIZE
+            line.bold = self._bold and self.has_text
+        return list(_unwrapped(lines))
 
 
-def _unwrapped(texts: list[str]) -> list[str]:
+@dataclass
+class Stack:
+    """Paragraphs one under another. Their heights pair the lines of neighbouring cells."""
+
+    blocks: list[Block] = field(default_factory=list)
+    height: int = 0  # in lines
+
+    def add(self, blocks: list[Block], height: int = 0) -> None:
+        """Takes a paragraph's lines and its height, or what is anchored in it and has none."""
+        for line in (block for block in blocks if isinstance(block, Line)):
+            line.top += self.height * LINE_STEP
+            line.bottom += self.height * LINE_STEP
+        self.blocks += blocks
+        self.height += height
+
+
+def _line(text: str, number: int) -> Line:
+    return Line(text, whole=True, top=number * LINE_STEP, bottom=(number + 1) * LINE_STEP)
+
+
+def _unwrapped(lines: list[Line]) -> Iterator[Line]:
     """A typed break ends a paragraph, unless it only wraps a long sentence."""
-    groups: list[list[str]] = []
-    for before, text in zip(["", *texts], texts, strict=False):
-        if width(before) < _SHORTEST_WRAPPED_LINE or ends_sentence(before) or marker_of(text):
+    groups: list[list[Line]] = []
+    for before, line in zip(["", *(line.text for line in lines)], lines, strict=False):
+        if width(before) < _SHORTEST_WRAPPED_LINE or ends_sentence(before) or marker_of(line.text):
             groups.append([])
-        groups[-1].append(text)
-    return [" ".join(group) for group in groups]
+        groups[-1].append(line)
+    for group in groups:
+        group[0].text, group[0].bottom = " ".join(line.text for line in group), group[-1].bottom
+        yield group[0]
 
 
 def lines_in(blocks: list[Block]) -> Iterator[Line]:
@@ -66,30 +104,3 @@ def lines_in(blocks: list[Block]) -> Iterator[Line]:
             yield block
         else:
             yield from (line for cell in block.cells for line in cell.lines)
-
-
-def pages_of(blocks: list[Block], unread: Mapping[str, int]) -> Iterator[RawPage]:
-    """`unread` counts, by a noun such as "picture", what the reader had to pass over."""
-    _scale_to_body_size(blocks)
-    problem = "; ".join(
-        f"1 {noun} was not read" if count == 1 else f"{count} {noun}s were not read"
-        for noun, count in unread.items()
-        if count
-    )
-    raw_pages = as_pages(blocks)
-    first = next(raw_pages, RawPage(paged=False))
-    first.problem = problem or None
-    yield first
-    yield from raw_pages
-
-
-def _scale_to_body_size(blocks: list[Block]) -> None:
-    """Styled headings are sized against BODY_SIZE, so the author's sizes must be too."""
-    sizes: Counter[float] = Counter()
-    for block in blocks:
-        if isinstance(block, Line) and not block.heading:
-            sizes[block.size] += len(block.text)
-    body = max(1.0, sizes.most_common(1)[0][0]) if sizes else BODY_SIZE
-    for line in lines_in(blocks):
-        if not line.heading:
-            line.size *= BODY_SIZE / body

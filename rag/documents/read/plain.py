@@ -3,22 +3,23 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from rag.documents.blocks import BODY_SIZE, Block, Line, RawPage
-from rag.documents.options import MAX_PAGES
-from rag.documents.read.flow import as_pages
+from rag.documents.blocks import BODY_SIZE, LINE_STEP, Block, Line, RawPage
+from rag.documents.options import MAX_PAGES, ReadOptions
+from rag.documents.read.flow import Flow
 from rag.errors import DocumentError
 from rag.text.cleaning import clean
 from rag.text.decoding import decode, text_bytes
 from rag.text.strings import nfc, width
 
-_LINE_HEIGHT = 2 * BODY_SIZE  # so that a blank line is a gap between paragraphs
 _WIDEST_WRAPPED_LINE = 200
 
 
 def read_text(path: Path) -> Iterator[RawPage]:
     text = decode(text_bytes(path))
     if "\f" not in text:
-        yield from as_pages(text_lines(text))
+        flow = Flow()
+        flow.add(text_lines(text))
+        yield from flow.pages(ReadOptions())
         return
     if text.count("\f") > MAX_PAGES:
         raise DocumentError(f"it has more than {MAX_PAGES:,} pages; split it into smaller files")
@@ -33,7 +34,7 @@ def text_lines(text: str) -> list[Block]:
     lines: list[Block] = []
     for number, raw in enumerate(text.splitlines()):
         if cleaned := clean(raw):
-            top = number * _LINE_HEIGHT
+            top = number * LINE_STEP  # so that a blank line is a gap between paragraphs
             line = Line(cleaned, top=top, bottom=top + BODY_SIZE)
             line.right = width(nfc(raw.rstrip())) * BODY_SIZE / 2
             line.whole = width(cleaned) > _WIDEST_WRAPPED_LINE

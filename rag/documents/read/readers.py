@@ -28,27 +28,52 @@ def read_pages(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[Raw
         case "docx":
             from rag.documents.read.docx import read_docx
 
-            return read_docx(path)
+            return read_docx(path, options)
         case "hwp":
             from rag.documents.read.hwp import read_hwp
 
-            return read_hwp(path)
+            return read_hwp(path, options)
         case "hwpx":
             from rag.documents.read.hwpx import read_hwpx
 
-            return read_hwpx(path)
+            return read_hwpx(path, options)
         case "html":
             from rag.documents.read.html import read_html
 
             suffix = path.suffix.lower()
-            raw_pages = read_html(path)
+            raw_pages = read_html(path, options)
             return _misnamed_page(raw_pages, suffix) if suffix in BINARY_SUFFIXES else raw_pages
         case "markdown":
             from rag.documents.read.markdown import read_markdown
 
-            return read_markdown(path)
+            return read_markdown(path, options)
         case "text":
             return read_text(path)
+        case "xlsx":
+            from rag.documents.read.xlsx import read_xlsx
+
+            return read_xlsx(path, options)
+        case "csv":
+            from rag.documents.read.sheets import read_csv
+
+            return read_csv(path)
+        case "pptx":
+            from rag.documents.read.pptx import read_pptx
+
+            return read_pptx(path, options)
+        case "image":
+            from rag.documents.read.pictures import read_image
+
+            return read_image(path, options)
+        case other:
+            return _by_conversion(path, other, options)
+
+
+def _by_conversion(path: Path, kind: str, options: ReadOptions) -> Iterator[RawPage]:
+    from rag.documents.read.libreoffice import converted
+
+    with converted(path, kind) as copy:
+        yield from read_pages(copy, options)
 
 
 def _misnamed_page(raw_pages: Iterator[RawPage], suffix: str) -> Iterator[RawPage]:

@@ -2,21 +2,38 @@
 
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from rag.documents.options import MAX_FILE_BYTES
 from rag.documents.read import refusals
 from rag.errors import DocumentError
 
-Format = Literal["pdf", "docx", "hwp", "hwpx", "html", "markdown", "text"]
+FirstFormat = Literal["pdf", "docx", "hwp", "hwpx", "html", "markdown", "text"]
+ConvertedFormat = Literal["doc", "rtf", "odt", "xls", "ods", "ppt", "odp"]
+Format = FirstFormat | Literal["xlsx", "csv", "pptx", "image"] | ConvertedFormat
 
 # A file with one of these names that holds text is a failed download, or at best a web page.
 BINARY_SUFFIXES = (".pdf", ".docx", ".hwp", ".hwpx")
 _OFFICE_SUFFIXES = (*BINARY_SUFFIXES, ".doc", ".xls", ".xlsx", ".ppt", ".pptx")
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
+_CSV_SUFFIXES = (".csv", ".tsv")
 _TEXT_SUFFIXES = (".txt", ".text", "")
 _COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_IMAGE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|BM.{4}\x00{4}|RIFF.{4}WEBP", re.DOTALL
+)
+_OPEN_DOCUMENT: dict[bytes, Format] = {
+    b"text": "odt",
+    b"spreadsheet": "ods",
+    b"presentation": "odp",
+}
+_OLD_OFFICE: dict[str, Format] = {
+    "WordDocument": "doc",
+    "Workbook": "xls",
+    "Book": "xls",
+    "PowerPoint Document": "ppt",
+}
 _SIGNATURES = {re.compile(start, re.DOTALL): why for start, why in refusals.SIGNATURES.items()}
 _PROLOGUE = r"(?:\s|<\?xml[^>]*>|<!--(?:(?!-->).)*+-->)*+"
 _HTML_PAGE = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
@@ -39,6 +56,10 @@ def format_of(path: Path) -> Format:
         return _zip_format(path)
     if start.startswith(_COMPOUND):
         return _compound_format(path)
+    if _IMAGE.match(start):
+        return "image"
+    if start.startswith(b"{\\rtf"):
+        return "rtf"
     for signature, message in _SIGNATURES.items():
         if signature.match(start):
             raise DocumentError(message)
@@ -53,9 +74,23 @@ def format_of(path: Path) -> Format:
             f"not a {suffix[1:].upper()} inside: it is protected by DRM, or damaged; "
             "get a decrypted or fresh copy"
         )
-    if binary and suffix not in (".txt", ".text", *_HTML_SUFFIXES, *_MARKDOWN_SUFFIXES):
+    if binary and suffix not in (
+        ".txt",
+        ".text",
+        *_HTML_SUFFIXES,
+        *_MARKDOWN_SUFFIXES,
+        *_CSV_SUFFIXES,
+    ):
         raise DocumentError(refusals.UNKNOWN)
     return _text_format(start, suffix)
+
+
+def is_later_format(path: Path) -> bool:
+    """Whether index format 1 skipped its kind: a sheet, slides, a picture or old Office."""
+    try:
+        return format_of(path) not in get_args(FirstFormat)
+    except (DocumentError, OSError):
+        return False
 
 
 def _suffix(path: Path) -> str:
@@ -87,6 +122,8 @@ def _text_format(start: bytes, suffix: str) -> Format:
         return "markdown"
     if suffix in _HTML_SUFFIXES:
         return "html"
+    if suffix in _CSV_SUFFIXES or (suffix == ".xls" and "\t" in opening.partition("\n")[0]):
+        return "csv"  # many sites export tab-separated text as .xls
     if suffix not in (*_TEXT_SUFFIXES, *_OFFICE_SUFFIXES):
         raise DocumentError(
             f"{suffix} is not a supported format; if it is a document, save it as .txt or PDF"
@@ -117,14 +154,17 @@ def _zip_format(path: Path) -> Format:
             return "hwpx"
         if any(re.fullmatch(r"word/document\d*\.xml", name) for name in package.names):
             return "docx"
-    if b"opendocument" in mimetype:
-        raise DocumentError(refusals.OPEN_DOCUMENT)
+        if "xl/workbook.xml" in package.names:
+            return "xlsx"
+        if "ppt/presentation.xml" in package.names:
+            return "pptx"
+    if kind := _OPEN_DOCUMENT.get(mimetype.partition(b"opendocument.")[2].strip()):
+        return kind
     if b"epub" in mimetype:
         raise DocumentError(refusals.unsupported("EPUB", "PDF"))
     if "[Content_Types].xml" in folders:
-        if "xl" in folders:
-            raise DocumentError(refusals.EXCEL)
-        raise DocumentError(refusals.POWERPOINT if "ppt" in folders else refusals.UNKNOWN)
+        binary_workbook = refusals.unsupported("a binary Excel workbook (.xlsb)", "XLSX")
+        raise DocumentError(binary_workbook if "xl" in folders else refusals.UNKNOWN)
     raise DocumentError(refusals.ARCHIVE)
 
 
@@ -142,11 +182,9 @@ def _compound_format(path: Path) -> Format:
         return "hwp"
     if any("DRMEncrypted" in stream for stream in streams):
         raise DocumentError(refusals.DRM)
-    known = {
-        "EncryptedPackage": PASSWORD,
-        "WordDocument": refusals.OLD_WORD,
-        "Workbook": refusals.EXCEL,
-        "Book": refusals.EXCEL,
-        "PowerPoint Document": refusals.POWERPOINT,
-    }
-    raise DocumentError(next((known[name] for name in known if name in streams), refusals.UNKNOWN))
+    if "EncryptedPackage" in streams:
+        raise DocumentError(PASSWORD)
+    for stream, kind in _OLD_OFFICE.items():
+        if stream in streams:
+            return kind
+    raise DocumentError(refusals.UNKNOWN)

@@ -13,24 +13,37 @@ def unsupported(what: str, save_as: str) -> str:
     return f"{what} is not a supported format; save it as {save_as}"
 
 
-OLD_WORD = unsupported("old Word (.doc)", "DOCX or PDF")
-EXCEL = unsupported("an Excel workbook", "PDF or HTML")
-POWERPOINT = unsupported("a PowerPoint presentation", "PDF")
-OPEN_DOCUMENT = unsupported("OpenDocument (ODT, ODS, ODP)", "DOCX or PDF")
 ARCHIVE = "an archive is not a supported format; unpack it and index the files inside"
-UNKNOWN = "not a supported format; save it as PDF, DOCX, HWP, HWPX, HTML, Markdown or text"
+UNKNOWN = (
+    "not a supported format; save it as PDF, DOCX, HWP, HWPX, XLSX, PPTX, HTML, Markdown or text"
+)
 
 # By how the file begins.
 SIGNATURES = {
-    rb"\{\\rtf": unsupported("RTF", "DOCX or PDF"),
     rb"HWP Document File V": unsupported("HWP 3 or older", "HWPX or PDF"),
     rb"(?:\xef\xbb\xbf)?<\?xml.{0,600}<HWPML": unsupported("HWPML (.hml)", "HWPX or PDF"),
     rb"(?:\xef\xbb\xbf)?<\?xml.{0,200}<\?mso-application": unsupported("Office XML", "DOCX or PDF"),
     rb"(?:From: <Saved|MIME-Version:).{0,600}multipart/related": unsupported(
         "a web archive (MHTML)", "HTML or PDF"
     ),
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|BM.{4}\x00{4}|RIFF.{4}WEBP"
-    rb"|.{4}ftyp(?:hei[cx]|avif|mif1)": unsupported("an image", "PDF"),
+    rb".{4}ftyp(?:hei[cx]|avif|mif1)": unsupported("a HEIC or AVIF picture", "JPEG or PNG"),
     rb"Rar!\x1a|7z\xbc\xaf|\x1f\x8b|BZh\d1AY|\xfd7zXZ|ALZ\x01|EGGA\x00|.{257}ustar[ \x00]{2}"
     rb"|.{257}ustar\x0000": ARCHIVE,
+}
+
+# By what a PDF's only page says.
+STAND_INS = {
+    re.compile(
+        r"^\W*This (?:PDF )?(?:file|document) is (?:rights[- ])?protected\b.{0,300}"
+        r"(?:reader|viewer|Microsoft|Azure|Rights Management)"
+        r"|^\W*이 (?:PDF )?(?:파일|문서)[은는] .{0,40}보호(?:되|된|됩)"
+        r".{0,200}(?:뷰어|리더|판독기|Microsoft)",
+        re.IGNORECASE,
+    ): DRM,
+    re.compile(r"If this message is not eventually replaced|requires Adobe Reader 8 or higher"): (
+        "an XFA form, which only Adobe Reader shows; print it to PDF from there"
+    ),
+    re.compile(r"open this PDF portfolio in", re.IGNORECASE): (
+        "a PDF portfolio; extract the files inside and index those"
+    ),
 }

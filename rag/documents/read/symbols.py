@@ -1,6 +1,7 @@
 """Symbol fonts draw ticks, boxes and signs in the places of letters. This gives what they draw."""
 
 import re
+from functools import lru_cache
 
 _PRIVATE = 0xF000  # Office stores a symbol font's code above this
 
@@ -38,9 +39,13 @@ _DRAWN: dict[str, dict[int, str]] = {
         **_from(0xAC, "①②③④⑤⑥⑦⑧⑨⑩❶❷❸❹❺❻❼❽❾❿"),
     },
 }
+# Hancom's fonts keep boxed digits and title brackets in the private use area.
+HANCOM = {0xF0854: "『", 0xF0855: "』", **{0xF02B1 + n: chr(ord("①") + n) for n in range(9)}}
+UNKNOWN = "\ufffd"
 _FAMILY = re.compile(r"(symbol|wingdings[23]?|webdings|zapfdingbats)(?:mt|regular|itc)?")
 
 
+@lru_cache(maxsize=256)
 def symbol_font(name: str) -> str | None:
     """The family that "ABCDEF+Wingdings-Regular" is of. None for a font of ordinary text."""
     found = _FAMILY.fullmatch(re.sub(r"[\W_]", "", name.rpartition("+")[2].lower()))
@@ -55,3 +60,11 @@ def drawn(character: str, family: str) -> str | None:
     if code > 0xFF or chr(code) in " \t\n":  # the file has already said what it is
         return chr(code)
     return _DRAWN[family].get(code)
+
+
+def as_drawn(text: str, font: str) -> str:
+    """A run of text as its font draws it."""
+    family = symbol_font(font) if font else None
+    if family is None:
+        return text
+    return "".join(drawn(character, family) or UNKNOWN for character in text)

@@ -13,7 +13,7 @@ from rag.documents.tables import UNIT_CAPTION, Entry, Headers, read_rows
 from rag.text.language import is_hangul
 from rag.text.markers import AMENDMENT_NOTE, LEGAL_HEADINGS, introduces_list, marker_of
 from rag.text.sentences import sentence_ranges
-from rag.text.strings import width
+from rag.text.strings import shorten, width
 
 _LONGEST_VALUE = 220  # a cell wider than this is prose, and is cited by the sentence
 
@@ -53,6 +53,13 @@ class Composer:
         self._captions: list[str | None] = []  # of the last two paragraphs
         self._headers = Headers()
         self._table_page: int | None = None  # set while the last block is a table
+        self._is_ocr = False  # of the block that is being written
+        self._sheet_row: str | None = None
+
+    def start_anew(self, name: str) -> None:
+        """A sheet or a slide begins, to which no heading or caption reaches."""
+        self.outline.start_anew(name)
+        self._captions, self._table_page = [], None
 
     def take_page_text(self, page: int) -> str:
         self._page_lengths.pop(page, None)
@@ -63,19 +70,37 @@ class Composer:
         self._write([(page, line)])
 
     def paragraph(self, lines: list[PlacedLine]) -> Iterator[Sentence]:
-        written = self._write(lines)
+        written, first = self._write(lines), lines[0][1]
+        self._is_ocr, self._sheet_row = first.ocr, None
+        if first.aside:
+            yield from self._aside(written, first.column)
+            return
         text = written.text.replace(LINE_END_HYPHEN, "-")
         caption = UNIT_CAPTION.search(text)
         self._captions = [*self._captions[-1:], caption.group() if caption else None]
         if not (caption and caption.group() == text):
             self._table_page = None
-        heading = self.outline.enter(text, lines[0][1], in_list=self._lead_in is not None)
+        heading = self.outline.enter(text, first, in_list=self._lead_in is not None)
         if heading:
             self._lists, self._lead_in = [], None
             yield self._sentence("heading", written, 0, heading)
         yield from self._prose(written, heading)
 
+    def running(self, page: int, text: str) -> Iterator[Sentence]:
+        """A header or a footer that states something."""
+        written = self._write([(page, Line(text))])
+        for first, last in sentence_ranges(text):
+            yield self._sentence("text", written, first, last, running=True)
+
+    def _aside(self, written: _Written, column: str) -> Iterator[Sentence]:
+        """It heads nothing, and leaves an open list open."""
+        lists, lead_in = self._lists, self._lead_in
+        self._lists, self._lead_in = [], None
+        yield from self._prose(written, 0, cells=[("", column)] if column else [])
+        self._lists, self._lead_in = lists, lead_in
+
     def table(self, page: int, table: Table) -> Iterator[Sentence]:
+        self._is_ocr, self._sheet_row = table.ocr, None
         may_continue = self._table_page in (page - 1, page)
         caption = next(filter(None, reversed(self._captions)), None)
         if not may_continue:
@@ -83,6 +108,8 @@ class Composer:
         headers, lead_in = self._headers, self._lead_in
         for row in read_rows(table, self._cell_text, headers, may_continue=may_continue):
             own = sorted((e for e in row.entries if e.own), key=lambda entry: entry.cell.order)
+            if table.in_sheet and own:
+                self._sheet_row = f"row {own[0].cell.row}"
             if len(row.entries) == 1 and (inner := UNIT_CAPTION.search(row.entries[0].text)):
                 caption = inner.group()
             headers.caption = caption or headers.caption
@@ -101,6 +128,8 @@ class Composer:
         lead: int | None,
     ) -> Iterator[Sentence]:
         labels = [(e.header, e.text) for e in entries if width(e.text) <= _LONGEST_VALUE]
+        if not labels and len(entries) > 1:  # a long question still says what its answer is to
+            labels = [(entries[0].header, shorten(entries[0].text, _LONGEST_VALUE))]
         if all(width(entry.text) <= _LONGEST_VALUE for entry in own):
             written = self._write([(page, Line(" ".join(entry.text for entry in own)))])
             details = {"cells": labels, "caption": caption, "lead_in": lead}
@@ -156,7 +185,8 @@ class Composer:
             text=written.text[start:end].replace(LINE_END_HYPHEN, ""),
             spans=written.spans(start, end),
             path=self.outline.path,
-            section=self.outline.section,
+            section=" > ".join(filter(None, [self.outline.section, self._sheet_row])) or None,
+            ocr=self._is_ocr,
             paragraph=self._paragraphs,
             **details,
         )

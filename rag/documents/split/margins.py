@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from rag.documents.blocks import Line, RawPage
+from rag.documents.dates import states_a_date
 from rag.documents.tables import UNIT_CAPTION
 from rag.text.markers import ends_sentence, marker_of
 from rag.text.strings import squash
@@ -46,8 +47,13 @@ def without_running_lines(raw_pages: Iterable[RawPage]) -> Iterator[RawPage]:
         yield _strip(window, rest, kept_once)
 
 
+def is_worth_finding(text: str) -> bool:
+    """Whether a header or a footer states something: a date, a figure or a sentence."""
+    return ends_sentence(text) or bool(_STATES_A_FIGURE.search(text)) or states_a_date(text)
+
+
 def _edges(raw_page: RawPage) -> list[_Edge]:
-    if not raw_page.paged:
+    if not raw_page.paged or not raw_page.height:
         return []
     lines = sorted((b for b in raw_page.blocks if isinstance(b, Line)), key=lambda line: line.top)
     margin = _MARGIN * raw_page.height

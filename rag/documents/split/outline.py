@@ -16,6 +16,7 @@ _GROUPINGS = ("part", "chapter", "division")
 _LONGEST_HEADING = 100
 _LONGEST_NAME = 120  # of a heading in the path, which every sentence under it repeats
 _MAX_DEPTH = 8
+_SHEET_SIZE = 1000.0
 _BRACKETED_TITLE = re.compile(r"[<\[【〈《].{2,}[>\]】〉》]")
 _REMARK = re.compile(r"단위|^\[(?:시행|종전)|이동")
 _LETTER_SPACED = re.compile(r"(?<!\S)[가-힣](?: [가-힣](?!\S))+")  # "총 칙"
@@ -69,6 +70,11 @@ class Outline:
         if any(heading.kind == "article" for heading in headings):
             headings = [heading for heading in headings if heading.kind not in _GROUPINGS]
         return " > ".join(heading.text for heading in headings[-3:]) or None
+
+    def start_anew(self, name: str) -> None:
+        """Closes every heading, as a new sheet or slide does. A sheet's name heads all of it."""
+        self._open = [_Heading("plain", _tidy(name), _SHEET_SIZE)] if name else []
+        self._last_article = []
 
     def enter(self, text: str, first: Line, *, in_list: bool) -> int:
         """Take the next paragraph. Returns how many of its characters are a heading."""

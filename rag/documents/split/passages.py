@@ -63,6 +63,8 @@ class PassageBuilder:
         last = self._body[-1]
         if sentence.kind == "heading" or sentence.path != last.path:
             return True
+        if sentence.section != last.section or sentence.running != last.running:
+            return True  # each row of a sheet is cited by its own number
         if _main_page(sentence) != _main_page(last):
             return True
         size = sum(width(s.reading if s.kind == "row" else s.text) for s in [*self._body, sentence])

@@ -1,22 +1,32 @@
 """Raw pages in; pages and passages out, as a stream, so a long document needs no more memory."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from rag.documents import notices
 from rag.documents.blocks import Block, Line, RawPage, Table
 from rag.documents.content import Content, Page, Passage, Sentence
 from rag.documents.facts import FactFinder
 from rag.documents.split.composer import Composer, PlacedLine
-from rag.documents.split.margins import without_running_lines
+from rag.documents.split.footnotes import mark_footnotes
+from rag.documents.split.framed_articles import FramedArticles
+from rag.documents.split.margins import is_worth_finding, without_running_lines
+from rag.documents.split.pairing import pair_lines
 from rag.documents.split.passages import PassageBuilder
 from rag.documents.split.table_of_contents import contents_lines
 from rag.documents.split.wrapping import continues, is_full
+from rag.text.cleaning import clean
 from rag.text.markers import ends_sentence, marker_of
 from rag.text.strings import width
 
 _BATCH = 40  # pages that are studied together for their spacing and font sizes
 _LONGEST_PARAGRAPH = 200  # lines
+# Inside a line, that is; at its start it is only a bullet.
+_UNKNOWN_SYMBOL = re.compile(
+    "(?<=.)[\ufffd\ue000-\uf8ff\U000f0000-\U000ffffd]|^.$(?<=[\ufffd\ue000-\uf8ff])"
+)
 
 
 def split(raw_pages: Iterable[RawPage]) -> Iterator[Content]:
@@ -41,6 +51,8 @@ class _Splitter:
         self._page = 0
         self._unfinished: dict[int, RawPage] = {}
         self._paragraph: list[PlacedLine] = []
+        self._asides: list[list[PlacedLine]] = []  # paragraphs that wait for the open one to end
+        self._frames = FramedArticles()
         self._last_place: tuple[list[Block], int] = ([], 0)
         self._in_contents = False
 
@@ -69,10 +81,14 @@ class _Splitter:
     def add(self, raw_page: RawPage) -> Iterator[Content]:
         self._page += 1
         self._unfinished[self._page] = raw_page
-        for text in raw_page.running:
-            self._facts.see_running(text)
+        if raw_page.sheet is not None:
+            yield from self._end_paragraph()
+            self._composer.start_anew(raw_page.sheet)
+        yield from self._running(raw_page)
         contents = contents_lines(raw_page, after_contents=self._in_contents)
         self._in_contents = bool(contents)
+        mark_footnotes(raw_page, self._composer.outline.body_size)
+        self._untangle(raw_page)
         if not raw_page.blocks:
             yield from self._end_paragraph()
         for index, block in enumerate(raw_page.blocks):
@@ -82,11 +98,15 @@ class _Splitter:
             elif id(block) in contents:
                 yield from self._end_paragraph()
                 self._composer.unsearched(self._page, block)
+            elif block.aside:
+                self._set_aside(raw_page.blocks, index)
             else:
                 if not self._goes_on_with(block):
                     yield from self._end_paragraph()
                 self._paragraph.append((self._page, block))
                 self._last_place = (raw_page.blocks, index)
+        if not self._paragraph or len(self._asides) > _LONGEST_PARAGRAPH:
+            yield from self._end_paragraph()
         yield from self._pages(before=self._paragraph[0][0] if self._paragraph else self._page + 1)
 
     def finish(self) -> Iterator[Content]:
@@ -95,16 +115,65 @@ class _Splitter:
         yield from self._pages(before=self._page + 1)
         yield self._facts.result(self._title)
 
+    def _running(self, raw_page: RawPage) -> Iterator[Passage]:
+        """What the first page's margins state can be found and cited, outside any clause."""
+        for text in filter(None, map(clean, raw_page.running)):
+            self._facts.see_running(text)
+            if self._page == 1 and (
+                is_worth_finding(text) or (not raw_page.paged and width(text) > 40)
+            ):
+                for sentence in self._composer.running(self._page, text):
+                    yield from self._passages.add(sentence)
+            elif not raw_page.paged:
+                self._composer.unsearched(self._page, Line(text))
+
+    def _untangle(self, raw_page: RawPage) -> None:
+        """Frees the articles that its tables frame, and splits their stacked rows."""
+        blocks: list[Block] = []
+        for block in raw_page.blocks:
+            if isinstance(block, Table):
+                blocks += self._frames.unframed(block)
+            else:
+                blocks.append(block)
+                self._frames.close()
+        raw_page.blocks = blocks
+        for block in blocks:
+            if isinstance(block, Table) and not block.in_sheet and not pair_lines(block):
+                raw_page.add_problem(notices.UNPAIRED_LINES)
+            lines = (
+                [block] if isinstance(block, Line) else [x for c in block.cells for x in c.lines]
+            )
+            for line in lines:
+                if _UNKNOWN_SYMBOL.search(line.text):
+                    raw_page.add_problem(notices.UNKNOWN_SYMBOL)
+                elif line.text[0] == "\ufffd":
+                    line.text = "•" + line.text[1:]
+
+    def _set_aside(self, blocks: list[Block], index: int) -> None:
+        line, before = blocks[index], blocks[index - 1]
+        assert isinstance(line, Line)
+        follows = self._asides and self._asides[-1][-1][1] is before
+        if (
+            follows
+            and isinstance(before, Line)
+            and continues(before, line, full=is_full(blocks, index - 1, line))
+        ):
+            self._asides[-1].append((self._page, line))
+        else:
+            self._asides.append([(self._page, line)])
+
     def _goes_on_with(self, line: Line) -> bool:
         if not 0 < len(self._paragraph) < _LONGEST_PARAGRAPH:
             return False
         page, before = self._paragraph[-1]
+        if self._asides and self._asides[-1][0][1].ocr:  # the text goes on under the picture
+            return False
         full = is_full(*self._last_place, line)
         return continues(before, line, full=full, same_page=page == self._page)
 
     def _end_paragraph(self) -> Iterator[Passage]:
-        lines, self._paragraph = self._paragraph, []
-        if lines:
+        waiting, self._paragraph, self._asides = [self._paragraph, *self._asides], [], []
+        for lines in filter(None, waiting):
             yield from self._group(self._composer.paragraph(lines))
 
     def _group(self, sentences: Iterable[Sentence]) -> Iterator[Passage]:
@@ -134,7 +203,7 @@ def _title_of(raw_page: RawPage, body_size: float) -> str | None:
         plain = marker is None or marker.kind in ("square", "bullet")
         return letters >= 2 and plain and width(line.text) <= 120 and not ends_sentence(line.text)
 
-    lines = [block for block in raw_page.blocks[:15] if isinstance(block, Line)]
+    lines = [block for block in raw_page.blocks[:15] if isinstance(block, Line) and not block.ocr]
     candidates = [line for line in lines if may_be_title(line)]
     if not candidates:
         return None

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from rag.documents.blocks import Block, Line, RawPage
+from rag.documents.blocks import Block, Line, RawPage, Table
 from rag.text.markers import LEGAL_HEADINGS, ends_sentence, marker_of
 from rag.text.strings import squash
 
@@ -19,6 +19,8 @@ def contents_lines(raw_page: RawPage, *, after_contents: bool) -> set[int]:
 
     Entries and page numbers in two columns look like a table; those become lines again.
     """
+    if any(isinstance(block, Table) and block.in_sheet for block in raw_page.blocks):
+        return set()
     lines = [line for block in raw_page.blocks for line in _as_lines(block)]
     announced = after_contents or any(_TITLE.fullmatch(squash(line.text)) for line in lines)
 
@@ -36,6 +38,11 @@ def contents_lines(raw_page: RawPage, *, after_contents: bool) -> set[int]:
     # A price list has leaders too, but its numbers are not pages in order.
     pages = [int(found[1]) for line in entries if (found := _LAST_NUMBER.search(line.text))]
     if sum(a > b for a, b in pairwise(pages)) > 0.15 * len(pages) or min(pages, default=0) > 999:
+        return set()
+    # "본인 결혼 ........ 7" in a list of days off: nothing calls it contents, or looks like them.
+    numbered = sum(marker_of(line.text) is not None for line in entries)
+    spread = max(pages, default=0) - min(pages, default=0)
+    if not announced and numbered < len(entries) / 2 and (len(entries) < 10 or spread < 10):
         return set()
     fewest = 3 if after_contents else 5
     if len(entries) >= max(fewest, 0.55 * len(lines)) and sentences <= 0.1 * len(lines):

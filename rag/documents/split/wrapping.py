@@ -1,13 +1,16 @@
 """Decides whether a line carries on the paragraph of the line before it."""
 
+import re
 from collections.abc import Sequence
 
 from rag.documents.blocks import LINE_END_HYPHEN, Block, Line
 from rag.text.language import is_hangul
 from rag.text.markers import ends_sentence, marker_of
+from rag.text.raised import NOTE_MARKS
 from rag.text.strings import width
 
 _NARROWEST_COLUMN = 13  # in font sizes; in anything narrower every line stands alone
+_LEADS_TO_VALUE = re.compile(r"[.·…]{3}\s?[$₩]?\d[^\s.]{0,12}$")
 _BEFORE_FINAL_DA = (
     "니한된있없는이하본른둔진았었였"  # so that the next line's "다." is no item marker
 )
@@ -25,6 +28,7 @@ def is_full(blocks: Sequence[Block], index: int, following: Line) -> bool:
         and other.right > line.left
         and abs(other.size - line.size) < 0.15 * line.size
         and (other is line or not other.whole)
+        and other.aside == line.aside
     ] or [line]
     # The second widest, since one may be a title or a footnote that spans the columns.
     edges = sorted(other.right for other in column)
@@ -36,6 +40,8 @@ def is_full(blocks: Sequence[Block], index: int, following: Line) -> bool:
 
 
 def continues(before: Line, after: Line, *, full: bool, same_page: bool = True) -> bool:
+    if before.ocr != after.ocr or before.column != after.column:
+        return False
     if before.whole or after.whole or before.heading or after.heading:
         return False
     if abs(before.size - after.size) > 0.15 * before.size:
@@ -45,6 +51,8 @@ def continues(before: Line, after: Line, *, full: bool, same_page: bool = True) 
     if before.text.endswith(LINE_END_HYPHEN):
         return True
     finished = ends_sentence(before.text)
+    if _LEADS_TO_VALUE.search(before.text) or (after.aside and after.text[0] in NOTE_MARKS):
+        return False
     if marker := marker_of(after.text):
         if not full or finished:
             return False

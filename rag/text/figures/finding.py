@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from rag.text.boxes import without_unticked
 from rag.text.figures.months import MONTHS
 from rag.text.figures.numerals import IN_DIGITS, IN_ENGLISH, IN_NATIVE, IN_SINO, value_of
 from rag.text.figures.units import CURRENCY_SIGNS, Unit, unit_at
@@ -132,7 +133,7 @@ _DISTRIBUTIVE = re.compile(r"\s?(?:당|마다|에(?!만)|\d|최대|기준|평균
 def normalised(text: str) -> str:
     """The text as `figures_in` needs it: plain characters, lower case, no circled numbers."""
     text = re.sub("[①-⑳⑴-⒇㉑-㉟]", " ", text)
-    return " ".join(nfkc(without_note_marks(text)).lower().split())
+    return " ".join(nfkc(without_note_marks(without_unticked(text))).lower().split())
 
 
 def figures_in(text: str) -> list[Figure]:

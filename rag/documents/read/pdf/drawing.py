@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw
 
-from rag.documents.read.pdf.glyphs import Frame
+from rag.documents.read.pdf.glyphs import Frame, address_of, colour_of
 
 _THIN = 2.5  # points
 _MAX_PATHS = 20_000  # more is artwork, not tables
@@ -26,6 +26,13 @@ class RuledLine(NamedTuple):
     end: float
 
 
+class Patch(NamedTuple):
+    """An area that is painted over whatever lies under it."""
+
+    box: tuple[float, ...]  # left, top, right, bottom
+    layer: int  # what is painted later has a higher one
+
+
 @dataclass
 class Drawing:
     """The ruled lines, shading and pictures of one page."""
@@ -35,6 +42,10 @@ class Drawing:
     shades: list[tuple[tuple[float, ...], int]] = field(default_factory=list)  # box, colour
     picture_share: float = 0  # of the page's area
     paths: int = 0
+    strokes: list[RuledLine] = field(default_factory=list)  # the horizontal rules that show
+    covers: list[Patch] = field(default_factory=list)  # opaque rectangles
+    pictures: list[Patch] = field(default_factory=list)
+    layers: dict[int, int] = field(default_factory=dict)  # of each piece of text, by its address
 
 
 def read_drawing(page: Any, frame: Frame) -> Drawing:
@@ -45,10 +56,13 @@ def read_drawing(page: Any, frame: Frame) -> Drawing:
         (raw.FPDFPage_GetObject(page.raw, i), (1.0, 0, 0, 1.0, 0, 0), 0) for i in range(count)
     ]
     pending.reverse()
+    layer = 0
     while pending:
+        layer += 1
         item, outer, depth = pending.pop()
         kind = raw.FPDFPageObj_GetType(item)
         if kind == raw.FPDF_PAGEOBJ_TEXT:
+            drawing.layers[address_of(item)] = layer
             continue
         matrix = _combined(item, outer)
         if kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_NESTING:
@@ -56,10 +70,11 @@ def read_drawing(page: Any, frame: Frame) -> Drawing:
             pending += [(raw.FPDFFormObj_GetObject(item, i), matrix, depth + 1) for i in inner]
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
             drawing.picture_share += abs(matrix[0] * matrix[3] - matrix[1] * matrix[2]) / page_area
+            drawing.pictures.append(Patch(_picture_box(matrix, frame), layer))
         elif kind == raw.FPDF_PAGEOBJ_PATH:
             drawing.paths += 1
             if drawing.paths <= _MAX_PATHS:
-                _add_path(drawing, item, matrix, frame)
+                _add_path(drawing, item, matrix, frame, layer)
     return drawing
 
 
@@ -71,10 +86,17 @@ def _combined(item: Any, outer: Matrix) -> Matrix:
     return (*linear, m.e * a + m.f * c + e, m.e * b + m.f * d + f)
 
 
-def _add_path(drawing: Drawing, path: Any, matrix: Matrix, frame: Frame) -> None:
+def _picture_box(matrix: Matrix, frame: Frame) -> tuple[float, ...]:
+    a, b, c, d, e, f = matrix
+    xs, ys = (e, e + a, e + c, e + a + c), (f, f + b, f + d, f + b + d)
+    return frame.place(min(xs), min(ys), max(xs), max(ys))
+
+
+def _add_path(drawing: Drawing, path: Any, matrix: Matrix, frame: Frame, layer: int) -> None:
     fills, strokes = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(path, fills, strokes)
-    fill = _colour(raw.FPDFPageObj_GetFillColor, path) if fills.value else None
+    fill = colour_of(raw.FPDFPageObj_GetFillColor, path) if fills.value else None
+    known = len(drawing.horizontal)
     for points in _outlines(path, matrix):
         xs, ys = [x for x, _ in points], [y for _, y in points]
         box = frame.place(min(xs), min(ys), max(xs), max(ys))
@@ -85,6 +107,18 @@ def _add_path(drawing: Drawing, path: Any, matrix: Matrix, frame: Frame) -> None
             _add_rule(drawing, box)
         if fill not in (None, 0xFFFFFF) and len(points) <= 6 and box[3] - box[1] > 2 * _THIN:
             drawing.shades.append((box, fill or 0))
+        is_area = fill is not None and len(points) >= 4 and box[3] - box[1] > 2 * _THIN
+        if is_area and _is_opaque(path):
+            drawing.covers.append(Patch(box, layer))
+    if rules := drawing.horizontal[known:]:
+        ink = colour_of(raw.FPDFPageObj_GetStrokeColor, path) if strokes.value else fill
+        if ink not in (None, 0xFFFFFF):
+            drawing.strokes += rules
+
+
+def _is_opaque(path: Any) -> bool:
+    solid = colour_of(raw.FPDFPageObj_GetFillColor, path, opaque=True) is not None
+    return solid and not raw.FPDFPageObj_HasTransparency(path)
 
 
 def _add_rule(drawing: Drawing, box: tuple[float, ...]) -> None:
@@ -93,13 +127,6 @@ def _add_rule(drawing: Drawing, box: tuple[float, ...]) -> None:
         drawing.horizontal.append(RuledLine((top + bottom) / 2, left, right))
     elif right - left <= _THIN and bottom - top > right - left:
         drawing.vertical.append(RuledLine((left + right) / 2, top, bottom))
-
-
-def _colour(getter: Any, path: Any) -> int | None:
-    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
-    if not getter(path, red, green, blue, alpha) or not alpha.value:
-        return None
-    return red.value << 16 | green.value << 8 | blue.value
 
 
 def _outlines(path: Any, matrix: Matrix) -> Iterator[list[tuple[float, float]]]:

@@ -4,13 +4,28 @@ import ctypes
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw
 
 from rag.documents.blocks import LINE_END_HYPHEN
+from rag.documents.read.symbols import HANCOM, UNKNOWN, drawn, symbol_font
 
 _STROKED = 2  # the render mode that word processors use to fake bold
+_UNFILLED = (1, 5)
+_INVISIBLE = (3, 7)
+
+
+class Pen(NamedTuple):
+    """How one piece of text is painted."""
+
+    size: float = 10.0
+    bold: bool = False
+    angle: float = 0  # in degrees, against the page's other text
+    colour: int | None = 0  # None: it leaves no ink
+    symbols: str | None = None  # the family, if its font is one of symbols
+    has_font: bool = True  # False: whether it can be drawn depends on this machine's fonts
+    source: int = 0  # the address of PDFium's object
 
 
 @dataclass(slots=True)
@@ -27,6 +42,13 @@ class Glyph:
     order: int
     space_after: bool = False
     real_space_after: bool = False  # stored in the file, not inferred from a gap
+    gap_is_text: bool = False  # what stood between it and the next was left out
+    baseline: float = 0  # 0 where it is not known
+    pen: Pen = Pen()  # noqa: RUF009 (a tuple)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
 
 @dataclass(frozen=True)
@@ -88,7 +110,8 @@ def _glyphs(text: Any, frame: Frame) -> list[Glyph]:
     glyphs: list[Glyph] = []
     box = raw.FS_RECTF()
     page_width, page_height = frame.size
-    size, bold, slanted, new_word, last_height = 10.0, False, False, True, 0.0
+    pen, baseline, new_word = Pen(), 0.0, True
+    x, y = ctypes.c_double(), ctypes.c_double()
     for index in range(raw.FPDFText_CountChars(text)):
         code = raw.FPDFText_GetUnicode(text, index)
         character = LINE_END_HYPHEN if code in (2, 0xFFFE) else chr(min(code, 0x10FFFF))
@@ -101,27 +124,60 @@ def _glyphs(text: Any, frame: Frame) -> list[Glyph]:
             continue
         if 0xDC00 <= code < 0xE000 and glyphs:  # the second half of a surrogate pair
             pair = (glyphs[-1].text + character).encode("utf-16", "surrogatepass")
-            glyphs[-1].text = pair.decode("utf-16", "replace")
+            glyphs[-1].text = pair.decode("utf-16", "replace").translate(HANCOM)
             continue
         raw.FPDFText_GetLooseCharBox(text, index, box)
         left, top, right, bottom = frame.place(box.left, box.bottom, box.right, box.top)
-        if new_word or abs(bottom - top - last_height) > 0.3:
-            size, bold, slanted = _style(text, index, frame.rotation)
-            size = size or max(1.0, bottom - top)
-        new_word, last_height = False, bottom - top
-        # Text outside the page is not shown, and text at a slant is a watermark.
-        if not slanted and right >= 0 and bottom >= 0 and left <= page_width and top <= page_height:
-            glyphs.append(Glyph(character, left, top, right, bottom, size, bold, index))
+        source = raw.FPDFText_GetTextObject(text, index)
+        is_new = address_of(source) != pen.source
+        if is_new:
+            pen = _pen(text, index, source, frame.rotation)
+        if is_new or new_word:
+            raw.FPDFText_GetCharOrigin(text, index, x, y)
+            baseline = frame.place(x.value, y.value, x.value, y.value)[1]
+        new_word = False
+        if right >= 0 and bottom >= 0 and left <= page_width and top <= page_height:
+            size = pen.size or max(1.0, bottom - top)
+            shown = _as_drawn(character, pen.symbols) if pen.symbols or code > 0xFFFF else character
+            glyph = Glyph(shown, left, top, right, bottom, size, pen.bold, index)
+            glyph.baseline, glyph.pen = baseline, pen
+            glyphs.append(glyph)
     return glyphs
 
 
-def _style(text: Any, index: int, rotation: int) -> tuple[float, bool, bool]:
+def address_of(item: Any) -> int:
+    """What tells one of a page's objects from the others."""
+    return ctypes.addressof(item.contents) if item else 0
+
+
+def colour_of(getter: Any, item: Any, *, opaque: bool = False) -> int | None:
+    """An object's fill or stroke. None if it is clear, or with `opaque`, translucent."""
+    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
+    if not getter(item, red, green, blue, alpha) or alpha.value < (255 if opaque else 1):
+        return None
+    return red.value << 16 | green.value << 8 | blue.value
+
+
+def _as_drawn(character: str, family: str | None) -> str:
+    # PDFium knows the Symbol font, unless the file maps it to private codes.
+    if family is None or (family == "symbol" and character < "\uf000"):
+        return character.translate(HANCOM)
+    return drawn(character, family) or UNKNOWN
+
+
+def _pen(text: Any, index: int, source: Any, rotation: int) -> Pen:
     matrix = raw.FS_MATRIX()
     raw.FPDFText_GetMatrix(text, index, matrix)
-    size = abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(matrix.c, matrix.d)
     name = ctypes.create_string_buffer(128)
     raw.FPDFText_GetFontInfo(text, index, name, len(name), None)
-    stroked = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text, index)) == _STROKED
-    bold = stroked or any(weight in name.value.lower() for weight in (b"bold", b"black", b"cmbx"))
-    slant = (math.degrees(math.atan2(matrix.b, matrix.a)) - rotation) % 90
-    return size, bold, 20 < slant < 70 and size > 24
+    font, mode = name.value.decode("latin-1").lower(), raw.FPDFTextObj_GetTextRenderMode(source)
+    paint = raw.FPDFPageObj_GetStrokeColor if mode in _UNFILLED else raw.FPDFPageObj_GetFillColor
+    return Pen(
+        size=abs(raw.FPDFText_GetFontSize(text, index)) * math.hypot(matrix.c, matrix.d),
+        bold=mode == _STROKED or "bold" in font or "black" in font or "cmbx" in font,
+        angle=(math.degrees(math.atan2(matrix.b, matrix.a)) - rotation) % 360,
+        colour=None if mode in _INVISIBLE else colour_of(paint, source),
+        symbols=symbol_font(font),
+        has_font=raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(source)) == 1,
+        source=address_of(source),
+    )

@@ -40,9 +40,17 @@ def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], lis
             )
         filled = [cell for cell in cells.values() if cell.lines]
         if _is_table(filled, len(cells)):
-            box = {"left": xs[0], "top": ys[0], "right": xs[-1], "bottom": ys[-1]}
             order = min(cell.order for cell in filled)
-            tables.append(Table(_with_unruled_rows(list(cells.values())), order=order, **box))
+            tables.append(
+                Table(
+                    _with_unruled_rows(list(cells.values())),
+                    order=order,
+                    left=xs[0],
+                    top=ys[0],
+                    right=xs[-1],
+                    bottom=ys[-1],
+                )
+            )
             glyphs = outside
     return tables, glyphs
 

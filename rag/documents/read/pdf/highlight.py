@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import pypdfium2
 
 from rag.documents.blocks import LINE_END_HYPHEN
+from rag.documents.read.pdf.furniture import without_line_numbers, without_stamps
 from rag.documents.read.pdf.glyphs import Frame, Glyph, read_glyphs
 from rag.documents.read.pdf.lines import runs_of
 from rag.documents.read.pdf.reader import open_pdf
@@ -49,6 +50,7 @@ def rectangles(file: BinaryIO, number: int, quote: str, ocr_cache: str | None) -
         else:
             frame: Frame
             glyphs, frame, _ = read_glyphs(page)
+            glyphs = without_line_numbers(without_stamps(glyphs, max(1.0, frame.size[0]))[0])
             size, turn = frame.size, page.get_rotation() - frame.rotation
     return [_on_shown_page(run, size, turn, shown) for run in runs_of(_matching(glyphs, quote))]
 

@@ -75,5 +75,5 @@ def _aligned_table(rows: list[list[GlyphRun]]) -> Table | None:
                 line.whole = True
             order = held[0].order if held else 0
             cells.append(Cell(held, number, left=start, right=end, order=order))
-    box = {"left": left, "top": every[0].top, "right": right, "bottom": every[-1].bottom}
-    return Table(cells, order=every[0].order, **box)
+    top, bottom = every[0].top, every[-1].bottom
+    return Table(cells, order=every[0].order, left=left, top=top, right=right, bottom=bottom)

@@ -1,11 +1,12 @@
 """Rebuilds lines from glyph boxes, since PDFium drops some line breaks and invents others."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from rag.documents.blocks import LINE_END_HYPHEN, Line
 from rag.documents.read.pdf.glyphs import Glyph
 from rag.text.cleaning import clean
+from rag.text.raised import shifted
 
 GlyphRun = list[Glyph]
 
@@ -36,29 +37,30 @@ def pieces_of(run: GlyphRun) -> list[GlyphRun]:
         return [run]
     pieces = [[run[0]]]
     for before, glyph in pairwise(run):
-        if glyph.left - before.right > _GAP * max(before.size, glyph.size):
+        if _gap(before, glyph) > _GAP * max(before.size, glyph.size):
             pieces.append([])
         pieces[-1].append(glyph)
     return pieces
 
 
 def line_of(run: GlyphRun) -> Line | None:
-    spaces = [a.space_after or b.left - a.right > 0.6 * a.size for a, b in pairwise(run)]
+    spaces = [a.space_after or _gap(a, b) > 0.6 * a.size for a, b in pairwise(run)]
     if _is_letter_spaced(run):
         gaps = [b.left - a.right for a, b in pairwise(run)]
         widest_in_a_word = 1.4 * median(gaps) + 0.1 * run[0].size
         spaces = [gap > widest_in_a_word for gap in gaps]
-    text = "".join(
+    pieces = [
         f"{g.text} " if space else g.text for g, space in zip(run, [*spaces, False], strict=True)
-    )
-    text = clean(text.replace(LINE_END_HYPHEN, "-"))
+    ]
+    size = median(glyph.size for glyph in run)
+    text = clean(_with_shifts(run, pieces).replace(LINE_END_HYPHEN, "-"))
     if not text:
         return None
     if text[-1] == "-" and text[-2:-1].isascii() and text[-2:-1].isalpha():
         text = text[:-1] + LINE_END_HYPHEN
     return Line(
         text,
-        size=median(glyph.size for glyph in run),
+        size=size,
         bold=sum(glyph.bold for glyph in run) > 0.9 * len(run),
         ends_in_space=run[-1].real_space_after,
         left=min(glyph.left for glyph in run),
@@ -71,6 +73,35 @@ def line_of(run: GlyphRun) -> Line | None:
 
 def lines_of(glyphs: list[Glyph]) -> list[Line]:
     return [line for run in runs_of(glyphs) if (line := line_of(run))]
+
+
+def _with_shifts(run: GlyphRun, pieces: list[str]) -> str:
+    """The line's text, in which raised and lowered characters are written as such."""
+    if len({round(glyph.baseline) for glyph in run}) == 1:
+        return "".join(pieces)
+    main = max(run[:12], key=lambda glyph: glyph.size)
+    shifts = []
+    for glyph in run:
+        rise = (main.baseline - glyph.baseline) / main.size
+        is_small = glyph.size < 0.87 * main.size
+        if not (glyph.baseline and main.baseline):
+            shifts.append(0)
+        elif rise > (0.17 if is_small else 0.28):
+            shifts.append(1)
+        elif is_small and rise < -0.09:
+            shifts.append(-1)
+        else:
+            shifts.append(0)
+            main = glyph if glyph.text.isalnum() else main
+    text = ""
+    for shift, group in groupby(zip(shifts, pieces, strict=True), key=lambda pair: pair[0]):
+        part = "".join(piece for _, piece in group)
+        text += shifted(part, text, lowered=shift < 0) if shift else part
+    return text
+
+
+def _gap(before: Glyph, after: Glyph) -> float:
+    return 0 if before.gap_is_text else after.left - before.right
 
 
 def _on_one_line(a: Glyph, b: Glyph) -> bool:

@@ -19,7 +19,7 @@ from rag.documents.read.pdf.drawing import RuledLine
 from rag.documents.read.pdf.glyphs import Glyph
 from rag.documents.read.pdf.scans import skew_of, take_rules
 
-_VERSION = 1
+_VERSION = 2
 _DPI = 300
 _MAX_PIXELS = 20e6
 _SECONDS = 50
@@ -37,6 +37,7 @@ class Recognition:
     height: float
     angle: float
     confidence: float
+    has_illegible: bool = False  # some lines were left out
 
 
 def recognise(page: Any, cache: str | None) -> Recognition:
@@ -44,13 +45,20 @@ def recognise(page: Any, cache: str | None) -> Recognition:
     width, height = page.get_size()
     scale = min(_DPI / 72, math.sqrt(_MAX_PIXELS / max(1.0, width * height)))
     image = page.render(scale=scale, grayscale=True).to_pil().convert("L")
+    return recognise_image(image, scale, cache)
+
+
+def recognise_image(
+    image: Image.Image, scale: float, cache: str | None, *, may_be_turned: bool = True
+) -> Recognition:
+    """As `recognise`, for a grey picture with `scale` pixels a point."""
     name = f"{hashlib.sha256(image.tobytes()).hexdigest()[:32]}-{_VERSION}.json"
     path = Path(cache) / name if cache else None
     if path:
         with suppress(OSError, ValueError, TypeError, KeyError):
             return _from_json(json.loads(path.read_bytes()))
     result = _read(image, scale, 0)
-    if result.confidence < _SURE and len(result.words) > 3:  # perhaps it lies on its side
+    if may_be_turned and result.confidence < _SURE and len(result.words) > 3:
         for turn in _likely_turns(image):
             result = max(result, _read(image, scale, turn), key=lambda r: r.confidence)
             if result.confidence >= _SURE:
@@ -60,7 +68,7 @@ def recognise(page: Any, cache: str | None) -> Recognition:
     if path:
         with suppress(OSError):  # the cache is only a saving
             path.parent.mkdir(exist_ok=True)
-            fields = asdict(result) | {"words": [astuple(word) for word in result.words]}
+            fields = asdict(result) | {"words": [astuple(word)[:-1] for word in result.words]}
             path.write_text(json.dumps(fields), encoding="utf-8")
     return result
 
@@ -95,18 +103,18 @@ def _read(image: Image.Image, scale: float, turn: int) -> Recognition:
         text, table = (
             Path(f"{stem}.{kind}").read_text(encoding="utf-8") for kind in ("txt", "tsv")
         )
-    words, confidence = _words(text, table, scale)
+    words, confidence, has_illegible = _words(text, table, scale)
     size = image.width / scale, image.height / scale
-    return Recognition(words, horizontal, vertical, *size, turn + skew, confidence)
+    return Recognition(words, horizontal, vertical, *size, turn + skew, confidence, has_illegible)
 
 
-def _words(text: str, table: str, scale: float) -> tuple[list[Glyph], float]:
+def _words(text: str, table: str, scale: float) -> tuple[list[Glyph], float, bool]:
     """The table has boxes but cuts Korean words apart; the text knows where the spaces are."""
     rows = [line.split("\t") for line in table.splitlines()[1:]]
     rows = [row for row in rows if len(row) == 12 and row[11].strip()]
     lines = [list(line) for _, line in groupby(rows, key=lambda row: row[2:5])]
     if not lines:
-        return [], 0.0
+        return [], 0.0, False
 
     def extent(line: list[list[str]]) -> tuple[float, float]:
         tops, bottoms = [int(r[7]) for r in line], [int(r[7]) + int(r[9]) for r in line]
@@ -123,8 +131,12 @@ def _words(text: str, table: str, scale: float) -> tuple[list[Glyph], float]:
         for row in line:
             word, left = row[11].strip(), int(row[6]) / scale
             position = max(position, text.find(word, position)) + len(word)
-            if is_legible:
+            if is_legible and word.strip("|"):  # a bar is a speck, or what is left of a rule
                 box = left, top, left + int(row[8]) / scale, bottom
                 spaced = text[position : position + 1].isspace()
                 words.append(Glyph(word, *box, size, False, len(words), spaced))
-    return words, mean(float(row[10]) for row in rows)
+    return (
+        words,
+        mean(float(row[10]) for row in rows),
+        sum(row[11].strip() != "|" for row in rows) - len(words) > 3,
+    )

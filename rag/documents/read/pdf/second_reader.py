@@ -42,6 +42,18 @@ class SecondReader:
                     titles[index].append(str(item.title))
         return titles
 
+    def has_layers(self) -> bool:
+        """Whether parts of the pages can be switched off."""
+        with suppress(Exception):
+            return bool(self._reader and "/OCProperties" in self._reader.root_object)
+        return False
+
+    def annotations(self, index: int) -> list[Any] | None:
+        with suppress(Exception):
+            if self._reader:
+                return [item.get_object() for item in self._reader.pages[index].annotations or []]
+        return None
+
     def text(self, index: int) -> str | None:
         with suppress(Exception):
             if self._reader:

@@ -1,0 +1,89 @@
+"""Old Office files and OpenDocument, which LibreOffice converts where it is installed."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rag.documents.options import SECONDS_A_PAGE
+from rag.errors import DocumentError
+
+NEEDS_LIBREOFFICE = "needs LibreOffice"
+# By a format's name: what it is called, and what it is converted to.
+CONVERTED = {
+    "doc": ("old Word (.doc)", "docx"),
+    "rtf": ("RTF", "docx"),
+    "odt": ("OpenDocument text (ODT)", "docx"),
+    "xls": ("an old Excel workbook (.xls)", "xlsx"),
+    "ods": ("an OpenDocument sheet (ODS)", "xlsx"),
+    "ppt": ("an old PowerPoint presentation (.ppt)", "pptx"),
+    "odp": ("an OpenDocument presentation (ODP)", "pptx"),
+}
+_USUAL_PLACES = (
+    "/Applications/LibreOffice.app/Contents/MacOS/soffice",
+    r"C:\Program Files\LibreOffice\program\soffice.exe",
+)
+_SECONDS = SECONDS_A_PAGE * 3 // 4
+# A document runs no macro, and fetches nothing that it links to.
+_SETTINGS = {"DisableMacrosExecution": "true", "BlockUntrustedRefererLinks": "true"}
+
+
+def libreoffice() -> str | None:
+    """The program's path, or None if it is not installed."""
+    return next(filter(None, map(shutil.which, ("soffice", "libreoffice", *_USUAL_PLACES))), None)
+
+
+@contextmanager
+def converted(path: Path, kind: str) -> Iterator[Path]:
+    """A temporary copy in today's format."""
+    name, target = CONVERTED[kind]
+    advice = f"save it as {target.upper()} or PDF"
+    if (program := libreoffice()) is None:
+        raise DocumentError(f"{name} {NEEDS_LIBREOFFICE}; install that, or {advice}")
+    with TemporaryDirectory(prefix="policy-rag-", ignore_cleanup_errors=True) as temporary:
+        folder = Path(temporary)
+        source = Path(shutil.copyfile(path, folder / f"document.{kind}"))
+        profile = f"-env:UserInstallation={_new_profile(folder).as_uri()}"
+        command = [program, profile, "--headless", "--norestore", "--convert-to", target]
+        if not _finishes([*command, "--outdir", temporary, str(source)]):
+            raise DocumentError(f"LibreOffice took over {_SECONDS} s to convert {name}; {advice}")
+        if not source.with_suffix(f".{target}").is_file():
+            raise DocumentError(
+                f"LibreOffice could not open {name}: it is damaged or needs a password; {advice}"
+            )
+        yield source.with_suffix(f".{target}")
+
+
+def _new_profile(folder: Path) -> Path:
+    """Its own, so that a LibreOffice that is open is neither used nor disturbed."""
+    (folder / "profile" / "user").mkdir(parents=True)
+    items = "".join(
+        '<item oor:path="/org.openoffice.Office.Common/Security/Scripting">'
+        f'<prop oor:name="{name}" oor:op="fuse"><value>{value}</value></prop></item>'
+        for name, value in _SETTINGS.items()
+    )
+    (folder / "profile" / "user" / "registrymodifications.xcu").write_text(
+        f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{items}</oor:items>', "utf-8"
+    )
+    return folder / "profile"
+
+
+def _finishes(command: list[str]) -> bool:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as process:
+        try:
+            process.wait(_SECONDS)
+        except subprocess.TimeoutExpired:
+            if sys.platform != "win32":  # the program that was started only starts another
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+            return False
+    return True
