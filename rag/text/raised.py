@@ -20,7 +20,8 @@ def shifted(text: str, before: str, *, lowered: bool = False) -> str:
     if _ORDINAL.fullmatch(text.strip()):
         return text
     ends_figure = re.search(r"\d[.,]?$", before[-2:]) and text[:1].isalnum()
-    if _MARK.fullmatch(text):  # a longer text is small print, whose figures count
+    # A longer text is small print, whose figures count; and the + of A+ is a part of the grade.
+    if _MARK.fullmatch(text) and any(character.isdigit() for character in text):
         text = text.translate(_LOWERED if lowered else _RAISED)
     return f" {text}" if ends_figure else text
 

@@ -12,12 +12,13 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from rag.documents.blocks import Block, Line, RawPage
-from rag.documents.notices import UNREAD_PICTURE
+from rag.documents.notices import UNREAD_PICTURE, UNSURE_OCR
 from rag.documents.options import MAX_PAGES, SECONDS_A_PAGE, ReadOptions
 from rag.documents.read.flow import Picture
 from rag.documents.read.ocr_setup import missing_for_ocr
 from rag.documents.read.pdf.drawing import Drawing
 from rag.documents.read.pdf.layout import lay_out
+from rag.documents.read.pdf.scans import on_white
 from rag.errors import DocumentError
 
 _FORMATS = ("PNG", "JPEG", "GIF", "TIFF", "BMP", "WEBP")  # others would start outside programs
@@ -25,7 +26,7 @@ _LARGEST = 120e6  # pixels of a picture that is opened
 _MAX_PIXELS = 20e6  # of one that is given to OCR
 _SCALE = 300 / 72
 _PAGE_WIDTH = 595.0  # points; taken for a picture that has no size of its own
-_LEGIBLE = 65  # Tesseract's confidence
+_LEGIBLE = 89  # Tesseract's confidence; under it, most pictures tried had a misread figure
 _FEWEST_LETTERS = 6
 _UNOPENED = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
 
@@ -62,7 +63,7 @@ class PictureReader:
         try:
             if time.monotonic() > self._deadline:
                 raise RuntimeError("out of time")
-            found = recognise_image(image, scale, self._cache, may_be_turned=False)
+            found = recognise_image(on_white(image, scale), scale, self._cache, may_be_turned=False)
         except RuntimeError:
             self._raw_page.add_problem(UNREAD_PICTURE)
             return []
@@ -74,8 +75,8 @@ class PictureReader:
             if letters >= _FEWEST_LETTERS or not is_photograph:
                 self._raw_page.add_problem(UNREAD_PICTURE)
             return []
-        if found.has_illegible:
-            self._raw_page.add_problem(UNREAD_PICTURE)
+        if found.is_doubtful:
+            self._raw_page.add_problem(UNSURE_OCR)
         blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
         for block in blocks:
             block.ocr = True
@@ -91,13 +92,15 @@ def read_image(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     from rag.documents.read.pdf.ocr import recognise_image
 
     for image in _frames(path):
+        scaled, scale = _for_ocr(image, _width_of(image))
         try:
-            found = recognise_image(*_for_ocr(image, _width_of(image)), options.ocr_cache)
+            found = recognise_image(on_white(scaled, scale), scale, options.ocr_cache)
         except RuntimeError:
             yield RawPage(problem="a picture, on which OCR failed")
             continue
         blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
-        problem = None if blocks else "a picture, in which OCR finds no text"
+        doubt = UNSURE_OCR if found.is_doubtful else None
+        problem = doubt if blocks else "a picture, in which OCR finds no text"
         yield RawPage(blocks, height=found.height, ocr=bool(blocks), problem=problem)
 
 

@@ -3,13 +3,14 @@
 import re
 
 from rag.documents.blocks import Block, Line, RawPage
+from rag.text.markers import ends_sentence
 
-_OPENING = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3}(?:\)|\s?[A-Z가-힣“「])|주\s?\d?\)")
+_OPENING = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3}(?:\)|\s[A-Z가-힣“「])|주\s?\d?\)")
 _SMALLER = 0.93
 
 
 def mark_footnotes(raw_page: RawPage, body_size: float) -> None:
-    """Small print at the foot of a column, under a gap, with a note's mark among it."""
+    """Small print at the foot of a column, under an unfinished line, with a note's mark in it."""
     if not raw_page.height:
         return
 
@@ -22,9 +23,14 @@ def mark_footnotes(raw_page: RawPage, body_size: float) -> None:
         for block in raw_page.blocks
         if isinstance(block, Line) and is_small(block) and _is_under(block, body)
     ]
-    if any(_OPENING.match(line.text) for line in at_foot):
-        for line in at_foot:
-            line.aside = True
+    if not any(_OPENING.match(line.text) for line in at_foot):
+        return
+    notes, is_cut = set(map(id, at_foot)), False
+    for block in raw_page.blocks:
+        if id(block) in notes and isinstance(block, Line):
+            block.aside |= is_cut
+        else:
+            is_cut = isinstance(block, Line) and not ends_sentence(block.text)
 
 
 def _is_under(line: Line, body: list[Block]) -> bool:

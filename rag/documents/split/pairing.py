@@ -13,7 +13,8 @@ from rag.text.markers import marker_of
 _MARK = re.compile(r"[○◯〇●◎◉⊙✓✔√∨OoㅇVv△▲×✗✕Xx☐☑☒□■]")
 _FIGURE = re.compile(r"[$₩]?\d[\d,.]*\s?(?:%|만\s?원|[가-힣]{1,2}|days?)?")
 _WITH_FIGURE = re.compile(r"[^(].{0,15}\d.{0,15}")
-_LABEL = re.compile(r".|[∘⋅·•○◦-].+|[^(].{1,30}")
+_LETTER, _LABEL = re.compile("."), re.compile("[^(].{0,30}")
+_PREDICATE = re.compile("없음|있음|참조|별도|포함|제외|이상|이하|이내|미만|초과")
 _NUMBERED = re.compile(r"\d{1,2}[.)]\s?[^\d\s.]|\d{1,2}\)|[∘⋅·•◦-]")
 
 Parts = dict[int, list[list[Line]]]  # by a cell's id: its lines in each of the new rows
@@ -108,7 +109,10 @@ def _by_count(row: list[Cell]) -> Parts:
         stack = [
             c
             for c in alike
-            if _all_match(c, _FIGURE) or _all_match(c, _WITH_FIGURE) or all(map(_is_item, c.lines))
+            if _all_match(c, _FIGURE)
+            or _all_match(c, _WITH_FIGURE)
+            or all(map(_is_item, c.lines))
+            or _all_match(c, _LETTER)
         ]
         # Plain words may be one label, wrapped; unless nothing else tells the figures apart.
         if all(_all_match(cell, _FIGURE) for cell in stack):
@@ -139,6 +143,8 @@ def _by_count(row: list[Cell]) -> Parts:
 
 def _are_values(cell: Cell) -> bool:
     """Short lines, which are neither a list of their own nor one text, wrapped."""
+    if _PREDICATE.fullmatch(cell.lines[-1].text) and len(cell.lines) == 2:
+        return False  # "수수료 / 없음" is one statement
     return all(
         len(line.text) <= 15
         and not _is_item(line)

@@ -33,9 +33,10 @@ def split(raw_pages: Iterable[RawPage]) -> Iterator[Content]:
     splitter = _Splitter()
     stream = without_running_lines(raw_pages)
     while batch := list(islice(stream, _BATCH)):
+        contents = [splitter.untangle(raw_page) for raw_page in batch]
         splitter.study(batch)
-        for raw_page in batch:
-            yield from splitter.add(raw_page)
+        for raw_page, unsearched in zip(batch, contents, strict=True):
+            yield from splitter.add(raw_page, unsearched)
     yield from splitter.finish()
 
 
@@ -78,17 +79,14 @@ class _Splitter:
             self._title = _title_of(raw_pages[0], self._composer.outline.body_size)
             self._composer.outline.title = self._title or ""
 
-    def add(self, raw_page: RawPage) -> Iterator[Content]:
+    def add(self, raw_page: RawPage, contents: set[int]) -> Iterator[Content]:
         self._page += 1
         self._unfinished[self._page] = raw_page
         if raw_page.sheet is not None:
             yield from self._end_paragraph()
             self._composer.start_anew(raw_page.sheet)
         yield from self._running(raw_page)
-        contents = contents_lines(raw_page, after_contents=self._in_contents)
-        self._in_contents = bool(contents)
         mark_footnotes(raw_page, self._composer.outline.body_size)
-        self._untangle(raw_page)
         if not raw_page.blocks:
             yield from self._end_paragraph()
         for index, block in enumerate(raw_page.blocks):
@@ -127,8 +125,10 @@ class _Splitter:
             elif not raw_page.paged:
                 self._composer.unsearched(self._page, Line(text))
 
-    def _untangle(self, raw_page: RawPage) -> None:
-        """Frees the articles that its tables frame, and splits their stacked rows."""
+    def untangle(self, raw_page: RawPage) -> set[int]:
+        """Frees framed articles and splits stacked rows. Returns the ids of its contents lines."""
+        contents = contents_lines(raw_page, after_contents=self._in_contents)
+        self._in_contents = bool(contents)
         blocks: list[Block] = []
         for block in raw_page.blocks:
             if isinstance(block, Table):
@@ -148,11 +148,22 @@ class _Splitter:
                     raw_page.add_problem(notices.UNKNOWN_SYMBOL)
                 elif line.text[0] == "\ufffd":
                     line.text = "•" + line.text[1:]
+        return contents
 
     def _set_aside(self, blocks: list[Block], index: int) -> None:
         line, before = blocks[index], blocks[index - 1]
         assert isinstance(line, Line)
-        follows = self._asides and self._asides[-1][-1][1] is before
+        page, last = self._asides[-1][-1] if self._asides else (0, None)
+        follows = last is before
+        if (
+            last
+            and line.column
+            and page < self._page
+            and not ends_sentence(last.text)
+            and continues(last, line, full=width(last.text) > 25, same_page=False)
+        ):
+            self._asides[-1].append((self._page, line))
+            return
         if (
             follows
             and isinstance(before, Line)

@@ -7,7 +7,9 @@ from rag.documents.blocks import Block, Line, RawPage, Table
 from rag.text.markers import LEGAL_HEADINGS, ends_sentence, marker_of
 from rag.text.strings import squash
 
-_TITLE = re.compile(r"\W*(?:목차|차례|(?:tableof)?contents)\W*", re.IGNORECASE)
+_TITLE = re.compile(
+    r"\W*(?:목차|차례|순서|조문(?:순서|목차|목록)|(?:tableof)?contents)\W*", re.IGNORECASE
+)
 # Only the leader's end: matching all of it would read a long one again from each dot.
 _LEADER = re.compile(r"(?:(?:[.·ㆍ‥⋯․_-]\s?){5}|…)\s*\d{1,4}$")
 _LAST_NUMBER = re.compile(r"(\d{1,4})$")

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import replace
+from itertools import pairwise
 
 from rag.documents.blocks import Cell, Table
 from rag.documents.read.pdf.drawing import Drawing, RuledLine
@@ -39,7 +40,7 @@ def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], lis
                 _shade(cell, drawing),
             )
         filled = [cell for cell in cells.values() if cell.lines]
-        if _is_table(filled, len(cells)):
+        if _is_table(filled, len(cells)) and not (len(filled) < 4 and _cuts_word(glyphs, outside)):
             order = min(cell.order for cell in filled)
             tables.append(
                 Table(
@@ -53,6 +54,15 @@ def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], lis
             )
             glyphs = outside
     return tables, glyphs
+
+
+def _cuts_word(glyphs: list[Glyph], outside: list[Glyph]) -> bool:
+    """As the would-be table does that two boxes of a form make by touching."""
+    out = set(map(id, outside))
+    return any(
+        (id(a) in out) != (id(b) in out) and not a.space_after and abs(b.left - a.right) < 1
+        for a, b in pairwise(glyphs)
+    )
 
 
 def _is_table(filled: list[Cell], total: int) -> bool:

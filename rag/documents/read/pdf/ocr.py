@@ -37,7 +37,7 @@ class Recognition:
     height: float
     angle: float
     confidence: float
-    has_illegible: bool = False  # some lines were left out
+    is_doubtful: bool = False  # lines were left out, or a figure was only guessed at
 
 
 def recognise(page: Any, cache: str | None) -> Recognition:
@@ -103,9 +103,9 @@ def _read(image: Image.Image, scale: float, turn: int) -> Recognition:
         text, table = (
             Path(f"{stem}.{kind}").read_text(encoding="utf-8") for kind in ("txt", "tsv")
         )
-    words, confidence, has_illegible = _words(text, table, scale)
+    words, confidence, is_doubtful = _words(text, table, scale)
     size = image.width / scale, image.height / scale
-    return Recognition(words, horizontal, vertical, *size, turn + skew, confidence, has_illegible)
+    return Recognition(words, horizontal, vertical, *size, turn + skew, confidence, is_doubtful)
 
 
 def _words(text: str, table: str, scale: float) -> tuple[list[Glyph], float, bool]:
@@ -135,8 +135,6 @@ def _words(text: str, table: str, scale: float) -> tuple[list[Glyph], float, boo
                 box = left, top, left + int(row[8]) / scale, bottom
                 spaced = text[position : position + 1].isspace()
                 words.append(Glyph(word, *box, size, False, len(words), spaced))
-    return (
-        words,
-        mean(float(row[10]) for row in rows),
-        sum(row[11].strip() != "|" for row in rows) - len(words) > 3,
-    )
+    left_out = sum(row[11].strip() != "|" for row in rows) - len(words)
+    guessed = any(float(row[10]) < _SURE and re.search(r"\d.*\d", row[11]) for row in rows)
+    return words, mean(float(row[10]) for row in rows), left_out > 3 or guessed

@@ -22,6 +22,7 @@ from rag.documents.read.pictures import PictureReader, missing_ocr
 _STAMP_LENGTH = 120  # a picture with less text than this has only a stamp or a footer
 _TOPMOST = 10**9  # the layer of annotations
 _LOGO_HEIGHT, _MARGIN = 60, 0.14
+_EDGE = 0.05
 _MOST_PICTURES = 400
 _MAX_PIXELS = 20e6
 
@@ -39,9 +40,12 @@ def read_page(page: Any, index: int, second: SecondReader, options: ReadOptions)
     drawing.covers += [Patch(box, _TOPMOST) for box in overlay.stamps]
     seen = seen_glyphs(page, frame, glyphs, drawing, has_layers=second.has_layers())
     seen = _outside(overlay.covers, seen)
-    _note_loss(raw_page, glyphs, seen, notices.HIDDEN)
+    # A printer's unseen marks at the very edge are worth no notice.
+    if any(_EDGE < g.centre[1] / frame.size[1] < 1 - _EDGE for g in _lost(glyphs, seen)):
+        raw_page.add_problem(notices.HIDDEN)
     standing = _not_struck(seen, drawing, overlay)
-    _note_loss(raw_page, seen, standing, notices.STRUCK_OUT)
+    if _lost(seen, standing):
+        raw_page.add_problem(notices.STRUCK_OUT)
     raw_page.blocks = lay_out(with_values(without_line_numbers(standing), overlay.values), drawing)
     is_picture = drawing.picture_share > (0.25 if raw_page.blocks else 0) or drawing.paths > 300
     if is_picture and len(seen) < _STAMP_LENGTH and not overlay.values:
@@ -81,9 +85,10 @@ def _not_struck(glyphs: list[Glyph], drawing: Drawing, overlay: Overlay) -> list
     return _outside(overlay.struck, [glyph for glyph in glyphs if id(glyph) not in struck])
 
 
-def _note_loss(raw_page: RawPage, before: list[Glyph], after: list[Glyph], notice: str) -> None:
+def _lost(before: list[Glyph], after: list[Glyph]) -> list[Glyph]:
+    """The letters and digits that were left out. The lines that they leave stay whole."""
     if len(after) == len(before):
-        return
+        return []
     kept = set(map(id, after))
     last, reach = None, 0.0
     for glyph in before:
@@ -98,8 +103,7 @@ def _note_loss(raw_page: RawPage, before: list[Glyph], after: list[Glyph], notic
             last.gap_is_text = glyph.left - reach < last.size
             last.space_after |= glyph.space_after or glyph.text.isdigit()
             reach = glyph.right if last.gap_is_text else reach
-        if glyph.text.isalnum():
-            raw_page.add_problem(notice)
+    return [glyph for glyph in before if id(glyph) not in kept and glyph.text.isalnum()]
 
 
 def _pictures_of_text(drawing: Drawing, glyphs: list[Glyph], frame: Frame) -> list[list[float]]:
@@ -172,7 +176,8 @@ def _recognised(page: Any, options: ReadOptions, raw_page: RawPage, what: str) -
     own = sum(len(block.text) for block in raw_page.blocks if isinstance(block, Line))
     if letters > 1.5 * own + 8:
         blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
-        return RawPage(blocks, height=found.height, ocr=True)
+        doubt = notices.UNSURE_OCR if found.is_doubtful else None
+        return RawPage(blocks, height=found.height, ocr=True, problem=doubt)
     if not raw_page.blocks:
         raw_page.add_problem(f"{what}, in which OCR finds no text")
     elif letters > own + 8:

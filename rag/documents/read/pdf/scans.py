@@ -2,13 +2,15 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from rag.documents.read.pdf.drawing import RuledLine
 
 _INK = 150  # grey levels below this
 _SHORTEST_ACROSS, _SHORTEST_DOWN = 40, 17  # points; longer than any stroke of a letter
 _THICKEST = 3
+_WIDEST_STROKE = 2.5
+_PAPER, _DARK = 235, 125
 
 
 def skew_of(image: Image.Image) -> float:
@@ -62,3 +64,41 @@ def _rules(
             rules.append(rule)
             pixels[max(0, row - 1) : row + 2, start:end] = 255
     return rules
+
+
+def on_white(image: Image.Image, scale: float) -> Image.Image:
+    """Text on coloured cells as black on white, with a rule wherever the colour changes."""
+    pixels, reach = np.asarray(image).astype(np.int16), max(2, round(_WIDEST_STROKE * scale))
+    behind_dark = -_spread(-_spread(pixels, reach), reach)
+    if (behind_dark < _PAPER).mean() < 0.05:
+        return image
+    behind_light = _spread(-_spread(-pixels, reach), reach)
+    around = np.asarray(image.filter(ImageFilter.BoxBlur(3 * reach)))
+    # Of the two, the ground is the one that most of the neighbourhood is like.
+    is_dark = (behind_light < _DARK) & (around - behind_light < behind_dark - around)
+    ground = np.where(is_dark, behind_light, behind_dark)
+    contrast = np.where(is_dark, 255 - ground, ground).clip(60)
+    result = (255 - abs(pixels - ground) / contrast * 255).clip(0, 255).astype(np.uint8)
+    for shades, target, shortest in (
+        (ground, result, _SHORTEST_ACROSS),
+        (ground.T, result.T, _SHORTEST_DOWN),
+    ):
+        steps = abs(shades[4:] - shades[:-4]) > 10
+        length = round(shortest * scale / 2)
+        is_edge = _along(-_along(-steps.astype(np.int16), length), length) > 0
+        target[2:-2][is_edge] = 0
+    return Image.fromarray(result)
+
+
+def _spread(pixels: NDArray[np.int16], reach: int) -> NDArray[np.int16]:
+    """The largest value within `reach` of each pixel."""
+    return _along(_along(pixels, reach).T, reach).T
+
+
+def _along(pixels: NDArray[np.int16], reach: int) -> NDArray[np.int16]:
+    """The largest value within `reach` to the left and right."""
+    result, width = np.pad(pixels, ((0, 0), (reach, reach)), mode="edge"), 1
+    while width < 2 * reach + 1:
+        step = min(width, 2 * reach + 1 - width)
+        result, width = np.maximum(result[:, :-step], result[:, step:]), width + step
+    return result
