@@ -12,6 +12,7 @@ from rag.answers.answerer import Answerer
 from rag.answers.quoting.answerer import QuotingAnswerer
 from rag.answers.run import Run
 from rag.answers.services import Services
+from rag.editions.changes import Edition, edition_in
 from rag.editions.listing import DocumentInfo, list_documents
 from rag.editions.standing import EditionsCache
 from rag.errors import NoIndex, UsageError
@@ -19,12 +20,16 @@ from rag.evidence.reader import EvidenceReader
 from rag.models.registry import ModelRegistry
 from rag.search.searcher import Searcher
 from rag.settings import QUOTE, current_day, read_day
+from rag.store.names import find_document
 from rag.store.opening import open_store
 from rag.store.protocol import Snapshot
 from rag.verify.verifier import CodeVerifier, Verifier
 
 if TYPE_CHECKING:
     from rag.agent.runner import Agent
+    from rag.indexing.build import BuildOptions
+    from rag.indexing.pending import PendingFile
+    from rag.indexing.report import IndexReport
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +89,24 @@ class Engine:
         """Every file found by the last build, even if none of them gave any text."""
         with self.store.snapshot(may_be_empty=True) as snapshot:
             return list_documents(snapshot, self._editions.of(snapshot), self._day(as_of))
+
+    def build(self, options: "BuildOptions") -> "IndexReport":
+        """Brings the index up to date."""
+        from rag.indexing.build import build
+
+        return build(self.store, self.models, options)
+
+    def edition(self, name: str) -> Edition:
+        """The text of an indexed document, to compare with another."""
+        with self.store.snapshot() as snapshot:
+            return edition_in(snapshot, find_document(snapshot, name))
+
+    def pending_files(self) -> "list[PendingFile]":
+        """The files that are new, changed or missing since the last build."""
+        from rag.indexing.pending import pending_files
+
+        with self.store.snapshot(may_be_empty=True) as snapshot:
+            return pending_files(snapshot, self.store.workspace)
 
     def has_passages(self) -> bool:
         """Whether there is anything to ask. Costs the same whatever the index's size."""

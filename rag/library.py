@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from rag.answers.amendments.questions import what_changed
 from rag.answers.answer import Answer
 from rag.answers.assembly import Conclusion, assemble
 from rag.answers.audit.auditing import audit
@@ -94,6 +95,7 @@ class Library:
         *paths: PathLike,
         forget: Iterable[PathLike] = (),
         rebuild: bool = False,
+        all_formats: bool = False,
         passwords: Iterable[str] = (),
         ask_password: Callable[[str], str | None] | None = None,
         progress: Callable[[str, int, int], None] | None = None,
@@ -102,18 +104,20 @@ class Library:
 
         `progress` is called with "reading" or "embedding", the number done and the total.
         `ask_password` is given the name of a PDF that none of `passwords` opens.
+        `all_formats` lets an index of the first release take in sheets, slides and pictures.
         """
-        from rag.indexing.build import BuildOptions, build
+        from rag.indexing.build import BuildOptions
 
         options = BuildOptions(
             paths=[path_of(path) for path in paths],
             forget=[path_of(path) for path in forget],
             rebuild=rebuild,
+            all_formats=all_formats,
             passwords=[passwords] if isinstance(passwords, str) else list(passwords),
             ask_password=ask_password,
             progress=progress or (lambda *_: None),
         )
-        return build(self._engine.store, self._engine.models, options)
+        return self._engine.build(options)
 
     def documents(self, *, as_of: Day = None) -> list[DocumentInfo]:
         """Every file found by the last build: indexed, skipped or a duplicate."""
@@ -148,6 +152,8 @@ class Library:
         with self._asked(question, run, file, as_of, history) as (request, services):
             if is_greeting(request.question):
                 return assemble(Conclusion(otherwise="greeting"), request, run, services)
+            if comparison := what_changed(request, services):
+                return assemble(comparison, request, run, services)
             return self._engine.answerer.answer(request, run, services)
 
     async def aask(
@@ -215,7 +221,7 @@ class Library:
         """The first tool calls that `ask` would make, without running them."""
         run = Run()
         with self._asked(question, run, file, as_of) as (request, services):
-            if is_greeting(request.question):
+            if is_greeting(request.question) or what_changed(request, services):
                 return []
             return self._engine.answerer.first_calls(request, run, services)
 

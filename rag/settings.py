@@ -1,6 +1,7 @@
 """One frozen object, read once: flag, then environment, then .env, then default."""
 
 import os
+import time
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
@@ -134,7 +135,7 @@ def load_settings(
         today=None if today is None else read_day(today),
         calc=calc,
         judge=judge or (variable("RAG_JUDGE") or "").lower() in _YES,
-        timezone=variable("RAG_TIMEZONE") or (DEFAULT_TIMEZONE if calc else None),
+        timezone=variable("RAG_TIMEZONE") or (DEFAULT_TIMEZONE if calc or _has_no_zone() else None),
         holidays=variable("RAG_HOLIDAYS") or "KR",
         provider_urls={
             "google_genai": vertex_url or choice("GOOGLE_GEMINI_BASE_URL"),
@@ -215,6 +216,11 @@ def server_tokens() -> tuple[str | None, str | None]:
     """The token and the admin token of `rag serve`."""
     values = {**_dotenv(), **os.environ}
     return values.get("RAG_TOKEN") or None, values.get("RAG_ADMIN_TOKEN") or None
+
+
+def _has_no_zone() -> bool:
+    """Servers are left on UTC, which is nobody's day."""
+    return time.tzname == ("UTC", "UTC")
 
 
 def current_day(timezone: str | None, fixed: date | None = None) -> date:

@@ -6,8 +6,16 @@ from typing import Literal
 
 from rag.answers.answer import Answer, AnswerStatus, Certainty, Claim, Dropped, Usage
 from rag.answers.deferrals import deferrals
-from rag.answers.edition_notes import cautions, counterparts, edition_notes
+from rag.answers.edition_notes import (
+    amendment_notes,
+    cautions,
+    clause_cautions,
+    counterparts,
+    edition_notes,
+    wording_until_then,
+)
 from rag.answers.notes import Note
+from rag.answers.page_notices import notices_of_page, notices_on
 from rag.answers.request import Request
 from rag.answers.run import Run
 from rag.answers.services import Services
@@ -55,6 +63,7 @@ class Conclusion:
     before: Sequence[Note] = ()
     after: Sequence[Note] = ()
     choices: Sequence[str] = ()
+    compares: bool = False  # it sets editions side by side, and so needs no caution about them
 
     @property
     def certainty(self) -> Certainty:
@@ -81,9 +90,11 @@ def quoted(evidence: Evidence) -> Supported:
 def assemble(conclusion: Conclusion, request: Request, run: Run, services: Services) -> Answer:
     """The Answer, with the provisos, other editions and warnings that no answerer may leave out."""
     supported = list(conclusion.supported)
-    if request.within is None:
-        supported += _counterparts(services, conclusion.supported)
-    supported = list(_with_provisos(services.reader, supported))
+    if not conclusion.compares:
+        if request.within is None:
+            supported = [*_until_then(services, supported, request.korean), *supported]
+            supported += _counterparts(services, conclusion.supported)
+        supported = list(_with_provisos(services.reader, supported))
     claims, citations = _numbered(supported)
     evidence = [item for claim in supported for item in claim.evidence]
     before, after = _notes(conclusion, evidence, run, services)
@@ -136,6 +147,18 @@ def _counterparts(services: Services, supported: Sequence[Supported]) -> Iterato
                 yield Supported(f"{other.citations[0].file}: {quoted(other).text}", [other])
 
 
+def _until_then(
+    services: Services, supported: Sequence[Supported], korean: bool
+) -> list[Supported]:
+    earlier = {
+        old.key: Supported(Note("until_then", date=day, text=quoted(old).text).text(korean), [old])
+        for claim in supported
+        for item in claim.evidence
+        for day, old in wording_until_then(services, item)
+    }
+    return list(earlier.values())
+
+
 def _with_provisos(reader: EvidenceReader, supported: Sequence[Supported]) -> Iterator[Supported]:
     cited = {item.key for claim in supported for item in claim.evidence}
     for claim in supported:
@@ -161,14 +184,35 @@ def _notes(
     conclusion: Conclusion, evidence: list[Evidence], run: Run, services: Services
 ) -> tuple[list[Note], list[Note]]:
     """What goes before the claims, and after them. A file that has changed is a warning."""
+    _warn_of_pages(conclusion, evidence, run, services)
+    if conclusion.compares:
+        return list(conclusion.before), list(conclusion.after)
     if not conclusion.supported:
-        return [Note("likely" if conclusion.likely else conclusion.otherwise)], []
-    documents = {e.origin.document.id: e.origin.document for e in evidence if e.origin}.values()
+        opening = Note("likely" if conclusion.likely else conclusion.otherwise)
+        shown = {result.file for result in conclusion.likely if not result.in_force}
+        unsure = (
+            [services.reader.standing(d) for d in services.snapshot.documents if d.name in shown]
+            if shown
+            else []
+        )
+        return [
+            opening,
+            *(note for s in unsure if s.void for note in cautions(s, services.day)),
+        ], []
+    # An earlier edition's clause is cited only because it still applies.
+    own = [
+        e
+        for e in evidence
+        if e.origin
+        and (not e.citations[0].in_force or services.reader.standing(e.origin.document).in_force)
+    ]
+    documents = {e.origin.document.id: e.origin.document for e in own if e.origin}.values()
     standings = [services.reader.standing(document) for document in documents]
     before = [caution for standing in standings for caution in cautions(standing, services.day)]
     after = list(conclusion.after)
-    for item in evidence:
-        for note in deferrals(services.snapshot, item):
+    for item in own:
+        before += [note for note in clause_cautions(services, item) if note not in before]
+        for note in (*deferrals(services.snapshot, item), *amendment_notes(services, item)):
             if note not in after:
                 after.append(note)
     after += edition_notes(standings)
@@ -178,6 +222,20 @@ def _notes(
         if change := services.snapshot.file_change(document):
             run.warn(Note(f"file_{change}", file=document.name))
     return [*before, *conclusion.before], after
+
+
+def _warn_of_pages(
+    conclusion: Conclusion, evidence: list[Evidence], run: Run, services: Services
+) -> None:
+    """Of those that are cited or shown, and were not read in full."""
+    shown = {(result.file, result.section) for result in conclusion.likely}
+    passages = (
+        hit.passage for hit in run.hits if (hit.passage.document.name, hit.passage.section) in shown
+    )
+    notes = [note for item in evidence for note in notices_on(services.snapshot, item)]
+    notes += [n for p in passages for n in notices_of_page(services.snapshot, p.document, p.page)]
+    for note in notes:
+        run.warn(note)
 
 
 def _nearest(run: Run, reader: EvidenceReader) -> tuple[SearchResult, ...]:

@@ -1,10 +1,16 @@
 """What an answer must say about the editions it rests on."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 
+from rag.answers.amendments.recent import changes_in
+from rag.answers.amendments.wording import label_of
 from rag.answers.notes import Note
 from rag.answers.services import Services
+from rag.documents.clause import Clause
+from rag.documents.own_dates import OwnDate
+from rag.editions.changes import Change
 from rag.editions.standing import Standing
 from rag.evidence.evidence import Evidence
 from rag.store.stored import StoredDocument
@@ -20,10 +26,86 @@ _SAME_CLAUSE = 0.5  # share of terms that two editions' versions of a sentence h
 def cautions(standing: Standing, day: date) -> Iterator[Note]:
     """Said before the answer: this text is not the rule on the day asked about."""
     named = {"file": standing.document.name, "date": standing.document.effective, "day": day}
-    if standing.upcoming:
+    if standing.void:
+        yield Note(standing.void, **named)
+    elif standing.upcoming:
         yield Note("upcoming", **named)
     elif standing.superseded_by:
         yield Note("superseded", **named, successor=_dated(standing.superseded_by))
+
+
+def clause_cautions(services: Services, evidence: Evidence) -> Iterator[Note]:
+    """Said before the answer: by a date of its own, this clause is not the rule on the day."""
+    if evidence.origin:
+        document, sentence = evidence.origin
+        if lapse := services.reader.standing(document).lapse_at(sentence.number):
+            name = "clause_replaced" if lapse.is_until else "clause_upcoming"
+            yield Note(
+                name, file=document.name, label=lapse.label, date=lapse.day, day=services.day
+            )
+
+
+def amendment_notes(services: Services, evidence: Evidence) -> Iterator[Note]:
+    """Said after the answer: its clause differs in the edition before, or in the one to come."""
+    if evidence.origin is None:
+        return
+    (document, sentence), editions = evidence.origin, services.reader.editions
+    if sentence.running:
+        return
+    if (
+        (earlier := editions.before(document))
+        and (change := _change_at(services, earlier, document, evidence))
+        and change.kind != "moved"
+    ):
+        yield Note(f"clause_{change.kind}", label=label_of(change), other=_dated(earlier))
+    if (
+        (later := editions.after(document))
+        and (change := _change_at(services, document, later, evidence))
+        and change.kind != "moved"
+    ):
+        yield Note("clause_changes_later", label=label_of(change), other=_dated(later))
+    for own in (OwnDate(*fields) for fields in document.facts.own_dates):
+        if (
+            own.is_until
+            and own.first <= sentence.number <= own.last
+            and own.day > services.day.isoformat()
+        ):
+            yield Note("clause_will_change", label=own.label, date=own.day)
+
+
+def wording_until_then(services: Services, evidence: Evidence) -> Iterator[tuple[str, Evidence]]:
+    """While an amended clause waits for its own day, the earlier edition's still applies."""
+    if evidence.origin is None:
+        return
+    (document, sentence), reader = evidence.origin, services.reader
+    standing, earlier = reader.standing(document), reader.editions.before(document)
+    lapse = standing.lapse_at(sentence.number)
+    if not (lapse and earlier and standing.in_force) or lapse.has_twin:
+        return
+    change = _change_at(services, earlier, document, evidence)
+    if change and change.old:
+        numbers = change.old.sentences
+        body = Clause(tuple(services.snapshot.sentences(earlier.id, numbers[0], numbers[-1]))).body
+        best = max(
+            reader.read(earlier, body), key=lambda e: likeness(evidence.text, e.text), default=None
+        )
+        if best:
+            yield (
+                lapse.day,
+                replace(best, citations=tuple(replace(c, in_force=True) for c in best.citations)),
+            )
+
+
+def _change_at(
+    services: Services, old: StoredDocument, new: StoredDocument, evidence: Evidence
+) -> Change | None:
+    assert evidence.origin
+    document, sentence = evidence.origin
+    for change in changes_in(services.snapshot, old, new):
+        side = change.new if document.id == new.id else change.old
+        if side and sentence.number in side.sentences:
+            return change
+    return None
 
 
 def edition_notes(cited: Sequence[Standing]) -> Iterator[Note]:
@@ -34,10 +116,18 @@ def edition_notes(cited: Sequence[Standing]) -> Iterator[Note]:
         if document.id in mentioned:
             continue
         mentioned |= {other.id for other in lookalikes}
-        doubtful = tuple(other for other in lookalikes if not _same_day(document, other))
-        for name, others in (("editions", standing.editions), ("lookalikes", doubtful)):
+        voids = {o.id: standing.among.standing(o, standing.day).void for o in lookalikes}
+        doubtful = tuple(o for o in lookalikes if not (voids[o.id] or _same_day(document, o)))
+        drafts = tuple(other for other in lookalikes if voids[other.id] == "draft")
+        for name, others in (
+            ("editions", standing.editions),
+            ("lookalikes", doubtful),
+            ("drafts", drafts),
+        ):
             if others:
-                yield Note(name, used=_dated(document), others=_listed(others))
+                yield Note(
+                    name, used=_dated(document), others=_listed(others, with_dates=name != "drafts")
+                )
 
 
 def counterparts(services: Services, evidence: Evidence) -> Iterator[Evidence]:
@@ -68,8 +158,10 @@ def _same_day(one: StoredDocument, other: StoredDocument) -> bool:
     return same_name and one.effective == other.effective
 
 
-def _listed(documents: Sequence[StoredDocument]) -> Note | list[Note]:
-    latest = [_dated(document) for document in documents[-_MOST_NAMED:]]
+def _listed(documents: Sequence[StoredDocument], *, with_dates: bool) -> Note | list[Note]:
+    latest = [
+        _dated(d) if with_dates else Note("verbatim", text=d.name) for d in documents[-_MOST_NAMED:]
+    ]
     return Note("and_more", first=latest) if len(documents) > _MOST_NAMED else latest
 
 

@@ -23,6 +23,8 @@ class Note:
 
 def place_of(file: str | None, page: int | None) -> Note:
     """A file, with its page if it has pages."""
+    if page and (file or "").lower().endswith((".pptx", ".ppt", ".odp")):
+        return Note("file_slide", file=file, page=page)
     return Note("file_page", file=file, page=page) if page else Note("verbatim", text=file or "")
 
 

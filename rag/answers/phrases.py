@@ -73,6 +73,40 @@ _PHRASES = {
         "※ {file}은(는) {day} 기준으로 {successor}(으)로 대체된 이전 판입니다.",
         "Note: on {day}, {file} is superseded by {successor}.",
     ),
+    "draft": (
+        "※ {file}은(는) 초안(개정안)으로, 시행 중인 규정이 아닙니다.",
+        "Note: {file} is a draft, and is not in force.",
+    ),
+    "repealed": (
+        "※ {file}은(는) 폐지되었거나 기간이 끝나, {day} 기준으로 효력이 없습니다.",
+        "Note: {file} is repealed or has ended, and is not in force on {day}.",
+    ),
+    "clause_upcoming": (
+        "※ {file} {label}의 이 내용은 {date}부터 시행되므로, {day} 기준으로는 아직 효력이 없습니다.",
+        "Note: this wording of {label} in {file} takes effect on {date}, "
+        "so it is not yet in force on {day}.",
+    ),
+    "clause_replaced": (
+        "※ {file} {label}의 이 내용은 {date}부터 새 문구로 대체되었습니다.",
+        "Note: this wording of {label} in {file} was replaced on {date}.",
+    ),
+    "clause_will_change": (
+        "※ {label}은(는) {date}부터 새 문구로 바뀝니다.",
+        "Note: {label} gets a new wording on {date}.",
+    ),
+    "until_then": ("{date} 전까지: {text}", "Until {date}: {text}"),
+    "clause_changed": (
+        "※ {label}은(는) 이번 판에서 바뀐 조항입니다 (이전 판: {other}).",
+        "Note: {label} changed in this edition (the one before: {other}).",
+    ),
+    "clause_added": (
+        "※ {label}은(는) 이번 판에서 신설된 조항입니다 (이전 판: {other}).",
+        "Note: {label} is new in this edition (the one before: {other}).",
+    ),
+    "clause_changes_later": (
+        "※ {label}은(는) 다음 판 {other}에서 바뀌거나 삭제됩니다.",
+        "Note: {label} is changed or removed in the next edition, {other}.",
+    ),
     "editions": (
         "※ {used} 기준입니다. 다른 판: {others}",
         "Note: this is from {used}. Other editions: {others}",
@@ -81,6 +115,10 @@ _PHRASES = {
         "※ {used}의 다른 판일 수 있는 문서가 있습니다: {others}. "
         "어느 쪽이 적용되는지 확인해 주세요.",
         "Note: {used} may have other editions: {others}. Please check which applies.",
+    ),
+    "drafts": (
+        "※ 시행 중이 아닌 초안(개정안)이 있습니다: {others}",
+        "Note: there is a draft, which is not in force: {others}",
     ),
     "dated": ("{file} ({date} 시행)", "{file} (effective {date})"),
     "undated": ("{file} (시행일 불명)", "{file} (undated)"),
@@ -92,6 +130,7 @@ _PHRASES = {
     ),
     "sources": ("근거: {places}", "Sources: {places}"),
     "file_page": ("{file} {page}쪽", "{file} p. {page}"),
+    "file_slide": ("{file} 슬라이드 {page}", "{file} slide {page}"),
     "printed": ("(인쇄 쪽수 {printed})", "(printed {printed})"),
     "table": ("표: {headers}", "Table: {headers}"),
     "searches": ("시도한 검색: {terms}", "Searches tried: {terms}"),
@@ -119,6 +158,50 @@ _PHRASES = {
     "web_failed": ("--web: {cause}", "--web: {cause}"),
     "verbatim": ("{text}", "{text}"),
     "and_more": ("{first} …", "{first} …"),
+    # Pages that were not read in full
+    "notice": (
+        "{place}: {what}. 원문을 확인해 주세요.",
+        "{place}: {what}. Please check the original.",
+    ),
+    "notice.struck_out": ("취소선이 그어진 글은 빼고 읽었습니다", "{text}"),
+    "notice.hidden": ("숨겨지거나 가려진 글은 빼고 읽었습니다", "{text}"),
+    "notice.hidden_sheet": ("숨겨진 시트는 읽지 않았습니다", "{text}"),
+    "notice.symbol": ("읽지 못한 기호가 있습니다", "{text}"),
+    "notice.picture": ("글이 들어 있을 수 있는 그림을 읽지 못했습니다", "{text}"),
+    "notice.ocr": ("OCR이 일부 글자나 숫자를 확신하지 못했습니다", "{text}"),
+    "notice.object": ("차트나 삽입된 개체를 읽지 못했습니다", "{text}"),
+    "notice.field": ("읽지 못한 양식 입력란이 있습니다", "{text}"),
+    "notice.unpaired": ("표의 한 칸에 든 여러 줄을 옆 칸과 짝짓지 못했습니다", "{text}"),
+    "notice.no_value": ("계산된 값이 저장되지 않은 수식이 있습니다", "{text}"),
+    # rag diff
+    "diff.title": ("신구조문대비표", "Comparison of old and new clauses"),
+    "diff.old": ("현행 (개정 전)", "Before"),
+    "diff.new": ("개정 (개정 후)", "After"),
+    "diff.remarks": ("비고", "Remarks"),
+    "diff.added": ("신설", "added"),
+    "diff.removed": ("삭제", "removed"),
+    "diff.changed": ("변경", "changed"),
+    "diff.moved": ("번호 이동", "renumbered"),
+    "diff.count": ("{kind} {count}", "{count} {kind}"),
+    "diff.none": ("바뀐 조항이 없습니다.", "No clause changed."),
+    "diff.figures": ("바뀐 수치:", "Changed figures:"),
+    "diff.front": ("머리말", "Front matter"),
+    "diff.page": ("{page}쪽", "p. {page}"),
+    "diff.answer": (
+        "{old}에서 {new}(으)로 바뀐 내용입니다.",
+        "This is what changed from {old} to {new}.",
+    ),
+    "diff.answer_none": (
+        "{old}와(과) {new}을(를) 비교했으나 바뀐 조항을 찾지 못했습니다.",
+        "No change was found between {old} and {new}.",
+    ),
+    "diff.claim": ("{label} {kind}: {detail}", "{label} {kind}: {detail}"),
+    "diff.bare_claim": ("{label} {kind}", "{label} {kind}"),
+    "diff.more": (
+        "※ 바뀐 조항이 {count}개 더 있습니다. 전체는 rag diff로 볼 수 있습니다.",
+        "Note: {count} more clauses changed; rag diff lists them all.",
+    ),
+    "diff.others": ("※ 그 밖에 개정된 문서: {files}", "Note: also amended: {files}"),
     # Evidence that is not a document's
     "kind.row": ("row", "row"),
     "kind.calculation": ("계산", "calculation"),

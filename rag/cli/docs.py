@@ -17,20 +17,36 @@ def add_to(commands: common.Commands) -> None:
 def run(options: argparse.Namespace) -> int:
     from dataclasses import asdict
 
-    documents = common.open_library(options).documents(as_of=options.as_of)
+    from rag.library import engine_of
+
+    library = common.open_library(options)
+    documents = library.documents(as_of=options.as_of)
+    pending = engine_of(library).pending_files()
     if options.json:
-        common.show_json({"documents": [asdict(document) for document in documents]})
+        common.show_json(
+            {
+                "documents": [asdict(document) for document in documents],
+                "pending": [file._asdict() for file in pending],
+            }
+        )
     else:
         common.show(f"{'STATUS':10}  {'EFFECTIVE':10}  PAGES  OCR  FILE")
         for document in documents:
             common.show(_entry(document))
+        if pending:
+            common.show("\nSince the last build (rag index takes these in):")
+            common.show("\n".join(f"{change:10}  {file}" for file, change in pending))
     return common.DONE
 
 
 def _entry(document: "DocumentInfo") -> str:
     from rag.indexing.report import page_ranges
 
-    unread = f"p. {page_ranges(document.unread_pages)} not read: " if document.unread_pages else ""
+    unread = (
+        f"p. {page_ranges(document.unread_pages)} not read in full: "
+        if document.unread_pages
+        else ""
+    )
     remarks = [
         document.superseded_by and f"superseded by {document.superseded_by}",
         document.duplicate_of and f"same as {document.duplicate_of}",
@@ -38,7 +54,7 @@ def _entry(document: "DocumentInfo") -> str:
         document.note and unread + document.note,
     ]
     line = (
-        f"{document.status:10}  {document.effective_date or '-':10}  {document.pages or '-':>5}  "
+        f"{document.standing or document.status:10}  {document.effective_date or '-':10}  {document.pages or '-':>5}  "
         f"{len(document.ocr_pages) or '-':>3}  {document.file}"
     )
     return "\n".join([line, *(f"{'':38}{remark}" for remark in remarks if remark)])

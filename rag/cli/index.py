@@ -1,13 +1,19 @@
 import argparse
 import sys
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from rag.cli import common
+from rag.errors import NoText
 from rag.paths import as_text
 
 if TYPE_CHECKING:
+    from rag.indexing.comparison import Digest
     from rag.indexing.report import IndexReport, Skip
+    from rag.library import Library
+
+_MOST_SET_ASIDE = 20  # of those that this build did not touch
 
 
 def add_to(commands: common.Commands) -> None:
@@ -26,6 +32,12 @@ def add_to(commands: common.Commands) -> None:
         help="drop a PATH, or a file in one, from the index",
     )
     parser.add_argument("--rebuild", action="store_true", help="read and embed everything again")
+    parser.add_argument("--watch", action="store_true", help="then follow the folders until Ctrl+C")
+    parser.add_argument(
+        "--all-formats",
+        action="store_true",
+        help="let an index of the first release take in sheets, slides, pictures and old Office files",
+    )
     parser.add_argument(
         "--embedder",
         metavar="E",
@@ -47,25 +59,72 @@ def add_to(commands: common.Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from dataclasses import asdict
+    library = common.open_library(options)
+    if not options.watch:
+        return _build(library, options)
+    try:
+        _build(library, options)
+    except NoText as error:  # files may yet come
+        common.notice(common.as_line(str(error)))
+    common.notice("Watching for changes (Ctrl+C stops it)")
+    with suppress(KeyboardInterrupt):
+        _watch(library, options)
+    return common.DONE
+
+
+def _build(library: "Library", options: argparse.Namespace) -> int:
+    from rag.indexing.build import BuildOptions
+    from rag.library import engine_of
+    from rag.paths import path_of
 
     started, bars = time.monotonic(), _Bars()
+    wanted = BuildOptions(
+        paths=[path_of(path) for path in options.paths],
+        forget=[path_of(path) for path in options.forget],
+        rebuild=options.rebuild,
+        all_formats=options.all_formats,
+        may_be_empty=options.watch,
+        passwords=options.password,
+        ask_password=_ask_password if sys.stdin and sys.stdin.isatty() else None,
+        progress=bars.update,
+    )
     try:
-        report = common.open_library(options).index(
-            *options.paths,
-            forget=options.forget,
-            rebuild=options.rebuild,
-            passwords=options.password,
-            ask_password=_ask_password if sys.stdin and sys.stdin.isatty() else None,
-            progress=bars.update,
-        )
+        report = engine_of(library).build(wanted)
     finally:
         bars.close()
-    if options.json:
+    _show(report, started, as_json=options.json)
+    return common.SKIPPED_FILES if report.skipped else common.DONE
+
+
+def _watch(library: "Library", options: argparse.Namespace) -> None:
+    import threading
+
+    from rag.indexing.build import BuildOptions
+    from rag.indexing.watching import Watcher
+    from rag.library import engine_of
+
+    engine = engine_of(library)
+    told = {document.file for document in library.documents()}
+
+    def refresh(digest: "Digest") -> None:
+        started = time.monotonic()
+        report = engine.build(BuildOptions(passwords=options.password, digest=digest))
+        skipped = {skip.file for skip in report.skipped}
+        if report.added or report.changed or report.removed or skipped - told:
+            _show(report, started, as_json=options.json)
+        told.update(skipped)
+
+    Watcher(engine.store, refresh).run(threading.Event())
+
+
+def _show(report: "IndexReport", started: float, *, as_json: bool) -> None:
+    from dataclasses import asdict
+
+    if as_json:
         common.show_json(asdict(report))
     else:
-        common.show(_summary(report, time.monotonic() - started))
-    return common.SKIPPED_FILES if report.skipped else common.DONE
+        common.show(summary(report, time.monotonic() - started))
+    sys.stdout.flush()
 
 
 def _ask_password(file: str) -> str | None:
@@ -77,23 +136,39 @@ def _ask_password(file: str) -> str | None:
         return None
 
 
-def _summary(report: "IndexReport", seconds: float) -> str:
-    from rag.indexing.report import page_ranges
+def summary(report: "IndexReport", seconds: float) -> str:
+    from rag.indexing.report import HELD_BACK, page_ranges
 
     def place(skip: "Skip") -> str:
         return f"{skip.file} p. {page_ranges(skip.pages)}" if skip.pages else skip.file
 
     groups = ("added", "changed", "removed", "unchanged", "skipped")
     counts = ", ".join(f"{len(getattr(report, group))} {group}" for group in groups)
+    held = [skip.file for skip in report.skipped if skip.reason == HELD_BACK]
     return "\n".join(
         [
             f"{counts}. {report.passages:,} passages, {report.embedded:,} embedded now, "
             f"{seconds:.1f} s.",
-            *(f"skipped {skip.file}: {skip.reason}" for skip in report.skipped),
+            *(f"moved {old}: it is now {new}" for old, new in report.moved.items()),
+            *(f"skipped {s.file}: {s.reason}" for s in report.skipped if s.reason != HELD_BACK),
+            *([f"skipped {', '.join(held)}: {HELD_BACK}"] if held else []),
             *(f"not read: {place(skip)}: {skip.reason}" for skip in report.unread_pages),
             *(f"duplicate {copy}: same as {first}" for copy, first in report.duplicates.items()),
+            *_set_aside(report),
         ]
     )
+
+
+def _set_aside(report: "IndexReport") -> list[str]:
+    touched = {*report.added, *report.changed}
+    lines = {
+        f"set aside {file}: {why}": file in touched or why.removeprefix("superseded by ") in touched
+        for file, why in report.set_aside.items()
+    }
+    earlier = [line for line, is_new in lines.items() if not is_new]
+    more = len(earlier) - _MOST_SET_ASIDE
+    rest = [f"and {more} more set aside; rag docs lists them"] if more > 0 else []
+    return [*(line for line, is_new in lines.items() if is_new), *earlier[:_MOST_SET_ASIDE], *rest]
 
 
 class _Bars:

@@ -27,6 +27,7 @@ def add_to(commands: common.Commands) -> None:
         metavar="DIR",
         help="where uploads are kept (default: INDEX-uploads)",
     )
+    add("--watch", action="store_true", help="follow the indexed folders while serving")
     add("--no-browser", action="store_true", help="do not open the page")
     common.add_source_options(parser)
     parser.set_defaults(run=run)
@@ -40,6 +41,7 @@ def run(options: argparse.Namespace) -> int:
 
     import uvicorn
 
+    from rag.indexing.roots import default_uploads
     from rag.serve.api import create_app
     from rag.serve.guard import Access
     from rag.settings import load_settings, server_tokens
@@ -51,9 +53,8 @@ def run(options: argparse.Namespace) -> int:
         token=options.token or token,
         admin_token=options.admin_token or admin_token,
     )
-    index = load_settings(index=options.index).index.resolve()
-    uploads = options.uploads or index.with_name(f"{index.name}-uploads")
-    app = create_app(common.open_library(options), access, uploads)
+    uploads = options.uploads or default_uploads(load_settings(index=options.index).index)
+    app = create_app(common.open_library(options), access, uploads, watch=options.watch)
     is_v6 = ":" in options.host
     try:
         family = socket.AF_INET6 if is_v6 else socket.AF_INET

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 from rag.documents.content import Sentence
+from rag.text.markers import marker_of
+from rag.text.references import label_opened
+from rag.text.strings import squash
 
 _FIRST_CIRCLE, _LAST_CIRCLE = "①", "⑳"
 
@@ -42,8 +46,40 @@ class Clause:
         """What stands from that circled number (2 is ②) to the next. Empty if there is none."""
         current, found = None, []
         for sentence in self.body:
-            if _FIRST_CIRCLE <= sentence.text[0] <= _LAST_CIRCLE:
-                current = ord(sentence.text[0]) - ord(_FIRST_CIRCLE) + 1
+            current = circled_number(sentence) or current
             if current == number:
                 found.append(sentence)
         return found
+
+
+class OutlinePlace(NamedTuple):
+    """The clause that a sentence counts to when editions are compared."""
+
+    kind: Literal["front", "article", "addendum", "annex", "section"]
+    depth: int  # how many headings of the sentence's path lead to it
+    label: str | None = None  # "제4조", "별표 1", "Section 2"
+
+
+def place_in_outline(sentence: Sentence) -> OutlinePlace:
+    """Its annex or 부칙, whole; else its article; else its innermost section."""
+    return _place(tuple(sentence.path))
+
+
+@lru_cache(maxsize=1024)
+def _place(path: tuple[str, ...]) -> OutlinePlace:
+    for depth, heading in enumerate(path, 1):
+        marker = marker_of(heading)
+        if marker and marker.kind in ("annex", "article"):
+            if squash(heading).startswith("부칙"):
+                return OutlinePlace("addendum", depth, "부칙")
+            label = label_opened(heading, heading, is_heading=True)
+            return OutlinePlace("annex" if marker.kind == "annex" else "article", depth, label)
+    if not path:
+        return OutlinePlace("front", 0)
+    return OutlinePlace("section", len(path), label_opened(path[-1], path[-1], is_heading=True))
+
+
+def circled_number(sentence: Sentence) -> int | None:
+    """2 for a sentence that opens with ②."""
+    first = sentence.text[0]
+    return ord(first) - ord(_FIRST_CIRCLE) + 1 if _FIRST_CIRCLE <= first <= _LAST_CIRCLE else None

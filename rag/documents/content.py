@@ -101,6 +101,15 @@ class Facts:
     title: str | None
     effective: str | None = None  # an ISO date
     date_source: str | None = None
+    is_draft: bool = False
+    ends: str | None = None  # the first day on which it no longer applies, by its own words
+    repeals: list[str] = field(default_factory=list)  # the titles of other documents
+    history: list[str] = field(default_factory=list)  # the latest days that its 부칙 name
+    owners: list[str] = field(default_factory=list)  # organisations that its opening names
+    sentences: int = 0
+    sketch: str = ""  # of its wording, for `overlap`
+    # Clauses with a date of their own: each is an OwnDate's fields.
+    own_dates: list[list[Any]] = field(default_factory=list)
 
 
 Content = Page | Passage | Facts  # a document is a stream of these

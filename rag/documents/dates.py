@@ -14,32 +14,41 @@ _DATE = (
 )
 
 
-def _pattern(text: str) -> re.Pattern[str]:
+def dated(text: str) -> re.Pattern[str]:
+    """A pattern in which DATE stands for a date, written in any usual way."""
     return re.compile(text.replace("DATE", f"(?P<date>{_DATE})"), re.IGNORECASE)
 
 
-_STATUTE = _pattern(r"^\[\s*시행\s*DATE\s*\]")
+_STATUTE = dated(r"^\[\s*시행\s*DATE\s*\]")
 _LABEL = (
     r"(?:(?:최종\s?|개정\s?)?(?:시\s?행|적\s?용|발\s?효)\s?(?:일자?)?"
     r"|effective(?: date| from| as of| on)?|in force from|valid from)\s*+[:：|]?\s*DATE"
 )
-_LABELLED = _pattern(rf"(?:^|[(\[<|·,/]\s*|\d[.일]?\s+|^\W+){_LABEL}")
-_IN_MARGIN = _pattern(_LABEL)
-_SUFFIXED = _pattern(r"DATE\s*(?:부터\s?)?(?:개정\s?)?시행\s*(?:$|[)\]>])")
-_COMMENCES = _pattern(
+_LABELLED = dated(rf"(?:^|[(\[<|·,/]\s*|\d[.일]?\s+|^\W+){_LABEL}")
+_IN_MARGIN = dated(_LABEL)
+_SUFFIXED = dated(r"DATE\s*(?:부터\s?)?(?:개정\s?)?시행\s*(?:$|[)\]>])")
+_COMMENCES = dated(
     r"(?:^|\s)(?:이|본)\s?(?:(?!중\s|제\s?\d+조)[^,.]){0,30}?"
     r"(?:[법영령칙]|규정|내규|지침|약관|정책|방침|기준|정관|조례|고시|[규협계]약|개정안?)[은는]\s*"
     r"(?:DATE\s*(?:자?로?부터|부로)\s*(?:개정\s?)?(?:시\s?행|적\s?용|효력)"
     r"|공포\s?(?:한\s?날|일|후\s?(?P<months>\d{1,2})개월이\s?(?:경과한|지난)\s?날)로?부터\s?시행)"
 )
-_COMMENCES_IN_ENGLISH = _pattern(
+_COMMENCES_IN_ENGLISH = dated(
     r"\b(?:this|these) (?:\w+ ){0,3}?"
     r"(?:policy|terms|agreement|rules|regulations?|handbook|act|code|conditions|notice|document"
     r"|guidelines?|edition|version)(?: (?:and|of) \w+)? "
     r"(?:(?:is|are|becomes?) effective|takes? effect|appl(?:y|ies)"
     r"|(?:comes?|enters?) into (?:force|effect))(?: from| on| as of)? DATE"
 )
-_ANNOUNCED = _pattern(r"공고\s?일자?[\s:：)|(은]*DATE")
+_ANNOUNCED = dated(r"공고\s?일자?[\s:：)|(은]*DATE")
+_REVISED = (
+    dated(
+        r"(?:^\W{0,3}|[/|·,(] ?)(?:(?:최종|일부|전부)? ?(?:개정|수정)일?자?|last (?:updated|revised|modified)|revised|updated)(?: on)? ?[:：|]? ?DATE"
+    ),
+    dated(r"^\W{0,3}DATE ?(?:일부|전부)?개정\W?$"),
+)
+_SHORT_IN_NAME = re.compile(r"(?<![\d.제v])([12]\d)([-._]?)([01]\d)\2([0-3]\d)(?![\d호])")
+_MONTH_IN_NAME = re.compile(r"(?<![\d제])(20[0-3]\d)(?:[-._]?([01]\d)|년 ?(\d\d?)월)(?![\d호])")
 _COVER = re.compile(r"\(((?:19|20)\d\d)\.\s?(\d{1,2})\.?\)$")
 _IN_NAME = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-._년 ]{0,2}(\d\d|\d(?=\D))[-._월 ]{0,2}(\d\d?)(?!\d)"
@@ -52,10 +61,11 @@ class DateFinder:
 
     def __init__(self) -> None:
         self._found: dict[str, date] = {}
+        self.history: set[date] = set()
 
     @property
     def result(self) -> tuple[str | None, str | None]:
-        for source in ("statute", "text", "header", "notice", "cover"):
+        for source in ("statute", "text", "header", "notice", "revision", "cover"):
             if source in self._found:
                 return self._found[source].isoformat(), "text" if source == "statute" else source
         return None, None
@@ -65,6 +75,8 @@ class DateFinder:
         if sentence.number <= _FRONT:
             self._keep("statute", _STATUTE.search(text))
             self._keep("notice", _ANNOUNCED.search(sentence.reading))
+            for pattern in _REVISED if len(text) < 80 else ():
+                self._keep("revision", pattern.search(text))
             for pattern in (_LABELLED, _SUFFIXED):
                 for found in pattern.finditer(text):
                     self._keep("text", found)
@@ -87,6 +99,7 @@ class DateFinder:
     def _latest(self, source: str, day: date | None) -> None:
         """Every amendment adds a 부칙; the latest is this edition's."""
         if day:
+            self.history.add(day)
             self._found[source] = max(day, self._found.get(source, day))
 
 
@@ -96,8 +109,11 @@ def states_a_date(text: str) -> bool:
 
 
 def date_in_name(name: str) -> date | None:
-    """The latest full date in a file's name, if it has any."""
-    days = (_valid(*map(int, found.groups())) for found in _IN_NAME.finditer(name))
+    """The latest date in a file's name: 20260301, or else 202603 or 260301."""
+    full = [_valid(*map(int, found.groups())) for found in _IN_NAME.finditer(name)]
+    months = [_valid(int(y), int(a or b), 1) for y, a, b in _MONTH_IN_NAME.findall(name)]
+    short = [_valid(2000 + int(y), int(m), int(d)) for y, _, m, d in _SHORT_IN_NAME.findall(name)]
+    days = next(filter(any, (full, months, short)), [])
     return max(filter(None, days), default=None)
 
 

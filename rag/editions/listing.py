@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from rag.editions.standing import Editions, Standing
+from rag.documents.notices import SEPARATOR
+from rag.editions.standing import Editions, Standing, Void
 from rag.store.protocol import Snapshot
 from rag.store.stored import FlaggedPage
 
@@ -29,6 +30,9 @@ class DocumentInfo:
     duplicate_of: str | None = None
     stale: bool = False  # the file can no longer be read, so its last indexed text is used
     note: str | None = None  # why it, or a part of it, was not read
+    standing: Void | None = None  # why it is not in force, whatever its editions
+    previous: str | None = None  # the edition that it replaces
+    stated_successor: bool = False  # people, and not the files, say what supersedes it
 
 
 def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[DocumentInfo]:
@@ -50,7 +54,8 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
     for document in snapshot.documents:
         standing, pages = editions.standing(document, day), flagged[document.id]
         stale = left_out.pop(document.name, None)
-        causes = dict.fromkeys([stale.note if stale else None, *(page.problem for page in pages)])
+        problems = (part for page in pages for part in (page.problem or "").split(SEPARATOR))
+        causes = dict.fromkeys([stale.note if stale else None, *problems])
         listed.append(
             DocumentInfo(
                 file=document.name,
@@ -64,6 +69,9 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
                 date_source=document.date_source,
                 superseded_by=standing.superseded_by.name if standing.superseded_by else None,
                 stale=stale is not None,
+                standing=standing.void,
+                previous=previous.name if (previous := editions.before(document)) else None,
+                stated_successor=str(document.path) in snapshot.manifest.choices.replaced_by,
                 note="; ".join(filter(None, causes)) or None,
             )
         )
@@ -71,6 +79,6 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
 
 
 def _status(standing: Standing) -> DocumentStatus:
-    if standing.superseded_by:
+    if standing.superseded_by or standing.void == "repealed":
         return "superseded"
-    return "upcoming" if standing.upcoming else "current"
+    return "current" if standing.in_force else "upcoming"

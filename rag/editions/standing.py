@@ -1,16 +1,23 @@
 """Which files are editions of one policy, and which of them is in force on a given day."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
+from operator import itemgetter
+from typing import Literal
 
-from rag.editions.names import bare_folder, bare_stem, bare_title
+from rag.documents.own_dates import OwnDate
+from rag.editions.families import Dated, families_among, have_different_owners
+from rag.editions.names import bare, bare_stem, bare_title
+from rag.editions.validity import end_of, is_draft
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
 
-_Family = tuple[str | None, ...]  # files of one family with different dates are editions
+Void = Literal["draft", "repealed"]
+
+_DAY = itemgetter(0)
 
 
 @dataclass(frozen=True)
@@ -19,14 +26,28 @@ class Standing:
 
     document: StoredDocument
     among: "Editions"
+    day: date
     superseded_by: StoredDocument | None = None
     upcoming: bool = False  # it takes effect later
+    void: Void | None = None
     set_aside: bool = False  # search passes over it, since another edition applies
 
     @property
     def in_force(self) -> bool:
-        """Whether it has taken effect, and no later edition has."""
-        return not self.upcoming and self.superseded_by is None
+        """Whether it has taken effect and has not ended, and no later edition has begun."""
+        return not self.upcoming and self.superseded_by is None and self.void is None
+
+    def lapse_at(self, sentence: int) -> OwnDate | None:
+        """The date of its own by which a sentence does not apply on the day, if there is one."""
+        today = self.day.isoformat()
+        owns = (OwnDate(*own) for own in self.document.facts.own_dates)
+        lapses = (
+            o for o in owns if o.first <= sentence <= o.last and o.is_until == (o.day <= today)
+        )
+        return next(lapses, None)
+
+    def in_force_at(self, sentence: int) -> bool:
+        return self.in_force and self.lapse_at(sentence) is None
 
     # A thousand files may share a title, so these two are listed only for one that is cited.
     @property
@@ -46,39 +67,65 @@ class Editions:
     def __init__(self, documents: Iterable[StoredDocument]) -> None:
         self._documents = list(documents)
         self._set_aside: tuple[date | None, list[StoredDocument]] = (None, [])
+        self._drafts = {document.id for document in self._documents if is_draft(document)}
         self._namesakes: defaultdict[tuple[str, str], list[StoredDocument]] = defaultdict(list)
         for document in self._documents:
             for name in _names(document):
                 self._namesakes[name].append(document)
-        self._families: defaultdict[_Family, list[StoredDocument]] = defaultdict(list)
-        for document in sorted(self._documents, key=_order):
-            for family in _filed_under(document):
-                self._families[family].append(document)
+        enacted = [document for document in self._documents if document.id not in self._drafts]
+        self._families: dict[int, tuple[date, list[Dated]]] = {
+            document.id: (day, family)
+            for family in families_among(enacted)
+            for day, document in family
+        }
+        by_path = {document.path: document for document in enacted}
+        self._successors = {
+            document.id: by_path[document.replaced_by]
+            for document in self._documents
+            if document.replaced_by in by_path
+        }
+        self._predecessors: defaultdict[int, list[StoredDocument]] = defaultdict(list)
+        for document in (d for d in self._documents if d.id in self._successors):
+            self._predecessors[self._successors[document.id].id].append(document)
+        self._ends = dict(self._repeals(enacted))
+        self._ends |= {d.id: end for d in self._documents if (end := end_of(d))}
 
     def standing(self, document: StoredDocument, day: date) -> Standing:
         """Where a document stands among its editions on a day."""
-        if (own := document.effective) is None:
-            return Standing(document, self)
-        families = self._families_of(document)
-        following = [
-            family[place]
-            for family in families
-            if (place := bisect_right(family, own, key=_day)) < len(family)
-        ]
-        successor = min((o for o in following if _day(o) <= day), key=_order, default=None)
+        if document.id in self._drafts:
+            is_needless = self._has_enacted_namesake(document, day)
+            return Standing(document, self, day, void="draft", set_aside=is_needless)
+        own, family = self._families.get(document.id, (document.effective or date.min, []))
+        successor = self._successor(document, day)
         # Before any edition has begun, the first stays findable, marked as not yet in force.
-        waits = own > day and any(_day(family[0]) < own for family in families)
-        return Standing(document, self, successor, own > day, successor is not None or waits)
+        has_earlier = (family and _DAY(family[0]) < own) or document.id in self._predecessors
+        set_aside = successor is not None or (own > day and bool(has_earlier))
+        if self._has_ended(document, day):
+            set_aside = set_aside or self._has_enacted_namesake(document, day)
+            return Standing(document, self, day, successor, void="repealed", set_aside=set_aside)
+        return Standing(document, self, day, successor, own > day, set_aside=set_aside)
 
     def editions_of(self, document: StoredDocument) -> tuple[StoredDocument, ...]:
-        members = (other for family in self._families_of(document) for other in family)
-        return tuple(sorted((o for o in members if o.effective != document.effective), key=_order))
+        own, family = self._families.get(document.id, (date.min, []))
+        members = [other for day, other in family if day != own]
+        stated = [*self._predecessors.get(document.id, []), self._successors.get(document.id)]
+        return tuple({other.id: other for other in (*members, *filter(None, stated))}.values())
+
+    def before(self, document: StoredDocument) -> StoredDocument | None:
+        """The edition that it replaces."""
+        if stated := self._predecessors.get(document.id):
+            return max(stated, key=lambda other: other.effective or date.min)
+        own, family = self._families.get(document.id, (date.min, []))
+        place = bisect_left(family, own, key=_DAY)
+        return family[place - 1][1] if place else None
+
+    def after(self, document: StoredDocument) -> StoredDocument | None:
+        """The edition that replaces it, or will."""
+        return self._successor(document, date.max)
 
     def lookalikes_of(self, document: StoredDocument) -> tuple[StoredDocument, ...]:
         known = {document.id, *(edition.id for edition in self.editions_of(document))}
-        related = {o.id: o for name in _names(document) for o in self._namesakes[name]}
-        others = (other for other in related.values() if other.id not in known)
-        return tuple(other for other in others if _may_be_editions(document, other))
+        return tuple(other for other in self._related(document) if other.id not in known)
 
     def set_aside(self, day: date) -> list[StoredDocument]:
         """The documents that search passes over on a day, since another edition applies."""
@@ -88,15 +135,54 @@ class Editions:
             self._set_aside = (day, documents)
         return documents
 
-    def _families_of(self, document: StoredDocument) -> list[list[StoredDocument]]:
-        """Each is oldest first."""
-        names = _filed_under(document)
-        # "A사 취업규칙" and "B사 취업규칙" share a title, not a policy. A file whose name is no
-        # more than a date is an edition of either.
-        if len(names) > 1:
-            by_name, whole_folder = names
-            names = [by_name, (*by_name[:-1], "")] if bare_stem(document) else [whole_folder]
-        return [self._families[name] for name in names if name in self._families]
+    def _successor(self, document: StoredDocument, day: date) -> StoredDocument | None:
+        if (stated := self._successors.get(document.id)) and (stated.effective or date.min) <= day:
+            return stated
+        own, family = self._families.get(document.id, (date.max, []))
+        for place in range(bisect_right(family, own, key=_DAY), len(family)):
+            begins, other = family[place]
+            if (
+                other.replaced_by != document.path
+            ):  # people have said that it is the other way round
+                return other if begins <= day else None
+        return None
+
+    def _has_ended(self, document: StoredDocument, day: date) -> bool:
+        return document.id in self._ends and self._ends[document.id] <= day
+
+    def _has_enacted_namesake(self, document: StoredDocument, day: date) -> bool:
+        return any(
+            other.id not in self._drafts
+            and not self._has_ended(other, day)
+            and self._successor(other, day) is None
+            and not have_different_owners(document, other)
+            for other in self._related(document)
+        )
+
+    def _related(self, document: StoredDocument) -> Iterator[StoredDocument]:
+        seen = {document.id}
+        for other in (other for name in _names(document) for other in self._namesakes[name]):
+            if other.id not in seen and _may_be_editions(document, other):
+                seen.add(other.id)
+                yield other
+
+    def _repeals(self, enacted: list[StoredDocument]) -> Iterator[tuple[int, date]]:
+        """A rule's 부칙 may repeal another rule by name. It reaches only into its own folder."""
+        for document in enacted:
+            for title in document.facts.repeals:
+                for other in self._namesakes.get(("title", bare(title)), []):
+                    is_near = other.path.parent == document.path.parent
+                    day = document.effective
+                    is_earlier = day and other.effective and other.effective < day
+                    is_other = bare_title(other) != bare_title(document)
+                    if (
+                        day
+                        and is_near
+                        and is_earlier
+                        and is_other
+                        and not have_different_owners(document, other)
+                    ):
+                        yield other.id, day
 
 
 class EditionsCache:
@@ -113,30 +199,9 @@ class EditionsCache:
         return known[1]
 
 
-def _filed_under(document: StoredDocument) -> list[_Family]:
-    """Its stated policy; or its title in its folder, with its file's name and with any."""
-    if not document.effective:
-        return []
-    if document.policy:
-        return [(document.policy,)]
-    # This year's notice does not replace last year's.
-    if not document.facts.title or document.date_source == "notice" or not bare_title(document):
-        return []
-    place = bare_title(document), bare_folder(document)
-    return [(*place, bare_stem(document)), (*place, None)]
-
-
 def _names(document: StoredDocument) -> list[tuple[str, str]]:
     names = {"policy": document.policy, "title": bare_title(document), "name": bare_stem(document)}
     return [(kind, name) for kind, name in names.items() if name]
-
-
-def _day(document: StoredDocument) -> date:
-    return document.effective or date.min
-
-
-def _order(document: StoredDocument) -> tuple[date, str]:
-    return _day(document), document.name
 
 
 def _may_be_editions(one: StoredDocument, other: StoredDocument) -> bool:

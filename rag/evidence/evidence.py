@@ -63,7 +63,7 @@ def evidence_of(snapshot: Snapshot, standing: Standing, sentence: Sentence) -> E
                 printed_page=page.printed,
                 ocr=page.ocr or sentence.ocr,
                 effective_date=document.effective_date,
-                in_force=standing.in_force,
+                in_force=standing.in_force_at(sentence.number),
                 headers=sentence.headed_cells if has_headers else sentence.caption,
             )
         )

@@ -3,9 +3,10 @@
 import errno
 import stat
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePath
 
 from rag.paths import as_text
@@ -14,6 +15,7 @@ from rag.text.strings import nfc, printable
 SIDECAR = "editions.toml"
 GLOSSARIES = ("glossary.csv", "glossary.tsv", "glossary")
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
+_UNFINISHED = (".crdownload", ".part", ".partial", ".filepart")  # a download or a copy under way
 
 
 @dataclass
@@ -22,13 +24,26 @@ class FoundFiles:
 
     files: dict[Path, str] = field(default_factory=dict)  # and the name each is cited by
     unreachable: dict[Path, str] = field(default_factory=dict)  # and why
-    empty: list[Path] = field(default_factory=list)  # indexed folders with nothing at all in them
+    empty: list[Path] = field(default_factory=list)  # indexed folders with nothing to see in them
+    excluded: list[Path] = field(default_factory=list)
     sidecars: list[Path] = field(default_factory=list)
     glossaries: list[Path] = field(default_factory=list)
 
+    def is_excluded(self, path: Path) -> bool:
+        """However its Hangul is composed, which a copy to or from a Mac changes."""
+        if not self.excluded:
+            return False
+        return not self._forgotten.isdisjoint(map(display_name, (path, *path.parents)))
 
-def find_files(roots: list[Path], *, index: Path, excluded: list[Path]) -> FoundFiles:
-    found = FoundFiles()
+    @cached_property
+    def _forgotten(self) -> set[str]:
+        return set(map(display_name, self.excluded))
+
+
+def find_files(
+    roots: list[Path], *, index: Path, excluded: list[Path], uploads: Sequence[str] = ()
+) -> FoundFiles:
+    found = FoundFiles(excluded=excluded)
     depths: dict[Path, int] = {}  # how many parts of its path name a file
     visited = {index.resolve()}
     for root in roots:
@@ -40,10 +55,10 @@ def find_files(roots: list[Path], *, index: Path, excluded: list[Path]) -> Found
                 found.sidecars.append(root.with_name(SIDECAR))
             continue
         with suppress(OSError):  # the walk reports it
-            if not any(root.iterdir()):
+            if all(map(_is_clutter, root.iterdir())) and str(root) not in uploads:
                 found.empty.append(root)
         for path in _walk(root, visited, found.unreachable):
-            if any(path.is_relative_to(forgotten) for forgotten in excluded):
+            if found.is_excluded(path):
                 continue
             if path.name.lower() == SIDECAR:
                 found.sidecars.append(path)
@@ -60,7 +75,8 @@ def find_files(roots: list[Path], *, index: Path, excluded: list[Path]) -> Found
         clashing = [path for path in clashing if twins[display_name(path)] == 1]
         if not clashing:
             break
-        for path in clashing:
+        # An upload gives way, so that a folder's file keeps the name that it is cited by.
+        for path in [path for path in clashing if str(path.parent) in uploads] or clashing:
             depths[path] += 1
     seen: Counter[str] = Counter()
     for path, name in names.items():  # only spellings that differ by normalisation still clash
@@ -71,6 +87,11 @@ def find_files(roots: list[Path], *, index: Path, excluded: list[Path]) -> Found
 
 def display_name(path: PurePath) -> str:
     return printable(nfc(as_text(path.as_posix()))).replace("\n", " ")
+
+
+def _is_clutter(path: Path) -> bool:
+    name = path.name.lower()
+    return name.startswith((".", "~$")) or name in _CLUTTER or name.endswith(_UNFINISHED)
 
 
 def _walk(root: Path, visited: set[Path], unreachable: dict[Path, str]) -> Iterator[Path]:
@@ -90,7 +111,7 @@ def _walk(root: Path, visited: set[Path], unreachable: dict[Path, str]) -> Itera
             continue
         folders = []
         for path in entries:
-            if path.name.startswith((".", "~$")) or path.name.lower() in _CLUTTER:
+            if _is_clutter(path):
                 continue
             try:
                 mode = path.stat().st_mode

@@ -1,8 +1,17 @@
 """What a build did."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
+
+from rag.editions.standing import Editions, Standing
+from rag.store.stored import StoredDocument
 
 KEPT = "; its last indexed text is kept"
+HELD_BACK = (
+    "this index was made before such files were supported, and one may be confidential; "
+    "take them all in with: rag index --all-formats, or name one: rag index FILE"
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,23 @@ class IndexReport:
     duplicates: dict[str, str] = field(default_factory=dict)  # a copy, and the file it equals
     passages: int = 0
     embedded: int = 0  # passages embedded by this run
+    set_aside: dict[str, str] = field(default_factory=dict)  # a file that is not in force, and why
+    moved: dict[str, str] = field(default_factory=dict)  # an indexed path, and where it is now
+
+
+def set_aside_in(documents: Sequence[StoredDocument], day: date) -> dict[str, str]:
+    editions = Editions(documents)
+    standings = (editions.standing(document, day) for document in documents)
+    return {s.document.name: _why(s) for s in standings if s.set_aside or s.void}
+
+
+def _why(standing: Standing) -> str:
+    if standing.superseded_by:
+        return f"superseded by {standing.superseded_by.name}"
+    if standing.void:
+        return "a draft" if standing.void == "draft" else "repealed"
+    earlier = standing.among.before(standing.document)
+    return f"it will replace {earlier.name}" if earlier else "it takes effect later"
 
 
 def page_ranges(pages: tuple[int, ...]) -> str:

@@ -2,7 +2,9 @@
 
 import logging
 import tomllib
+from collections.abc import Mapping
 from datetime import date
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePath
 
 from rag.errors import DocumentError, StoreError
@@ -12,6 +14,8 @@ from rag.text.decoding import decode
 from rag.text.strings import nfc
 
 log = logging.getLogger(__name__)
+
+_KEYS = {"effective", "ends", "draft", "policy", "replaces"}
 
 
 def read_sidecars(found: FoundFiles, before: StatedEditions) -> StatedEditions:
@@ -30,24 +34,71 @@ def read_sidecars(found: FoundFiles, before: StatedEditions) -> StatedEditions:
             raise StoreError(f'{where}: {error}; an entry begins ["file name.pdf"]') from error
         for name, entry in entries.items():
             checked = _checked(entry, f"{where}: {name}")
-            named = PurePath(display_name(sidecar.parent), name.replace("\\", "/"))
-            if path := paths.get(display_name(named)):
-                stated[str(path)] = checked
-            else:
-                log.warning("%s names %s, which is not among the indexed files.", where, name)
+            replaced = entry.get("replaces", [])
+            names = [name, *([replaced] if isinstance(replaced, str) else replaced)]
+            path, *olds = [_find(str(each), sidecar, paths) for each in names]
+            if path:
+                stated[str(path)] = {**stated.get(str(path), {}), **checked}
+                for old in filter(None, olds):
+                    stated[str(old)] = {**stated.get(str(old), {}), "replaced_by": str(path)}
+        successors = {old: e["replaced_by"] for old, e in stated.items() if "replaced_by" in e}
+        if goes_in_a_circle(successors):
+            raise StoreError(f"{where}: files replace each other in a circle; take one out")
     return stated
 
 
+def goes_in_a_circle(successors: Mapping[str, str]) -> bool:
+    """Whether following what replaces what would never end."""
+    try:
+        TopologicalSorter({old: [new] for old, new in successors.items()}).prepare()
+    except CycleError:
+        return True
+    return False
+
+
+def with_copies(stated: StatedEditions, originals: Mapping[Path, Path]) -> StatedEditions:
+    """What is said of a copy, which is not indexed, holds for the file that it equals."""
+
+    def indexed(path: str) -> str:
+        return str(originals.get(Path(path), path))
+
+    merged: dict[str, dict[str, str]] = {}
+    for path in sorted(stated, key=lambda path: Path(path) not in originals):
+        merged.setdefault(indexed(path), {}).update(stated[path])
+    for path, entry in merged.items():
+        if "replaced_by" in entry and (successor := indexed(entry.pop("replaced_by"))) != path:
+            entry["replaced_by"] = successor
+    return merged
+
+
+def _find(name: str, sidecar: Path, paths: Mapping[str, Path]) -> Path | None:
+    named = PurePath(display_name(sidecar.parent), name.replace("\\", "/"))
+    if (path := paths.get(display_name(named))) is None:
+        log.warning(
+            "%s names %s, which is not among the indexed files.", display_name(sidecar), name
+        )
+    return path
+
+
 def _checked(entry: object, where: str) -> dict[str, str]:
-    if not isinstance(entry, dict) or not entry.keys() <= {"effective", "policy"}:
+    if not isinstance(entry, dict) or not entry.keys() <= _KEYS:
         raise StoreError(
             f'{where}: write the file name in quotes, ["name.pdf"], and under it only '
-            'effective = 2025-03-01 and policy = "a name"'
+            'effective = 2025-03-01, ends = 2026-02-28, draft = true, policy = "a name" '
+            'and replaces = "old.pdf"'
         )
-    checked = {key: nfc(str(value)).strip() for key, value in entry.items()}
-    if "effective" in checked:
+    if not isinstance(entry.get("replaces", ""), str | list):
+        raise StoreError(f'{where}: replaces must be a file\'s name, like "old.pdf"')
+    checked = {key: nfc(str(value)).strip() for key, value in entry.items() if key != "replaces"}
+    for key in checked.keys() & {"effective", "ends"}:
         try:
-            checked["effective"] = date.fromisoformat(checked["effective"]).isoformat()
+            checked[key] = date.fromisoformat(checked[key]).isoformat()
         except ValueError:
-            raise StoreError(f"{where}: effective must be a date like 2025-03-01") from None
+            raise StoreError(f"{where}: {key} must be a date like 2025-03-01") from None
+    if checked.get("ends", "9999") < checked.get("effective", ""):
+        raise StoreError(f"{where}: it ends before it takes effect")
+    if "draft" in checked:
+        checked["draft"] = checked["draft"].lower()
+        if checked["draft"] not in ("true", "false"):
+            raise StoreError(f"{where}: draft must be true or false")
     return checked

@@ -32,7 +32,7 @@ class Hit:
     logit: float  # the reranker's
     fused: float  # 1: first by both keywords and vectors
     named: bool  # the query names this clause by its number
-    stray: bool  # a blank form that was not asked for, or the twin of the case that was
+    stray: bool  # a blank form, a draft or repealed rule, or the twin of the case asked for
 
     @property
     def score(self) -> float:
@@ -56,5 +56,5 @@ def result_of(hit: Hit, standing: Standing) -> SearchResult:
         text=passage.text,
         score=round(hit.score, 4),
         effective_date=document.effective_date,
-        in_force=standing.in_force,
+        in_force=standing.in_force_at(passage.last_sentence),
     )

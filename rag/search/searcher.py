@@ -55,10 +55,12 @@ class Searcher:
         keywords = self._keyword_scores(query.text, among)
         fused = _fuse(keywords, self._vector_scores(query.text, among))
         passages = self.snapshot.passages(sorted(fused, key=fused.__getitem__, reverse=True))
-        strays = {passage.id for passage in passages if _is_stray(passage, question)}
+        passages = [passage for passage in passages if not self._has_twin_in_force(passage)]
+        strays = {p.id for p in passages if _is_stray(p, question)} | self._void(passages)
         passages.sort(key=lambda passage: passage.id in strays)
         named = self._named(question, passages, fused)
-        passages = self.snapshot.passages(named) + [p for p in passages if p.id not in named]
+        asked_for = [p for p in self.snapshot.passages(named) if not self._has_twin_in_force(p)]
+        passages = asked_for + [p for p in passages if p.id not in named]
         logits = self._rerank(query.text, passages[:_SHALLOW])
         if self.stages.deepen and probability(max(logits, default=0)) < LOOKS_LIKE_AN_ANSWER:
             logits += self._rerank(query.text, passages[_SHALLOW:_DEEP])
@@ -91,6 +93,18 @@ class Searcher:
         if within:
             return Filter.within(within)
         return Filter(without=frozenset(d.id for d in self.editions.set_aside(self.day)))
+
+    def _has_twin_in_force(self, passage: StoredPassage) -> bool:
+        """Whether it is the wording, of an article printed twice, that does not apply."""
+        if not passage.document.facts.own_dates:
+            return False
+        lapse = self.editions.standing(passage.document, self.day).lapse_at(passage.last_sentence)
+        return bool(lapse and lapse.has_twin)
+
+    def _void(self, passages: list[StoredPassage]) -> set[int]:
+        """Those of drafts and repealed rules, if there are others to come before them."""
+        void = {p.id for p in passages if self.editions.standing(p.document, self.day).void}
+        return void if len(void) < len(passages) else set()
 
     def _keyword_scores(self, query: str, among: Filter) -> Scores:
         if not self.stages.keywords:

@@ -1,12 +1,15 @@
 """The HTTP API, and the web page over it."""
 
+import logging
 import mimetypes
 import secrets
-from collections.abc import Callable
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import anyio
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
@@ -18,15 +21,22 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from rag import errors
+from rag.answers.amendments.tables import as_docx, as_html
+from rag.answers.amendments.wording import Amendment
 from rag.answers.answer import Answer
 from rag.answers.run import Event
+from rag.editions.changes import changes_between
 from rag.editions.listing import DocumentInfo
 from rag.evidence.pages import PageView
+from rag.indexing.comparison import Digest
+from rag.indexing.watching import Watcher
 from rag.library import Library, engine_of
 from rag.serve import schemas
 from rag.serve.guard import Access, Guard
 from rag.serve.streaming import answer_events
 from rag.serve.uploads import Uploads
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -46,14 +56,18 @@ _OPEN_API: dict[str, Any] = {
 }
 
 
-def create_app(library: Library, access: Access, uploads_folder: Path) -> FastAPI:
-    """The API and the page over one library."""
+def create_app(
+    library: Library, access: Access, uploads_folder: Path, *, watch: bool = False
+) -> FastAPI:
+    """The API and the page over one library. With `watch`, it follows the indexed folders."""
+    uploads = Uploads(library, uploads_folder)
     # FastAPI's own docs pages load scripts from other hosts.
     app = FastAPI(
         title="policy-rag",
         version="1",
         docs_url=None,
         redoc_url=None,
+        lifespan=partial(_watching, library, uploads) if watch else None,
         # Else OTEL_* variables would export each request's address, which holds search terms.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
@@ -61,10 +75,33 @@ def create_app(library: Library, access: Access, uploads_folder: Path) -> FastAP
     for kind in (errors.RagError, HTTPException, RequestValidationError, OSError, ClientDisconnect):
         app.add_exception_handler(kind, _problem)
     app.include_router(_questions(library))
-    app.include_router(_documents(library, access, Uploads(library, uploads_folder)))
+    app.include_router(_documents(library, access, uploads))
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app
+
+
+@asynccontextmanager
+async def _watching(library: Library, uploads: Uploads, _: FastAPI) -> AsyncIterator[None]:
+    def refresh(digest: Digest) -> None:
+        report = uploads.refresh(digest)
+        for group in ("added", "changed", "removed"):
+            for file in getattr(report, group):
+                log.info("%s %s", group, file)
+        news = [f"skipped {skip.file}: {skip.reason}" for skip in report.skipped]
+        news += [f"not read: {skip.file}: {skip.reason}" for skip in report.unread_pages]
+        news += [f"set aside {file}: {why}" for file, why in report.set_aside.items()]
+        for line in (line for line in news if line not in told):
+            log.info("%s", line)
+        told.update(news)
+
+    stop, told = threading.Event(), set[str]()
+    watcher = Watcher(engine_of(library).store, refresh)
+    threading.Thread(target=watcher.run, args=[stop], daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
 
 
 def _questions(library: Library) -> APIRouter:
@@ -103,6 +140,26 @@ def _questions(library: Library) -> APIRouter:
         """The best passages, with no language model."""
         results = await work(library.search, q, k=k, file=file, as_of=as_of)
         return schemas.SearchReply(query=q, results=results)
+
+    def compared(old: str, new: str) -> Amendment:
+        before, after = (engine_of(library).edition(name) for name in (old, new))
+        return Amendment(before, after, changes_between(before, after))
+
+    @router.get("/diff")
+    async def diff(old: str, new: str) -> schemas.DiffReply:
+        """What changed from one indexed document to another."""
+        amendment = await work(compared, old, new)
+        return schemas.DiffReply(
+            changes=[schemas.ClauseChange.model_validate(change) for change in amendment.changes],
+            warnings=[note.text(amendment.korean) for note in amendment.warnings()],
+        )
+
+    @router.get("/diff/table", response_class=Response)
+    async def diff_table(old: str, new: str, kind: Literal["docx", "html"] = "docx") -> Response:
+        """The same as a table of old and new clauses (신구조문대비표), to download."""
+        data = await work(as_docx if kind == "docx" else as_html, await work(compared, old, new))
+        download = {"Content-Disposition": f'attachment; filename="changes.{kind}"'}
+        return Response(data, media_type="application/octet-stream", headers=download)
 
     @router.get("/page")
     async def page(file: str, page: int | None = None, quote: str = "") -> PageView:
@@ -164,6 +221,16 @@ def _documents(library: Library, access: Access, uploads: Uploads) -> APIRouter:
     def remove(name: str) -> None:
         """Removes a document from the index. Only an uploaded file is also deleted."""
         uploads.remove(name)
+
+    @router.put("/replacements", status_code=204)
+    def replace(old: str, new: str) -> None:
+        """Says that one indexed file replaces another, from its effective date or else at once."""
+        uploads.state_successor(old, new)
+
+    @router.delete("/replacements", status_code=204)
+    def undo_replacement(old: str) -> None:
+        """Takes back what was said to replace a file."""
+        uploads.state_successor(old, None)
 
     return router
 

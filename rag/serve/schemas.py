@@ -5,7 +5,9 @@ from datetime import date
 from pydantic import BaseModel, ConfigDict, Field
 
 from rag.answers.audit.finding import Finding
+from rag.editions.changes import ChangeKind
 from rag.editions.listing import DocumentStatus
+from rag.editions.standing import Void
 from rag.search.results import SearchResult
 
 
@@ -65,6 +67,41 @@ class Document(BaseModel):
     superseded_by: str | None
     duplicate_of: str | None
     note: str | None
+    standing: Void | None = None
+    previous: str | None = Field(None, description="The edition that it replaces.")
+    stated_successor: bool = Field(False, description="Set through /api/replacements.")
+
+
+class ChangedClause(BaseModel):
+    """A clause as one of two editions has it."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    file: str
+    page: int | None
+    text: str
+    label: str
+    pieces: list[tuple[str, bool]] = Field(description="The text; true marks what differs.")
+    quote: str = Field(description="Where the change stands, for /api/page.")
+
+
+class ClauseChange(BaseModel):
+    """As `rag diff --json` prints it, with the marks and the figures."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    kind: ChangeKind
+    label: str
+    old: ChangedClause | None
+    new: ChangedClause | None
+    figures: list[tuple[str, str]]
+
+
+class DiffReply(BaseModel):
+    """What differs between two documents. Changed figures come first."""
+
+    changes: list[ClauseChange]
+    warnings: list[str]
 
 
 class Progress(BaseModel):

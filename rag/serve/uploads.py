@@ -5,12 +5,16 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from rag.editions.listing import DocumentInfo
 from rag.errors import DocumentError, IndexBusy, NoText, NotIndexed, RagError, UsageError
+from rag.indexing.build import BuildOptions
+from rag.indexing.comparison import Digest
 from rag.indexing.files import GLOSSARIES, SIDECAR
-from rag.indexing.report import KEPT
-from rag.library import Library
+from rag.indexing.replacing import state_successor
+from rag.indexing.report import KEPT, IndexReport
+from rag.library import Library, engine_of
 from rag.paths import as_path, as_text
 from rag.text.strings import nfc, printable
 
@@ -48,7 +52,7 @@ class Uploads:
             received.replace(target)
             try:
                 with suppress(NoText):  # the file's own entry says why
-                    self._library.index(self.folder, target, progress=self._report)
+                    self._build(paths=[self.folder, target], uploads=self.folder)
                 entry = next(d for d in self._library.documents() if d.path == str(target))
                 if entry.status == "skipped" or entry.stale:
                     cause = (entry.note or "").partition(KEPT)[0]
@@ -73,6 +77,18 @@ class Uploads:
             self._library.index(forget=[path], progress=self._report)
             if path.parent == self.folder:
                 path.unlink(missing_ok=True)
+
+    def state_successor(self, old: str, new: str | None) -> None:
+        with self._changing():
+            state_successor(engine_of(self._library).store, old, new)
+
+    def refresh(self, digest: Digest) -> IndexReport:
+        """What a watcher does when a folder has changed."""
+        with self._changing():
+            return self._build(digest=digest)
+
+    def _build(self, **options: Any) -> IndexReport:
+        return engine_of(self._library).build(BuildOptions(**options, progress=self._report))
 
     def _report(self, stage: str, done: int, total: int) -> None:
         self.progress = stage, done, total

@@ -11,6 +11,7 @@ from typing import BinaryIO, Protocol
 from rag.documents.content import Page, Sentence
 from rag.models.embedders import EmbedderId, Vectors
 from rag.store.stored import (
+    Choices,
     FileChange,
     Filter,
     FlaggedPage,
@@ -44,7 +45,7 @@ class Store(Protocol):
         """Makes the index if need be. IndexBusy, at once, while another writer is open.
 
         With `rebuild`, every file counts as unread and every passage as unembedded, and the index
-        answers meanwhile. A damaged one is emptied instead, keeping its manifest's paths; where
+        answers meanwhile. A damaged one is emptied instead, keeping its paths and choices; where
         those are lost too, it is left alone unless `may_lose_paths`.
         """
 
@@ -135,6 +136,12 @@ class Writer(Catalogue, Protocol):
         embedder: EmbedderId,
     ) -> None:
         """Saves these in the manifest; the embedder only while no vectors are published."""
+
+    def choose(self, choices: Choices) -> None:
+        """Saves these in the manifest."""
+
+    def move(self, old: Path, new: Path) -> None:
+        """Gives the documents under one path their places under another. Nothing is read."""
 
     def put(self, document: NewDocument) -> None:
         """Adds a document, in place of any from the same path. Keywords find it at once."""

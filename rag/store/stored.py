@@ -12,9 +12,18 @@ from rag.documents.dates import date_in_name
 from rag.models.embedders import EmbedderId
 
 Scores = dict[int, float]  # by passage id, best first
-StatedEditions = Mapping[str, Mapping[str, str]]  # by a document's path: "effective" and "policy"
+StatedEditions = Mapping[str, Mapping[str, str]]  # by a document's path: editions.toml's keys
 Glossaries = Mapping[str, Mapping[str, Sequence[str]]]  # by a file's path: each word's terms
 FileChange = Literal["changed", "missing"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """What people decided about an index, which no folder records."""
+
+    uploads: Sequence[str] = ()  # those of its paths that hold uploaded files
+    replaced_by: Mapping[str, str] = field(default_factory=dict)  # a path, and its successor's
+    holds_back: bool = False  # it skips the kinds of file that format 1 skipped, until told
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +34,7 @@ class Manifest:
     excluded: Sequence[str] = ()  # forgotten files inside those paths
     stated: StatedEditions = field(default_factory=dict)  # from editions.toml
     glossaries: Glossaries = field(default_factory=dict)
+    choices: Choices = Choices()
     embedder: EmbedderId | None = None
     dimension: int = 0  # of the published vectors; 0 while there are none
     passages: int = 0
@@ -53,9 +63,11 @@ class StoredDocument:
     paged: bool
     facts: Facts
     effective: date | None
-    date_source: str | None  # sidecar, text, notice, cover or file name
+    date_source: str | None  # sidecar, text, header, notice, revision, cover or file name
     policy: str | None  # the sidecar's name for what this is an edition of
     stated: Mapping[str, str] = field(default_factory=dict, compare=False)  # all said of it
+    replaced_by: Path | None = None  # as editions.toml or the page says
+    is_upload: bool = False
 
     @property
     def effective_date(self) -> str | None:
@@ -148,9 +160,10 @@ def effective_day(
     """When a document takes effect and who says so: editions.toml, else its text, else its name."""
     if stated.get("effective"):
         return date.fromisoformat(stated["effective"]), "sidecar"
-    if facts.effective:
+    in_name = date_in_name(name.rpartition("/")[2])
+    if facts.effective and not (in_name and facts.date_source == "revision"):
         return date.fromisoformat(facts.effective), facts.date_source
-    if in_name := date_in_name(name.rpartition("/")[2]):
+    if in_name:
         return in_name, "file name"
     return None, None
 

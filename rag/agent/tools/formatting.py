@@ -37,6 +37,7 @@ def listed(standing: Standing) -> str:
         f"{document.pages} {'pages' if document.paged else 'parts'}",
         document.effective and f"effective {document.effective}",
         not standing.in_force and "NOT IN FORCE",
+        standing.void,
     ]
     title = shorten(one_line(document.title), 60)
     return f"- {document.name}: {title} ({', '.join(str(d) for d in details if d)})"

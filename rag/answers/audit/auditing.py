@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rag.answers.audit.finding import Finding
 from rag.answers.audit.sources import Source, sources_of
+from rag.answers.page_notices import notices_on
 from rag.answers.run import Run
 from rag.answers.services import Services
 from rag.evidence.citation import Citation
@@ -56,11 +57,26 @@ def _finding(sentence: str, sources: list[Source], run: Run, services: Services)
         if _confirms(found, named[0], sources[0]):
             evidence = [*grounds.cited, *(p for item in named for p in reader.provisos(item))]
             cited = tuple(dict.fromkeys(c for item in evidence for c in item.citations))
+            for note in (n for item in evidence for n in notices_on(services.snapshot, item)):
+                run.warn(note)
+            if reason := _why_not_the_rule(named, services):
+                return Finding(sentence, "no_source", reason, related=cited, checks=found.checks)
             return Finding(sentence, "supported", None, cited, (), found.conditions, found.checks)
         readings = sum(1 for attempt in tried if "meaning" in attempt.checks)
         if "judge" in found.checks or readings == _MOST_READINGS:
             break
     return _unconfirmed(sentence, sources[0], tried[0])
+
+
+def _why_not_the_rule(named: list[Evidence], services: Services) -> str | None:
+    """A draft, a repealed rule or a clause that has not begun confirms nothing."""
+    for document, sentence in (item.origin for item in named if item.origin):
+        standing = services.reader.standing(document)
+        if standing.void:
+            return f"{document.name} is {'a draft' if standing.void == 'draft' else 'repealed'}"
+        if lapse := standing.lapse_at(sentence.number):
+            return f"this wording of {lapse.label} {'ended' if lapse.is_until else 'begins'} on {lapse.day}"
+    return None
 
 
 def _readings(sentence: str, sources: list[Source]) -> Iterator[list[Evidence]]:

@@ -56,7 +56,7 @@ def read_html(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     yield from html_pages(decode(data, "cp1252" if _WESTERN.fullmatch(label) else label), options)
 
 
-def html_pages(source: str, options: ReadOptions) -> Iterator[RawPage]:
+def html_pages(source: str, options: ReadOptions = ReadOptions()) -> Iterator[RawPage]:  # noqa: B008
     if source.count("<") > MAX_TAGS:
         raise DocumentError("the page has too many elements; split it into smaller files")
     source = re.sub(r"</(?:body|html)\s*>", "", source, flags=re.I)  # browsers read on past them

@@ -23,7 +23,7 @@ from rag.documents.read.grids import (
     table_blocks,
 )
 from rag.documents.read.numbering import numeral
-from rag.documents.read.packages import DAMAGED, Element, Package, attribute, integer, parse_xml
+from rag.documents.read.packages import Element, Package, attribute, integer, parse_xml
 from rag.documents.read.paragraphs import LOWERED, RAISED, Paragraph, Stack
 from rag.documents.read.symbols import as_drawn
 from rag.errors import DocumentError
@@ -47,7 +47,9 @@ def read_pptx(path: Path, options: ReadOptions) -> Iterator[RawPage]:
         try:
             deck = Presentation(file)
         except (KeyError, ValueError, SyntaxError) as error:
-            raise DocumentError(f"{DAMAGED}, or save it as .pptx") from error
+            raise DocumentError(
+                "not a PowerPoint presentation, or a damaged one; save it again as .pptx"
+            ) from error
     if len(deck.slides) > MAX_PAGES:
         raise DocumentError(f"it has more than {MAX_PAGES:,} slides; split it")
     size = deck.slide_width or 10**9, deck.slide_height or 10**9

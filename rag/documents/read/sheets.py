@@ -149,7 +149,7 @@ def _is_scale(row: SheetRow) -> bool:
     values = row.own
     if len(values) < 3 and min(row.texts) == 0:
         return False
-    has_corner = re.fullmatch(r"구\s*분|.+[\\/＼].+", values[0])
+    has_corner = re.fullmatch(r"구\s?분|[^\\/＼]{1,20}[\\/＼].{1,20}", values[0])
     return bool(has_corner) or (min(row.texts) == 1 and all(map(is_value, values)))
 
 

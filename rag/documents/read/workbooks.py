@@ -14,9 +14,9 @@ from rag.errors import DocumentError
 
 _LARGEST_WORKBOOK = 100 << 20  # bytes, unpacked
 _TOKEN = re.compile(
-    r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|(General|G/표준|[#0?][#0?,.]*)|(.)'
+    r'"([^"]{0,255})"|\\(.)|\[\$([^\]-]{0,9})[^\]]{0,30}\]|\[[^\]]{0,30}\]|[_*].|(General|G/표준|[#0?][#0?,.]*)|(.)'
 )
-_SECTION_END = re.compile(r';(?=(?:[^"]*"[^"]*")*[^"]*$)')
+_SECTION = re.compile(r'(?:^|;)((?:"[^"]{0,255}"|[^;])*+)')
 
 
 def open_workbook(path: Path, *, saved_values: bool, rich_text: bool = False) -> Any:
@@ -58,7 +58,7 @@ def as_shown(value: object, number_format: str) -> str:
 
 
 def _number(number: Decimal, number_format: str) -> str:
-    sections = _SECTION_END.split(number_format)
+    sections = _SECTION.findall(number_format)
     form = sections[0]
     if number < 0 and len(sections) > 1:
         has_sign = re.search("[-(△▲]", sections[1].replace("[$-", ""))

@@ -39,7 +39,11 @@ def contents_lines(raw_page: RawPage, *, after_contents: bool) -> set[int]:
     sentences = sum(ends_sentence(line.text) for line in lines)
     # A price list has leaders too, but its numbers are not pages in order.
     pages = [int(found[1]) for line in entries if (found := _LAST_NUMBER.search(line.text))]
-    if sum(a > b for a, b in pairwise(pages)) > 0.15 * len(pages) or min(pages, default=0) > 999:
+    disorder = 0.4 if announced else 0.15  # two columns of entries are read across
+    if (
+        sum(a > b for a, b in pairwise(pages)) > disorder * len(pages)
+        or min(pages, default=0) > 999
+    ):
         return set()
     # "본인 결혼 ........ 7" in a list of days off: nothing calls it contents, or looks like them.
     numbered = sum(marker_of(line.text) is not None for line in entries)

@@ -1,12 +1,12 @@
 import { copy, element } from "./dom.js";
 import { linkTo } from "./preview.js";
-import { t } from "./texts.js";
+import { pageOf, t } from "./texts.js";
 
 const CLAUSE_LINE = "│ ";
 const joined = (parts) => parts.filter(Boolean).join(" · ");
 
 function placeOf(source) {
-  const page = source.page && t("page", source.page);
+  const page = pageOf(source);
   const printed = source.printed_page && `(${t("printed", source.printed_page)})`;
   return joined([[source.url ?? source.file ?? source.kind, page, printed].filter(Boolean).join(" "), source.section]);
 }
@@ -79,7 +79,10 @@ export function answerCard(answer, ask) {
   const isClaim = (line) => answer.claims.some((claim) => line.startsWith(claim.text));
   const inClause = (line) => line.startsWith(CLAUSE_LINE) && !isClaim(line);
   const isUnchecked = answer.status === "answered" && answer.checks.includes("figures") && !answer.checks.includes("meaning");
-  const outcome = answer.certainty === "likely" ? "likely" : isUnchecked ? "unchecked" : answer.status;
+  // A tick says that this is the rule, which a draft's or an old edition's text is not.
+  const isLapsed = answer.status === "answered" && !answer.citations.some((citation) => citation.in_force);
+  const settled = isLapsed ? "lapsed" : answer.status;
+  const outcome = answer.certainty === "likely" ? "likely" : isUnchecked ? "unchecked" : settled;
   const notes = [...answer.warnings, answer.dropped.length && t("dropped", answer.dropped.length)];
   const unlikely = answer.certainty === "none" ? answer.nearest : [];
   const nearest = unlikely.map((near) => element("a", { className: "source", href: linkTo(near) }, placeOf(near)));

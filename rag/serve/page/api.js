@@ -39,6 +39,12 @@ export function get(path, parameters = {}) {
   return authorised((headers) => fetch(`api/${path}?${new URLSearchParams(given)}`, { headers }));
 }
 
+// With no successor, takes back what was said of the old file.
+export function stateReplacement(old, successor) {
+  const url = `api/replacements?${new URLSearchParams(successor ? { old, new: successor } : { old })}`;
+  return authorised((headers) => fetch(url, { method: successor ? "PUT" : "DELETE", headers }), true);
+}
+
 export function remove(name) {
   const url = `api/documents/${encodeURIComponent(name)}`;
   return authorised((headers) => fetch(url, { method: "DELETE", headers }), true);

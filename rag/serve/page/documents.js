@@ -1,4 +1,5 @@
 import * as api from "./api.js";
+import { linkToDiff } from "./diff.js";
 import { $, element, problem, toast } from "./dom.js";
 import { linkTo } from "./preview.js";
 import { t } from "./texts.js";
@@ -27,8 +28,10 @@ function rowOf(entry, editable) {
       entry.title ? element("a", { href: linkTo({ file: entry.file }) }, entry.file) : element("b", {}, entry.file),
       element("p", { className: "faint" }, details.filter(Boolean).join(" · ")),
       entry.note && element("p", { className: "note" }, unread + entry.note),
+      entry.previous && element("a", { className: "aside", href: linkToDiff(entry.previous, entry.file) }, t("whatChanged")),
+      editable && entry.stated_successor && element("button", { className: "quiet", onclick: () => stateReplacement(entry.file) }, t("undoReplacement")),
     ),
-    element("span", { className: `badge ${entry.status}` }, t(entry.status)),
+    element("span", { className: `badge ${entry.status}` }, t(entry.standing ?? entry.status)),
     editable && element("button", removal, t("remove")),
   );
 }
@@ -41,7 +44,8 @@ export async function drawDocuments() {
     const rows = documents.map((entry) => rowOf(entry, editing !== "off"));
     $("documents").replaceChildren(...(rows.length ? rows : [element("li", { className: "empty" }, t("nothingYet"))]));
     $("documents-problem").replaceChildren();
-    $("drop").hidden = editing === "off";
+    $("drop").hidden = $("state-replacement").hidden = editing === "off";
+    drawPair(documents.filter((entry) => entry.title).map((entry) => entry.file));
     $("holdings").replaceChildren(element("a", { href: "#documents" }, t(indexed ? "holdings" : "nothingYet", indexed)));
     const receiver = host ? `${model} (${host})` : model;
     $("remote").textContent = model === "quote" ? "" : t("remote", receiver);
@@ -49,6 +53,31 @@ export async function drawDocuments() {
     for (const id of ["documents-problem", "holdings"]) $(id).replaceChildren(problem(error, drawDocuments));
   }
 }
+
+function drawPair(files) {
+  $("pair").hidden = files.length < 2;
+  for (const [index, id] of ["older", "newer"].entries()) {
+    const chosen = files.includes($(id).value) ? $(id).value : files[index];
+    $(id).replaceChildren(...files.map((file) => element("option", { value: file, selected: file === chosen }, file)));
+  }
+}
+
+async function stateReplacement(old, successor) {
+  try {
+    await api.stateReplacement(old, successor);
+    $("pair-problem").replaceChildren();
+    await drawDocuments();
+    toast(t("saved"));
+  } catch (error) {
+    $(successor ? "pair-problem" : "documents-problem").replaceChildren(problem(error));
+  }
+}
+
+$("state-replacement").onclick = () => stateReplacement($("older").value, $("newer").value);
+$("pair").onsubmit = (event) => {
+  event.preventDefault();
+  location.hash = linkToDiff($("older").value, $("newer").value);
+};
 
 async function remove(file) {
   if (!confirm(t("confirmRemove", file))) return;

@@ -64,7 +64,7 @@ const TEXTS = {
   close: ["닫기", "Close"],
   retry: ["다시 시도", "Try again"],
   unreachable: ["서버에 연결할 수 없습니다.", "The server cannot be reached."],
-  drop: ["PDF, HWP, HWPX, DOCX, HTML, Markdown, 텍스트 파일을 여기에 끌어다 놓으세요.", "Drop PDF, HWP, HWPX, DOCX, HTML, Markdown or text files here."],
+  drop: ["PDF, HWP, Word, Excel, PowerPoint, CSV, HTML, 텍스트, 그림 파일을 여기에 끌어다 놓으세요.", "Drop PDF, HWP, Word, Excel, PowerPoint, CSV, HTML, text or picture files here."],
   choose: ["파일 선택", "Choose files"],
   waiting: ["대기 중", "Waiting"],
   uploading: ["올리는 중", "Uploading"],
@@ -76,12 +76,32 @@ const TEXTS = {
   confirmRemove: ["{0}을(를) 색인에서 제거할까요? 여기서 올린 파일은 삭제됩니다.", "Remove {0} from the index? If it was uploaded here, it is deleted."],
   pages: ["{0}쪽", "{0} pages"],
   ocrPages: ["OCR {0}쪽", "{0} by OCR"],
-  unread: ["읽지 못한 쪽: {0}", "Pages not read: {0}"],
+  unread: ["다 읽지 못한 쪽: {0}", "Pages not read in full: {0}"],
   supersededBy: ["{0}(으)로 대체됨", "superseded by {0}"],
   sameAs: ["{0}와(과) 같은 파일", "same as {0}"],
   current: ["사용 중", "In use"],
   superseded: ["이전 판", "Superseded"],
   upcoming: ["시행 전", "Upcoming"],
+  draft: ["초안", "Draft"],
+  repealed: ["폐지", "Repealed"],
+  lapsed: ["! 기준일에 효력 없는 내용", "! Not in force on this day"],
+  slide: ["슬라이드 {0}", "slide {0}"],
+  pairTitle: ["두 문서 비교·연결", "Compare or link two documents"],
+  olderFile: ["이전 판", "Old edition"],
+  newerFile: ["새 판", "New edition"],
+  compare: ["비교", "Compare"],
+  stateReplacement: ["새 판이 이전 판을 대체함", "The new one replaces the old"],
+  undoReplacement: ["대체 취소", "Undo the replacement"],
+  saved: ["저장했습니다", "Saved"],
+  whatChanged: ["바뀐 내용", "What changed"],
+  changeCount: ["바뀐 조항 {0}개", "Clauses that differ: {0}"],
+  noChanges: ["바뀐 조항이 없습니다.", "No clause changed."],
+  diffTable: ["신구조문대비표", "Comparison table"],
+  front: ["머리말", "Front matter"],
+  "diff.added": ["신설", "added"],
+  "diff.removed": ["삭제", "removed"],
+  "diff.changed": ["변경", "changed"],
+  "diff.moved": ["번호 이동", "renumbered"],
   skipped: ["건너뜀", "Skipped"],
   duplicate: ["중복", "Duplicate"],
   token: ["접속 토큰을 입력하세요.", "Enter the access token."],
@@ -95,6 +115,8 @@ let language = localStorage.language ?? (navigator.language.startsWith("ko") ? "
 export function t(name, value = "") {
   return (TEXTS[name]?.[language === "ko" ? 0 : 1] ?? `${name}: {0}`).replace("{0}", () => value);
 }
+
+export const pageOf = ({ file, page }) => page && t(/\.(pptx?|odp)$/i.test(file) ? "slide" : "page", page);
 
 export function toggleLanguage() {
   language = localStorage.language = language === "ko" ? "en" : "ko";

@@ -110,6 +110,7 @@ def _read_documents(connection: sqlite3.Connection, state: IndexState) -> Docume
 def _document(row: sqlite3.Row, state: IndexState) -> StoredDocument:
     path, facts = os.fsdecode(row["path"]), Facts(**json.loads(row["facts"]))
     stated = state.stated.get(path, {})
+    successor = state.choices.replaced_by.get(path) or stated.get("replaced_by")
     effective, date_source = effective_day(row["name"], facts, stated)
     return StoredDocument(
         **{name: row[name] for name in ("id", "name", "digest", "reader", "title", "pages")},
@@ -120,4 +121,6 @@ def _document(row: sqlite3.Row, state: IndexState) -> StoredDocument:
         date_source=date_source,
         policy=stated.get("policy"),
         stated=stated,
+        replaced_by=Path(successor) if successor else None,
+        is_upload=str(Path(path).parent) in state.choices.uploads,
     )

@@ -11,7 +11,7 @@ from rag.errors import IndexBusy, StoreError
 from rag.paths import is_on_network
 from rag.store.sqlite.failures import cannot_write, no_index
 from rag.store.sqlite.migration import migrate, version_of
-from rag.store.sqlite.schema import STEPS
+from rag.store.sqlite.schema import NEW_FIELDS, STEPS
 
 FILE_NAME = "index.sqlite"
 _PATIENCE = 30  # seconds to wait for a lock
@@ -66,7 +66,7 @@ def _begin(folder: Path, uri: str, *setup: str) -> sqlite3.Connection:
         version = _known_version(connection, folder)
         if not version:
             raise no_index(folder)
-        if version < len(STEPS):
+        if any(step is not NEW_FIELDS for step in STEPS[version:]):
             raise _Outdated
     except BaseException:
         connection.close()

@@ -49,4 +49,8 @@ CREATE VIRTUAL TABLE keyword_counts USING fts5vocab (keywords, 'row');
 INSERT INTO manifest VALUES ('{}');
 """
 
-STEPS: list[Step] = [statements(*_VERSION_1.split(";\n"))]
+# Format 2 adds fields, each with a default, to the JSON of the manifest, facts and sentences.
+# Its number keeps an earlier release from misreading them; readers need not wait for it.
+NEW_FIELDS = statements()
+
+STEPS: list[Step] = [statements(*_VERSION_1.split(";\n")), NEW_FIELDS]

@@ -3,16 +3,19 @@
 import json
 import secrets
 import sqlite3
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Self
 
 from rag.models.embedders import EmbedderId
 from rag.paths import as_path
-from rag.store.stored import Manifest
+from rag.store.stored import Choices, Manifest
 
 # Format 1 has no field for glossaries, but ignores a stated entry that is no document's path.
 # Keeping them there spares every index a migration, which one on a read-only disk cannot have.
 _GLOSSARIES = ":glossaries"
+_COPY = "paths.json"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,15 +27,29 @@ class IndexState(Manifest):
 
     @classmethod
     def read(cls, connection: sqlite3.Connection) -> Self:
-        fields = json.loads(connection.execute("SELECT json FROM manifest").fetchone()[0])
+        return cls.from_json(connection.execute("SELECT json FROM manifest").fetchone()[0])
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        fields = json.loads(text)
+        # Format 1 had no choices, and skipped the sheets and slides in its folders.
+        fields.setdefault("choices", {"holds_back": bool(fields.get("paths"))})
         embedder = fields.pop("embedder", None)
         glossaries = fields.get("stated", {}).pop(_GLOSSARIES, {})
+        choices = Choices(**fields.pop("choices", {}))
         state = cls(**fields, embedder=embedder and EmbedderId(**embedder))
         # It may have been written under another locale.
         return replace(
             state,
             paths=[as_path(path) for path in state.paths],
             excluded=[as_path(path) for path in state.excluded],
+            choices=replace(
+                choices,
+                uploads=[as_path(path) for path in choices.uploads],
+                replaced_by={
+                    as_path(old): as_path(new) for old, new in choices.replaced_by.items()
+                },
+            ),
             glossaries={as_path(path): words for path, words in glossaries.items()},
             stated={as_path(path): entry for path, entry in state.stated.items()},
         )
@@ -40,8 +57,29 @@ class IndexState(Manifest):
     def written(self, connection: sqlite3.Connection) -> Self:
         """Stores it under a new revision, and returns it with that."""
         state = replace(self, revision=secrets.token_hex(8))
-        fields = {**vars(state), "embedder": state.embedder and asdict(state.embedder)}
-        if glossaries := fields.pop("glossaries"):
-            fields["stated"] = {**state.stated, _GLOSSARIES: glossaries}
-        connection.execute("UPDATE manifest SET json = ?", [json.dumps(fields)])
+        connection.execute("UPDATE manifest SET json = ?", [state.to_json()])
         return state
+
+    def to_json(self) -> str:
+        fields = {**vars(self), "embedder": self.embedder and asdict(self.embedder)}
+        fields["choices"] = asdict(self.choices)
+        if glossaries := fields.pop("glossaries"):
+            fields["stated"] = {**self.stated, _GLOSSARIES: glossaries}
+        return json.dumps(fields)
+
+
+def keep_copy(folder: Path, state: IndexState) -> None:
+    """What an index was told cannot be read from the folders again, so it is kept twice."""
+    told = IndexState(
+        paths=state.paths, excluded=state.excluded, choices=state.choices, embedder=state.embedder
+    )
+    with suppress(OSError):  # the index itself has it
+        (written := folder / f"{_COPY}.new").write_text(told.to_json(), encoding="utf-8")
+        written.replace(folder / _COPY)
+
+
+def copy_in(folder: Path) -> IndexState:
+    """What `keep_copy` left. Empty if it is gone or damaged too."""
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        return IndexState.from_json((folder / _COPY).read_text(encoding="utf-8"))
+    return IndexState()

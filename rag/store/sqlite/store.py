@@ -13,9 +13,10 @@ from rag.store.sqlite.failures import explaining_failures, is_damage, no_index
 from rag.store.sqlite.migration import migrate, version_of
 from rag.store.sqlite.schema import STEPS
 from rag.store.sqlite.snapshot import SqliteSnapshot
-from rag.store.sqlite.state import IndexState
+from rag.store.sqlite.state import IndexState, copy_in
 from rag.store.sqlite.vector_file import VectorCache
 from rag.store.sqlite.writer import SqliteWriter
+from rag.store.stored import Choices
 
 
 class SqliteStore:
@@ -55,6 +56,7 @@ class SqliteStore:
                         glossaries={},
                         embedder=former.embedder,
                     )
+                    writer.choose(former.choices)
                 yield writer
 
 
@@ -63,7 +65,7 @@ def _start_again(folder: Path, may_lose_paths: bool) -> IndexState | None:
 
     Returns what could still be read of a deleted index's manifest.
     """
-    former = IndexState()
+    former = copy_in(folder)
     with _unless_damaged(), closing(sqlite3.connect(folder / FILE_NAME)) as db:
         former = IndexState.read(db)
         is_ours = version_of(db) <= len(STEPS)
@@ -79,6 +81,8 @@ def _start_again(folder: Path, may_lose_paths: bool) -> IndexState | None:
             return None
     if not former.paths and not may_lose_paths:
         raise UsageError(f"{folder} no longer says what it indexed; give its PATHs with --rebuild")
+    if not former.paths:  # an earlier release's, which may have skipped a payroll sheet
+        former = replace(former, choices=Choices(holds_back=True))
     for suffix in ("-wal", "-shm", "-journal", ""):
         (folder / f"{FILE_NAME}{suffix}").unlink(missing_ok=True)
     return former

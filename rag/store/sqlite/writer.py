@@ -11,8 +11,10 @@ from pathlib import Path
 from rag.documents.content import Page, to_json
 from rag.models.embedders import EmbedderId, Vectors
 from rag.store.sqlite.catalogue import DocumentCache, SqliteCatalogue
+from rag.store.sqlite.state import keep_copy
 from rag.store.sqlite.vector_file import delete_vector_files, is_intact, write_vector_file
 from rag.store.stored import (
+    Choices,
     Glossaries,
     LeftOutFile,
     NewDocument,
@@ -44,6 +46,22 @@ class SqliteWriter(SqliteCatalogue):
             )
             if not self.manifest.vector_file:
                 self.manifest = replace(self.manifest, embedder=embedder)
+        keep_copy(self._folder, self.manifest)
+
+    def choose(self, choices: Choices) -> None:
+        with self._revising():
+            self.manifest = replace(self.manifest, choices=choices)
+        keep_copy(self._folder, self.manifest)
+
+    def move(self, old: Path, new: Path) -> None:
+        moved = [document.path for document in self.documents if document.path.is_relative_to(old)]
+        with self._revising() as db:
+            for path in moved:
+                self._delete(target := new / path.relative_to(old))
+                db.execute(
+                    "UPDATE documents SET path = ? WHERE path = ?",
+                    [os.fsencode(target), os.fsencode(path)],
+                )
 
     def put(self, document: NewDocument) -> None:
         with self._revising() as db:

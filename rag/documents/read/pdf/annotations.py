@@ -13,17 +13,17 @@ _DEEPEST = 8
 _LONGEST_VALUE = 5000
 _SIZE = 10.0
 
-Rectangle = tuple[float, ...]  # left, top, right, bottom
+Edges = tuple[float, ...]  # left, top, right, bottom
 
 
 @dataclass
 class Overlay:
     """A page's annotations, by what each does to its text."""
 
-    values: list[tuple[Rectangle, str]] = field(default_factory=list)
-    struck: list[Rectangle] = field(default_factory=list)
-    covers: list[Rectangle] = field(default_factory=list)
-    stamps: list[Rectangle] = field(default_factory=list)  # they may cover, or be seen through
+    values: list[tuple[Edges, str]] = field(default_factory=list)
+    struck: list[Edges] = field(default_factory=list)
+    covers: list[Edges] = field(default_factory=list)
+    stamps: list[Edges] = field(default_factory=list)  # they may cover, or be seen through
     has_unread: bool = False
 
 
@@ -88,12 +88,12 @@ def _text(value: Any) -> str:
     return " ".join(value.split())[:_LONGEST_VALUE] if isinstance(value, str) else ""
 
 
-def _box(numbers: Any, frame: Frame) -> Rectangle:
+def _box(numbers: Any, frame: Frame) -> Edges:
     xs, ys = [float(x) for x in numbers[::2]], [float(y) for y in numbers[1::2]]
     return frame.place(min(xs), min(ys), max(xs), max(ys))
 
 
-def with_values(glyphs: list[Glyph], values: list[tuple[Rectangle, str]]) -> list[Glyph]:
+def with_values(glyphs: list[Glyph], values: list[tuple[Edges, str]]) -> list[Glyph]:
     """The glyphs, with each value in its place in the line that its field stands in."""
     for box, text in sorted(values, key=lambda value: value[0][0]):
         if not text:
@@ -114,7 +114,7 @@ def with_values(glyphs: list[Glyph], values: list[tuple[Rectangle, str]]) -> lis
     return glyphs
 
 
-def _place_in(glyphs: list[Glyph], box: Rectangle) -> tuple[int, Glyph | None]:
+def _place_in(glyphs: list[Glyph], box: Edges) -> tuple[int, Glyph | None]:
     left, top, _, bottom = box
     level = [i for i, glyph in enumerate(glyphs) if top < glyph.centre[1] < min(bottom, top + 24)]
     if before := [i for i in level if glyphs[i].centre[0] < left]:
@@ -127,7 +127,7 @@ def _place_in(glyphs: list[Glyph], box: Rectangle) -> tuple[int, Glyph | None]:
     return max(above, key=lambda i: (round(glyphs[i].bottom), i), default=-1) + 1, None
 
 
-def _spelled(text: str, box: Rectangle, beside: Glyph | None, order: int) -> Iterator[Glyph]:
+def _spelled(text: str, box: Edges, beside: Glyph | None, order: int) -> Iterator[Glyph]:
     """Spread over the field's width, so that no gap is left for a column to be seen in."""
     left, top, right, _ = box
     size = beside.size if beside else _SIZE

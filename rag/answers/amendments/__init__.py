@@ -1,0 +1,1 @@
+"""Tells people what changed between two editions: in a terminal, a table or an answer."""

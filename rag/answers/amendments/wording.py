@@ -1,0 +1,63 @@
+"""The words that every account of a comparison shares."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from rag.answers.notes import Note
+from rag.answers.page_notices import notice_notes
+from rag.editions.changes import Change, ChangeKind, Edition
+from rag.editions.provisions import FRONT
+from rag.text.language import is_korean
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """Two editions, and what differs between them."""
+
+    old: Edition
+    new: Edition
+    changes: Sequence[Change]
+
+    @property
+    def korean(self) -> bool:
+        return is_korean(" ".join(sentence.text for sentence in self.new.sentences[:60]))
+
+    def summary(self) -> Note:
+        counts = Counter(change.kind for change in self.changes)
+        kinds = [
+            Note("diff.count", kind=Note(f"diff.{k}"), count=counts[k])
+            for k in get_args(ChangeKind)
+            if counts[k]
+        ]
+        return Note("verbatim", text=kinds) if kinds else Note("diff.none")
+
+    def warnings(self) -> list[Note]:
+        """What was not read cannot have been compared."""
+        return [
+            note
+            for edition in (self.old, self.new)
+            for page, problem in edition.notices
+            if problem != "no text"
+            for note in notice_notes(edition.file, page if edition.paged else None, problem)
+        ]
+
+
+def label_of(change: Change) -> Note:
+    """With both numbers, if it was renumbered."""
+    if change.label == FRONT:
+        return Note("diff.front")
+    labels = dict.fromkeys(side.label for side in (change.old, change.new) if side)
+    return Note("verbatim", text=" → ".join(labels))
+
+
+def figures_of(change: Change) -> str:
+    return "; ".join(f"{old} → {new}" for old, new in change.figures)
+
+
+def named(edition: Edition) -> Note:
+    """Its file, with its date if it has one."""
+    if edition.effective_date:
+        return Note("dated", file=edition.file, date=edition.effective_date)
+    return Note("verbatim", text=edition.file)

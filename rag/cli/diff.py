@@ -1,0 +1,98 @@
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rag.cli import common
+from rag.errors import NoIndex, NotIndexed, RagError, UsageError
+from rag.paths import as_text, path_of
+
+if TYPE_CHECKING:
+    from rag.answers.amendments.wording import Amendment
+    from rag.editions.changes import Edition
+
+_TABLE_SUFFIXES = (".docx", ".html", ".htm")
+
+
+def add_to(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "diff", "show what changed between two editions")
+    for name in ("old", "new"):
+        parser.add_argument(name, metavar=name.upper(), help="a file, or a name in the index")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=path_of,
+        metavar="FILE",
+        help="write a table of old and new clauses (신구조문대비표) as .docx or .html",
+    )
+    parser.add_argument(
+        "--password",
+        type=as_text,
+        action="append",
+        default=[],
+        metavar="P",
+        help="a password to try on locked PDFs",
+    )
+    common.add_json_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from rag.answers.amendments import terminal
+    from rag.answers.amendments.wording import Amendment
+    from rag.editions.changes import changes_between
+
+    if options.output:
+        _check_output(options)
+    with ThreadPoolExecutor(2) as pool:  # each file is read in a process of its own
+        old, new = pool.map(lambda name: _edition(name, options), (options.old, options.new))
+    amendment = Amendment(old, new, changes_between(old, new))
+    for warning in amendment.warnings():
+        common.notice(f"warning: {warning.text(amendment.korean)}")
+    if options.output:
+        _write(amendment, options.output)
+    if options.json:
+        common.show_json({"changes": [change.to_dict() for change in amendment.changes]})
+    elif options.output:
+        common.show(f"{as_text(str(options.output))}: {amendment.summary().text(amendment.korean)}")
+    else:
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.name != "nt"
+        print(terminal.as_text(amendment, colour=colour))
+    return common.DONE
+
+
+def _edition(name: str, options: argparse.Namespace) -> "Edition":
+    from rag.documents.options import ReadOptions
+    from rag.editions.reading import edition_from
+
+    path = path_of(name)
+    if os.path.isfile(path):  # noqa: PTH113 (it raises nothing, whatever the name)
+        return edition_from(path, ReadOptions(tuple(options.password)))
+    if os.path.isdir(path):  # noqa: PTH112
+        raise UsageError(f"{name} is a folder; name two files")
+    from rag.library import engine_of
+
+    try:
+        return engine_of(common.open_library(options)).edition(as_text(name))
+    except (NoIndex, NotIndexed):
+        raise NotIndexed(f"{name}: no such file, and no indexed file has this name") from None
+
+
+def _check_output(options: argparse.Namespace) -> None:
+    if options.output.suffix.lower() not in _TABLE_SUFFIXES:
+        raise UsageError(f"{options.output}: the table's name must end in .docx or .html")
+    if options.output.resolve() in (path_of(options.old).resolve(), path_of(options.new).resolve()):
+        raise UsageError(f"{options.output} is one of the two editions; name another file")
+
+
+def _write(amendment: "Amendment", path: Path) -> None:
+    from rag.answers.amendments.tables import as_docx, as_html
+
+    data = as_docx(amendment) if path.suffix.lower() == ".docx" else as_html(amendment)
+    try:
+        path.write_bytes(data)
+    except OSError as error:
+        raise RagError(f"{path}: cannot be written: {error.strerror}") from error

@@ -1,0 +1,118 @@
+"""What a document, or its name, says of itself: that it is a draft, is repealed, or whose it is."""
+
+import re
+from datetime import date, timedelta
+
+from rag.documents.dates import dated, parse_date
+from rag.text.markers import without_marker
+
+DRAFT_WORDS = (
+    r"(?:일부|전부|전문)?\s?(?:개정|제정|변경|수정|폐지)\s?\(?안\)?|초안|시안|검토[안용]|\(안\)"
+    r"|(?:입법|행정|개정|사전)\s?예고[문안]?|의견\s?(?:수렴|조회)[용안]?|(?<=규정|규칙|조례|법률|약관|지침|학칙)안"
+    r"|(?<![a-z])(?:drafts?|proposed|proposal)(?![a-z])"
+)
+REPEAL_WORDS = r"폐지(?:됨|된|본)?|폐기|(?<![a-z])(?:repealed|rescinded|withdrawn|revoked)(?![a-z])"
+_APPROVED = re.compile(
+    r"(?<!미)(?:확정|승인(?!\s?(?:전|대기|요청))|의결본|가결|반영)|(?<!not )(?<!not yet )(?<!un)approved",
+    re.I,
+)
+# "초안 작성 지침" is about drafts: the word marks one only where it is set off, or comes last.
+_SET_OFF = (
+    r"(?:WORDS)\s?(?:[)\]】>_:,]|[-–—]|$|\(|v?\d|공고|안내|신구|전문|version|copy|only|for |not |of \d)"
+    r"|(?:WORDS)(?<=\))"
+)
+_DRAFT = re.compile(_SET_OFF.replace("WORDS", DRAFT_WORDS), re.IGNORECASE)
+_OPENS_AS_DRAFT = re.compile(
+    r"\W{0,3}(?:draft|proposed) (?!beer|review|approval|procedure|process)", re.I
+)
+_REPEALED = re.compile(
+    _SET_OFF.replace("WORDS", REPEAL_WORDS) + r"|폐지\s?(?:규정|규칙|고시|령)$", re.I
+)
+_STAMP = r"\W{0,3}(?:(?:문서\s?)?(?:상태|status|구분)\s?[:：|]\s?|working |confidential\W{1,3})?\W?"
+_DRAFT_STAMP = re.compile(rf"{_STAMP}(?:{_DRAFT.pattern})", re.IGNORECASE)
+_REPEAL_STAMP = re.compile(
+    rf"{_STAMP}(?:{REPEAL_WORDS})(?:일자?)?\s?(?:[)\]】>:：–—-]|$|\(|\d|on |as of |effective )",
+    re.I,
+)
+_THIS = r"(?:^|\s)(?:이|본)\s?(?:\S{0,12}\s)?\S{0,12}?(?:[법영령칙]|규정|내규|지침|약관|정책|방침|기준|정관|조례|고시|문서|안)[은는을를]\s?"
+_THIS_IN_ENGLISH = r"\b(?:this|these) (?:\w{1,20} ){0,2}?(?:policy|terms|rules|regulations?|handbook|act|code|document|guidelines?|procedure) "
+_SAYS_DRAFT = re.compile(
+    rf"{_THIS}[^.]{{0,40}}?(?:초안|개정안|제정안|검토안)(?:이며|이다|입니다|으로|임)"
+    rf"|\bthis (?:\w{{1,20}} ){{0,2}}?is (?:only |still )?an? (?:\w{{1,20}} )?draft\b",
+    re.IGNORECASE,
+)
+_SAYS_REPEALED = dated(
+    rf"{_THIS}(?:DATE\s?(?:[을를]\s?기하여|자?로?부터|[부자]?로|에)?\s?)?(?:이를\s)?폐지(?:한다|하였|합니다|되었|된다|됩니다|됨|함)"
+)
+_SAYS_REPEALED_IN_ENGLISH = dated(
+    rf"{_THIS_IN_ENGLISH}(?:is|are|was|were|has been|have been) (?:hereby )?"
+    r"(?:repealed|rescinded|withdrawn|revoked|retired)(?! (?:if|when|upon|only))"
+    r"(?:(?: with effect)?(?: from| on| as of| effective) DATE)?"
+)
+_LAST_DAYS = (
+    dated(
+        rf"{_THIS}(?:[^.]{{0,3}}\d[^까]{{0,30}}?부터\s?(?:시행하[고되며],?\s?)?)?DATE\s?까지만?\s?(?:그\s)?(?:효력|유효|한시)"
+    ),
+    dated(
+        rf"{_THIS_IN_ENGLISH}(?:expires? on|(?:is|are|remains?) (?:valid|in force|in effect) (?:until|through)) DATE"
+    ),
+)
+_ANY_DATE = dated("DATE")
+_REPEALS = re.compile(
+    r"[「『“\"‘]([^「」『』“”\"‘’]{2,40})[」』”\"’](?:\([^()]{0,40}\))?[은는을를]\s?(?:이를\s)?폐지(?:한다|합니다|함)"
+)
+_COMPANY = r"(?:주식회사|유한회사|\(주\)|㈜|[사재]단법인|학교법인)"
+_OWNERS = re.compile(
+    rf"(?:^|(?<=[은는이] ))\W?{_COMPANY}\s?(\w{{2,20}})|(?<!\w)(\w{{1,20}})(?<![은는])\s?{_COMPANY}"
+    r"|(?<!\w)(\w{1,20}?(?:대학교|고등학교|병원|은행|재단|공단|협회|지점|지사|공장|아파트|연구소|센터|조합))"
+    r"|(?<!\w)(\w{2,20})\s?\(이하 [“\"‘']?(?:회사|당사)|(?<![\w제] )(?<!\w)([A-Z]사|\d{1,5}[호동])"
+    r"|\b([A-Z]\w{1,20})(?: [A-Z]\w{1,20})?,? (?:Inc|Ltd|LLC|Limited|Corp|Corporation|GmbH|plc)\b"
+)
+_PARTICLE = re.compile("(?<=..)(?:에서|[의에은는])$")
+_LONGEST_STAMP, _LONGEST_STATEMENT = 80, 300
+
+
+def names_a_draft(name: str) -> bool:
+    """Whether a title, a file's name or a folder's marks a draft."""
+    is_marked = _DRAFT.search(name.strip()) or _OPENS_AS_DRAFT.match(name)
+    return bool(is_marked) and not _APPROVED.search(name)
+
+
+def names_a_repeal(name: str) -> bool:
+    """Whether a title, a file's name or a folder's marks a rule as repealed."""
+    return bool(_REPEALED.search(name.strip()))
+
+
+def says_draft(text: str) -> bool:
+    """Whether a line at a document's top, or in its margin, calls the document a draft."""
+    if len(text) < _LONGEST_STAMP and _DRAFT_STAMP.match(text):
+        return not _APPROVED.search(text)
+    return len(text) < _LONGEST_STATEMENT and bool(_SAYS_DRAFT.search(text))
+
+
+def end_stated(text: str, *, at_top: bool) -> date | None:
+    """The first day without force that a sentence gives its document; `date.min` for "repealed"."""
+    if len(text) > _LONGEST_STATEMENT:
+        return None
+    if at_top and len(text) < _LONGEST_STAMP and _REPEAL_STAMP.match(text):
+        return _day_in(_ANY_DATE.search(text)) or date.min
+    text = without_marker(text)
+    if found := _SAYS_REPEALED.search(text) or _SAYS_REPEALED_IN_ENGLISH.search(text):
+        return _day_in(found) or date.min
+    last = next(filter(None, (_day_in(pattern.search(text)) for pattern in _LAST_DAYS)), None)
+    return last + timedelta(1) if last and last < date.max else None
+
+
+def repealed_by(text: str) -> list[str]:
+    """The titles of the other documents that a sentence repeals."""
+    return _REPEALS.findall(text) if "폐지" in text else []
+
+
+def owners_in(text: str) -> list[str]:
+    """The organisations, branches and flats that a text names."""
+    names = ("".join(groups) for groups in _OWNERS.findall(text[:_LONGEST_STATEMENT]))
+    return [_PARTICLE.sub("", name).casefold() for name in names]
+
+
+def _day_in(found: re.Match[str] | None) -> date | None:
+    return parse_date(found["date"]) if found and found["date"] else None

@@ -1,0 +1,200 @@
+"""Cuts an edition into the clauses that are compared, each without what only printing changes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from rag.documents.clause import Clause, OutlinePlace, place_in_outline
+from rag.documents.content import Sentence
+from rag.documents.dates import dated, states_a_date
+from rag.documents.own_dates import OWN_DATE_NOTE
+from rag.text.markers import (
+    AMENDMENT_NOTE,
+    LEGAL_HEADINGS,
+    ends_sentence,
+    marker_of,
+    without_marker,
+)
+from rag.text.strings import nfkc, one_line, shorten, squash
+
+FRONT = "front"  # the label of what stands before the first clause
+
+_HISTORY = re.compile(
+    r"[(\[<〈]\s?(?:(?:전문|일부|본조|본항|제목)\s?)?(?:개\s?정|신\s?설|제\s?정)[\s\d.,년월일개정신설]{4,200}[)\]>〉]"
+    r"|\[제\d{1,4}조(?:의\d{1,3})?에서 이동[^\[\]]{0,200}\]|\[(?:법률|대통령령) ?제\d{1,9}호[^\[\]]{0,200}\]"
+)
+_EDITION_LINE = dated(
+    r"^\W{0,3}(?:(?:제\s?정|(?:일부|전부|전문|최종)?\s?(?:개\s?정|수정))일?자?|last (?:updated|revised))\W{0,3}DATE"
+)
+_DELETED = re.compile(r"\W*(?:삭제|deleted|repealed|reserved)\W*[\d.]*\W*", re.IGNORECASE)
+_SAME_SIGNS = str.maketrans(
+    {**dict.fromkeys("ㆍ․‧∙・•ᆞ⋅", "·"), **dict.fromkeys("“”‘’'", '"'), **dict.fromkeys("–—−‐", "-")}
+    | {"∼": "~", "〜": "~", "｢": "「", "｣": "」", "\u00ad": None}
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Provision:
+    """An article, an annex, a 부칙 or a section, as one edition has it."""
+
+    label: str  # "제74조", or a heading
+    number: str  # what renumbering changes; "" if it has none
+    scope: str  # a rider or an annex may count from 제1조 again
+    clause: Clause
+    is_deleted: bool = False  # only its number is left
+
+    @property
+    def sentences(self) -> tuple[Sentence, ...]:
+        return self.clause.sentences
+
+    @cached_property
+    def text(self) -> str:
+        """A line a paragraph or row, without amendment notes."""
+        return "\n".join(filter(None, map(without_history, self._lines())))
+
+    @cached_property
+    def wording(self) -> str:
+        """What two editions are compared by: the text without its number or any spacing."""
+        text = plain(self.text)
+        return text.replace(plain(self.number), "", 1) if self.number else text
+
+    @cached_property
+    def title(self) -> str:
+        first = self.sentences[0]
+        heading = plain(without_history(first.text)) if first.kind == "heading" else ""
+        return heading.replace(plain(self.number), "", 1).strip("().:")
+
+    @cached_property
+    def runs(self) -> frozenset[str]:
+        return frozenset(
+            self.wording[start : start + 4] for start in range(max(1, len(self.wording) - 3))
+        )
+
+    @property
+    def has_table(self) -> bool:
+        return any(sentence.cells for sentence in self.sentences)
+
+    def signs(self) -> Counter[str]:
+        """Its words and figures in no order, as they stand however its tables were cut."""
+        text = " ".join(without_history(sentence.text) for sentence in self.sentences)
+        return Counter(re.findall(r"\d+|\S", plain(text, keep_spaces=True)))
+
+    def headers(self) -> set[str]:
+        return {
+            sign
+            for s in self.sentences
+            for header, _ in s.cells
+            for sign in re.findall(r"\d+|\S", plain(header, keep_spaces=True))
+        }
+
+    def _lines(self) -> Iterator[str]:
+        for _, paragraph in groupby(self.sentences, key=lambda sentence: sentence.paragraph):
+            first, *rest = paragraph
+            yield " ".join([first.reading, *(sentence.text for sentence in rest)])
+
+
+def plain(text: str, *, keep_spaces: bool = False) -> str:
+    """The text with one spelling for each sign that programs write in several."""
+    text = nfkc(text.translate(_SAME_SIGNS))
+    return text if keep_spaces else squash(text)
+
+
+def without_history(text: str) -> str:
+    for note in (OWN_DATE_NOTE, AMENDMENT_NOTE, _HISTORY):
+        text = note.sub(" ", text)
+    return one_line(text)
+
+
+def provisions_of(sentences: Sequence[Sentence]) -> list[Provision]:
+    """In order. Of an article that is printed twice, the later wording."""
+    body = [sentence for sentence in sentences if not sentence.running]
+    has_articles = any(place_in_outline(sentence).kind == "article" for sentence in body)
+    found: list[Provision] = []
+    for place, group in _groups(body, has_articles=has_articles):
+        for provision in _provisions(place, group, is_alone=len(group) == len(body)):
+            is_twin = found and (found[-1].label, found[-1].scope) == (
+                provision.label,
+                provision.scope,
+            )
+            if is_twin and any(OWN_DATE_NOTE.search(s.text) for s in provision.sentences):
+                found.pop()
+            if provision.text:
+                found.append(provision)
+    return found
+
+
+def _groups(
+    sentences: list[Sentence], *, has_articles: bool
+) -> Iterator[tuple[OutlinePlace, list[Sentence]]]:
+    """Formats differ in which lines they take for headings, so among articles only those count."""
+    current, group = OutlinePlace("front", 0), list[Sentence]()
+    for sentence in sentences:
+        place, marker = place_in_outline(sentence), marker_of(sentence.text)
+        is_legal = marker is not None and marker.kind in LEGAL_HEADINGS
+        is_own = place.depth == len(sentence.path) and (sentence.kind == "heading" or is_legal)
+        has_moved_on = not group or sentence.path[: place.depth] != group[0].path[: place.depth]
+        if has_articles or place.kind != "section":
+            opens = is_legal and is_own and (sentence.kind == "heading" or has_moved_on)
+            opens = opens and (
+                place.kind != "section"
+                or current.kind not in ("annex", "addendum")
+                or sentence.kind == "heading"
+            )
+        else:
+            opens = has_moved_on or sentence.path != group[0].path or sentence.kind == "heading"
+        if opens and group:
+            yield current, group
+            group = []
+        current = place if opens else current
+        group.append(sentence)
+    if group:
+        yield current, group
+
+
+def _provisions(
+    place: OutlinePlace, group: list[Sentence], *, is_alone: bool
+) -> Iterator[Provision]:
+    if place.kind == "front":
+        kept = [s for s in group if not _names_the_edition(s.text)]
+        if is_alone:  # with no headings at all, each sentence stands for itself
+            yield from map(_sentence_alone, kept)
+        elif kept:
+            yield Provision(FRONT, "", "", Clause(tuple(kept)))
+        return
+    heading = without_history(group[0].path[place.depth - 1])
+    marker = marker_of(heading)
+    numbered = re.match(
+        r"제\d{1,4}[조장절편관](?:의\d{1,3})?|(?:\d{1,3}|[A-Z])\.(?:\d{1,3}\.?){0,3}", heading
+    )
+    number = numbered.group() if numbered else marker.text if marker else ""
+    above = group[0].path[: place.depth - 1]
+    scope = " > ".join(h for h in above if not (place.kind == "article" and _is_grouping(h)))
+    label = place.label if place.kind in ("article", "annex") and place.label else heading
+    if place.kind == "addendum":
+        label, number, scope = "부칙", "", ""
+    if place.kind == "section":
+        group = [group[0], *(s for s in group[1:] if not _names_the_edition(s.text))]
+    rest = without_history(" ".join(sentence.text for sentence in group))
+    opening = marker_of(rest)
+    is_deleted = bool(opening and len(rest) < 80 and _DELETED.fullmatch(rest[len(opening.text) :]))
+    yield Provision(label, number, scope, Clause(tuple(group)), is_deleted)
+
+
+def _sentence_alone(sentence: Sentence) -> Provision:
+    marker = marker_of(sentence.text)
+    label = marker.text if marker else shorten(without_marker(sentence.text), 30)
+    return Provision(label, marker.text if marker else "", "", Clause((sentence,)))
+
+
+def _is_grouping(heading: str) -> bool:
+    marker = marker_of(heading)
+    return marker is not None and marker.kind in LEGAL_HEADINGS
+
+
+def _names_the_edition(text: str) -> bool:
+    """As "[시행 2025. 2. 23.]" and "Effective date: …" do, which differ in every edition."""
+    is_short = len(text) < 100 and not ends_sentence(text)
+    return is_short and (states_a_date(text) or bool(_EDITION_LINE.match(text)))

@@ -1,0 +1,132 @@
+"""Compares the files found with the files indexed. It changes nothing."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+
+from rag.documents.content import READER_VERSION
+from rag.documents.options import MAX_FILE_BYTES
+from rag.documents.read.libreoffice import NEEDS_LIBREOFFICE, libreoffice
+from rag.documents.read.ocr_setup import NEEDS_OCR, missing_for_ocr
+from rag.documents.read.recognition import is_later_format
+from rag.indexing.files import FoundFiles, display_name
+from rag.indexing.report import HELD_BACK, KEPT, IndexReport, Skip
+from rag.store.protocol import Catalogue
+from rag.store.stored import FileState, LeftOutFile, digest_of
+
+Digest = Callable[[Path], str | None]  # None: the file is still being written
+
+
+class Comparison:
+    """What a build has to read and remove, and what it will leave out."""
+
+    def __init__(
+        self,
+        index: Catalogue,
+        found: FoundFiles,
+        *,
+        moved: Mapping[Path, Path] = MappingProxyType({}),
+        holds_back: bool = False,
+        named: Collection[Path] = (),  # asked for by name, and so never held back
+        digest: Digest = digest_of,
+    ) -> None:
+        self._found, self._holds_back, self._named, self._digest = found, holds_back, named, digest
+        self.report = IndexReport()
+        self.left_out: dict[Path, LeftOutFile] = {}
+        self.originals: dict[Path, Path] = {}  # of each copy
+        self.to_read: dict[Path, FileState] = {}
+        oldest_first = sorted(index.documents, key=lambda document: document.id)
+        self.indexed = {_after(moved, document.path): document.state for document in oldest_first}
+        self._refused = {file.state: file.reason for file in index.left_out() if file.reason}
+        self._awaiting_ocr = {
+            page.document.name
+            for page in index.flagged_pages()
+            if NEEDS_OCR in (page.problem or "")
+        }
+        for folder in found.empty:  # as a share looks when it is not mounted
+            held = [
+                p for p in self.indexed if p.is_relative_to(folder) and not found.is_excluded(p)
+            ]
+            if len(held) > 1:
+                found.unreachable[folder] = "now empty"
+        self.gone = [path for path in self.indexed if self._is_gone(path)]
+        self._compare()
+
+    def skip(self, path: Path, state: FileState, cause: str) -> None:
+        """Leaves a file out. What the index has of it stays."""
+        reason = cause + KEPT if path in self.indexed else cause
+        self.report.skipped.append(Skip(state.name, reason))
+        self.left_out[path] = LeftOutFile(path, state, reason)
+
+    def _is_gone(self, path: Path) -> bool:
+        is_out_of_reach = any(path.is_relative_to(place) for place in self._found.unreachable)
+        return path not in self._found.files and (
+            self._found.is_excluded(path) or not is_out_of_reach
+        )
+
+    def _compare(self) -> None:
+        for place, cause in self._found.unreachable.items():
+            if not self._found.is_excluded(place):
+                holds_text = any(place in path.parents for path in self.indexed)
+                kept = f"{KEPT} (--forget drops an indexed path)" if holds_text else ""
+                self.skip(place, FileState(display_name(place), None, ""), cause + kept)
+        states = dict(self._states())
+        firsts: dict[str | None, Path] = {}
+        # Of several copies, the one already indexed stays; else the one with the shortest name.
+        for path in sorted(
+            states, key=lambda p: (not self._has(p, states[p]), len(states[p].name))
+        ):
+            firsts.setdefault(states[path].digest, path)
+        for path, state in states.items():
+            first, refusal = firsts[state.digest], self._refused.get(state)
+            if first != path and path.suffix.lower() == first.suffix.lower():
+                self.originals[path] = first
+                self.report.duplicates[state.name] = states[first].name
+                self.left_out[path] = LeftOutFile(path, state, copy_of=states[first].name)
+                if path in self.indexed:
+                    self.gone.append(path)
+            elif refusal and not self._is_cured(refusal):
+                self.skip(path, state, refusal.removesuffix(KEPT))
+            elif self.indexed.get(path) != state or (
+                state.name in self._awaiting_ocr and self._has_ocr
+            ):
+                self.to_read[path] = state
+            else:
+                self.report.unchanged.append(state.name)
+
+    def _has(self, path: Path, state: FileState) -> bool:
+        return path in self.indexed and self.indexed[path].digest == state.digest
+
+    def _is_cured(self, refusal: str) -> bool:
+        has_office = NEEDS_LIBREOFFICE in refusal and libreoffice() is not None
+        return has_office or (NEEDS_OCR in refusal and self._has_ocr)
+
+    @cached_property
+    def _has_ocr(self) -> bool:
+        return missing_for_ocr() is None
+
+    def _states(self) -> Iterator[tuple[Path, FileState]]:
+        for path, name in self._found.files.items():
+            try:
+                if (cause := self._why_not(path)) is None:
+                    if digest := self._digest(path):
+                        yield path, FileState(name, digest, str(READER_VERSION))
+                    continue
+            except OSError as error:
+                cause = f"cannot be read: {error.strerror}"
+            self.skip(path, FileState(name, None, ""), cause)
+
+    def _why_not(self, path: Path) -> str | None:
+        size = path.stat().st_size
+        if size > MAX_FILE_BYTES:
+            return f"it is over the limit of {MAX_FILE_BYTES >> 20} MB a file; split it"
+        if not size:
+            return "the file is empty (0 bytes), so no text was found"
+        is_new = path not in self.indexed and path not in self._named
+        return HELD_BACK if self._holds_back and is_new and is_later_format(path) else None
+
+
+def _after(moved: Mapping[Path, Path], path: Path) -> Path:
+    places = (new / path.relative_to(old) for old, new in moved.items() if path.is_relative_to(old))
+    return next(places, path)

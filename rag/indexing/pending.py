@@ -1,0 +1,44 @@
+"""What has happened in the indexed folders since the last build."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from rag.indexing.comparison import Comparison
+from rag.indexing.files import FoundFiles, find_files
+from rag.store.protocol import Catalogue
+from rag.store.stored import Manifest
+
+
+class PendingFile(NamedTuple):
+    """A file that the next build would add, read again or remove."""
+
+    file: str
+    change: Literal["new", "changed", "missing"]
+
+
+def files_now(manifest: Manifest, workspace: Path) -> FoundFiles:
+    """What the index's paths hold at this moment."""
+    roots, excluded = (
+        [Path(path) for path in paths] for paths in (manifest.paths, manifest.excluded)
+    )
+    return find_files(roots, index=workspace, excluded=excluded, uploads=manifest.choices.uploads)
+
+
+def pending_files(index: Catalogue, workspace: Path) -> list[PendingFile]:
+    """It reads every file's bytes, as a build does."""
+    found = files_now(index.manifest, workspace)
+    compared = Comparison(index, found, holds_back=index.manifest.choices.holds_back)
+    known = {file.path: file.state for file in index.left_out()}
+    states = compared.to_read | {path: file.state for path, file in compared.left_out.items()}
+    pending = [
+        PendingFile(s.name, "missing") for p, s in compared.indexed.items() if p not in found.files
+    ]
+    for path, state in states.items():
+        before = known.get(path) or compared.indexed.get(path)
+        if path not in found.files:
+            continue
+        if before is None:
+            pending.append(PendingFile(state.name, "new"))
+        elif before.digest and before.digest != state.digest:
+            pending.append(PendingFile(state.name, "changed"))
+    return sorted(pending)

@@ -1,0 +1,91 @@
+"""Follows the indexed folders. It looks, rather than listens, so it also works on a share."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from rag.errors import IndexBusy, NoIndex, NoText, RagError
+from rag.indexing.comparison import Digest
+from rag.indexing.pending import files_now
+from rag.store.protocol import Store
+from rag.store.stored import digest_of
+
+log = logging.getLogger(__name__)
+
+SETTLE_SECONDS = 3.0  # that a file must stay the same for; less, and it may still be copied
+_PAUSE = 1.0
+_RETRY_SECONDS = 60.0
+
+Stamp = tuple[int, int, int]  # size, and the times of the last writing and of any change
+
+
+class Watcher:
+    """Calls `refresh` whenever a file has changed and then stayed the same for a while."""
+
+    def __init__(self, store: Store, refresh: Callable[[Digest], object]) -> None:
+        self._store, self._refresh = store, refresh
+        self._seen: dict[Path, tuple[Stamp | None, float]] = {}  # and since when; None: it is gone
+        self._indexed: dict[Path, Stamp | None] = {}
+        self._digests: dict[Path, tuple[Stamp, str]] = {}
+        self._unsettled: set[Path] = set()
+        self._not_before = 0.0
+        self._looking = 0.0  # seconds that the last look took
+
+    def run(self, stop: threading.Event) -> None:
+        while True:
+            self.look(time.monotonic())
+            # In a large folder, looking stays a small share of the time.
+            if stop.wait(max(_PAUSE, min(30, 4 * self._looking))):
+                return
+
+    def look(self, now: float) -> None:
+        """Looks once, and refreshes the index if that is due."""
+        started = time.monotonic()
+        try:
+            settled = self._settled(now)
+            self._looking = time.monotonic() - started
+            is_due = any(self._indexed.get(path) != stamp for path, stamp in settled.items())
+            # An editor that saves by replacing a file leaves it missing for a moment.
+            is_vanishing = any(self._seen[path][0] is None for path in self._unsettled)
+            if is_due and not is_vanishing and now >= self._not_before:
+                with suppress(NoText):
+                    self._refresh(self._digest)
+                self._indexed |= settled
+        except (IndexBusy, NoIndex):
+            pass  # at the next look, then
+        except RagError as error:
+            if now >= self._not_before:
+                log.warning("error: %s (trying again in a minute, or at the next change)", error)
+                self._not_before = now + _RETRY_SECONDS
+
+    def _settled(self, now: float) -> dict[Path, Stamp | None]:
+        with self._store.snapshot(may_be_empty=True) as snapshot:
+            manifest = snapshot.manifest
+        found = files_now(manifest, self._store.workspace)
+        present = {*found.files, *found.sidecars, *found.glossaries}
+        for path in present | self._seen.keys():
+            stamp = _stamp_of(path) if path in present else None
+            if path not in self._seen or self._seen[path][0] != stamp:
+                self._seen[path], self._not_before = (stamp, now), 0
+        self._unsettled = {
+            p for p, (_, since) in self._seen.items() if now - since < SETTLE_SECONDS
+        }
+        return {p: stamp for p, (stamp, _) in self._seen.items() if p not in self._unsettled}
+
+    def _digest(self, path: Path) -> str | None:
+        stamp = _stamp_of(path)
+        if stamp is None or path in self._unsettled or self._seen.get(path, (None,))[0] != stamp:
+            return None
+        if self._digests.get(path, (None,))[0] != stamp:
+            self._digests[path] = stamp, digest_of(path)
+        return self._digests[path][1]
+
+
+def _stamp_of(path: Path) -> Stamp | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
