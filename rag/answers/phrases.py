@@ -82,7 +82,8 @@ _PHRASES = {
         "Note: {file} is repealed or has ended, and is not in force on {day}.",
     ),
     "clause_upcoming": (
-        "※ {file} {label}의 이 내용은 {date}부터 시행되므로, {day} 기준으로는 아직 효력이 없습니다.",
+        "※ {file} {label}의 이 내용은 {date}부터 시행되므로, "
+        "{day} 기준으로는 아직 효력이 없습니다.",
         "Note: this wording of {label} in {file} takes effect on {date}, "
         "so it is not yet in force on {day}.",
     ),

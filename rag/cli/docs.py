@@ -54,7 +54,8 @@ def _entry(document: "DocumentInfo") -> str:
         document.note and unread + document.note,
     ]
     line = (
-        f"{document.standing or document.status:10}  {document.effective_date or '-':10}  {document.pages or '-':>5}  "
+        f"{document.standing or document.status:10}  {document.effective_date or '-':10}  "
+        f"{document.pages or '-':>5}  "
         f"{len(document.ocr_pages) or '-':>3}  {document.file}"
     )
     return "\n".join([line, *(f"{'':38}{remark}" for remark in remarks if remark)])

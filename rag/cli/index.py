@@ -36,7 +36,7 @@ def add_to(commands: common.Commands) -> None:
     parser.add_argument(
         "--all-formats",
         action="store_true",
-        help="let an index of the first release take in sheets, slides, pictures and old Office files",
+        help="let an index of the first release take in sheets, slides, pictures, old Office files",
     )
     parser.add_argument(
         "--embedder",

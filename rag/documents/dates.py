@@ -43,7 +43,8 @@ _COMMENCES_IN_ENGLISH = dated(
 _ANNOUNCED = dated(r"공고\s?일자?[\s:：)|(은]*DATE")
 _REVISED = (
     dated(
-        r"(?:^\W{0,3}|[/|·,(] ?)(?:(?:최종|일부|전부)? ?(?:개정|수정)일?자?|last (?:updated|revised|modified)|revised|updated)(?: on)? ?[:：|]? ?DATE"
+        r"(?:^\W{0,3}|[/|·,(] ?)(?:(?:최종|일부|전부)? ?(?:개정|수정)일?자?|last (?:updated|revised"
+        r"|modified)|revised|updated)(?: on)? ?[:：|]? ?DATE"
     ),
     dated(r"^\W{0,3}DATE ?(?:일부|전부)?개정\W?$"),
 )

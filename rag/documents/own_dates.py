@@ -21,12 +21,14 @@ _DEFERRALS = (
     ),
     dated(
         r"(?P<clauses>\b(?:section|article|clause)s? \d.{0,80}?) (?:shall |will )?"
-        r"(?:takes? effect|appl(?:y|ies)|(?:is|are|becomes?) effective|comes? into (?:force|effect))"
+        r"(?:takes? effect|appl(?:y|ies)|(?:is|are|becomes?) effective|comes? into (?:force"
+        r"|effect))"
         r"(?: only)?(?: from| on| as of) DATE"
     ),
 )
 _THIS_ARTICLE = dated(
-    r"(?:(?:이|본)\s?조[은는]|this (?:section|article|clause) (?:takes effect|applies) (?:on|from))\s?DATE"
+    r"(?:(?:이|본)\s?조[은는]|this (?:section|article|clause) (?:takes effect|applies) (?:on"
+    r"|from))\s?DATE"
 )
 _CLAUSE = re.compile(r"제\s?\d{1,4}\s?조(?:의\d{1,3})?(?:\([^()]{0,40}\))?(?:\s?제(\d{1,2})항)?")
 _RANGE = re.compile(r"제(\d{1,4})조\s?(?:부터|내지)\s?제(\d{1,4})조")

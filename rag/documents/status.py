@@ -13,12 +13,14 @@ DRAFT_WORDS = (
 )
 REPEAL_WORDS = r"폐지(?:됨|된|본)?|폐기|(?<![a-z])(?:repealed|rescinded|withdrawn|revoked)(?![a-z])"
 _APPROVED = re.compile(
-    r"(?<!미)(?:확정|승인(?!\s?(?:전|대기|요청))|의결본|가결|반영)|(?<!not )(?<!not yet )(?<!un)approved",
+    r"(?<!미)(?:확정|승인(?!\s?(?:전|대기|요청))|의결본|가결|반영)"
+    r"|(?<!not )(?<!not yet )(?<!un)approved",
     re.I,
 )
 # "초안 작성 지침" is about drafts: the word marks one only where it is set off, or comes last.
 _SET_OFF = (
-    r"(?:WORDS)\s?(?:[)\]】>_:,]|[-–—]|$|\(|v?\d|공고|안내|신구|전문|version|copy|only|for |not |of \d)"
+    r"(?:WORDS)\s?"
+    r"(?:[)\]】>_:,]|[-–—]|$|\(|v?\d|공고|안내|신구|전문|version|copy|only|for |not |of \d)"
     r"|(?:WORDS)(?<=\))"
 )
 _DRAFT = re.compile(_SET_OFF.replace("WORDS", DRAFT_WORDS), re.IGNORECASE)
@@ -34,8 +36,14 @@ _REPEAL_STAMP = re.compile(
     rf"{_STAMP}(?:{REPEAL_WORDS})(?:일자?)?\s?(?:[)\]】>:：–—-]|$|\(|\d|on |as of |effective )",
     re.I,
 )
-_THIS = r"(?:^|\s)(?:이|본)\s?(?:\S{0,12}\s)?\S{0,12}?(?:[법영령칙]|규정|내규|지침|약관|정책|방침|기준|정관|조례|고시|문서|안)[은는을를]\s?"
-_THIS_IN_ENGLISH = r"\b(?:this|these) (?:\w{1,20} ){0,2}?(?:policy|terms|rules|regulations?|handbook|act|code|document|guidelines?|procedure) "
+_THIS = (
+    r"(?:^|\s)(?:이|본)\s?(?:\S{0,12}\s)?\S{0,12}?(?:[법영령칙]|규정|내규|지침|약관|정책|방침"
+    r"|기준|정관|조례|고시|문서|안)[은는을를]\s?"
+)
+_THIS_IN_ENGLISH = (
+    r"\b(?:this|these) (?:\w{1,20} ){0,2}?(?:policy|terms|rules|regulations?|handbook|act|code"
+    r"|document|guidelines?|procedure) "
+)
 _SAYS_DRAFT = re.compile(
     rf"{_THIS}[^.]{{0,40}}?(?:초안|개정안|제정안|검토안)(?:이며|이다|입니다|으로|임)"
     rf"|\bthis (?:\w{{1,20}} ){{0,2}}?is (?:only |still )?an? (?:\w{{1,20}} )?draft\b",
@@ -54,7 +62,8 @@ _LAST_DAYS = (
         rf"{_THIS}(?:[^.]{{0,3}}\d[^까]{{0,30}}?부터\s?(?:시행하[고되며],?\s?)?)?DATE\s?까지만?\s?(?:그\s)?(?:효력|유효|한시)"
     ),
     dated(
-        rf"{_THIS_IN_ENGLISH}(?:expires? on|(?:is|are|remains?) (?:valid|in force|in effect) (?:until|through)) DATE"
+        rf"{_THIS_IN_ENGLISH}(?:expires? on|(?:is|are|remains?) (?:valid|in force|in effect) "
+        rf"(?:until|through)) DATE"
     ),
 )
 _ANY_DATE = dated("DATE")

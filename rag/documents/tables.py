@@ -85,7 +85,7 @@ def read_rows(
     count = _header_rows(rows[first:], texts)
     if continued and count and not _is_shaded(rows[first], texts):
         known = {squash(text) for _, _, text in headers.columns}
-        repeated = all(squash(texts[id(cell)]) in known for cell in rows[first] if texts[id(cell)])
+        repeated = any(squash(texts[id(cell)]) in known for cell in rows[first] if texts[id(cell)])
         count = count if repeated else 0
     if not continued:
         headers.columns, headers.last_row, headers.caption = [], [], None

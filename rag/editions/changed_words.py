@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from rag.editions.provisions import plain
-from rag.text.figures.finding import figures_in, normalised
+from rag.text.figures.finding import Figure, figures_in, normalised
 from rag.text.markers import without_marker
 from rag.text.strings import squash
 
@@ -70,6 +70,11 @@ def _stretch(units: list[re.Match[str]], first: int, end: int, within: Stretch) 
     return place, place
 
 
+def _is_amount(figure: Figure) -> bool:
+    """Not an address, or a word that only looks like a number."""
+    return not figure.incidental and not re.search(r"[a-z][.@][a-z]", figure.text)
+
+
 def _figures(text: str, stretch: Stretch) -> dict[object, str]:
     """Those that begin in the stretch, by their value. The numbers of items are none."""
     start, end = stretch
@@ -78,7 +83,7 @@ def _figures(text: str, stretch: Stretch) -> dict[object, str]:
     bare = [without_marker(line) if n or opens_line else line for n, line in enumerate(lines)]
     reading = normalised(" ".join(bare))
     limit = len(reading) - len(normalised(text[end : end + _REACH].partition("\n")[0]))
-    figures = (f for f in figures_in(reading) if f.start < limit and not f.incidental)
+    figures = (f for f in figures_in(reading) if f.start < limit and _is_amount(f))
     return (
         {squash(figure.text).replace(",", ""): figure.text for figure in figures}
         if start < end

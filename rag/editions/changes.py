@@ -1,6 +1,5 @@
 """Compares two editions clause by clause. It needs no index and no model."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any, Literal
 from rag.documents.content import Sentence
 from rag.editions.changed_words import changed_figures, edits_between, pieces_of
 from rag.editions.provisions import Provision, plain, provisions_of, without_history
+from rag.editions.same_table import is_one_table
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
 
@@ -158,31 +158,9 @@ def _in_order(
 def _kind(was: Provision | None, now: Provision | None, *, same_format: bool) -> ChangeKind | None:
     if was is None or now is None:
         return "added" if now else "removed"
-    if was.wording != now.wording and (same_format or not _is_one_table(was, now)):
+    if was.wording != now.wording and (same_format or not is_one_table(was, now)):
         return "changed"
     return "moved" if plain(was.number) != plain(now.number) else None
-
-
-def _is_one_table(was: Provision, now: Provision) -> bool:
-    """Two formats cut one table differently, and one may take for a header what the other lists."""
-    if not (was.has_table or now.has_table):
-        return False
-    shapes = [
-        [[plain(header) for header, _ in s.cells] for s in p.sentences if s.cells]
-        for p in (was, now)
-    ]
-    rows = [sorted(plain(s.text) for s in p.sentences if s.cells) for p in (was, now)]
-    is_cut_alike = len(shapes[0]) == len(shapes[1]) and set(map(tuple, shapes[0])) == set(
-        map(tuple, shapes[1])
-    )
-    if is_cut_alike and rows[0] != rows[1] and _figures_of(was) != _figures_of(now):
-        return False
-    old, new = was.signs(), now.signs()
-    return set(old - new) <= now.headers() and set(new - old) <= was.headers()
-
-
-def _figures_of(provision: Provision) -> list[str]:
-    return re.findall(r"\d+", provision.wording)
 
 
 def _change(
@@ -194,7 +172,9 @@ def _change(
     texts = [provision.text if provision else "" for _, provision in (old, new)]
     edits = edits_between(*texts)
     versions = [
-        provision and _version(edition, provision, [edit[side] for edit in edits], texts[1 - side])
+        _version(edition, provision, [edit[side] for edit in edits], texts[1 - side])
+        if provision
+        else None
         for side, (edition, provision) in enumerate((old, new))
     ]
     named = new[1] or old[1]

@@ -1,7 +1,6 @@
 """Cuts an edition into the clauses that are compared, each without what only printing changes."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,10 +23,12 @@ FRONT = "front"  # the label of what stands before the first clause
 
 _HISTORY = re.compile(
     r"[(\[<〈]\s?(?:(?:전문|일부|본조|본항|제목)\s?)?(?:개\s?정|신\s?설|제\s?정)[\s\d.,년월일개정신설]{4,200}[)\]>〉]"
-    r"|\[제\d{1,4}조(?:의\d{1,3})?에서 이동[^\[\]]{0,200}\]|\[(?:법률|대통령령) ?제\d{1,9}호[^\[\]]{0,200}\]"
+    r"|\[제\d{1,4}조(?:의\d{1,3})?에서 이동[^\[\]]{0,200}\]"
+    r"|\[(?:법률|대통령령) ?제\d{1,9}호[^\[\]]{0,200}\]"
 )
 _EDITION_LINE = dated(
-    r"^\W{0,3}(?:(?:제\s?정|(?:일부|전부|전문|최종)?\s?(?:개\s?정|수정))일?자?|last (?:updated|revised))\W{0,3}DATE"
+    r"^\W{0,3}(?:(?:제\s?정|(?:일부|전부|전문|최종)?\s?(?:개\s?정|수정))일?자?|last (?:updated"
+    r"|revised))\W{0,3}DATE"
 )
 _DELETED = re.compile(r"\W*(?:삭제|deleted|repealed|reserved)\W*[\d.]*\W*", re.IGNORECASE)
 _SAME_SIGNS = str.maketrans(
@@ -76,19 +77,6 @@ class Provision:
     @property
     def has_table(self) -> bool:
         return any(sentence.cells for sentence in self.sentences)
-
-    def signs(self) -> Counter[str]:
-        """Its words and figures in no order, as they stand however its tables were cut."""
-        text = " ".join(without_history(sentence.text) for sentence in self.sentences)
-        return Counter(re.findall(r"\d+|\S", plain(text, keep_spaces=True)))
-
-    def headers(self) -> set[str]:
-        return {
-            sign
-            for s in self.sentences
-            for header, _ in s.cells
-            for sign in re.findall(r"\d+|\S", plain(header, keep_spaces=True))
-        }
 
     def _lines(self) -> Iterator[str]:
         for _, paragraph in groupby(self.sentences, key=lambda sentence: sentence.paragraph):

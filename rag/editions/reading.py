@@ -32,4 +32,4 @@ def edition_from(path: Path, options: ReadOptions) -> Edition:
             else:
                 pages.append(content)
     notices = [(page.number, page.problem) for page in pages if page.problem]
-    return Edition(name, sentences, pages[0].paged, day and day.isoformat(), notices)
+    return Edition(name, sentences, pages[0].paged, day.isoformat() if day else None, notices)

@@ -5,10 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from rag.errors import DocumentError, RagError, UsageError
-from rag.sources.columns import Column, is_figure, read_column, written
+from rag.sources.columns import Column, is_blank, is_figure, read_column, written
 from rag.sources.sheets import sheets_in
 from rag.text.decoding import decode, text_bytes
 from rag.text.delimited import Lines
@@ -19,6 +20,10 @@ log = logging.getLogger(__name__)
 _SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 _NOTES = "notes.md"
 _TOTAL = re.compile(r"합계|총계|소계|총합계?|계|(?:grand|sub)?totals?:?|sum", re.IGNORECASE)
+_SUBTOTAL = re.compile(
+    r".{1,40}(?:[ (]계|합계|소계|총계| (?:sub)?totals?)\)?:?|totals?(?: for|:| -) .{1,40}",
+    re.IGNORECASE,
+)
 _TOP = 30  # lines that may stand above a header
 
 
@@ -122,6 +127,12 @@ def _header_position(lines: Lines) -> int:
     usual = max(Counter(filled).items(), key=lambda item: (item[0] > 1, item[1], item[0]))[0]
     for position, count in enumerate(filled):
         number, cells = lines[position]
+        has_blank_corner = not cells[0] and count == usual - 1 and all(cells[1:usual])
+        is_above_data = position + 1 < len(lines) and any(
+            map(is_figure, lines[position + 1][1][1:])
+        )
+        if has_blank_corner and is_above_data:
+            return position
         if count >= usual or count > max(2, 0.7 * usual):
             figures = [c for c in cells if is_figure(c) and not re.fullmatch(r"(19|20)\d\d", c)]
             if figures:
@@ -138,10 +149,10 @@ def _body(file: str, header: list[str], lines: Lines) -> Iterator[tuple[int, lis
     while end and named > 2 and _is_remark(lines[end - 1][1]):
         end -= 1
     for position, (number, cells) in enumerate(lines):
-        first, *others = filter(None, cells)
+        first = next(filter(None, cells))
         if cells == header:  # repeated on each printed page
             continue
-        if position >= end or (_TOTAL.fullmatch(squash(first)) and all(map(is_figure, others))):
+        if position >= end or _is_total(cells):
             log.warning('%s: row %d ("%s") is a total or a remark, left out', file, number, first)
         elif any(cells[width:]) or any(header[len(cells) :]):
             raise DocumentError(
@@ -150,6 +161,20 @@ def _body(file: str, header: list[str], lines: Lines) -> Iterator[tuple[int, lis
             )
         else:
             yield number, cells + [""] * (width - len(cells))
+
+
+def _is_total(cells: list[str]) -> bool:
+    """ "합계", "의류 소계" or "의류, 소계", with only figures after it."""
+    filled = [cell for cell in cells if not is_blank(cell)]
+    *_, label = ["", *takewhile(lambda cell: not is_figure(cell), filled)]
+    words = sum(not is_figure(cell) for cell in filled)
+    if label == "" or filled.index(label) + 1 != words or words > 2:
+        return False
+    # A product may be called "Colgate Total", but then its row has no cell left blank.
+    is_sparse = len(filled) < len(cells) or len(cells) == 2 or not label.isascii()
+    return bool(
+        _TOTAL.fullmatch(squash(label)) or (is_sparse and words == 1 and _SUBTOTAL.fullmatch(label))
+    )
 
 
 def _is_remark(cells: list[str]) -> bool:

@@ -14,6 +14,9 @@ _NOT_A_MENTION = (
     r"(?!\s*(?:제\s*\d+\s*[항호](?:\s|$|[,의에를부])"
     r"|(?:및|또는|내지|에서|에|의|를|와|과|부터|단서|본문)\s))"
 )
+_SUBJECT = (
+    r"(?![에의를을와과및또부내은는이가로으제단본각규참중등])[가-힣]{2,12}\([^()]{1,40}\)[은는]\s"
+)
 
 _PATTERNS = {
     "annex": r"[\[<(【〈［]\s*(?:별\s*표|별\s*지|별\s*첨|붙\s*임|부\s*록)"
@@ -25,7 +28,7 @@ _PATTERNS = {
     "chapter": _NUMBER + r"장(?:의\d+)?(?=\s|$)|(?:CHAPTER|Chapter)\s+[IVX\d]+\b(?!\s*[,a-z])",
     "division": _NUMBER + r"[절관](?:의\d+)?(?=\s|$)",
     "article": rf"{_NUMBER}조(?:\s*의\s*\d+)?+(?:\s*(?:{_BRACKETED}))?+{_NOT_A_MENTION}"
-    rf"|{_NUMBER}조(?:\s*의\s*\d+)?\s*(?:{_BRACKETED})(?=이\s|[가-힣]{{2,}}[은는]\s)"
+    rf"|{_NUMBER}조(?:\s*의\s*\d+)?\s*(?:{_BRACKETED})(?=이\s|[가-힣]{{2,}}[은는]\s|{_SUBJECT})"
     rf"|(?:Article|ARTICLE|Section|SECTION)\s+\d+(?:\.\d+)*+(?:\s*\([A-Z][^()]+\)|[.:]|(?=\s*$|\s+[A-Z]))",
     "roman": r"[Ⅰ-Ⅻ]\.?(?=\s)|[IVX]{1,4}\.(?=\s)",
     "decimal": r"\d{1,2}(?:\.\d{1,2}){1,3}\.?(?=\s+[A-Z가-힣“\"])",

@@ -128,9 +128,12 @@ def test_real_files_are_read_whole(start):
 
 @needs_shared
 @pytest.mark.parametrize(("start", "rows"), [("tax.", 0), ("tax_with", 8)])
-def test_a_real_statute_reports_its_pictures(start, rows):
+def test_a_real_statute_reports_its_pictures(monkeypatch, start, rows):
+    monkeypatch.setattr("rag.documents.read.pictures.missing_ocr", lambda: "needs OCR")
     read = office_file(start)
-    assert [page.problem for page in read.pages if page.problem] == ["52 pictures were not read"]
+    named = [page.problem for page in read.pages if page.problem]
+    assert set(named) == {"a picture that may hold text was not read, which needs OCR"}
+    assert len(named) > 20
     assert len(read.rows) == rows
     assert all("제55조" in row.section for row in read.rows)
 

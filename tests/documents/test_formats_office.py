@@ -3,6 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rag.documents.notices import HIDDEN, STRUCK_OUT, UNREAD_PICTURE
 from rag.documents.read.numbering import Counts, Level
 from rag.documents.read.readers import read_pages
 from tests.support.office import docx_table, paragraph, run, write_docx, write_hwpx
@@ -57,7 +58,7 @@ def test_docx_reads_as_with_changes_accepted(tmp_path):
     notes = f'<footnote w:id="2">{paragraph("영업일 기준")}</footnote>'
     path = write_docx(tmp_path / "a.docx", body, footnotes=notes, header1=paragraph("머리말"))
     assert lines(path) == ["기한은 14일이다.", "* 영업일 기준", "상자"]
-    assert Read(path).pages[0].problem == "1 picture was not read"
+    assert Read(path).pages[0].problem.split("; ") == [HIDDEN, STRUCK_OUT, UNREAD_PICTURE]
 
 
 def test_docx_heading_styles_give_sections(tmp_path):

@@ -24,6 +24,11 @@ from tests.support.office import (
 NOISE = random.Random(0).randbytes(4000)
 
 
+@pytest.fixture(autouse=True)
+def without_libreoffice(monkeypatch):
+    monkeypatch.setattr("rag.documents.read.libreoffice.libreoffice", lambda: None)
+
+
 def refusal(path):
     with pytest.raises(DocumentError) as caught:
         list(read_pages(path))
@@ -37,7 +42,7 @@ CONTENTS = [
     ("empty.docx", b"", "empty"),
     ("rich.doc", b"{\\rtf1\\ansi text}", "RTF"),
     ("three.hwp", b"HWP Document File V3.00 \x1a\x01\x02", "HWP 3"),
-    ("photo.pdf", b"\x89PNG\r\n\x1a\n" + NOISE, "an image"),
+    ("photo.pdf", b"\x89PNG\r\n\x1a\n" + NOISE, "picture"),
     ("bundle.7z", b"7z\xbc\xaf\x27\x1c", "an archive"),
     ("softcamp.docx", b"SCDSA004" + NOISE, "is protected by DRM;"),
     ("fasoo.pdf", b"\x9b DRMONE  This Document is encrypted" + NOISE, "is protected by DRM;"),
@@ -50,7 +55,7 @@ CONTENTS = [
     ("part.docx", b"<h1>Bad Gateway</h1>", "failed download"),
     ("page.pdf", b"<html><body><h1>404 Not Found</h1></body></html>", "failed download"),
     ("code.py", b"print(1)", ".py is not a supported format"),
-    ("rows.CSV", b"a,b\n1,2", ".csv is not a supported format"),
+    ("rows.CSV", b'a,b\n1,"2', "row 2"),
     ("launcher", b"#!/bin/sh\necho hi", "a script"),
     ("tables.html", b"<table><tr><td>" * (MAX_NESTING + 1), "nested"),
     ("divs.html", b"<div>" * 5000 + b"lost", "nested"),

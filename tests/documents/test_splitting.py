@@ -104,7 +104,7 @@ def test_a_price_list_is_not_contents_and_a_repeated_figure_is_no_header(tmp_pat
 
 
 def test_pypdf_reads_a_page_that_pdfium_cannot(tmp_path, monkeypatch):
-    read_page, calls = reader._read_page, []
+    read_page, calls = reader.read_page, []
 
     def fail_on_second(*arguments):
         calls.append(1)
@@ -112,7 +112,7 @@ def test_pypdf_reads_a_page_that_pdfium_cannot(tmp_path, monkeypatch):
             raise reader.pypdfium2.PdfiumError("Failed to load page.")
         return read_page(*arguments)
 
-    monkeypatch.setattr(reader, "_read_page", fail_on_second)
+    monkeypatch.setattr(reader, "read_page", fail_on_second)
     path = write_pdf(tmp_path / "a.pdf", [["Gyms open."], ["Pools close."], ["Cars park."]])
     assert [(s.spans[0].page, s.text) for s in Read(path).sentences] == [
         (1, "Gyms open."),

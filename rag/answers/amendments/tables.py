@@ -43,7 +43,7 @@ def as_html(amendment: Amendment) -> bytes:
         f"<th>{escape(text).replace(chr(10), '<br>')}</th>" for text in _headers(amendment)
     )
     rows = "".join(
-        f"<tr>{_html_cell(row.old, 'del')}{_html_cell(row.new, 'ins')}{_html_cell(row.remark, 'b')}</tr>\n"
+        f"<tr>{''.join(map(_html_cell, row, ('del', 'ins', 'b')))}</tr>\n"
         for row in _rows(amendment)
     )
     return (

@@ -75,7 +75,8 @@ def _why_not_the_rule(named: list[Evidence], services: Services) -> str | None:
         if standing.void:
             return f"{document.name} is {'a draft' if standing.void == 'draft' else 'repealed'}"
         if lapse := standing.lapse_at(sentence.number):
-            return f"this wording of {lapse.label} {'ended' if lapse.is_until else 'begins'} on {lapse.day}"
+            event = "ended" if lapse.is_until else "begins"
+            return f"this wording of {lapse.label} {event} on {lapse.day}"
     return None
 
 

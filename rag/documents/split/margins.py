@@ -34,17 +34,18 @@ class _Edge:
 def without_running_lines(raw_pages: Iterable[RawPage]) -> Iterator[RawPage]:
     window: list[tuple[RawPage, list[_Edge]]] = []
     kept_once: set[str] = set()
+    counted: set[str] = set()  # the letters of running lines that bear the page number
     position = 0
     for raw_page in raw_pages:
         window.append((raw_page, _edges(raw_page)))
         if len(window) - position > _REACH:
-            yield _strip(window, position, kept_once)
+            yield _strip(window, position, kept_once, counted)
             if position < _REACH:
                 position += 1
             else:
                 del window[0]
     for rest in range(position, len(window)):
-        yield _strip(window, rest, kept_once)
+        yield _strip(window, rest, kept_once, counted)
 
 
 def is_worth_finding(text: str) -> bool:
@@ -71,7 +72,7 @@ def _edges(raw_page: RawPage) -> list[_Edge]:
 
 
 def _strip(
-    window: list[tuple[RawPage, list[_Edge]]], position: int, kept_once: set[str]
+    window: list[tuple[RawPage, list[_Edge]]], position: int, kept_once: set[str], counted: set[str]
 ) -> RawPage:
     raw_page, edges = window[position]
     running: set[int] = set()
@@ -83,10 +84,13 @@ def _strip(
             printed.append(next(filter(None, number.groups())))
             continue
         marker = marker_of(text)
-        if (marker and marker.kind in ("article", "circled", "number")) or UNIT_CAPTION.search(
-            text
-        ):
+        if (
+            marker and marker.kind in ("article", "annex", "circled", "number")
+        ) or UNIT_CAPTION.search(text):
             continue
+        # Such a line may come with its number misprinted, or at another height.
+        letters = f"{''.join(filter(str.isalpha, edge.shape))} {round(edge.line.size)}"
+        is_known = letters in counted and edge.numbers and (edge is edges[0] or edge is edges[-1])
         counters = [
             counter
             for index, (_, others) in enumerate(window)
@@ -95,7 +99,7 @@ def _strip(
             if (counter := _repeats(edge, other, index - position)) is not None
         ]
         counter = max(counters, default="")
-        if len(counters) < (2 if len(window) > 4 else 1):
+        if len(counters) < (2 if len(window) > 4 else 1) and not is_known:
             continue
         if (ends_sentence(text) or _STATES_A_FIGURE.search(text)) and (
             counter or edge.shape not in kept_once
@@ -105,6 +109,8 @@ def _strip(
         running.add(id(edge.line))
         if counter:
             printed.append(counter)
+            if sum(map(str.isalpha, text)) > 5:
+                counted.add(letters)
     body = [block for block in raw_page.blocks if id(block) not in running]
     if body or raw_page.problem or all(len(edge.line.text) < 12 for edge in edges):
         raw_page.blocks = body

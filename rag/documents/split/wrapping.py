@@ -11,6 +11,7 @@ from rag.text.strings import width
 
 _NARROWEST_COLUMN = 13  # in font sizes; in anything narrower every line stands alone
 _LEADS_TO_VALUE = re.compile(r"[.·…]{3}\s?[$₩]?\d[^\s.]{0,12}$")
+_OPEN_NOTE = re.compile(r"<\s?(?:개정|신설)[\d\s.,]{0,190}$")
 _BEFORE_FINAL_DA = (
     "니한된있없는이하본른둔진았었였"  # so that the next line's "다." is no item marker
 )
@@ -49,6 +50,8 @@ def continues(before: Line, after: Line, *, full: bool, same_page: bool = True) 
     if same_page and after.top - before.bottom > 1.7 * before.size:
         return False
     if before.text.endswith(LINE_END_HYPHEN):
+        return True
+    if _OPEN_NOTE.search(before.text[-200:]) and after.text[0].isdigit():
         return True
     finished = ends_sentence(before.text)
     if _LEADS_TO_VALUE.search(before.text) or (after.aside and after.text[0] in NOTE_MARKS):
