@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from rag.documents.read.libreoffice import libreoffice
 from rag.documents.read.ocr_setup import NEEDS_OCR, missing_for_ocr
 from rag.engine import Engine
 from rag.errors import RagError, set_variable
@@ -48,7 +47,6 @@ def examine(settings: Settings) -> Iterator[Diagnosis]:
     yield _diagnosed("reranker", partial(_reranker, settings))
     yield _diagnosed("entailment", partial(_entailment, settings))
     yield _diagnosed("OCR", _ocr)
-    yield _diagnosed("LibreOffice", _old_office)
     yield _diagnosed("language model", partial(_language_model, settings))
 
 
@@ -149,12 +147,6 @@ def _ocr() -> Observation:
     if missing := missing_for_ocr():
         return "note", f"scans cannot be read; for them: {missing.removeprefix(f'{NEEDS_OCR}: ')}"
     return "ok", "Tesseract, with Korean and English"
-
-
-def _old_office() -> Observation:
-    if program := libreoffice():
-        return "ok", program
-    return "note", ".doc, .xls, .ppt, .rtf and .odt cannot be read; for them, install LibreOffice"
 
 
 def _language_model(settings: Settings) -> Observation:

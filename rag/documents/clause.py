@@ -23,7 +23,11 @@ class Clause:
     @classmethod
     def opened_by(cls, opening: Sentence, following: Iterable[Sentence]) -> Self:
         """It ends before the first of the following sentences that is not under its heading."""
-        return cls((opening, *takewhile(lambda other: other.is_under(opening.path), following)))
+
+        def belongs(other: Sentence) -> bool:
+            return other.is_under(opening.path) and not _opens_again(other, opening)
+
+        return cls((opening, *takewhile(belongs, following)))
 
     @classmethod
     def around(cls, sentence: Sentence, nearby: Sequence[Sentence]) -> Self:
@@ -34,8 +38,15 @@ class Clause:
 
         before = [other for other in reversed(nearby) if other.number < sentence.number]
         after = [other for other in nearby if other.number > sentence.number]
-        earlier = list(takewhile(is_beside, before))
-        return cls((*reversed(earlier), sentence, *takewhile(is_beside, after)))
+        earlier: list[Sentence] = []
+        for other in takewhile(is_beside, before):
+            if _opens_again(earlier[-1] if earlier else sentence, other):
+                break
+            earlier.append(other)
+        later = takewhile(
+            lambda other: is_beside(other) and not _opens_again(other, sentence), after
+        )
+        return cls((*reversed(earlier), sentence, *later))
 
     @property
     def body(self) -> list[Sentence]:
@@ -50,6 +61,12 @@ class Clause:
             if current == number:
                 found.append(sentence)
         return found
+
+
+def _opens_again(sentence: Sentence, earlier: Sentence) -> bool:
+    """As an article does that is printed twice, in its present and its coming wording."""
+    is_label = sentence.kind == "heading" and sentence.label is not None
+    return is_label and sentence.path == earlier.path
 
 
 class OutlinePlace(NamedTuple):

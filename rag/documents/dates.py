@@ -4,6 +4,7 @@ import calendar
 import re
 from datetime import date
 
+from rag.documents.clause import place_in_outline
 from rag.documents.content import Sentence
 from rag.text.figures.months import MONTHS
 
@@ -73,6 +74,9 @@ class DateFinder:
 
     def see(self, sentence: Sentence) -> None:
         text = sentence.text
+        is_bracketed = text.startswith(("[", "<")) and "시행일" not in "".join(sentence.path)
+        if is_bracketed and place_in_outline(sentence).kind == "article":
+            return  # a date of that article's own
         if sentence.number <= _FRONT:
             self._keep("statute", _STATUTE.search(text))
             self._keep("notice", _ANNOUNCED.search(sentence.reading))

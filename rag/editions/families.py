@@ -108,8 +108,19 @@ def _joined(families: list[_Family]) -> list[list[StoredDocument]]:
         if _are_one(one, other):
             partners[one].append(other)
             partners[other].append(one)
-    # A file that would fit either of two owners' rules replaces neither.
-    clear = {f for f in families if all(b in partners[a] for a, b in combinations(partners[f], 2))}
+
+    def is_clear(family: _Family) -> bool:
+        """A file that would fit either of two owners' rules replaces neither."""
+        rivals = [
+            f
+            for f in families
+            if family.words < f.words
+            and not have_different_owners(f.members[-1], family.members[-1])
+        ]
+        candidates = {*partners[family], *rivals}
+        return all(b in partners[a] for a, b in combinations(candidates, 2))
+
+    clear = set(filter(is_clear, families))
     groups: list[list[StoredDocument]] = []
     seen: set[_Family] = set()
     for family in (family for family in families if family not in seen):

@@ -24,7 +24,8 @@ _IN_TITLES = (
 # In a title these may mean something: "New Employee Handbook".
 _IN_PATHS = (
     r"(?<![\d제])[12]\d[-._]?[01]\d[-._]?[0-3]\d(?![\d호])|(?<!\d)[12]\d년[도판]?"
-    rf"|{_IN_TITLES}|\(\d\)|(?:진짜|찐|최*)최종본?|최신[본판]?|현행|이전|과거|보관[용함]?|예정|구?버전|복?사본"
+    rf"|{_IN_TITLES}|\(\d\)|(?:진짜|찐|최?최?)최종본?|최신[본판]?"
+    r"|현행|이전|과거|보관[용함]?|예정|구?버전|복?사본"
     r"|(?:\d차 ?)?(?:재?수정|변경|확정|승인|배포|게시|공지|반영|스캔|제정|검토|결재|서명)"
     r"(?:완료|[본판용됨])?\d?"
     r"|원본|백업|업데이트|완료|옛날|예전|작년|올해|종전|기존|진짜|신규(?![가-힣])"
@@ -42,9 +43,9 @@ _FILING = re.compile(
     r"|uploads?|polic(?:y|ies)|rules|regulations|terms|of|the|and|for|pdf|hwpx?|docx?|0\d{2,}"
 )
 _OWNER = re.compile(
-    r".*(?:사|점|공장|본부|센터|법인|사업[장소부]|캠퍼스|병원|학교|아파트|[직용형관동호기차종급])|.*\d.*|[a-z]"
-    r"|.*(?:서울|부산|인천|대구|대전|광주|울산|세종|경기|강원|충[남북]|전[남북]|경[남북]|제주|국내|해외).*"
-    r"|branch|office|plant|store|site|inc|ltd|corp|us|uk|eu|kr|jp|ko|en|영문|국문|contractors?|interns?"
+    r"(?:사|점|공장|본부|센터|법인|사업[장소부]|캠퍼스|병원|학교|아파트|[직용형관동호기차종급])$|\d|^[a-z]$"
+    r"|(?:서울|부산|인천|대구|대전|광주|울산|세종|경기|강원|충[남북]|전[남북]|경[남북]|제주|국내|해외)"
+    r"|^(?:branch|office|plant|store|site|inc|ltd|corp|us|uk|eu|kr|jp|ko|en|영문|국문|contractors?|interns?)$"
 )
 
 
@@ -85,7 +86,7 @@ def own_words(text: str, title: str) -> frozenset[str]:
 
 def may_name_an_owner(word: str) -> bool:
     """Whether a word of a name looks like a company, a branch, a kind of staff or a number."""
-    return bool(_OWNER.fullmatch(word))
+    return bool(_OWNER.search(word))
 
 
 @lru_cache(maxsize=50_000)

@@ -30,7 +30,7 @@ _EDITION_LINE = dated(
     r"^\W{0,3}(?:(?:제\s?정|(?:일부|전부|전문|최종)?\s?(?:개\s?정|수정))일?자?|last (?:updated"
     r"|revised))\W{0,3}DATE"
 )
-_DELETED = re.compile(r"\W*(?:삭제|deleted|repealed|reserved)\W*[\d.]*\W*", re.IGNORECASE)
+_DELETED = re.compile(r"\W{0,5}(?:삭 ?제|deleted|repealed|reserved)[\W\d]{0,40}", re.IGNORECASE)
 _SAME_SIGNS = str.maketrans(
     {**dict.fromkeys("ㆍ․‧∙・•ᆞ⋅", "·"), **dict.fromkeys("“”‘’'", '"'), **dict.fromkeys("–—−‐", "-")}
     | {"∼": "~", "〜": "~", "｢": "「", "｣": "」", "\u00ad": None}
@@ -54,7 +54,8 @@ class Provision:
     @cached_property
     def text(self) -> str:
         """A line a paragraph or row, without amendment notes."""
-        return "\n".join(filter(None, map(without_history, self._lines())))
+        whole = AMENDMENT_NOTE.sub(" ", "\n".join(self._lines()))  # a note may run over lines
+        return "\n".join(filter(None, map(without_history, whole.split("\n"))))
 
     @cached_property
     def wording(self) -> str:

@@ -10,6 +10,7 @@ from rag.text.strings import squash
 
 
 def is_draft(document: StoredDocument) -> bool:
+    """By editions.toml; else by its text, its name or a folder's."""
     if stated := document.stated.get("draft"):
         return stated == "true"
     return document.facts.is_draft or any(map(names_a_draft, _names(document)))

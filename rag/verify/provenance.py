@@ -7,7 +7,10 @@ from rag.evidence.evidence import Evidence
 from rag.text.references import labels_in
 
 _PAGE = re.compile(r"(?<!\d)(\d+)\s?(?:쪽|페이지)|\b(?:page|p\.)\s?(\d+)", re.IGNORECASE)
-_FILE = re.compile(r"(?<!\S)\S+\.(?:pdf|txt|hwpx?|docx|html?|md)(?![a-z])", re.IGNORECASE)
+_FILE = re.compile(
+    r"(?<!\S)\S+\.(?:pdf|txt|hwpx?|docx?|xls[xm]?|pptx?|[ct]sv|rtf|od[tsp]|png|jpe?g|tiff?|html?|md)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def misattributed(claim: str, evidence: Sequence[Evidence]) -> str | None:

@@ -30,7 +30,7 @@ def texts(raw_pages):
         ),
         ("<ol><li>① typed</ol>", ["① typed"]),
         ("<p>제1조(목적)<br>① 하나<br>② 둘째</p>", ["제1조(목적)", "① 하나", "② 둘째"]),
-        ("<p>30<sup>1</sup> days</p>", ["30^1 days"]),
+        ("<p>30<sup>1</sup> days</p>", ["30 ¹ days"]),
         ("<body>one</body></html><p>two", ["one", "two"]),
         ("<font>" * 600 + "deep", ["deep"]),
         ("<table><tr><td>Ⅰ<td><td>추진 배경</table>", ["Ⅰ 추진 배경"]),
@@ -57,7 +57,7 @@ def test_declared_charset(tmp_path, label, encoding, text):
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
-        ("---\ntitle: x\n---\nRefunds take\n[ten](a.md) days.", ["Refunds take ten days."]),
+        ("---\nlayout: x\n---\nRefunds take\n[ten](a.md) days.", ["Refunds take ten days."]),
         ("1. aa\n1. bb\n\ntext\n\n2) cc\n5) dd", ["1. aa", "2. bb", "text", "2) cc", "5) dd"]),
         ("2024. 1. 1. 시행", ["2024. 1. 1. 시행"]),
         ("3*4*5 cm, 3~5일, ~~7일~~ **30일(영업일)**이내", ["3*4*5 cm, 3~5일, 30일(영업일)이내"]),

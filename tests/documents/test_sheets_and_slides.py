@@ -79,7 +79,7 @@ def test_what_a_sheet_does_not_show_is_left_out_and_named(tmp_path):
 
     rows = [["휴가", "일수", "원가"], ["출산", None, 1], ["병가", 9], ["결혼", 3], ["여름", "=1+1"]]
     read = Read(workbook(tmp_path / "a.xlsx", rows, prepare))
-    assert [row.reading for row in read.rows] == ["휴가: 출산 | 일수: 20일", "휴가: 여름"]
+    assert [row.reading for row in read.rows] == ["휴가: 출산 | 일수: 20일", "여름"]
     said = {notices.HIDDEN, notices.STRUCK_OUT, notices.NO_VALUE, notices.HIDDEN_SHEET}
     assert set(read.pages[0].problem.split("; ")) == said
 

@@ -3,13 +3,15 @@
 import base64
 import io
 import zipfile
+from functools import cache
 
+import pypdfium2
 import pytest
-from PIL import Image, ImageDraw, ImageFont
 from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, FloatObject, NameObject
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase.pdfmetrics import stringWidth
+from reportlab.pdfgen.canvas import Canvas
 
 from rag.documents import notices
 from rag.errors import DocumentError
@@ -365,11 +367,16 @@ def test_articles_in_a_table_are_articles(tmp_path):
     assert "개정: " in docx(tmp_path, docx_table(old_and_new)).sentence("20일").reading
 
 
+@cache
 def picture_of_text():
-    image = Image.new("RGB", (1400, 300), "#f5c9a8")
-    font = ImageFont.load_default(56)
-    ImageDraw.Draw(image).text((40, 110), "The hotel limit in London is $240.", "black", font)
-    return image
+    canvas = Canvas(data := io.BytesIO(), pagesize=(350, 75))
+    canvas.setFillColor("#f5c9a8")
+    canvas.rect(0, 0, 350, 75, stroke=0, fill=1)
+    canvas.setFillGray(0)
+    draw(canvas, ["A room in London may cost up to $240."], x=10, y=30, size=13)
+    canvas.save()
+    with pypdfium2.PdfDocument(data.getvalue()) as document:
+        return document[0].render(scale=4).to_pil().copy()
 
 
 def with_picture(tmp_path, kind):
@@ -394,7 +401,7 @@ def test_a_picture_goes_through_ocr(tmp_path, kind):
     read = with_picture(tmp_path, kind)
     sentence = read.sentence("London")
     assert (sentence.text, sentence.ocr or read.pages[0].ocr) == (
-        "The hotel limit in London is $240.",
+        "A room in London may cost up to $240.",
         True,
     )
     assert not any(other.ocr for other in read.sentences if other is not sentence)

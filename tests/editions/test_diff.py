@@ -78,7 +78,7 @@ def test_in_the_terminal_and_as_tables(rag, library, pair, docs, index, tmp_path
 
 
 def test_bad_input(rag, pair, tmp_path):
-    rag("diff", pair[0], tmp_path / "none.txt").fails_with("none.txt: no such file")
+    rag("diff", pair[0], tmp_path / "none.txt").fails_with("none.txt: no such file", status=2)
     (tmp_path / "b.pdf").write_text("words")
     rag("diff", pair[0], tmp_path / "b.pdf").fails_with("b.pdf: not a PDF")
     rag("diff", *pair, "-o", "a.xlsx").fails_with(".docx or .html", status=2)

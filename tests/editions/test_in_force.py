@@ -149,7 +149,8 @@ def test_editions_toml_marks_drafts_ends_and_replacements(rag, library, docs, in
         "d.txt": rules(3, None, "내규"),
     }
     write_rules(docs, files | {"d 사본.txt": files["d.txt"]})
-    entries = '["b.txt"]\nreplaces = "a.txt"\n["c.txt"]\nends = 2025-12-31\n["d 사본.txt"]\ndraft = true\n'
+    entries = '["b.txt"]\nreplaces = "a.txt"\n["c.txt"]\nends = 2025-12-31\n'
+    entries += '["d 사본.txt"]\ndraft = true\n'
     (docs / "editions.toml").write_text(entries, encoding="utf-8")
     assert library.index(docs).set_aside == {
         "a.txt": "superseded by b.txt",

@@ -1,14 +1,17 @@
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from rag import RagError
 from rag.serve import guard
+from rag.serve.api import create_app
 from tests.support import DEFECT_QUESTION, SAMPLES
 from tests.support.pdfs import write_pdf
 from tests.support.scripted import Scripted, answers, call
+from tests.support.servers import running
 
 ASK = {"question": DEFECT_QUESTION}
 PARKING = {"question": "How much does parking cost?"}
@@ -166,3 +169,25 @@ def test_check(start, with_samples):
     (finding,) = client.post("/api/check", json={"text": text}).json()["findings"]
     assert (finding["verdict"], finding["checks"]) == ("disagrees", ["provenance", "figures"])
     assert client.post("/api/check", json={"text": " "}).status_code == 400
+
+
+def test_only_an_admin_says_what_replaces_what(start, with_samples):
+    api = start(token=TOKEN, admin_token=ADMIN)
+    pair = {"old": "배송정책.pdf", "new": "환불교환정책.pdf"}
+    assert api.put("/api/replacements", params=pair, headers=bearer(TOKEN)).status_code == 403
+    assert api.get("/api/diff", params=pair).status_code == 401
+    itself = pair | {"new": pair["old"]}
+    assert api.put("/api/replacements", params=itself, headers=bearer(ADMIN)).status_code == 400
+
+
+def test_a_watching_server_takes_in_a_new_file(library, docs, tmp_path, monkeypatch):
+    monkeypatch.setattr("rag.indexing.watching.SETTLE_SECONDS", 0)
+    (docs / "gym.txt").write_text("The gym opens at 6 a.m.")
+    library.index(docs)
+    with running(create_app(library, guard.Access(), tmp_path / "uploads", watch=True)):
+        (docs / "parking.txt").write_text("Parking costs $12 a day.")
+        for _ in range(600):
+            if len(library.documents()) == 2:
+                break
+            time.sleep(0.1)
+    assert [document.file for document in library.documents()] == ["gym.txt", "parking.txt"]

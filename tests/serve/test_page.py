@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import DEFECT_QUESTION
 from tests.support.certainty import with_chances
+from tests.support.editions import rules, write_rules
 from tests.support.pdfs import draw, needs_ocr, scan_of, write_pdf
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
@@ -209,3 +210,24 @@ def test_a_pasted_reply_is_marked_sentence_by_sentence(visit, with_samples):
     expect(page.locator(".highlight")).to_be_in_viewport()
     page.keyboard.press("Escape")
     expect(page.locator("#check-view")).to_be_visible()
+
+
+def test_two_editions_side_by_side_and_one_replacing_the_other(visit, library, docs):
+    files = {"복무규정.txt": rules(15, None), "새 규칙.txt": rules(20, None, "취업규칙")}
+    library.index(write_rules(docs, files))
+    page = visit(locale="ko-KR")
+    page.locator("#documents-tab").click()
+    page.get_by_text("새 판이 이전 판을 대체함").click()
+    expect(page.locator(".badge")).to_have_text(["이전 판", "사용 중"])
+    assert library.index().set_aside == {"복무규정.txt": "superseded by 새 규칙.txt"}
+    page.get_by_role("link", name="바뀐 내용").click()
+    expect(page.locator(".figure")).to_have_text("15일 → 20일")
+    page.locator(".side a").first.click()
+    expect(page.locator("#preview mark")).to_contain_text("15일")
+    page.keyboard.press("Escape")
+    with page.expect_download() as download:
+        page.get_by_text("(HTML)").click()
+    assert "<ins>20일로</ins>" in download.value.path().read_text(encoding="utf-8")
+    page.locator("#documents-tab").click()
+    page.get_by_text("대체 취소").click()
+    expect(page.locator("#documents .badge")).to_have_text(["사용 중", "사용 중"])

@@ -16,7 +16,12 @@ from rag.documents.read.pdf.glyphs import Frame, Glyph, read_glyphs
 from rag.documents.read.pdf.layout import lay_out
 from rag.documents.read.pdf.second_reader import SecondReader
 from rag.documents.read.pdf.strikes import struck_out
-from rag.documents.read.pdf.visibility import Places, drawn_upright, seen_glyphs
+from rag.documents.read.pdf.visibility import (
+    Places,
+    drawn_upright,
+    seen_glyphs,
+    with_corrections_in_place,
+)
 from rag.documents.read.pictures import PictureReader, missing_ocr
 
 _STAMP_LENGTH = 120  # a picture with less text than this has only a stamp or a footer
@@ -40,6 +45,7 @@ def read_page(page: Any, index: int, second: SecondReader, options: ReadOptions)
     drawing.covers += [Patch(box, _TOPMOST) for box in overlay.stamps]
     seen = seen_glyphs(page, frame, glyphs, drawing, has_layers=second.has_layers())
     seen = _outside(overlay.covers, seen)
+    glyphs, seen = with_corrections_in_place(glyphs, seen)
     # A printer's unseen marks at the very edge are worth no notice.
     if any(_EDGE < g.centre[1] / frame.size[1] < 1 - _EDGE for g in _lost(glyphs, seen)):
         raw_page.add_problem(notices.HIDDEN)

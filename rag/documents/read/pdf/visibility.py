@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rag.documents.read.pdf.drawing import Drawing
 from rag.documents.read.pdf.glyphs import Frame, Glyph
+from rag.documents.read.pdf.lines import runs_of
 
 _SCALE = 1.5  # pixels a point
 _MAX_PIXELS = 6e6
@@ -93,6 +94,26 @@ def seen_glyphs(
         for index, glyph in enumerate(glyphs)
         if not is_tiny[index] and not (doubted[index] and _verdict(index, judged))
     ]
+
+
+def with_corrections_in_place(
+    glyphs: list[Glyph], seen: list[Glyph]
+) -> tuple[list[Glyph], list[Glyph]]:
+    """Both lists, with what was typed over hidden text moved to that text's place in the order."""
+    shown = set(map(id, seen))
+    hidden = [glyph for glyph in glyphs if id(glyph) not in shown]
+    if not hidden:
+        return glyphs, seen
+    places = Places(hidden)
+    for run in runs_of(seen):
+        first = run[0]
+        under = np.flatnonzero(places.within((first.left, first.top, run[-1].right, first.bottom)))
+        if len(under) and hidden[under[-1]].order < first.order:
+            for glyph in run:
+                glyph.order = hidden[under[0]].order
+            run[-1].space_after = hidden[under[-1]].space_after
+    ordered = sorted(glyphs, key=lambda glyph: glyph.order)
+    return ordered, [glyph for glyph in ordered if id(glyph) in shown]
 
 
 def _verdict(index: int, judged: dict[int, bool]) -> bool:
