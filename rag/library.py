@@ -211,7 +211,7 @@ class Library:
             return [view_of_clause(sentences) for sentences in found]
 
     def page_image(self, file: str, page: int) -> bytes:
-        """A PDF's page as PNG. It needs Pillow, which the serve and ocr extras install."""
+        """A PDF's page as PNG."""
         with self._engine.store.snapshot() as snapshot:
             return image_of(snapshot, find_document(snapshot, file), page)
 

@@ -34,7 +34,7 @@ def add_to(commands: common.Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if not all(map(find_spec, ("fastapi", "uvicorn", "PIL"))):
+    if not all(map(find_spec, ("fastapi", "uvicorn"))):
         raise missing_extra("rag serve", "serve")
     import threading
     import webbrowser

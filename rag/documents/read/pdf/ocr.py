@@ -18,11 +18,13 @@ from PIL import Image
 from rag.documents.read.pdf.drawing import RuledLine
 from rag.documents.read.pdf.glyphs import Glyph
 from rag.documents.read.pdf.scans import skew_of, take_rules
+from rag.text.language import is_hangul
 
 _VERSION = 2
 _DPI = 300
 _MAX_PIXELS = 20e6
 _SECONDS = 50
+_SHORT = 600  # characters
 _SURE, _UNREADABLE = 70, 45  # Tesseract's confidence, out of 100
 
 
@@ -63,6 +65,10 @@ def recognise_image(
             result = max(result, _read(image, scale, turn), key=lambda r: r.confidence)
             if result.confidence >= _SURE:
                 break
+    text = "".join(word.text for word in result.words)
+    # With Korean loaded, "to" is often read as 10. A short text is cheap to read again.
+    if 0 < len(text) < _SHORT and not any(map(is_hangul, text)) and abs(result.angle) < 45:
+        result = _read(image, scale, 0, "eng")
     if result.confidence < _UNREADABLE:
         result.words = []
     if path:
@@ -89,7 +95,7 @@ def _likely_turns(image: Image.Image) -> list[int]:
     return [turn, (turn + 180) % 360] if turn % 180 else [180]
 
 
-def _read(image: Image.Image, scale: float, turn: int) -> Recognition:
+def _read(image: Image.Image, scale: float, turn: int, languages: str = "kor+eng") -> Recognition:
     os.environ.setdefault("OMP_THREAD_LIMIT", "1")  # Tesseract's threads only slow it down
     image = image.rotate(turn, expand=True)
     skew = skew_of(image)
@@ -99,7 +105,7 @@ def _read(image: Image.Image, scale: float, turn: int) -> Recognition:
     options = f"--psm 6 --dpi {round(scale * 72)} -c preserve_interword_spaces=1"
     with pytesseract.pytesseract.save(image) as (stem, source):
         options += " -c tessedit_create_tsv=1"
-        pytesseract.pytesseract.run_tesseract(source, stem, "txt", "kor+eng", options, 0, _SECONDS)
+        pytesseract.pytesseract.run_tesseract(source, stem, "txt", languages, options, 0, _SECONDS)
         text, table = (
             Path(f"{stem}.{kind}").read_text(encoding="utf-8") for kind in ("txt", "tsv")
         )
