@@ -12,7 +12,7 @@ from rag.text.strings import squash
 Stretch = tuple[int, int]  # of a text
 Edit = tuple[Stretch, Stretch]  # in the old wording, and in the new
 
-_WORD = re.compile(r"\S+")
+_WORD = re.compile(r"[^\s()]+|[()]")
 _LINE = re.compile(r"[^\n]+")
 _MOST_COMPARISONS = 2_000_000  # beyond them, a passage is marked whole
 _REACH = 12  # characters beside an edit in which its figure's unit may stand

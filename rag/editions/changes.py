@@ -11,6 +11,7 @@ from rag.editions.provisions import Provision, plain, provisions_of, without_his
 from rag.editions.same_table import is_one_table
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
+from rag.text.figures.finding import normalised
 
 ChangeKind = Literal["added", "removed", "changed", "moved"]
 
@@ -171,24 +172,39 @@ def _change(
 ) -> Change:
     texts = [provision.text if provision else "" for _, provision in (old, new)]
     edits = edits_between(*texts)
+    figures = changed_figures(texts[0], texts[1], edits) if kind == "changed" else []
     versions = [
-        _version(edition, provision, [edit[side] for edit in edits], texts[1 - side])
+        _version(
+            edition,
+            provision,
+            [edit[side] for edit in edits],
+            texts[1 - side],
+            [pair[side] for pair in figures],
+        )
         if provision
         else None
         for side, (edition, provision) in enumerate((old, new))
     ]
     named = new[1] or old[1]
     assert named
-    figures = changed_figures(texts[0], texts[1], edits) if kind == "changed" else []
     return Change(kind, named.label, versions[0], versions[1], figures, position)
 
 
 def _version(
-    edition: Edition, provision: Provision, marked: list[tuple[int, int]], other: str
+    edition: Edition,
+    provision: Provision,
+    marked: list[tuple[int, int]],
+    other: str,
+    figures: list[str],
 ) -> ClauseVersion:
     sentences, others = provision.sentences, plain(other)
-    differing = (s for s in sentences if plain(without_history(s.text)) not in others)
-    span = next(differing, sentences[0]).spans[0]
+    differing = [
+        s
+        for s in sentences
+        if plain(without_history(s.reading if s.kind == "row" else s.text)) not in others
+    ]
+    with_figure = (s for s in differing for figure in figures if figure in normalised(s.text))
+    span = next(with_figure, (differing or sentences)[0]).spans[0]
     return ClauseVersion(
         file=edition.file,
         page=span.page if edition.paged else None,

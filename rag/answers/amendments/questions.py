@@ -101,7 +101,9 @@ def _claim(
     evidence = [item for document, side in sides for item in _evidence(document, side, services)]
     if len(evidence) < len(sides):  # it was withheld
         return None
-    detail = figures_of(change) or ("" if change.kind == "moved" else _words(change))
+    edits = max(sum(differs for _, differs in side.pieces) for _, side in sides)
+    has_more = change.kind != "moved" and edits > len(change.figures)
+    detail = "; ".join(filter(None, [figures_of(change), _words(change) if has_more else ""]))
     name = "diff.claim" if detail else "diff.bare_claim"
     said = Note(name, label=label_of(change), kind=Note(f"diff.{change.kind}"), detail=detail)
     return Supported(said.text(request.korean), evidence)

@@ -20,6 +20,9 @@ _PART_LENGTH = 2500
 _LONGEST_HEADER = 90
 _AHEAD = 10  # rows that show how wide a table is
 _MOST_HEADER_ROWS = 3
+_UNIT = re.compile(
+    r"\(?(?:[천만억]?원|백만원|[일명회개년월%$-]|개월|시간|km|kg|KRW|USD|days?|hours?)\)?"
+)
 _LABEL = re.compile(r"[:：]$")
 
 
@@ -168,18 +171,24 @@ def _last_header_row(rows: Sequence[SheetRow], first: int) -> int:
         # A CSV file keeps of a merged cell only the blanks beside and under it.
         was_merged = any(c > min(above.texts) for c in blanks) and min(row.texts) > min(above.texts)
         is_divided = above.repeated - row.repeated and (row.inherited or _could_head(row))
-        if not (is_divided or (was_merged and _could_head(row))):
+        if not (is_divided or _gives_units(row) or (was_merged and _could_head(row))):
             break
         last += 1
     return last
 
 
+def _gives_units(row: SheetRow) -> bool:
+    return any(text != "-" for text in row.own) and all(map(_UNIT.fullmatch, row.own))
+
+
 def _headers_of(rows: Sequence[SheetRow]) -> dict[int, str]:
     parts: dict[int, list[str]] = {c: [] for c in sorted({c for row in rows for c in row.texts})}
+    named = [row for row in rows if not _gives_units(row)] or rows
     for row in rows:
         at_left = ""
         for column, texts in parts.items():
-            is_spanned = row is not rows[-1] and not row.repeated
+            is_spanned = row is not named[-1] and not row.repeated and not _gives_units(row)
             at_left = row.texts.get(column, at_left if is_spanned else "")
-            texts.append(clean(at_left))
+            unit = at_left.strip("()-")
+            texts.append(f"({unit})" if unit and _gives_units(row) else clean(at_left).strip("-"))
     return {column: " ".join(filter(None, dict.fromkeys(texts))) for column, texts in parts.items()}

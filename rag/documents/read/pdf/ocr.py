@@ -6,7 +6,7 @@ import math
 import os
 import re
 from contextlib import suppress
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from statistics import mean, median
@@ -68,7 +68,8 @@ def recognise_image(
     text = "".join(word.text for word in result.words)
     # With Korean loaded, "to" is often read as 10. A short text is cheap to read again.
     if 0 < len(text) < _SHORT and not any(map(is_hangul, text)) and abs(result.angle) < 45:
-        result = _read(image, scale, 0, "eng")
+        english = _read(image, scale, 0, "eng")  # which rates the same words lower
+        result = replace(english, confidence=max(english.confidence, result.confidence))
     if result.confidence < _UNREADABLE:
         result.words = []
     if path:
