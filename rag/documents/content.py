@@ -102,6 +102,7 @@ class Facts:
     effective: str | None = None  # an ISO date
     date_source: str | None = None
     is_draft: bool = False
+    is_amendment: bool = False  # it holds only the clauses that it amends
     ends: str | None = None  # the first day on which it no longer applies, by its own words
     repeals: list[str] = field(default_factory=list)  # the titles of other documents
     history: list[str] = field(default_factory=list)  # the latest days that its 부칙 name

@@ -55,6 +55,7 @@ _COVER = re.compile(r"\(((?:19|20)\d\d)\.\s?(\d{1,2})\.?\)$")
 _IN_NAME = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-._년 ]{0,2}(\d\d|\d(?=\D))[-._월 ]{0,2}(\d\d?)(?!\d)"
 )
+_ON_DATES = re.compile(r"시\s?행|효력|발효|effective|commencement", re.IGNORECASE)
 _FRONT = 15  # sentences; further on, "시행일" is more likely that of something else
 
 
@@ -63,21 +64,28 @@ class DateFinder:
 
     def __init__(self) -> None:
         self._found: dict[str, date] = {}
+        self._heading = ""  # with its amendment note, which the path leaves out
         self.history: set[date] = set()
 
     @property
     def result(self) -> tuple[str | None, str | None]:
-        for source in ("statute", "text", "header", "notice", "revision", "cover"):
+        for source in ("statute", "text", "header", "article", "notice", "revision", "cover"):
             if source in self._found:
-                return self._found[source].isoformat(), "text" if source == "statute" else source
+                return self._found[source].isoformat(), "text" if source in (
+                    "statute",
+                    "article",
+                ) else source
         return None, None
 
     def see(self, sentence: Sentence) -> None:
         text = sentence.text
-        is_bracketed = text.startswith(("[", "<")) and "시행일" not in "".join(sentence.path)
-        if is_bracketed and place_in_outline(sentence).kind == "article":
-            return  # a date of that article's own
-        if sentence.number <= _FRONT:
+        if sentence.kind == "heading" and place_in_outline(sentence).depth == len(sentence.path):
+            self._heading = text
+        if place_in_outline(sentence).kind == "article" and not _ON_DATES.search(sentence.path[-1]):
+            # It is that article's own, unless the document has no other.
+            if len(text) < 40 and not re.search(r"\]\s?제\d", text):
+                self._keep("article", _LABELLED.match(text))
+        elif sentence.number <= _FRONT:
             self._keep("statute", _STATUTE.search(text))
             self._keep("notice", _ANNOUNCED.search(sentence.reading))
             for pattern in _REVISED if len(text) < 80 else ():
@@ -92,7 +100,9 @@ class DateFinder:
         if len(text) < 300 and not text.startswith(("다만", "단,")):
             self._keep("text", _COMMENCES_IN_ENGLISH.search(text))
             if commences := _COMMENCES.search(text):
-                self._latest("text", _commencement(commences, sentence))
+                self._latest(
+                    "text", _commencement(commences, [self._heading, *sentence.path, text])
+                )
 
     def see_running(self, text: str) -> None:
         for pattern in (_STATUTE, _IN_MARGIN, _SUFFIXED, _COMMENCES_IN_ENGLISH):
@@ -129,15 +139,20 @@ def parse_date(text: str) -> date | None:
     return _valid(*numbers)
 
 
-def _commencement(found: re.Match[str], sentence: Sentence) -> date | None:
+def _commencement(found: re.Match[str], context: list[str]) -> date | None:
     if found["date"]:
         return parse_date(found["date"])
     # "공포한 날부터": the day of promulgation stands in the heading, 부칙 <제1호, 2024. 12. 20.>
-    heading = re.search(_DATE, " ".join([*sentence.path, sentence.text]))
+    heading = re.search(_DATE, " ".join(context))
     day = parse_date(heading.group()) if heading else None
     if day is None or not found["months"]:
         return day
-    year, month = divmod(day.year * 12 + day.month - 1 + int(found["months"]), 12)
+    return months_after(day, int(found["months"]))
+
+
+def months_after(day: date, months: int) -> date:
+    """The day on which that many months from a day have passed."""
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
     last = date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
     return date.fromordinal(last.toordinal() + 1)
 

@@ -27,6 +27,7 @@ class FactFinder:
         facts, text, place = self._facts, sentence.text, place_in_outline(sentence).kind
         at_top = sentence.number <= _TOP and place in ("front", "section") and not sentence.cells
         facts.is_draft |= at_top and status.says_draft(text)
+        facts.is_amendment |= at_top and status.amends_in_part(text)
         if place != "annex" and (end := status.end_stated(text, at_top=at_top)):
             self._ends.append(end)
         facts.repeals += status.repealed_by(text)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rag.documents.clause import circled_number, place_in_outline
 from rag.documents.content import Sentence
-from rag.documents.dates import dated, parse_date
+from rag.documents.dates import dated, months_after, parse_date
 from rag.text.references import labels_in
 
 # A statute prints an article that will change twice, and ends the later wording with this.
@@ -30,6 +30,12 @@ _THIS_ARTICLE = dated(
     r"(?:(?:이|본)\s?조[은는]|this (?:section|article|clause) (?:takes effect|applies) (?:on"
     r"|from))\s?DATE"
 )
+_LABELLED = dated(r"^\W{0,3}(?:시행일|적용일|effective(?: date| from)?)자?\s?[:：]?\s?DATE\W{0,3}$")
+_AFTER_PROMULGATION = re.compile(
+    r"(제\s?\d{1,4}\s?조[^.]{0,150}?)[은는]\s?(?:공포|시행)(?:한 날부터|일부터| ?후)\s?"
+    r"(\d{1,2})(년|개월)이?\s?(?:경과한|지난)\s?날"
+)
+_ANY_DATE = dated("DATE")
 _CLAUSE = re.compile(r"제\s?\d{1,4}\s?조(?:의\d{1,3})?(?:\([^()]{0,40}\))?(?:\s?제(\d{1,2})항)?")
 _RANGE = re.compile(r"제(\d{1,4})조\s?(?:부터|내지)\s?제(\d{1,4})조")
 _LONGEST = 600
@@ -66,6 +72,9 @@ class OwnDateFinder:
     def __init__(self) -> None:
         self._printings: defaultdict[str, list[_Printing]] = defaultdict(list)
         self._deferred: list[tuple[str, int | None, date]] = []  # label, paragraph, day
+        # The same, with the day of promulgation if it is printed, and the months after it.
+        self._counted: list[tuple[str, int | None, date | None, int]] = []
+        self._promulgated: date | None = None
 
     def see(self, sentence: Sentence) -> None:
         place = place_in_outline(sentence)
@@ -73,9 +82,21 @@ class OwnDateFinder:
         if label:
             self._extend(self._printings[label], sentence)
         text = sentence.text[:_LONGEST]
+        if (
+            place.kind == "addendum"
+            and sentence.kind == "heading"
+            and place.depth == len(sentence.path)
+        ):
+            printed = _ANY_DATE.search(text)
+            self._promulgated = parse_date(printed["date"]) if printed else None
+        for clauses, count, unit in _AFTER_PROMULGATION.findall(text) if "날" in text else ():
+            months = int(count) * (12 if unit == "년" else 1)
+            self._counted += [
+                (*clause, self._promulgated, months) for clause in _clauses_in(clauses)
+            ]
         if not re.search("시행|적용|effect|appl|force", text):
             return
-        found = OWN_DATE_NOTE.search(text) or _THIS_ARTICLE.search(text)
+        found = OWN_DATE_NOTE.search(text) or _THIS_ARTICLE.search(text) or _LABELLED.match(text)
         if label and found and (day := parse_date(found["date"])):
             named = _clauses_in(found.groupdict().get("clauses") or "")
             self._deferred += [(label, n, day) for _, n in named or [(label, None)]]
@@ -86,7 +107,14 @@ class OwnDateFinder:
 
     def result(self, effective: str | None) -> list[OwnDate]:
         found = []
-        for label, paragraph, day in self._deferred:
+        deferred = list(self._deferred)
+        for label, paragraph, promulgated, months in self._counted:
+            # Where that day is not printed, it was at the latest when the document took effect.
+            if start := promulgated or (date.fromisoformat(effective) if effective else None):
+                deferred.append(
+                    (label, paragraph, months_after(min(start, date(9000, 1, 1)), months))
+                )
+        for label, paragraph, day in deferred:
             printings, when = self._printings.get(label, []), day.isoformat()
             if not printings or when <= (effective or ""):
                 continue

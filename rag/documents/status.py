@@ -7,7 +7,7 @@ from rag.documents.dates import dated, parse_date
 from rag.text.markers import without_marker
 
 DRAFT_WORDS = (
-    r"(?:일부|전부|전문)?\s?(?:개정|제정|변경|수정|폐지)\s?\(?안\)?|초안|시안|검토[안용]|\(안\)"
+    r"(?:일부|전부|전문)?\s?(?:개정|제정|변경|수정|폐지)\s?\(?안\)?|(?:요구|건의|잠정)안|초안|시안|검토[안용]|\(안\)"
     r"|(?:입법|행정|개정|사전)\s?예고[문안]?|의견\s?(?:수렴|조회)[용안]?|(?<=규정|규칙|조례|법률|약관|지침|학칙)안"
     r"|(?<![a-z])(?:drafts?|proposed|proposal)(?![a-z])"
 )
@@ -66,6 +66,9 @@ _LAST_DAYS = (
         rf"(?:until|through)) DATE"
     ),
 )
+_AMENDS = re.compile(
+    r"(?:일부를|중) ?다음과 ?같이 ?(?:개정|변경)|amended as follows", re.IGNORECASE
+)
 _ANY_DATE = dated("DATE")
 _REPEALS = re.compile(
     r"[「『“\"‘]([^「」『』“”\"‘’]{2,40})[」』”\"’](?:\([^()]{0,40}\))?[은는을를]\s?(?:이를\s)?폐지(?:한다|합니다|함)"
@@ -97,6 +100,11 @@ def says_draft(text: str) -> bool:
     if len(text) < _LONGEST_STAMP and _DRAFT_STAMP.match(text):
         return not _APPROVED.search(text)
     return len(text) < _LONGEST_STATEMENT and bool(_SAYS_DRAFT.search(text))
+
+
+def amends_in_part(text: str) -> bool:
+    """Whether a document opens as one that only amends another."""
+    return bool(_AMENDS.search(text[:_LONGEST_STATEMENT]))
 
 
 def end_stated(text: str, *, at_top: bool) -> date | None:

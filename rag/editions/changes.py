@@ -96,6 +96,7 @@ class _Matching:
         self._by_likeness()
         # Rewritten from the first word to the last, under the same number and no other title.
         self._by(lambda p: p.label != "부칙" and (p.scope, p.label, p.title))
+        self._by(lambda p: p.number[-1:] in ("편", "장", "절") and (p.scope, p.number))
 
     def _by(self, key: Callable[[Provision], Hashable]) -> None:
         waiting: defaultdict[Hashable, list[Provision]] = defaultdict(list)

@@ -13,10 +13,19 @@ from pathlib import PurePosixPath
 
 from rag.documents.dates import date_in_name
 from rag.documents.wording import overlap
-from rag.editions.names import bare_stem, bare_title, may_name_an_owner, own_words, root_of, stem_of
+from rag.editions.names import (
+    bare_stem,
+    bare_title,
+    may_name_an_owner,
+    names_a_handler,
+    own_words,
+    root_of,
+    stem_of,
+)
 from rag.store.stored import StoredDocument
 
 _MOSTLY, _HARDLY = 0.5, 0.1  # shares of their wording that two documents have in common
+_SHORTEST = 0.3  # of the edition before
 _ENOUGH_TO_TELL = 4  # sentences
 _MOST_COMPARED = 30  # families of one title; more are branches, whose names keep them apart
 
@@ -41,7 +50,7 @@ def families_among(documents: Iterable[StoredDocument]) -> Iterator[list[Dated]]
     stated: defaultdict[str, list[StoredDocument]] = defaultdict(list)
     titled: defaultdict[str, list[StoredDocument]] = defaultdict(list)
     for document in sorted(documents, key=lambda d: (d.effective or date.min, d.name)):
-        if not document.effective:
+        if not document.effective or (document.facts.is_amendment and not document.policy):
             continue
         if document.policy:
             stated[document.policy].append(document)
@@ -88,10 +97,20 @@ def _by_name(title: str, documents: list[StoredDocument]) -> list[_Family]:
 def _may_follow(earlier: StoredDocument, later: StoredDocument) -> bool:
     if have_different_owners(earlier, later):
         return False
+    if _is_excerpt(later, earlier):
+        return False
     is_long = min(earlier.facts.sentences, later.facts.sentences) >= _ENOUGH_TO_TELL
     shared = overlap(earlier.facts.sketch, later.facts.sketch)
     is_unlike = is_long and shared is not None and shared < _HARDLY
     return not is_unlike or _continues(earlier, later) or "전부개정" in later.name.replace(" ", "")
+
+
+def _is_excerpt(later: StoredDocument, earlier: StoredDocument) -> bool:
+    """A summary or a few amended clauses would hide all the rest."""
+    is_short = 0 < later.facts.sentences < _SHORTEST * earlier.facts.sentences
+    return (
+        is_short and earlier.facts.sentences >= 2 * _ENOUGH_TO_TELL and "전부개정" not in later.name
+    )
 
 
 def _continues(earlier: StoredDocument, later: StoredDocument) -> bool:
@@ -158,8 +177,16 @@ def _are_one(one: _Family, other: _Family) -> bool:
     if (overlap(earlier.facts.sketch, later.facts.sketch) or 0) < _MOSTLY:
         return False
     is_long = min(earlier.facts.sentences, later.facts.sentences) >= _ENOUGH_TO_TELL
+    if _is_excerpt(later, earlier):
+        return False
+    if is_one_sided and lacks_folder:  # an old edition gets filed away; a branch's may be newer
+        return later in plainer.members or _continues(earlier, later)
     if is_one_sided:
-        return is_long or lacks_folder
+        # In "주차비규정_판교" the word narrows the title; "parking.docx" is only another name.
+        named = (other if plainer is one else one).members[-1]
+        narrows = bool(plainer.in_name) or bare_title(named) in bare_stem(named)
+        is_harmless = not narrows or all(map(names_a_handler, unexplained))
+        return is_long and (is_harmless or _continues(earlier, later))
     in_other_folders = bool(one.in_folder - other.in_folder and other.in_folder - one.in_folder)
     return is_long and _continues(earlier, later) and (is_common or not in_other_folders)
 

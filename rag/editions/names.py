@@ -44,7 +44,7 @@ _FILING = re.compile(
 )
 _OWNER = re.compile(
     r"(?:사|점|공장|본부|센터|법인|사업[장소부]|캠퍼스|병원|학교|아파트|[직용형관동호기차종급])$|\d|^[a-z]$"
-    r"|(?:서울|부산|인천|대구|대전|광주|울산|세종|경기|강원|충[남북]|전[남북]|경[남북]|제주|국내|해외)"
+    r"|임원|인턴|노조|(?:서울|부산|인천|대구|대전|광주|울산|세종|경기|강원|충[남북]|전[남북]|경[남북]|제주|국내|해외)"
     r"|^(?:branch|office|plant|store|site|inc|ltd|corp|us|uk|eu|kr|jp|ko|en|영문|국문|contractors?|interns?)$"
 )
 
@@ -81,6 +81,15 @@ def own_words(text: str, title: str) -> frozenset[str]:
         w
         for w in words
         if (w.removesuffix("s") not in title or len(w) == 1) and not _FILING.fullmatch(w)
+    )
+
+
+def names_a_handler(word: str) -> bool:
+    """Whether a word of a name says who passed the file on: "김대리", "인사팀"."""
+    return bool(
+        re.fullmatch(
+            r"\w{1,3}(?:사원|주임|대리|과장|차장|부장|팀장|님)|(?:인사|총무|법무)[팀과부]", word
+        )
     )
 
 

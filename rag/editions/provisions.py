@@ -17,6 +17,7 @@ from rag.text.markers import (
     marker_of,
     without_marker,
 )
+from rag.text.raised import without_note_marks
 from rag.text.strings import nfkc, one_line, shorten, squash
 
 FRONT = "front"  # the label of what stands before the first clause
@@ -31,6 +32,8 @@ _EDITION_LINE = dated(
     r"|revised))\W{0,3}DATE"
 )
 _DELETED = re.compile(r"\W{0,5}(?:삭 ?제|deleted|repealed|reserved)[\W\d]{0,40}", re.IGNORECASE)
+# Bullets, the star before a footnote, and a hyphen that may only have ended a line.
+_PRINTING = re.compile(r"^[•◦▪*\uf000-\uf0ff-](?= |$)|(?<=[A-Za-z])-(?=[A-Za-z])", re.MULTILINE)
 _SAME_SIGNS = str.maketrans(
     {**dict.fromkeys("ㆍ․‧∙・•ᆞ⋅", "·"), **dict.fromkeys("“”‘’'", '"'), **dict.fromkeys("–—−‐", "-")}
     | {"∼": "~", "〜": "~", "｢": "「", "｣": "」", "\u00ad": None}
@@ -87,7 +90,7 @@ class Provision:
 
 def plain(text: str, *, keep_spaces: bool = False) -> str:
     """The text with one spelling for each sign that programs write in several."""
-    text = nfkc(text.translate(_SAME_SIGNS))
+    text = nfkc(_PRINTING.sub("", without_note_marks(text)).translate(_SAME_SIGNS))
     return text if keep_spaces else squash(text)
 
 

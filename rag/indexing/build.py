@@ -14,7 +14,7 @@ from rag.indexing.files import display_name, find_files
 from rag.indexing.glossary import read_glossaries
 from rag.indexing.refresh import AskPassword, Refresh
 from rag.indexing.report import IndexReport, set_aside_in
-from rag.indexing.roots import Roots, default_uploads, first_roots, located, roots_of
+from rag.indexing.roots import Roots, default_uploads, first_roots, located, roots_of, with_renamed
 from rag.indexing.sidecar import read_sidecars, with_copies
 from rag.models.embedders import EmbedderId, identify
 from rag.models.registry import ModelRegistry
@@ -67,8 +67,12 @@ def _update(
     if options.rebuild and not before.paths and default_uploads(workspace).is_dir():
         added.append(default_uploads(workspace))  # a damaged index no longer knows of them
     located_at = roots_of(writer, workspace, added, options.forget)
-    roots, excluded, choices = located_at.paths, located_at.excluded, _choices(located_at, options)
-    found = find_files(roots, index=workspace, excluded=excluded, uploads=choices.uploads)
+    roots, uploads = located_at.paths, _choices(located_at, options).uploads
+    found = find_files(roots, index=workspace, excluded=located_at.excluded, uploads=uploads)
+    located_at = with_renamed(located_at, writer, found.files, options.paths)
+    excluded, choices = located_at.excluded, _choices(located_at, options)
+    if excluded != found.excluded:
+        found = find_files(roots, index=workspace, excluded=excluded, uploads=uploads)
     for root in (path.resolve() for path in options.paths if not options.may_be_empty):
         if str(root) not in before.paths and root.is_dir() and not any(root.iterdir()):
             raise StoreError(f"no text was found in {display_name(root)}: the folder is empty")

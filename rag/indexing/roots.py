@@ -1,6 +1,7 @@
 """Which folders and files a build looks at: those remembered, added, moved and forgotten."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,8 @@ from rag.indexing.files import display_name
 from rag.settings import DEFAULT_DOCUMENTS
 from rag.store.protocol import Catalogue
 from rag.store.stored import Choices, StoredDocument, digest_of
+
+log = logging.getLogger(__name__)
 
 _SAMPLE = 20  # files by which a folder is known again
 
@@ -58,12 +61,48 @@ def roots_of(
         if display_name(path) not in named and any(root in path.parents for root in paths)
     ]
     uploads = {*map(now, before.choices.uploads), default_uploads(workspace)}
+    digests = {now(path): digest for path, digest in before.choices.forgotten.items()}
+    digests |= {now(str(d.path)): d.digest for d in index.documents if not d.is_upload}
+    left_out = set(excluded)
     choices = replace(
         before.choices,
+        forgotten={
+            str(p): d
+            for p, d in digests.items()
+            if left_out and not left_out.isdisjoint((p, *p.parents))
+        },
         uploads=[str(root) for root in paths if root in uploads],
         replaced_by={str(now(a)): str(now(b)) for a, b in before.choices.replaced_by.items()},
     )
     return Roots(paths, excluded, choices, moved)
+
+
+def with_renamed(
+    roots: Roots, index: Catalogue, found: Iterable[Path], wanted: Sequence[Path]
+) -> Roots:
+    """Also excludes a forgotten file that has turned up under another path."""
+    missing = {
+        digest for path, digest in roots.choices.forgotten.items() if not _exists(Path(path))
+    }
+    if not missing:
+        return roots
+    known = {
+        *(d.path for d in index.documents),
+        *(f.path for f in index.left_out()),
+        *map(located, wanted),
+    }
+    renamed = {}
+    for path in (path for path in found if path not in known):
+        with suppress(OSError):
+            if (digest := digest_of(path)) in missing:
+                log.warning(
+                    "%s was forgotten under another name; to take it in, name it as a PATH.",
+                    display_name(path),
+                )
+                renamed[str(path)] = digest
+    kept = {path: d for path, d in roots.choices.forgotten.items() if d not in renamed.values()}
+    choices = replace(roots.choices, forgotten=kept | renamed)
+    return replace(roots, excluded=[*roots.excluded, *map(Path, renamed)], choices=choices)
 
 
 def default_uploads(workspace: Path) -> Path:

@@ -17,6 +17,7 @@ from rag.store.protocol import Snapshot
 from rag.store.stored import Filter, Scores, StoredDocument, StoredPassage
 from rag.text.references import labels_in
 from rag.text.terms import terms_of
+from rag.text.words import topic_words
 
 _BY_KEYWORDS, _BY_VECTORS = 300, 100  # candidates
 _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
@@ -56,7 +57,7 @@ class Searcher:
         fused = _fuse(keywords, self._vector_scores(query.text, among))
         passages = self.snapshot.passages(sorted(fused, key=fused.__getitem__, reverse=True))
         passages = [passage for passage in passages if not self._has_twin_in_force(passage)]
-        strays = {p.id for p in passages if _is_stray(p, question)} | self._void(passages)
+        strays = {p.id for p in passages if _is_stray(p, question)} | self._void(passages, question)
         passages.sort(key=lambda passage: passage.id in strays)
         named = self._named(question, passages, fused)
         asked_for = [p for p in self.snapshot.passages(named) if not self._has_twin_in_force(p)]
@@ -101,9 +102,17 @@ class Searcher:
         lapse = self.editions.standing(passage.document, self.day).lapse_at(passage.last_sentence)
         return bool(lapse and lapse.has_twin)
 
-    def _void(self, passages: list[StoredPassage]) -> set[int]:
-        """Those of drafts and repealed rules, if there are others to come before them."""
-        void = {p.id for p in passages if self.editions.standing(p.document, self.day).void}
+    def _void(self, passages: list[StoredPassage], question: str) -> set[int]:
+        """Those of drafts and repealed rules, if there are others to come before them.
+
+        Whoever asks about the very subject of a repealed rule is to hear that it is repealed.
+        """
+        words, void = topic_words(question), set()
+        for passage in passages:
+            why = self.editions.standing(passage.document, self.day).void
+            is_named = any(passage.document.title.lower().startswith(word) for word in words)
+            if why == "draft" or (why and not is_named):
+                void.add(passage.id)
         return void if len(void) < len(passages) else set()
 
     def _keyword_scores(self, query: str, among: Filter) -> Scores:

@@ -9,8 +9,8 @@ _OPTION_BEFORE_EMPTY_BOX = re.compile("(?:^|(?<=[☐□☑☒■▣✅|:]))[^☐
 
 
 def is_option_list(text: str) -> bool:
-    """Whether it has both a ticked box and an empty one."""
-    return ("☐" in text or "□" in text) and bool(_TICKED.search(text))
+    """Whether it has an empty box beside a ticked one, or several boxes of a form."""
+    return text.count("☐") > 1 or (("☐" in text or "□" in text) and bool(_TICKED.search(text)))
 
 
 def without_unticked(text: str) -> str:

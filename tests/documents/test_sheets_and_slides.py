@@ -59,6 +59,7 @@ def test_a_row_has_its_headers_its_sheet_and_its_number(tmp_path):
         (-1200.5, "[$$-409]#,##0.00_);\\([$$-409]#,##0.00\\)", "($1,200.50)"),
         (-5, "0;[Red]0", "-5"),
         (0.1 + 0.2, "General", "0.3"),
+        (355000, '0\\.0,"만원"', "35.5만원"),
         (7, "000", "007"),
         (1012345678, "000-0000-0000", "010-1234-5678"),
         (12000, "0.00E+00", "12000"),
@@ -95,6 +96,8 @@ def test_what_a_sheet_does_not_show_is_left_out_and_named(tmp_path):
         ),
         (",1년,3년\n사원,15,16", "사원 | 1년: 15 | 3년: 16", 2),
         ("직급,일비,기간\n,천원,일\n임원,30,5", "직급: 임원 | 일비 (천원): 30 | 기간 (일): 5", 3),
+        ("구분,금액\n국내,\n일비,3\n국외,\n방법,이체\n일비,8", "국외 | 구분: 일비 | 금액: 8", 6),
+        ("구분,대상,일수\n결혼,본인,5\n,자녀,1", "구분: 결혼 | 대상: 자녀 | 일수: 1", 3),
         ("연차,15일\n병가,60일", "병가 | 60일", 2),
         ("직급,일비\n임원,3\n\n지역,숙박\n서울,9", "지역: 서울 | 숙박: 9", 5),
         ("직급,상한,\n,숙박,식비\n임원,9,3", "직급: 임원 | 상한 숙박: 9 | 상한 식비: 3", 3),
@@ -144,6 +147,16 @@ def test_slides(rag, library, docs, index):
     assert (read.sentence("$").spans[0].page, read.sentence("$").section) == (3, "Parking")
     library.index(docs)
     assert "a.pptx slide 3" in str(library.ask("How much does parking cost a day?"))
+
+
+def test_boxes_side_by_side_on_a_slide_keep_their_columns(tmp_path):
+    deck = Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    for place, text in enumerate(["정규직", "계약직", "휴가 5일", "휴가 2일"]):
+        box = shapes.add_textbox(Cm(1 + place % 2 * 12), Cm(4 + place // 2 * 3), Cm(9), Cm(2))
+        box.text_frame.text = text
+    deck.save(tmp_path / "a.pptx")
+    assert Read(tmp_path / "a.pptx").rows[0].reading == "정규직: 휴가 5일 | 계약직: 휴가 2일"
 
 
 @pytest.mark.skipif(not libreoffice(), reason="needs LibreOffice")

@@ -421,3 +421,44 @@ def test_a_notice_is_given_at_indexing_and_in_the_answer(rag, library, docs, ind
     assert f"휴가.html: {notices.STRUCK_OUT}" in rag("index", docs, "--index", index).out
     (warning,) = library.ask("출산휴가는 며칠인가요?").warnings
     assert warning.startswith("휴가.html: 취소선")
+
+
+def test_boxes_drawn_with_lines(tmp_path):
+    def page(canvas):
+        for x, days in ((60, 30), (130, 60)):
+            canvas.rect(x, 658, 11, 11)
+            draw(canvas, [f"{days} days"], x=x + 14)
+        canvas.line(130, 658, 141, 669)
+
+    assert pdf(tmp_path, page).texts == ["☐ 30 days ☑ 60 days"]
+
+
+def test_two_lines_in_a_pdf_cell_pair_up(tmp_path):
+    def page(canvas):
+        canvas.grid([60, 180, 300, 420], [700, 676, 630])
+        for x, texts in (
+            (66, ["구분", "결혼"]),
+            (186, ["대상", "본인", "자녀"]),
+            (306, ["일수", "5일", "1일"]),
+        ):
+            draw(canvas, texts[:1], x=x, y=684)
+            draw(canvas, texts[1:], x=x, y=658)
+
+    assert pdf(tmp_path, page).rows[1].reading == "구분: 결혼 | 대상: 자녀 | 일수: 1일"
+
+
+def test_a_footnote_belongs_to_the_clause_that_points_to_it(tmp_path):
+    def page(canvas):
+        draw(canvas, ["Section 1. Meals are paid up to $24 a day."])
+        draw(
+            canvas,
+            ["1"],
+            x=60 + stringWidth("Section 1. Meals are paid up to $24 a day.", "Helvetica", 11),
+            y=664,
+            size=7,
+        )
+        draw(canvas, ["Section 2. Hotels are paid in full, against a receipt."], y=600)
+        draw(canvas, ["1 20 percent more in London."], y=120, size=8)
+
+    note = pdf(tmp_path, page).sentence("London")
+    assert (note.text, note.section) == ("¹ 20 percent more in London.", "Section 1.")

@@ -143,3 +143,8 @@ def test_the_statute():
 def test_a_real_rule_as_hwp_and_as_pdf():
     (hwp,) = (SHARED / "files" / "office").glob("장학금*")
     assert changes(hwp, next((SHARED / "sets" / "policies-ko" / "docs").glob("장학금*"))) == []
+
+
+def test_brackets_that_only_begin_like_an_amendment_note(tmp_path):
+    files = {f"{n}.txt": OLD.replace("15일로", f"15일[신설 부서는 {n}일]로") for n in (5, 9)}
+    assert changes(*sorted(write_rules(tmp_path, files).iterdir())) == [("changed", "제2조")]

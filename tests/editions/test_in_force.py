@@ -4,6 +4,7 @@ import pytest
 
 from rag.documents.status import end_stated, names_a_draft
 from tests.support.editions import rules, standings, write_rules
+from tests.support.reading import Read
 
 QUESTION = "연차휴가는 며칠인가요?"
 OLD, NEW = rules(15, "2024년 3월 1일"), rules(20, "2026년 3월 1일")
@@ -35,6 +36,14 @@ def test_careless_names_do_not_keep_editions_apart(tmp_path, old, new):
         {"101호 복무규정.txt": OLD, "102호 복무규정.txt": NEW},
         {"복무규정.txt": OLD, "부산지점 복무규정.txt": NEW},
         {"복무규정.txt": OLD, "복무규정_계약직.txt": NEW},
+        {"복무규정.txt": OLD, "복무규정_판교.txt": NEW},
+        {"복무규정.txt": OLD, "판교/복무규정.txt": NEW},
+        {
+            "복무규정.txt": OLD,
+            "복무규정 일부개정.txt": NEW.replace(
+                "\n", "\n복무규정 일부를 다음과 같이 개정한다.\n", 1
+            ),
+        },
         {
             "가게/복무규정.txt": OLD,
             "상점/복무규정.txt": NEW,
@@ -181,3 +190,23 @@ def test_until_a_deferred_article_begins_the_earlier_edition_has_it(library, doc
         (False, False),
     ]
     assert [c.in_force for c in library.ask(QUESTION, as_of="2027-01-01").citations] == [True]
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        (NEW.replace("제3조", "적용일: 2027. 3. 1.\n제3조"), "2027-03-01"),
+        (NEW + " 다만, 제2조는 공포 후 2년이 경과한 날부터 시행한다.", "2028-03-02"),
+        (
+            OLD + "\n부칙 <2026. 3. 1.>\n이 규정은 공포한 날부터 시행한다. "
+            "다만, 제2조는 공포 후 6개월이 경과한 날부터 시행한다.",
+            "2026-09-02",
+        ),
+    ],
+)
+def test_an_articles_date_is_not_the_documents(tmp_path, text, day):
+    facts = Read(write_rules(tmp_path, {"a.txt": text}) / "a.txt").facts
+    assert (facts.effective, [(own[0], own[3]) for own in facts.own_dates]) == (
+        "2026-03-01",
+        [("제2조", day)],
+    )

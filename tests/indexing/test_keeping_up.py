@@ -149,3 +149,11 @@ def test_an_index_of_format_1_takes_in_sheets_only_when_told(rag, built, docs, i
     assert rag("index", "--index", index, "--all-formats", "--json").json["added"] == [
         "payroll.csv"
     ]
+
+
+def test_a_forgotten_file_stays_out_under_another_name(built, docs):
+    built.index(forget=[docs / "pool.txt"])
+    (docs / "sports").mkdir()
+    moved = (docs / "pool.txt").rename(docs / "sports" / "swimming.txt")
+    assert [built.index().added, built.index().added] == [[], []]
+    assert built.index(moved).added == ["sports/swimming.txt"]

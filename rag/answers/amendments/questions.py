@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rag.answers.amendments.recent import changes_in
 from rag.answers.amendments.wording import figures_of, label_of
@@ -57,7 +58,8 @@ def what_changed(request: Request, services: Services) -> Conclusion | None:
             Note("diff.answer" if changes else "diff.answer_none", old=old.name, new=new.name)
         )
         claims = (_claim(change, old, new, request, services) for change in changes[:_MOST_CHANGES])
-        supported += filter(None, claims)
+        prefix = f"{new.name} · " if len(named or pairs) > 1 else ""
+        supported += [replace(claim, text=prefix + claim.text) for claim in claims if claim]
         if len(changes) > _MOST_CHANGES:
             after.append(Note("diff.more", count=len(changes) - _MOST_CHANGES))
     if others := [

@@ -29,6 +29,7 @@ from rag.documents.read.symbols import as_drawn
 from rag.errors import DocumentError
 
 _EMU = 12700  # to a point
+_LEVEL = 20 * _EMU
 _TITLES = (PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.VERTICAL_TITLE)
 _MARGINS = (PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.SLIDE_NUMBER)
 _NUMERALS = {
@@ -70,7 +71,31 @@ def _role(shape: Any) -> Any:
 
 def _reading_order(shape: Any) -> tuple[bool, int, int]:
     """The title, then row by row."""
-    return _role(shape) not in _TITLES, (shape.top or 0) // (20 * _EMU), shape.left or 0
+    return _role(shape) not in _TITLES, (shape.top or 0) // _LEVEL, shape.left or 0
+
+
+def _grids(boxes: list[Any]) -> Iterator[list[list[Any]]]:
+    """Text boxes that stand in rows and columns are read as the table that they look like."""
+    rows: list[list[Any]] = []
+    for box in sorted(boxes, key=lambda box: box.top or 0):
+        if not rows or (box.top or 0) - (rows[-1][0].top or 0) > _LEVEL:
+            rows.append([])
+        rows[-1].append(box)
+    grid: list[list[Any]] = []
+    for row in (*(sorted(row, key=lambda box: box.left or 0) for row in rows), []):
+        is_under = (
+            bool(grid)
+            and len(row) == len(grid[-1])
+            and all(
+                abs((a.left or 0) - (b.left or 0)) < 2 * _LEVEL
+                for a, b in zip(row, grid[-1], strict=True)
+            )
+        )
+        if not is_under:
+            if len(grid) > 1 and len(grid[0]) > 1:
+                yield grid
+            grid = []
+        grid.append(row)
 
 
 def _image_of(shape: Any) -> bytes | None:
@@ -88,7 +113,13 @@ class _SlideReader:
 
     def read(self, shapes: Any, depth: int) -> None:
         check_nesting(depth)
-        for shape in sorted(shapes, key=_reading_order):
+        ordered = sorted(shapes, key=_reading_order)
+        grids = {id(rows[0][0]): rows for rows in _grids(list(filter(self._is_text_box, ordered)))}
+        in_grid = {id(shape) for rows in grids.values() for row in rows for shape in row}
+        for shape in ordered:
+            if id(shape) in in_grid:
+                self.flow.add(self._grid(grids.get(id(shape), [])))
+                continue
             element = parse_xml(tostring(shape.element))
             is_hidden = attribute(element.find("*/cNvPr"), "hidden") in ("1", "true")
             if is_hidden or (depth == 0 and self._is_outside(shape)):
@@ -109,6 +140,19 @@ class _SlideReader:
             else:
                 level = self._title_level if _role(shape) in _TITLES else None
                 self.flow.add(self._text(element, level).blocks)
+
+    def _is_text_box(self, shape: Any) -> bool:
+        has_text = shape.has_text_frame and shape.text_frame.text.strip()
+        is_shown = not shape.element.xpath("*/p:cNvPr[@hidden='1']") and not self._is_outside(shape)
+        return bool(has_text and is_shown and _role(shape) not in (*_TITLES, *_MARGINS))
+
+    def _grid(self, rows: list[list[Any]]) -> list[Block]:
+        cells = [
+            GridCell(number, column, content=self._text(parse_xml(tostring(shape.element))))
+            for number, row in enumerate(rows)
+            for column, shape in enumerate(row)
+        ]
+        return table_blocks(cells)
 
     def _is_outside(self, shape: Any) -> bool:
         left, top = shape.left or 0, shape.top or 0

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rag.documents.blocks import Cell, Line, RawPage, Table
@@ -23,6 +23,8 @@ _MOST_HEADER_ROWS = 3
 _UNIT = re.compile(
     r"\(?(?:[천만억]?원|백만원|[일명회개년월%$-]|개월|시간|km|kg|KRW|USD|days?|hours?)\)?"
 )
+_TOTAL = re.compile(r"[합총]\s?계|total", re.IGNORECASE)
+_BAND = -1  # the column that a band's label is given
 _LABEL = re.compile(r"[:：]$")
 
 
@@ -95,20 +97,40 @@ def _headed(rows: Sequence[SheetRow]) -> Iterator[tuple[SheetRow, dict[int, str]
     headers: dict[int, str] = {}
     header_row: SheetRow | None = None
     is_before_data, last_header = True, -1
+    band, above = "", SheetRow(0)
     for index, row in enumerate(rows):
         if index <= last_header or (header_row and row.texts == header_row.texts):
             yield row, None
         elif len(row.own) <= 1:
             is_in_table = any(column != min(headers, default=column) for column in row.texts)
-            yield row, headers if is_in_table and not row.repeated else {}
+            is_cell = is_in_table and not row.repeated
+            band = band if is_cell or not headers else _band_of(row)
+            yield row, headers if is_cell else {}
         elif _opens_table(rows, index, header_row, is_first=is_before_data):
             last_header = _last_header_row(rows, index)
             headers, header_row = _headers_of(rows[index : last_header + 1]), row
-            is_before_data = False
+            is_before_data, band = False, ""
             yield row, None
         else:
             is_before_data = is_before_data and _is_narrow(rows, index)
-            yield row, headers
+            above = _as_above(row, above) if headers else row
+            yield replace(above, texts={_BAND: band, **above.texts}) if band else above, headers
+
+
+def _band_of(row: SheetRow) -> str:
+    """A row with only "국외" in it says whose the rows under it are; a remark does not."""
+    text = "".join(row.own)
+    is_label = width(text) <= 30 and not ends_sentence(text) and text[:1] not in "※*"
+    return text if is_label else ""
+
+
+def _as_above(row: SheetRow, above: SheetRow) -> SheetRow:
+    """Blank cells at a row's left mean what stands over them."""
+    if above.number + 1 != row.number or _TOTAL.search(row.own[0]):
+        return row
+    first = min(row.texts)
+    labels = {c: text for c, text in above.texts.items() if c < first and not is_value(text)}
+    return replace(row, texts=labels | row.texts)
 
 
 def _could_head(row: SheetRow) -> bool:
@@ -139,7 +161,10 @@ def _opens_table(
     if is_first:
         return _could_head(row) or (stands_out and not is_value(row.own[-1])) or _is_scale(row)
     above = rows[index - 1]
-    is_apart = above.number + 1 < row.number or len(above.own) == 1
+    has_title = len(above.own) == 1
+    is_after_gap = index > 1 and rows[index - 2].number + 1 < above.number
+    is_other = stands_out or is_after_gap or former is None or len(row.texts) > len(former.texts)
+    is_apart = above.number + 1 < row.number or (has_title and is_other)
     if not (is_apart and _could_head(row)):
         return False
     heads_values = any(is_value(below.texts.get(column, "")) for column in row.texts)

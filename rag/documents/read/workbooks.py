@@ -68,8 +68,10 @@ def _number(number: Decimal, number_format: str) -> str:
     tokens = _TOKEN.findall(form)
     places = [token[3] for token in tokens if token[3]]
     number *= 100 ** sum(token[4] == "%" for token in tokens)
-    if len(places) > 1 and all(set(place) == {"0"} for place in places) and "E" not in form:
-        return _masked(f"{number:.0f}", tokens)
+    is_mask = all(set(place.rstrip(",")) <= set("0#") for place in places) and "E" not in form
+    if len(places) > 1 and is_mask and number >= 0:
+        number /= 1000 ** places[-1].count(",")
+        return _masked(f"{number.to_integral_value(ROUND_HALF_UP):f}", tokens)
     if len(places) > 1 or "@" in form or re.search(r"\[[<>=]", number_format):
         return f"{number.normalize():f}"  # a fraction, an exponent or a condition: its plain value
     parts = (_digits(number, t[3]) if t[3] else t[0] or t[1] or t[2] or t[4] for t in tokens)
@@ -91,14 +93,15 @@ def _digits(number: Decimal, places: str) -> str:
 
 
 def _masked(digits: str, tokens: list[tuple[str, ...]]) -> str:
-    """As in 000-0000-0000."""
+    """As in 000-0000-0000, or 0"."0,"만원"."""
     parts = []
     first = next(token for token in tokens if token[3])
     for token in reversed(tokens):
         if not token[3]:
             parts.append("".join(token))
             continue
-        taken = digits if token is first else digits[-len(token[3]) :]
-        parts.append(taken.zfill(len(token[3])))
+        places = len(token[3].rstrip(","))
+        taken = digits if token is first else digits[-places:]
+        parts.append(taken.zfill(places))
         digits = digits[: -len(taken)] if taken else ""
     return "".join(reversed(parts))

@@ -104,8 +104,9 @@ def _by_count(row: list[Cell]) -> Parts:
     """Lists of one length: a column of bare figures beside labels, or values beside items."""
     several = [c for c in row if len(c.lines) > 1 and c.shade is None]
     counts = {len(cell.lines) for cell in several if _all_match(cell, _FIGURE)}
-    if len(counts) == 1 and all(line.whole for cell in several for line in cell.lines):
-        alike = [cell for cell in several if len(cell.lines) in counts]
+    figures = [cell for cell in several if _all_match(cell, _FIGURE)]
+    alike = [c for c in several if len(c.lines) in counts and _stands_beside(c, figures[0])]
+    if len(counts) == 1 and len(alike) > 1:
         stack = [
             c
             for c in alike
@@ -121,7 +122,8 @@ def _by_count(row: list[Cell]) -> Parts:
                 c for c in alike if figures and c.left < figures[0].left and _all_match(c, _LABEL)
             ]
             stack += [cell for cell in before[-1:] if all(cell is not other for other in stack)]
-        return {id(c): [[line] for line in c.lines] for c in stack} if len(stack) > 1 else {}
+        if len(stack) > 1:
+            return {id(cell): [[line] for line in cell.lines] for cell in stack}
     for key, values in pairwise(several):
         starts = [line for line in key.lines if _is_item(line)]
         is_list = len(starts) > 1 and starts[0] is key.lines[0]
@@ -139,6 +141,14 @@ def _by_count(row: list[Cell]) -> Parts:
             ]
             return {id(cell): _cut(cell, tops) for cell in (key, *level)}
     return {}
+
+
+def _stands_beside(cell: Cell, figures: Cell) -> bool:
+    """On a page, each line must be level with its figure, and end before it had to."""
+    if all(line.whole for line in cell.lines):
+        return True
+    is_short = all(x.right - x.left < 0.7 * (cell.right - cell.left) for x in cell.lines)
+    return cell is figures or (is_short and _is_level(cell, figures.lines))
 
 
 def _are_values(cell: Cell) -> bool:

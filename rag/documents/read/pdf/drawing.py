@@ -14,6 +14,7 @@ _THIN = 2.5  # points
 _MAX_PATHS = 20_000  # more is artwork, not tables
 _MAX_SEGMENTS = 4000
 _MAX_NESTING = 8
+_LARGEST_BOX = 18  # points, of one to tick
 
 Matrix = tuple[float, ...]
 
@@ -45,6 +46,8 @@ class Drawing:
     strokes: list[RuledLine] = field(default_factory=list)  # the horizontal rules that show
     covers: list[Patch] = field(default_factory=list)  # opaque rectangles
     pictures: list[Patch] = field(default_factory=list)
+    squares: list[tuple[float, ...]] = field(default_factory=list)  # small and hollow
+    ticks: list[tuple[float, ...]] = field(default_factory=list)  # small slanted strokes and dots
     layers: dict[int, int] = field(default_factory=dict)  # of each piece of text, by its address
 
 
@@ -107,6 +110,7 @@ def _add_path(drawing: Drawing, path: Any, matrix: Matrix, frame: Frame, layer: 
             _add_rule(drawing, box)
         if fill not in (None, 0xFFFFFF) and len(points) <= 6 and box[3] - box[1] > 2 * _THIN:
             drawing.shades.append((box, fill or 0))
+        _add_small(drawing, box, points, is_hollow=bool(strokes.value) and fill in (None, 0xFFFFFF))
         is_area = fill is not None and len(points) >= 4 and box[3] - box[1] > 2 * _THIN
         if is_area and _is_opaque(path):
             drawing.covers.append(Patch(box, layer))
@@ -114,6 +118,18 @@ def _add_path(drawing: Drawing, path: Any, matrix: Matrix, frame: Frame, layer: 
         ink = colour_of(raw.FPDFPageObj_GetStrokeColor, path) if strokes.value else fill
         if ink not in (None, 0xFFFFFF):
             drawing.strokes += rules
+
+
+def _add_small(
+    drawing: Drawing, box: tuple[float, ...], points: list[tuple[float, float]], *, is_hollow: bool
+) -> None:
+    wide, high = box[2] - box[0], box[3] - box[1]
+    if not (2 < wide < _LARGEST_BOX and 2 < high < _LARGEST_BOX):
+        return
+    if any(abs(a[0] - b[0]) > 1 and abs(a[1] - b[1]) > 1 for a, b in pairwise(points)):
+        drawing.ticks.append(box)
+    elif is_hollow and len(points) >= 5 and wide > 5 and abs(wide - high) < 1:
+        drawing.squares.append(box)
 
 
 def _is_opaque(path: Any) -> bool:

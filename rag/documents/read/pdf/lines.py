@@ -6,6 +6,7 @@ from statistics import median
 from rag.documents.blocks import LINE_END_HYPHEN, Line
 from rag.documents.read.pdf.glyphs import Glyph
 from rag.text.cleaning import clean
+from rag.text.language import is_hangul
 from rag.text.raised import shifted
 
 GlyphRun = list[Glyph]
@@ -45,6 +46,15 @@ def pieces_of(run: GlyphRun) -> list[GlyphRun]:
 
 def line_of(run: GlyphRun) -> Line | None:
     spaces = [a.space_after or _gap(a, b) > 0.6 * a.size for a, b in pairwise(run)]
+    # Some programs set Hangul off from Latin signs by a gap, which is no space: "한다 ."
+    for index, (a, b) in enumerate(pairwise(run)):
+        if (
+            b.text in ".,"
+            and is_hangul(a.text[-1])
+            and not a.real_space_after
+            and _gap(a, b) < 0.6 * a.size
+        ):
+            spaces[index] = False
     if _is_letter_spaced(run):
         gaps = [b.left - a.right for a, b in pairwise(run)]
         widest_in_a_word = 1.4 * median(gaps) + 0.1 * run[0].size

@@ -1,6 +1,7 @@
 """Reads one page of a PDF as the eye sees it."""
 
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
 import pypdfium2.raw as raw
@@ -28,7 +29,7 @@ _STAMP_LENGTH = 120  # a picture with less text than this has only a stamp or a 
 _TOPMOST = 10**9  # the layer of annotations
 _LOGO_HEIGHT, _MARGIN = 60, 0.14
 _EDGE = 0.05
-_MOST_PICTURES = 400
+_MOST_PICTURES, _MOST_BOXES = 400, 200
 _MAX_PIXELS = 20e6
 
 
@@ -52,7 +53,8 @@ def read_page(page: Any, index: int, second: SecondReader, options: ReadOptions)
     standing = _not_struck(seen, drawing, overlay)
     if _lost(seen, standing):
         raw_page.add_problem(notices.STRUCK_OUT)
-    raw_page.blocks = lay_out(with_values(without_line_numbers(standing), overlay.values), drawing)
+    values = [*overlay.values, *_drawn_boxes(drawing, standing, overlay)]
+    raw_page.blocks = lay_out(with_values(without_line_numbers(standing), values), drawing)
     is_picture = drawing.picture_share > (0.25 if raw_page.blocks else 0) or drawing.paths > 300
     if is_picture and len(seen) < _STAMP_LENGTH and not overlay.values:
         return _recognised(page, options, raw_page, "a picture")
@@ -84,6 +86,25 @@ def _outside(boxes: list[tuple[float, ...]], glyphs: list[Glyph]) -> list[Glyph]
     places = Places(glyphs)
     inside = {int(index) for box in boxes for index in places.within(box).nonzero()[0]}
     return [glyph for index, glyph in enumerate(glyphs) if index not in inside]
+
+
+def _drawn_boxes(
+    drawing: Drawing, glyphs: list[Glyph], overlay: Overlay
+) -> Iterator[tuple[tuple[float, ...], str]]:
+    """Boxes to tick that are drawn with lines, each just before a label."""
+    if not 0 < len(drawing.squares) <= _MOST_BOXES:
+        return
+    places = Places(glyphs)
+
+    def holds(outer: tuple[float, ...], inner: tuple[float, ...]) -> bool:
+        x, y = (inner[0] + inner[2]) / 2, (inner[1] + inner[3]) / 2
+        return outer[0] < x < outer[2] and outer[1] < y < outer[3]
+
+    for box in dict.fromkeys(drawing.squares):
+        has_label = places.within((box[2], box[1], box[2] + 24, box[3])).any()
+        is_taken = places.within(box).any() or any(holds(box, field) for field, _ in overlay.values)
+        if has_label and not is_taken:
+            yield box, "☑" if any(holds(box, tick) for tick in drawing.ticks) else "☐"
 
 
 def _not_struck(glyphs: list[Glyph], drawing: Drawing, overlay: Overlay) -> list[Glyph]:
