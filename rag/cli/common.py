@@ -75,6 +75,12 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     add_today_option(parser)
 
 
+def add_password_option(parser: argparse.ArgumentParser, summary: str) -> None:
+    parser.add_argument(
+        "--password", type=as_text, action="append", default=[], metavar="P", help=summary
+    )
+
+
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 

@@ -26,14 +26,7 @@ def add_to(commands: common.Commands) -> None:
         metavar="FILE",
         help="write a table of old and new clauses (신구조문대비표) as .docx or .html",
     )
-    parser.add_argument(
-        "--password",
-        type=as_text,
-        action="append",
-        default=[],
-        metavar="P",
-        help="a password to try on locked PDFs",
-    )
+    common.add_password_option(parser, "a password to try on locked PDFs")
     common.add_json_option(parser)
     parser.set_defaults(run=run)
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from rag.cli import common
 from rag.errors import NoText
-from rag.paths import as_text
 
 if TYPE_CHECKING:
     from rag.indexing.comparison import Digest
@@ -46,13 +45,8 @@ def add_to(commands: common.Commands) -> None:
     parser.add_argument(
         "--base-url", dest="embedder_base_url", metavar="URL", help="the embedding server's address"
     )
-    parser.add_argument(
-        "--password",
-        type=as_text,
-        action="append",
-        default=[],
-        metavar="P",
-        help="a password to try on locked PDFs (in a terminal you are asked); it is not stored",
+    common.add_password_option(
+        parser, "a password to try on locked PDFs (in a terminal you are asked); it is not stored"
     )
     common.add_json_option(parser)
     parser.set_defaults(run=run)

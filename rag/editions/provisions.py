@@ -15,7 +15,6 @@ from rag.text.markers import (
     LEGAL_HEADINGS,
     ends_sentence,
     marker_of,
-    without_marker,
 )
 from rag.text.raised import without_note_marks
 from rag.text.strings import nfkc, one_line, shorten, squash
@@ -177,7 +176,7 @@ def _provisions(
 
 def _sentence_alone(sentence: Sentence) -> Provision:
     marker = marker_of(sentence.text)
-    label = marker.text if marker else shorten(without_marker(sentence.text), 30)
+    label = marker.text if marker else f"“{shorten(sentence.text, 30)}”"
     return Provision(label, marker.text if marker else "", "", Clause((sentence,)))
 
 

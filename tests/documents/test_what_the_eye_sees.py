@@ -462,3 +462,28 @@ def test_a_footnote_belongs_to_the_clause_that_points_to_it(tmp_path):
 
     note = pdf(tmp_path, page).sentence("London")
     assert (note.text, note.section) == ("¹ 20 percent more in London.", "Section 1.")
+
+
+def test_a_page_pasted_over_another(tmp_path):
+    def page(canvas):
+        draw(canvas, ["Interest is counted on 365 days, and is 10% at most."], y=661)
+        canvas.line(60, 663.5, 190, 663.5)
+        canvas.setFillGray(1)
+        canvas.rect(40, 600, 500, 100, stroke=0, fill=1)
+        canvas.setFillGray(0)
+        draw(canvas, ["In INR, the fee is 25 a card."])
+
+    read = pdf(tmp_path, page)
+    assert (read.texts, read.pages[0].problem) == (
+        ["In INR, the fee is 25 a card."],
+        notices.HIDDEN,
+    )
+
+
+def test_figures_stored_after_the_rest_of_their_line(tmp_path):
+    def page(canvas):
+        draw(canvas, [START])
+        draw(canvas, ["days a year."], x=NEW_AT + 3.1)
+        draw(canvas, ["10"], x=OLD_AT)
+
+    assert pdf(tmp_path, page).texts == ["Leave is 10 days a year."]

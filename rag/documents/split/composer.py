@@ -128,7 +128,7 @@ class Composer:
         lead: int | None,
     ) -> Iterator[Sentence]:
         labels = [(e.header, e.text) for e in entries if width(e.text) <= _LONGEST_VALUE]
-        if not labels and len(entries) > 1:  # a long question still says what its answer is to
+        if not labels and len(entries) == 2 and "?" in entries[0].text:  # an FAQ's long question
             labels = [(entries[0].header, shorten(entries[0].text, _LONGEST_VALUE))]
         if all(width(entry.text) <= _LONGEST_VALUE for entry in own):
             written = self._write([(page, Line(" ".join(entry.text for entry in own)))])

@@ -38,11 +38,21 @@ def pair_lines(table: Table) -> bool:
             if found := _by_marks(rows[number]) or _by_count(rows[number]):
                 parts |= found
                 extra[number] = len(next(iter(found.values()))) - 1
+            elif _is_stacked(rows[number]):
+                is_paired = False
         except Unpaired:
             is_paired = False
     if parts:
         table.cells = _divided(table.cells, parts, extra)
     return is_paired
+
+
+def _is_stacked(row: list[Cell]) -> bool:
+    """Whether a row holds several figures, or several lines that lead to one, beside other text."""
+    lists = [cell for cell in row if len(cell.lines) > 2]
+    has_figures = any(sum(bool(_FIGURE.fullmatch(x.text)) for x in c.lines) > 2 for c in lists)
+    has_leaders = any(sum(". . . ." in line.text for line in cell.lines) > 2 for cell in lists)
+    return (has_figures and len(lists) > 1) or (has_leaders and len(row) > 1)
 
 
 def _divided(cells: list[Cell], parts: Parts, extra: dict[int, int]) -> list[Cell]:

@@ -48,6 +48,7 @@ class Drawing:
     pictures: list[Patch] = field(default_factory=list)
     squares: list[tuple[float, ...]] = field(default_factory=list)  # small and hollow
     ticks: list[tuple[float, ...]] = field(default_factory=list)  # small slanted strokes and dots
+    rule_layers: dict[RuledLine, int] = field(default_factory=dict)
     layers: dict[int, int] = field(default_factory=dict)  # of each piece of text, by its address
 
 
@@ -99,7 +100,7 @@ def _add_path(drawing: Drawing, path: Any, matrix: Matrix, frame: Frame, layer: 
     fills, strokes = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(path, fills, strokes)
     fill = colour_of(raw.FPDFPageObj_GetFillColor, path) if fills.value else None
-    known = len(drawing.horizontal)
+    known, known_down = len(drawing.horizontal), len(drawing.vertical)
     for points in _outlines(path, matrix):
         xs, ys = [x for x, _ in points], [y for _, y in points]
         box = frame.place(min(xs), min(ys), max(xs), max(ys))
@@ -114,6 +115,8 @@ def _add_path(drawing: Drawing, path: Any, matrix: Matrix, frame: Frame, layer: 
         is_area = fill is not None and len(points) >= 4 and box[3] - box[1] > 2 * _THIN
         if is_area and _is_opaque(path):
             drawing.covers.append(Patch(box, layer))
+    added = (*drawing.horizontal[known:], *drawing.vertical[known_down:])
+    drawing.rule_layers.update(dict.fromkeys(added, layer))
     if rules := drawing.horizontal[known:]:
         ink = colour_of(raw.FPDFPageObj_GetStrokeColor, path) if strokes.value else fill
         if ink not in (None, 0xFFFFFF):

@@ -1,5 +1,6 @@
 """Rebuilds lines from glyph boxes, since PDFium drops some line breaks and invents others."""
 
+import unicodedata
 from itertools import groupby, pairwise
 from statistics import median
 
@@ -30,6 +31,35 @@ def runs_of(glyphs: list[Glyph]) -> list[GlyphRun]:
             runs.append([glyph])
             anchor = glyph
     return runs
+
+
+def in_line_order(glyphs: list[Glyph]) -> list[Glyph]:
+    """Some programs store a line's Hangul first, and then the figures that go in its gaps."""
+    lines: list[GlyphRun] = []
+    for glyph in glyphs:
+        if not lines or not _on_one_line(lines[-1][0], glyph):
+            lines.append([])
+        lines[-1].append(glyph)
+    for line in filter(_is_shuffled, lines):
+        orders = [glyph.order for glyph in line]
+        line.sort(key=lambda glyph: glyph.left)
+        for glyph, following, order in zip(line, [*line[1:], None], orders, strict=True):
+            glyph.order = order
+            if following:
+                glyph.space_after = following.left - glyph.right > 0.25 * glyph.size
+    return [glyph for line in lines for glyph in line]
+
+
+def _is_shuffled(line: GlyphRun) -> bool:
+    """Whether later glyphs stand in gaps between earlier ones, and none on another."""
+    if all(b.left >= a.left for a, b in pairwise(line)):
+        return False
+    if any(unicodedata.bidirectional(glyph.text[0]) in ("R", "AL", "NSM") for glyph in line):
+        return False
+    placed = sorted(line, key=lambda glyph: glyph.left)
+    if any(b.centre[0] < a.right and a.centre[0] > b.left for a, b in pairwise(placed)):
+        return False
+    return any(a.order > b.order and b.left - a.right < b.size for a, b in pairwise(placed))
 
 
 def pieces_of(run: GlyphRun) -> list[GlyphRun]:

@@ -15,11 +15,13 @@ from rag.documents.read.pdf.drawing import Drawing, Patch, read_drawing
 from rag.documents.read.pdf.furniture import without_line_numbers, without_stamps
 from rag.documents.read.pdf.glyphs import Frame, Glyph, read_glyphs
 from rag.documents.read.pdf.layout import lay_out
+from rag.documents.read.pdf.lines import in_line_order
 from rag.documents.read.pdf.second_reader import SecondReader
 from rag.documents.read.pdf.strikes import struck_out
 from rag.documents.read.pdf.visibility import (
     Places,
     drawn_upright,
+    drop_covered_rules,
     seen_glyphs,
     with_corrections_in_place,
 )
@@ -48,13 +50,17 @@ def read_page(page: Any, index: int, second: SecondReader, options: ReadOptions)
     seen = _outside(overlay.covers, seen)
     glyphs, seen = with_corrections_in_place(glyphs, seen)
     # A printer's unseen marks at the very edge are worth no notice.
-    if any(_EDGE < g.centre[1] / frame.size[1] < 1 - _EDGE for g in _lost(glyphs, seen)):
+    hidden = _lost(glyphs, seen)
+    if any(_EDGE < glyph.centre[1] / frame.size[1] < 1 - _EDGE for glyph in hidden):
         raw_page.add_problem(notices.HIDDEN)
+        drop_covered_rules(drawing, hidden)
     standing = _not_struck(seen, drawing, overlay)
     if _lost(seen, standing):
         raw_page.add_problem(notices.STRUCK_OUT)
     values = [*overlay.values, *_drawn_boxes(drawing, standing, overlay)]
-    raw_page.blocks = lay_out(with_values(without_line_numbers(standing), values), drawing)
+    raw_page.blocks = lay_out(
+        with_values(without_line_numbers(in_line_order(standing)), values), drawing
+    )
     is_picture = drawing.picture_share > (0.25 if raw_page.blocks else 0) or drawing.paths > 300
     if is_picture and len(seen) < _STAMP_LENGTH and not overlay.values:
         return _recognised(page, options, raw_page, "a picture")

@@ -1,17 +1,19 @@
 """Leaves out the text that a reader of the page does not see: covered, unpainted or too small."""
 
-from collections.abc import Sequence
+import ctypes
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
-from rag.documents.read.pdf.drawing import Drawing
+from rag.documents.read.pdf.drawing import Drawing, RuledLine
 from rag.documents.read.pdf.glyphs import Frame, Glyph
 from rag.documents.read.pdf.lines import runs_of
 
-_SCALE = 1.5  # pixels a point
+_SCALE = 2.0  # pixels a point
 _MAX_PIXELS = 6e6
 _SMALLEST = 1.6  # points
 _FAINTEST = 16  # grey levels between ink and its ground
@@ -35,7 +37,7 @@ class Places:
 def seen_glyphs(
     page: Any, frame: Frame, glyphs: list[Glyph], drawing: Drawing, *, has_layers: bool
 ) -> list[Glyph]:
-    """The file tells which glyphs may be hidden; the page, drawn, tells which are.
+    """The file tells which glyphs may be hidden; the page, drawn without them, tells which are.
 
     Unpainted text over a picture of the same text, as a scanner adds it, is therefore kept.
     """
@@ -52,48 +54,54 @@ def seen_glyphs(
         under_picture |= places.within(box) & (layers < layer)
     for box, colour in drawing.shades[-_MOST_PATCHES:]:
         faint |= places.within(box) & (abs(greys - _grey(colour)) < _FAINTEST)
+    doubted = covered | unpainted | faint | under_picture | has_layers
     plain = ~(covered | unpainted | faint | under_picture)
-
-    def is_overtyped(index: int) -> bool:
-        glyph = glyphs[index]
-        if not (covered[index] or unpainted[index] or faint[index]):
-            return False
-        reach = 0.3 * glyph.size
-        box = (
-            glyph.left - reach,
-            glyph.centre[1] - reach,
-            glyph.right + reach,
-            glyph.centre[1] + reach,
-        )
-        if not covered[index]:  # its neighbours in the line are not typed over it
-            box = glyph.left, box[1], glyph.right, box[3]
-            return bool((places.within(box) & plain).any())
-        patches = [p for p in drawing.covers if p.layer > layers[index] and _holds(p.box, glyph)]
-        near = places.within(box) & plain
-        return any((near & places.within(p.box) & (layers > p.layer)).any() for p in patches)
-
-    def is_hidden(index: int) -> bool:
-        glyph = glyphs[index]
-        ground = picture.flat_grey(glyph)
-        if ground is None:
-            return is_overtyped(index)
-        if unpainted[index]:
-            return not on_picture[index]  # a scanner's boxes are only near their letters
-        is_drawable = glyph.pen.has_font or glyph.text.isascii()
-        return bool(is_drawable or covered[index] or abs(ground - greys[index]) < _FAINTEST)
-
-    doubted = np.ones(len(glyphs), dtype=bool) if has_layers else ~plain
     if _is_text_layer(under_picture | (unpainted & on_picture), drawing):
         doubted &= ~on_picture
-    judged = {
-        i: is_hidden(i) for i in map(int, np.flatnonzero(doubted)) if glyphs[i].text.isalnum()
-    }
+
+    def letters(among: Mask) -> list[int]:
+        return [index for index in map(int, np.flatnonzero(among)) if glyphs[index].text.isalnum()]
+
+    hidden: dict[int, bool] = {}
+    for index in letters(doubted & unpainted & ~on_picture):
+        glyph = glyphs[index]
+        is_under_text = (places.within(_middle(glyph)) & plain).any()
+        hidden[index] = bool(is_under_text or np.ptp(picture.at(glyph)) <= _FAINTEST // 2)
+    # Each kind by itself, since text of one kind may be typed over that of another.
+    beneath = covered | under_picture
+    for kind in (beneath, faint & ~beneath, plain):
+        indices = letters(doubted & kind & ~unpainted)
+        without = picture.without({glyphs[index].pen.source for index in indices})
+        for index in indices:
+            glyph, area = glyphs[index], picture.at(glyphs[index])
+            # Without its font a letter leaves no ink on this machine, but would on another.
+            is_known = glyph.pen.has_font or glyph.text.isascii() or covered[index]
+            is_known = is_known or abs(area.mean() - greys[index]) < _FAINTEST
+            hidden[index] = bool(is_known and abs(area - without.at(glyph)).max() <= _FAINTEST // 2)
     is_tiny = _tiny(glyphs)
     return [
         glyph
         for index, glyph in enumerate(glyphs)
-        if not is_tiny[index] and not (doubted[index] and _verdict(index, judged))
+        if not is_tiny[index] and not (doubted[index] and _verdict(index, hidden))
     ]
+
+
+def drop_covered_rules(drawing: Drawing, hidden: list[Glyph]) -> None:
+    """What has been seen to cover text covers the rules under it too."""
+    places = Places(hidden)
+    covers = [patch for patch in drawing.covers[-_MOST_PATCHES:] if places.within(patch.box).any()]
+
+    def shows(rule: RuledLine, x: float, y: float) -> bool:
+        return not any(
+            layer > drawing.rule_layers[rule]
+            and box[0] < x < box[2]
+            and box[1] + 1 < y < box[3] - 1
+            for box, layer in covers[-50:]
+        )
+
+    for rules in (drawing.horizontal, drawing.strokes):
+        rules[:] = [rule for rule in rules if shows(rule, (rule.start + rule.end) / 2, rule.at)]
+    drawing.vertical[:] = [r for r in drawing.vertical if shows(r, r.at, (r.start + r.end) / 2)]
 
 
 def with_corrections_in_place(
@@ -132,9 +140,10 @@ def _tiny(glyphs: list[Glyph]) -> list[bool]:
     return tiny if sum(tiny) < 0.9 * len(tiny) else [False] * len(tiny)
 
 
-def _holds(box: Sequence[float], glyph: Glyph) -> bool:
-    x, y = glyph.centre
-    return box[0] < x < box[2] and box[1] < y < box[3]
+def _middle(glyph: Glyph) -> tuple[float, float, float, float]:
+    """The part of its box that it has ink in, and its neighbours have not."""
+    across, down = 0.2 * (glyph.right - glyph.left), 0.25 * (glyph.bottom - glyph.top)
+    return glyph.left + across, glyph.top + down, glyph.right - across, glyph.bottom - down
 
 
 def _grey(colour: int) -> float:
@@ -150,21 +159,30 @@ def drawn_upright(page: Any, frame: Frame, scale: float) -> Any:
 class _Picture:
     """The page as it looks. Most pages never need drawing."""
 
-    def __init__(self, page: Any, frame: Frame) -> None:
-        self._page, self._frame = page, frame
+    def __init__(self, page: Any, frame: Frame, left_out: Collection[int] = ()) -> None:
+        self._page, self._frame, self._left_out = page, frame, left_out
         self._scale = min(_SCALE, (_MAX_PIXELS / max(1.0, frame.size[0] * frame.size[1])) ** 0.5)
 
-    @cached_property
-    def _pixels(self) -> NDArray[np.uint8]:
-        return np.asarray(drawn_upright(self._page, self._frame, self._scale))
+    def without(self, sources: Collection[int]) -> "_Picture":
+        """The page with these pieces of text taken out."""
+        return _Picture(self._page, self._frame, sources)
 
-    def flat_grey(self, glyph: Glyph) -> int | None:
-        """The grey of the middle of its box, if nothing can be made out there."""
-        height = glyph.bottom - glyph.top
-        box = glyph.left, glyph.top + 0.28 * height, glyph.right, glyph.bottom - 0.28 * height
-        left, top, right, bottom = (max(0, round(edge * self._scale)) for edge in box)
-        inset = (right - left) // 5
-        area = self._pixels[top:bottom, left + inset : right - inset]
-        if area.size < 6 or int(area.max()) - int(area.min()) > _FAINTEST // 2:
-            return None
-        return int(area.max())
+    def at(self, glyph: Glyph) -> NDArray[np.int16]:
+        """The pixels in the middle of its box; at least one."""
+        left, top, right, bottom = (edge * self._scale for edge in _middle(glyph))
+        rows, columns = self._pixels.shape
+        x, y = min(max(0, round(left)), columns - 1), min(max(0, round(top)), rows - 1)
+        return self._pixels[y : max(y + 1, round(bottom)), x : max(x + 2, round(right))]
+
+    @cached_property
+    def _pixels(self) -> NDArray[np.int16]:
+        objects = [
+            ctypes.cast(address, raw.FPDF_PAGEOBJECT) for address in self._left_out if address
+        ]
+        for item in objects:
+            raw.FPDFPageObj_SetIsActive(item, False)
+        try:
+            return np.asarray(drawn_upright(self._page, self._frame, self._scale), dtype=np.int16)
+        finally:
+            for item in objects:
+                raw.FPDFPageObj_SetIsActive(item, True)
