@@ -70,6 +70,12 @@ def amended(before=None, after=None):
     return page
 
 
+def clip_to_a_corner(canvas):
+    corner = canvas.beginPath()
+    corner.rect(0, 0, 50, 50)
+    canvas.clipPath(corner, stroke=0)
+
+
 def box(grey):
     def paint(canvas):
         canvas.setFillGray(grey)
@@ -88,8 +94,18 @@ def box(grey):
         (amended(before=lambda c: c.setFillGray(1)), notices.HIDDEN),
         (amended(before=lambda c: c.setFillAlpha(0)), notices.HIDDEN),
         (amended(before=lambda c: setattr(c, "mode", 3)), notices.HIDDEN),
+        (amended(before=clip_to_a_corner), notices.HIDDEN),
     ],
-    ids=["struck", "whited out", "blacked out", "black on black", "white", "clear", "unpainted"],
+    ids=[
+        "struck",
+        "whited out",
+        "blacked out",
+        "black on black",
+        "white",
+        "clear",
+        "unpainted",
+        "clipped",
+    ],
 )
 def test_pdf_text_that_is_not_the_rule(tmp_path, page, notice):
     read = pdf(tmp_path, page)

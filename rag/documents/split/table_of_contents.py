@@ -39,7 +39,8 @@ def contents_lines(raw_page: RawPage, *, after_contents: bool) -> set[int]:
     sentences = sum(ends_sentence(line.text) for line in lines)
     # A price list has leaders too, but its numbers are not pages in order.
     pages = [int(found[1]) for line in entries if (found := _LAST_NUMBER.search(line.text))]
-    disorder = 0.4 if announced else 0.15  # two columns of entries are read across
+    # Two columns of entries are read across, and so out of order.
+    disorder = 0.5 if announced else 0.15
     if (
         sum(a > b for a, b in pairwise(pages)) > disorder * len(pages)
         or min(pages, default=0) > 999

@@ -50,6 +50,8 @@ class Drawing:
     ticks: list[tuple[float, ...]] = field(default_factory=list)  # small slanted strokes and dots
     rule_layers: dict[RuledLine, int] = field(default_factory=dict)
     layers: dict[int, int] = field(default_factory=dict)  # of each piece of text, by its address
+    holders: dict[int, int] = field(default_factory=dict)  # likewise, the form that holds it, or 0
+    clips: dict[int, tuple[float, ...]] = field(default_factory=dict)  # and the box it is cut to
 
 
 def read_drawing(page: Any, frame: Frame) -> Drawing:
@@ -60,13 +62,18 @@ def read_drawing(page: Any, frame: Frame) -> Drawing:
         (raw.FPDFPage_GetObject(page.raw, i), (1.0, 0, 0, 1.0, 0, 0), 0) for i in range(count)
     ]
     pending.reverse()
-    layer = 0
+    layer = holder = 0
+    known_clips: dict[tuple[int, Matrix], tuple[float, ...]] = {}
     while pending:
         layer += 1
         item, outer, depth = pending.pop()
         kind = raw.FPDFPageObj_GetType(item)
+        holder = holder if depth else layer
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             drawing.layers[address_of(item)] = layer
+            drawing.holders[address_of(item)] = holder if depth else 0
+            if clip := _clip_of(item, outer, frame, known_clips):
+                drawing.clips[address_of(item)] = clip
             continue
         matrix = _combined(item, outer)
         if kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_NESTING:
@@ -78,7 +85,9 @@ def read_drawing(page: Any, frame: Frame) -> Drawing:
         elif kind == raw.FPDF_PAGEOBJ_PATH:
             drawing.paths += 1
             if drawing.paths <= _MAX_PATHS:
-                _add_path(drawing, item, matrix, frame, layer)
+                _add_path(
+                    drawing, item, matrix, frame, layer, _clip_of(item, outer, frame, known_clips)
+                )
     return drawing
 
 
@@ -90,13 +99,40 @@ def _combined(item: Any, outer: Matrix) -> Matrix:
     return (*linear, m.e * a + m.f * c + e, m.e * b + m.f * d + f)
 
 
+def _clip_of(
+    item: Any, outer: Matrix, frame: Frame, known: dict[tuple[int, Matrix], tuple[float, ...]]
+) -> tuple[float, ...] | None:
+    """The box around the innermost path that an object is clipped to. Many objects share one."""
+    clip = raw.FPDFPageObj_GetClipPath(item)
+    if (last := raw.FPDFClipPath_CountPaths(clip) - 1) < 0:
+        return None
+    key = address_of(raw.FPDFClipPath_GetPathSegment(clip, last, 0)), outer
+    count = 0 if key in known else raw.FPDFClipPath_CountPathSegments(clip, last)
+    if 0 < count <= _MAX_SEGMENTS:
+        a, b, c, d, e, f = outer
+        x, y, xs, ys = ctypes.c_float(), ctypes.c_float(), [], []
+        for index in range(count):
+            raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, last, index), x, y)
+            xs.append(a * x.value + c * y.value + e)
+            ys.append(b * x.value + d * y.value + f)
+        known[key] = frame.place(min(xs), min(ys), max(xs), max(ys))
+    return known.get(key)
+
+
 def _picture_box(matrix: Matrix, frame: Frame) -> tuple[float, ...]:
     a, b, c, d, e, f = matrix
     xs, ys = (e, e + a, e + c, e + a + c), (f, f + b, f + d, f + b + d)
     return frame.place(min(xs), min(ys), max(xs), max(ys))
 
 
-def _add_path(drawing: Drawing, path: Any, matrix: Matrix, frame: Frame, layer: int) -> None:
+def _add_path(
+    drawing: Drawing,
+    path: Any,
+    matrix: Matrix,
+    frame: Frame,
+    layer: int,
+    clip: tuple[float, ...] | None,
+) -> None:
     fills, strokes = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(path, fills, strokes)
     fill = colour_of(raw.FPDFPageObj_GetFillColor, path) if fills.value else None
@@ -115,6 +151,10 @@ def _add_path(drawing: Drawing, path: Any, matrix: Matrix, frame: Frame, layer: 
         is_area = fill is not None and len(points) >= 4 and box[3] - box[1] > 2 * _THIN
         if is_area and _is_opaque(path):
             drawing.covers.append(Patch(box, layer))
+    if clip:  # of what is clipped away, rules would make tables that nobody sees
+        across, down = drawing.horizontal[known:], drawing.vertical[known_down:]
+        drawing.horizontal[known:] = [r for r in across if clip[1] - _THIN < r.at < clip[3] + _THIN]
+        drawing.vertical[known_down:] = [r for r in down if r.start < clip[3] and r.end > clip[1]]
     added = (*drawing.horizontal[known:], *drawing.vertical[known_down:])
     drawing.rule_layers.update(dict.fromkeys(added, layer))
     if rules := drawing.horizontal[known:]:

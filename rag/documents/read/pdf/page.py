@@ -24,6 +24,7 @@ from rag.documents.read.pdf.visibility import (
     drop_covered_rules,
     seen_glyphs,
     with_corrections_in_place,
+    with_ink_through,
 )
 from rag.documents.read.pictures import PictureReader, missing_ocr
 
@@ -54,7 +55,7 @@ def read_page(page: Any, index: int, second: SecondReader, options: ReadOptions)
     if any(_EDGE < glyph.centre[1] / frame.size[1] < 1 - _EDGE for glyph in hidden):
         raw_page.add_problem(notices.HIDDEN)
         drop_covered_rules(drawing, hidden)
-    standing = _not_struck(seen, drawing, overlay)
+    standing = _outside(overlay.struck, _not_struck(page, frame, seen, drawing))
     if _lost(seen, standing):
         raw_page.add_problem(notices.STRUCK_OUT)
     values = [*overlay.values, *_drawn_boxes(drawing, standing, overlay)]
@@ -113,9 +114,10 @@ def _drawn_boxes(
             yield box, "☑" if any(holds(box, tick) for tick in drawing.ticks) else "☐"
 
 
-def _not_struck(glyphs: list[Glyph], drawing: Drawing, overlay: Overlay) -> list[Glyph]:
-    struck = struck_out(glyphs, drawing.strokes) if drawing.strokes else set()
-    return _outside(overlay.struck, [glyph for glyph in glyphs if id(glyph) not in struck])
+def _not_struck(page: Any, frame: Frame, glyphs: list[Glyph], drawing: Drawing) -> list[Glyph]:
+    crossed = struck_out(glyphs, drawing.strokes) if drawing.strokes else []
+    struck = set(map(id, with_ink_through(page, frame, crossed)))
+    return [glyph for glyph in glyphs if id(glyph) not in struck]
 
 
 def _lost(before: list[Glyph], after: list[Glyph]) -> list[Glyph]:

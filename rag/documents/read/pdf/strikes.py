@@ -10,11 +10,11 @@ _LARGEST = 40  # points
 _MOST_RULES = 5000
 
 
-def struck_out(glyphs: list[Glyph], rules: list[RuledLine]) -> set[int]:
-    """Their ids. A table's or a chart's rule may cross text too, but runs on far beyond it."""
+def struck_out(glyphs: list[Glyph], rules: list[RuledLine]) -> list[Glyph]:
+    """A table's or a chart's rule may cross text too, but runs on far beyond it."""
     level = sorted((g for g in glyphs if not 5 < g.pen.angle < 355), key=lambda g: g.baseline)
     baselines = [glyph.baseline for glyph in level]
-    struck: set[int] = set()
+    struck: list[Glyph] = []
     for rule in _joined(rules[:_MOST_RULES]):
         first = bisect_left(baselines, rule.at)
         near = level[first : bisect_right(baselines, rule.at + _HIGHEST * _LARGEST)]
@@ -26,7 +26,7 @@ def struck_out(glyphs: list[Glyph], rules: list[RuledLine]) -> set[int]:
         inked = sum(glyph.right - glyph.left for glyph in crossed)
         is_tight = overhang < max(1.5 * crossed[0].size, 0.3 * (right - left))
         if is_tight and inked > 0.4 * (right - left):
-            struck.update(map(id, crossed))
+            struck += crossed
     return struck
 
 

@@ -1,6 +1,7 @@
 """Leaves out the text that a reader of the page does not see: covered, unpainted or too small."""
 
 import ctypes
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
@@ -17,7 +18,7 @@ _SCALE = 2.0  # pixels a point
 _MAX_PIXELS = 6e6
 _SMALLEST = 1.6  # points
 _FAINTEST = 16  # grey levels between ink and its ground
-_MOST_PATCHES = 3000
+_MOST_PATCHES, _MOST_FORMS = 3000, 4
 
 Mask = NDArray[np.bool_]
 
@@ -45,7 +46,8 @@ def seen_glyphs(
     layers = np.array([drawing.layers.get(glyph.pen.source, 0) for glyph in glyphs])
     greys = np.array([_grey(glyph.pen.colour or 0) for glyph in glyphs])
     unpainted = np.array([glyph.pen.colour is None for glyph in glyphs], dtype=bool)
-    covered, under_picture, on_picture = (np.zeros(len(glyphs), dtype=bool) for _ in range(3))
+    covered = np.array([_is_clipped(glyph, drawing) for glyph in glyphs], dtype=bool)
+    under_picture, on_picture = (np.zeros(len(glyphs), dtype=bool) for _ in range(2))
     faint = greys > 255 - _FAINTEST
     for box, layer in drawing.covers[-_MOST_PATCHES:]:
         covered |= places.within(box) & (layers < layer)
@@ -54,7 +56,12 @@ def seen_glyphs(
         under_picture |= places.within(box) & (layers < layer)
     for box, colour in drawing.shades[-_MOST_PATCHES:]:
         faint |= places.within(box) & (abs(greys - _grey(colour)) < _FAINTEST)
-    doubted = covered | unpainted | faint | under_picture | has_layers
+    # A page may hold another page as a form, and show only a strip of it.
+    holders = np.array([drawing.holders.get(glyph.pen.source, 0) for glyph in glyphs])
+    large = [holder for holder, count in Counter(holders).most_common(_MOST_FORMS) if count > 100]
+    forms = [holders == holder for holder in large if holder and len(large) > 1]
+    in_form = np.any(forms, axis=0) if forms else np.zeros(len(glyphs), dtype=bool)
+    doubted = covered | unpainted | faint | under_picture | in_form | has_layers
     plain = ~(covered | unpainted | faint | under_picture)
     if _is_text_layer(under_picture | (unpainted & on_picture), drawing):
         doubted &= ~on_picture
@@ -69,7 +76,8 @@ def seen_glyphs(
         hidden[index] = bool(is_under_text or np.ptp(picture.at(glyph)) <= _FAINTEST // 2)
     # Each kind by itself, since text of one kind may be typed over that of another.
     beneath = covered | under_picture
-    for kind in (beneath, faint & ~beneath, plain):
+    kinds = (beneath, faint & ~beneath, plain)
+    for kind in (kind & part for kind in kinds for part in (*forms, ~in_form)):
         indices = letters(doubted & kind & ~unpainted)
         without = picture.without({glyphs[index].pen.source for index in indices})
         for index in indices:
@@ -84,6 +92,12 @@ def seen_glyphs(
         for index, glyph in enumerate(glyphs)
         if not is_tiny[index] and not (doubted[index] and _verdict(index, hidden))
     ]
+
+
+def with_ink_through(page: Any, frame: Frame, struck: list[Glyph]) -> list[Glyph]:
+    """Those whose stroke can be seen. The file may hold one that is clipped or switched off."""
+    ground = _Picture(page, frame, {glyph.pen.source for glyph in struck})
+    return [glyph for glyph in struck if np.ptp(ground.at(glyph)) > _FAINTEST]
 
 
 def drop_covered_rules(drawing: Drawing, hidden: list[Glyph]) -> None:
@@ -138,6 +152,13 @@ def _tiny(glyphs: list[Glyph]) -> list[bool]:
     """A Type 3 font's size means nothing, so the glyph's box has to be as small."""
     tiny = [g.size < _SMALLEST and g.bottom - g.top < 1.5 * _SMALLEST for g in glyphs]
     return tiny if sum(tiny) < 0.9 * len(tiny) else [False] * len(tiny)
+
+
+def _is_clipped(glyph: Glyph, drawing: Drawing) -> bool:
+    if (clip := drawing.clips.get(glyph.pen.source)) is None:
+        return False
+    x, y = glyph.centre
+    return not (clip[0] <= x <= clip[2] and clip[1] <= y <= clip[3])
 
 
 def _middle(glyph: Glyph) -> tuple[float, float, float, float]:
