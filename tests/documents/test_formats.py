@@ -128,8 +128,7 @@ def test_real_files_are_read_whole(start):
 
 @needs_shared
 @pytest.mark.parametrize(("start", "rows"), [("tax.", 0), ("tax_with", 8)])
-def test_a_real_statute_reports_its_pictures(monkeypatch, start, rows):
-    monkeypatch.setattr("rag.documents.read.pictures.missing_ocr", lambda: "needs OCR")
+def test_a_real_statute_reports_its_pictures(start, rows):
     read = office_file(start)
     named = [page.problem for page in read.pages if page.problem]
     assert set(named) == {"a picture that may hold text was not read, which needs OCR"}

@@ -49,9 +49,9 @@ def is_unseen(font: dict[str, Element], paragraph: Element, styles: list[Element
     colour = (attribute(font.get("color"), "val") or "auto").upper()
     if (marker := attribute(font.get("highlight"), "val")) not in (None, "none"):
         return marker == "black" and colour in ("AUTO", "000000")
-    if colour not in ("FFFFFF", "000000"):
-        return False
-    return colour == _ground(font, paragraph, styles)
+    if colour == "FFFFFF":
+        return _ground(font, paragraph, styles) == colour
+    return colour != "AUTO" and (attribute(font.get("shd"), "fill") or "").upper() == colour
 
 
 def _ground(font: dict[str, Element], paragraph: Element, styles: list[Element]) -> str | None:
