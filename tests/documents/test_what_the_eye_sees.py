@@ -307,6 +307,32 @@ def test_a_footnote_does_not_cut_the_sentence_that_runs_past_it(tmp_path):
     assert read.sentence("Holidays").spans[0].page == 1
 
 
+def test_a_note_that_runs_over_the_page_stays_whole(tmp_path):
+    def first(canvas):
+        draw(canvas, [FILLER] * 4 + ["Points for service"], y=260)
+        draw(
+            canvas,
+            ["* Service of more than one year and less than two years earns 6"],
+            y=120,
+            size=8,
+        )
+
+    def second(canvas):
+        draw(
+            canvas,
+            ["points, and any longer service that was not interrupted earns", "nine points."],
+            size=8,
+        )
+        draw(canvas, [FILLER], y=600)
+
+    read = pdf(tmp_path, first, second)
+    note = read.sentence("earns 6")
+    assert note.text.endswith(
+        "6 points, and any longer service that was not interrupted earns nine points."
+    )
+    assert [span.page for span in note.spans] == [1, 2]
+
+
 def test_a_date_in_the_header_and_a_rule_in_the_footer_are_found(tmp_path):
     links = (
         '<Relationships><Relationship Id="h" Type="x/header" Target="header1.xml"/></Relationships>'

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 
 from rag.documents.blocks import Block, Line, RawPage
+from rag.documents.split.wrapping import continues, is_full
 from rag.text.markers import ends_sentence
 from rag.text.raised import shifted
-from rag.text.strings import nfkc
+from rag.text.strings import nfkc, width
 
 _OPENING = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3}(?:\)|\s[A-Z가-힣“「])|주\s?\d?\)")
 _RAISED_NUMBER = re.compile("(?<!m)[⁰¹²³⁴-⁹]{1,3}")
@@ -38,6 +39,21 @@ def mark_footnotes(raw_page: RawPage, body_size: float) -> None:
             block.aside |= is_cut
         else:
             is_cut = isinstance(block, Line) and not ends_sentence(block.text)
+
+
+def mark_rest_of_note(raw_page: RawPage, note: Line, body_size: float) -> None:
+    """Small print at the top of a page, where the page before ended in the middle of a note."""
+    if note.column or note.ocr or note.size >= _SMALLER * body_size:
+        return
+    before, full = note, width(note.text) > 25
+    for index, line in enumerate(raw_page.blocks):
+        if not isinstance(line, Line) or line.size >= _SMALLER * body_size:
+            return
+        if index:
+            full = is_full(raw_page.blocks, index - 1, line)
+        if not continues(before, line, full=full, same_page=index > 0):
+            return
+        line.aside, before = True, line
 
 
 def _move_to_their_marks(raw_page: RawPage, at_foot: list[Line]) -> None:

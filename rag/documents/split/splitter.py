@@ -10,7 +10,7 @@ from rag.documents.blocks import Block, Line, RawPage, Table
 from rag.documents.content import Content, Page, Passage, Sentence
 from rag.documents.facts import FactFinder
 from rag.documents.split.composer import Composer, PlacedLine
-from rag.documents.split.footnotes import mark_footnotes
+from rag.documents.split.footnotes import mark_footnotes, mark_rest_of_note
 from rag.documents.split.framed_articles import FramedArticles
 from rag.documents.split.margins import is_worth_finding, without_running_lines
 from rag.documents.split.pairing import pair_lines
@@ -87,6 +87,8 @@ class _Splitter:
             self._composer.start_anew(raw_page.sheet)
         yield from self._running(raw_page)
         mark_footnotes(raw_page, self._composer.outline.body_size)
+        if self._asides and self._asides[-1][-1][0] == self._page - 1:
+            mark_rest_of_note(raw_page, self._asides[-1][-1][1], self._composer.outline.body_size)
         if not raw_page.blocks:
             yield from self._end_paragraph()
         for index, block in enumerate(raw_page.blocks):
@@ -157,7 +159,7 @@ class _Splitter:
         follows = last is before
         if (
             last
-            and line.column
+            and (line.column or (index == 0 and not line.ocr))
             and page < self._page
             and not ends_sentence(last.text)
             and continues(last, line, full=width(last.text) > 25, same_page=False)
