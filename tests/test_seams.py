@@ -1,6 +1,6 @@
 """Each part can be replaced, and everything above it then uses the replacement."""
 
-from datetime import date, datetime
+from datetime import datetime
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
@@ -68,10 +68,13 @@ def test_editions_and_the_date_tools_have_one_today(sample_index, environment, z
     assert days <= {earliest, datetime.now(ZoneInfo(zone)).date()}
 
 
-def test_with_no_date_tools_today_is_the_machines(samples):
-    earliest = date.today()
-    with engine_of(samples).services(Run()) as services:
-        assert services.day in (earliest, date.today())
+@pytest.mark.parametrize(("machine", "zone"), [("CET", None), ("UTC", "Asia/Seoul")])
+def test_today_is_the_machines_unless_it_was_left_on_utc(sample_index, monkeypatch, machine, zone):
+    monkeypatch.setattr("rag.settings.time", SimpleNamespace(tzname=(machine, machine)))
+    assert load_settings().timezone == zone
+    earliest = datetime.now(zone and ZoneInfo(zone)).date()
+    with engine_of(Library(sample_index)).services(Run()) as services:
+        assert services.day in (earliest, datetime.now(zone and ZoneInfo(zone)).date())
 
 
 def test_any_logit_is_a_probability():

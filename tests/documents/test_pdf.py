@@ -200,3 +200,9 @@ def test_no_arrangement_of_rules_loses_a_word(tmp_path_factory, rules):
 @needs_shared
 def test_real_front_matter_is_printed_ten_behind():
     assert Read(SHARED / "files/korean-pdf/kb_driver_insurance.pdf").pages[42].printed == "33"
+
+
+@needs_shared
+def test_a_real_page_that_trips_pypdf():
+    (tripping,) = (SHARED / "sets/mmlongbench/docs").glob("8e7c4cb5*")
+    assert len(Read(tripping).pages[2].text) > 1000

@@ -1,9 +1,7 @@
 import shutil
 import unicodedata
 
-from tests.support import SHARED, needs_shared
 from tests.support.pdfs import write_pdf
-from tests.support.reading import Read
 
 
 def test_names_as_people_have_them(library, docs, tmp_path):
@@ -53,9 +51,3 @@ def test_a_refusal_is_remembered_until_the_file_changes(library, docs):
     assert stages == []
     write_pdf(docs / "bad.pdf", [["Two rules."]])
     assert library.index().added == ["bad.pdf"]
-
-
-@needs_shared
-def test_a_real_page_that_trips_pypdf():
-    (tripping,) = (SHARED / "sets/mmlongbench/docs").glob("8e7c4cb5*")
-    assert len(Read(tripping).pages[2].text) > 1000
