@@ -25,14 +25,20 @@ settings.load_profile("seeded")
 _STEERING = ("RAG_", "GOOGLE_", "GEMINI_", "OPENAI_", "AZURE_", "OLLAMA_", "LANGSMITH", "LANGCHAIN")
 
 
+@contextmanager
+def without_settings():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(_STEERING) and name != "RAG_CACHE":
+                patch.delenv(name)
+        yield patch
+
+
 @pytest.fixture(scope="session", autouse=True)
 def user_environment(tmp_path_factory):
     """Hides the user's keys and .env from every test. Opt-in tests find them here."""
     original = dict(os.environ)
-    with pytest.MonkeyPatch.context() as patch:
-        for name in original:
-            if name.startswith(_STEERING) and name != "RAG_CACHE":
-                patch.delenv(name)
+    with without_settings() as patch:
         patch.setenv("CLOUDSDK_CONFIG", str(tmp_path_factory.mktemp("no-gcloud-login")))
         patch.chdir(tmp_path_factory.mktemp("elsewhere"))
         yield original
@@ -75,9 +81,12 @@ def indexed_samples(tmp_path_factory, user_environment):
     @cache
     def build(*, real):
         folder = tmp_path_factory.mktemp("samples") / "색인"
-        with models_in_use(real=real):
+        # The first test to ask may have set a mock's key, which would outlive the mock.
+        with models_in_use(real=real), without_settings():
             Library(folder).index(SAMPLES)
-            return SimpleNamespace(folder=folder, library=Library(folder))
+            library = Library(folder)
+        assert library.model_name == "quote"
+        return SimpleNamespace(folder=folder, library=library)
 
     return build
 
