@@ -49,7 +49,7 @@ def main() -> int:
             "llama_embedder": ["-m", embedder, "--embeddings"],
         }.items():
             started[name] = servers.enter_context(_llama(name, options))
-        command = sys.argv[1:] or [sys.executable, "-m", "pytest", "-v", "-s", str(_TESTS)]
+        command = sys.argv[1:] or [sys.executable, "-m", "pytest", "-n0", "-v", "-s", str(_TESTS)]
         variables = os.environ | {
             "RAG_TEST_SERVERS": json.dumps({name: s.url for name, s in started.items()}),
             "RAG_TEST_PROCESSES": json.dumps({name: s.process for name, s in started.items()}),
