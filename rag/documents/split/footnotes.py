@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 
 from rag.documents.blocks import Block, Line, RawPage
-from rag.documents.split.wrapping import continues, is_full
+from rag.documents.split.wrapping import aside_continues_over_page, continues, is_full
 from rag.text.markers import ends_sentence
 from rag.text.raised import shifted
-from rag.text.strings import nfkc, width
+from rag.text.strings import nfkc
 
 _OPENING = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3}(?:\)|\s[A-Z가-힣“「])|주\s?\d?\)")
 _RAISED_NUMBER = re.compile("(?<!m)[⁰¹²³⁴-⁹]{1,3}")
@@ -19,15 +19,11 @@ def mark_footnotes(raw_page: RawPage, body_size: float) -> None:
     """Small print at the foot of a column, under an unfinished line, with a note's mark in it."""
     if not raw_page.height:
         return
-
-    def is_small(block: Block) -> bool:
-        return isinstance(block, Line) and block.size < _SMALLER * body_size
-
-    body = [block for block in raw_page.blocks if not is_small(block)]
+    body = [block for block in raw_page.blocks if not _is_small(block, body_size)]
     at_foot = [
         block
         for block in raw_page.blocks
-        if isinstance(block, Line) and is_small(block) and _is_under(block, body)
+        if isinstance(block, Line) and _is_small(block, body_size) and _is_under(block, body)
     ]
     has_notes = any(_OPENING.match(line.text) for line in at_foot)
     _move_to_their_marks(raw_page, at_foot)
@@ -43,15 +39,17 @@ def mark_footnotes(raw_page: RawPage, body_size: float) -> None:
 
 def mark_rest_of_note(raw_page: RawPage, note: Line, body_size: float) -> None:
     """Small print at the top of a page, where the page before ended in the middle of a note."""
-    if note.column or note.ocr or note.size >= _SMALLER * body_size:
+    if note.column or note.ocr or not _is_small(note, body_size):
         return
-    before, full = note, width(note.text) > 25
+    before = note
     for index, line in enumerate(raw_page.blocks):
-        if not isinstance(line, Line) or line.size >= _SMALLER * body_size:
+        if not isinstance(line, Line) or not _is_small(line, body_size):
             return
-        if index:
-            full = is_full(raw_page.blocks, index - 1, line)
-        if not continues(before, line, full=full, same_page=index > 0):
+        if index == 0:
+            goes_on = aside_continues_over_page(before, line)
+        else:
+            goes_on = continues(before, line, full=is_full(raw_page.blocks, index - 1, line))
+        if not goes_on:
             return
         line.aside, before = True, line
 
@@ -78,6 +76,10 @@ def _move_to_their_marks(raw_page: RawPage, at_foot: list[Line]) -> None:
     moved = {id(line) for lines in notes.values() for line in lines}
     staying = [block for block in raw_page.blocks if id(block) not in moved]
     raw_page.blocks = [each for block in staying for each in (block, *notes.get(id(block), []))]
+
+
+def _is_small(block: Block, body_size: float) -> bool:
+    return isinstance(block, Line) and block.size < _SMALLER * body_size
 
 
 def _is_under(line: Line, body: list[Block]) -> bool:

@@ -16,7 +16,7 @@ from rag.documents.split.margins import is_worth_finding, without_running_lines
 from rag.documents.split.pairing import pair_lines
 from rag.documents.split.passages import PassageBuilder
 from rag.documents.split.table_of_contents import contents_lines
-from rag.documents.split.wrapping import continues, is_full
+from rag.documents.split.wrapping import aside_continues_over_page, continues, is_full
 from rag.text.cleaning import clean
 from rag.text.markers import ends_sentence, marker_of
 from rag.text.strings import width
@@ -162,7 +162,7 @@ class _Splitter:
             and (line.column or (index == 0 and not line.ocr))
             and page < self._page
             and not ends_sentence(last.text)
-            and continues(last, line, full=width(last.text) > 25, same_page=False)
+            and aside_continues_over_page(last, line)
         ):
             self._asides[-1].append((self._page, line))
             return

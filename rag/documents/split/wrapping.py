@@ -74,3 +74,8 @@ def continues(before: Line, after: Line, *, full: bool, same_page: bool = True) 
         return True
     moved_up = not same_page or after.top < before.top
     return full and not (moved_up and finished)
+
+
+def aside_continues_over_page(before: Line, after: Line) -> bool:
+    """The lines around an aside are gone with its page, so its length tells whether it was full."""
+    return continues(before, after, full=width(before.text) > 25, same_page=False)
