@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -53,6 +53,15 @@ def read_batch(path: Path, names: Sequence[str]) -> Batch:
     if not batch.entries:
         raise DocumentError("no row has any text in that column")
     return batch
+
+
+def csv_bytes(rows: Iterable[Sequence[str]], separator: str = ",") -> bytes:
+    """A file that Excel opens with its Korean intact, and in which it runs no formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator)
+    for row in rows:
+        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in row)
+    return text.getvalue().encode("utf-8-sig", "replace")
 
 
 class _Delimited:

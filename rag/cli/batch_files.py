@@ -1,0 +1,44 @@
+"""What the commands that take a file of rows share: reading it, and writing its copy."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from rag.errors import DocumentError, RagError, file_failure
+from rag.sources.batches import Batch, read_batch
+
+_log = logging.getLogger(__name__)
+
+
+def open_batch(source: Path, columns: Sequence[str], done: str) -> Batch:
+    """`done` is what happens to a row, for the warning about a sheet that is left out."""
+    try:
+        batch = read_batch(source, columns)
+    except OSError as error:
+        raise file_failure(error, source) from error
+    except DocumentError as error:
+        raise RagError(f"{source}: {error}") from error
+    for sheet in batch.skipped:
+        _log.warning("%s: sheet %s has no such column, and is not %s", source, sheet, done)
+    return batch
+
+
+def unused_beside(source: Path, done: str) -> Path:
+    """An earlier result may have someone's notes in it by now."""
+    endings = ("" if number == 1 else f"-{number}" for number in count(1))
+    names = (source.with_stem(f"{source.stem}.{done}{ending}") for ending in endings)
+    return next(name for name in names if not name.exists())
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A folder that cannot be written fails before the work, and a failure leaves no half file."""
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".rag-") as folder:
+            yield (staged := Path(folder) / target.name)
+            staged.replace(target)
+    except OSError as error:
+        raise RagError(f"{target}: {error.strerror}") from error

@@ -1,0 +1,94 @@
+"""`rag insights`: what people ask, from the question log."""
+
+import argparse
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from rag.cli import common
+from rag.errors import RagError, UsageError
+from rag.paths import as_text, path_of
+
+if TYPE_CHECKING:
+    from rag.store.question_log import QuestionLog
+
+_DAYS = 30
+_HOW_TO_TURN_ON = (
+    "No questions have been logged for this index. Turn the log on with: rag serve --log-questions\n"
+    "It keeps them for 90 days (--log-days N), and without names unless you add --log-names."
+)
+
+
+def add_to(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "insights", "show what people ask, and what is missing")
+    parser.add_argument(
+        "--days", type=int, default=_DAYS, metavar="N", help=f"the period (default: {_DAYS})"
+    )
+    common.add_json_option(parser)
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument(
+        "--export", metavar="FILE", help="write the questions as .jsonl for rag eval, or as .csv"
+    )
+    instead.add_argument(
+        "--add-word",
+        nargs=2,
+        type=as_text,
+        metavar=("WORD", "TERM"),
+        help="add to the glossary: whoever asks with WORD also finds the documents' TERM",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from rag.insights.report import insights_of
+    from rag.insights.terminal import as_text_report
+    from rag.library import engine_of
+    from rag.store.opening import open_question_log
+
+    library = common.open_library(options)
+    engine = engine_of(library)
+    if options.add_word:
+        word, term = options.add_word
+        engine.add_glossary_word(word, term)
+        _say_done(options, f"Questions with {word} now also find {term}.", word=word, term=term)
+        return common.DONE
+    log = open_question_log(engine.settings.index)
+    if options.export:
+        _export(log, options)
+        return common.DONE
+    insights = insights_of(log, library, options.days)
+    if options.json:
+        common.show_json(asdict(insights))
+        if not log.exists():
+            common.notice(_HOW_TO_TURN_ON)
+    elif log.exists():
+        common.show(as_text_report(insights, log.days_kept()))
+    else:
+        common.show(_HOW_TO_TURN_ON)
+    return common.DONE
+
+
+def _export(log: "QuestionLog", options: argparse.Namespace) -> None:
+    from rag.cli.batch_files import replacing
+    from rag.insights.export import exported
+
+    target = path_of(options.export)
+    suffix = target.suffix.lower()
+    if suffix not in (".jsonl", ".csv"):
+        raise UsageError("--export must name a .jsonl or .csv file")
+    if not log.exists():
+        raise RagError("there is no question log; turn it on with: rag serve --log-questions")
+    if target.exists():  # it may have someone's labels in it by now
+        raise RagError(f"{target} exists already; remove it, or name another file")
+    content = exported(log, options.days, "csv" if suffix == ".csv" else "jsonl")
+    if not content:
+        raise RagError(f"no question was logged in the last {options.days} days")
+    with replacing(target) as staged:
+        staged.write_bytes(content)
+    _say_done(options, f"→ {target}", out=str(target))
+
+
+def _say_done(options: argparse.Namespace, message: str, **fields: str) -> None:
+    if options.json:
+        common.show_json(fields)
+    else:
+        common.show(common.as_line(message))

@@ -1,0 +1,1 @@
+"""What people ask: entries for the question log, and what is read from it."""

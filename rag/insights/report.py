@@ -1,0 +1,223 @@
+"""What the question log says: volume, topics, gaps and the clauses most cited."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from rag.insights.grouping import grouped
+from rag.insights.period import LogPeriod, last_days
+from rag.insights.vectors import vectors_of
+from rag.library import Library, engine_of
+from rag.store.question_log import LogEntry, LoggedQuote, QuestionLog, QuestionOutcome
+from rag.text.strings import shorten
+
+_MOST_LISTED = 20  # topics, gaps and cited clauses
+_MOST_QUESTIONS = 10  # of one topic or gap
+_MOST_COMMENTS = 5  # and names, of one question
+_LONGEST_LABEL = 80
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutcomeCounts:
+    """How many questions ended in each way."""
+
+    sure: int = 0
+    partial: int = 0
+    likely: int = 0
+    none: int = 0
+    failed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class DayCounts(OutcomeCounts):
+    """The outcomes of one day."""
+
+    day: str  # ISO 8601
+
+
+@dataclass(frozen=True)
+class ThumbCounts:
+    """How many answers were liked and disliked."""
+
+    up: int
+    down: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Topic:
+    """Questions that ask the same thing."""
+
+    label: str  # the most typical of them
+    count: int
+    unanswered: int  # those whose outcome was not "sure"
+    questions: list[str]  # the most asked first
+
+
+@dataclass(frozen=True, kw_only=True)
+class GapQuestion:
+    """One wording of a question that went unanswered or was disliked."""
+
+    question: str
+    count: int
+    outcome: QuestionOutcome  # the latest
+    comments: list[str]
+    names: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap:
+    """Those of a topic's questions that went unanswered or were disliked."""
+
+    label: str
+    count: int
+    disliked: int
+    questions: list[GapQuestion]
+    nearest: LoggedQuote | None  # what search most often put first for them
+
+
+@dataclass(frozen=True, kw_only=True)
+class CitedClause:
+    """A clause, with its most cited sentence."""
+
+    file: str
+    page: int | None
+    section: str | None
+    quote: str
+    sentence: int | None
+    count: int  # of answers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Insights:
+    """What `rag insights --json` prints."""
+
+    days: int
+    total: int
+    outcomes: OutcomeCounts
+    thumbs: ThumbCounts
+    by_day: list[DayCounts]
+    topics: list[Topic]
+    gaps: list[Gap]
+    cited: list[CitedClause]
+
+
+def insights_of(log: QuestionLog, library: Library, days: int) -> Insights:
+    """The last `days` days. It quotes what any asker was shown, so it is only for an admin."""
+    engine = engine_of(library)
+    period = last_days(days, engine.settings.timezone)
+    entries = log.entries(period.start)
+    by_question: dict[str, list[LogEntry]] = defaultdict(list)
+    for entry in reversed(entries):
+        by_question[entry.question].append(entry)
+    questions = sorted(by_question, key=lambda question: -len(by_question[question]))
+    groups = [
+        [entry for question in group for entry in by_question[question]]
+        for group in grouped(questions, vectors_of(questions, log, engine))
+    ]
+    wanting = ([entry for entry in group if _is_wanting(entry)] for group in groups)
+    thumbs = Counter(entry.thumb for entry in entries)
+    return Insights(
+        days=days,
+        total=len(entries),
+        outcomes=OutcomeCounts(**Counter[str](entry.outcome for entry in entries)),
+        thumbs=ThumbCounts(thumbs["up"], thumbs["down"]),
+        by_day=_by_day(entries, period),
+        topics=[_topic(group) for group in _largest(groups)],
+        gaps=[_gap(group) for group in _largest(wanting)],
+        cited=_cited(entries),
+    )
+
+
+def _is_wanting(entry: LogEntry) -> bool:
+    return entry.outcome != "sure" or entry.thumb == "down"
+
+
+def _largest(groups: Iterable[list[LogEntry]]) -> list[list[LogEntry]]:
+    """Of two of a size, the more disliked comes first."""
+
+    def weight(group: list[LogEntry]) -> tuple[int, int]:
+        return len(group), _disliked(group)
+
+    return sorted(filter(None, groups), key=weight, reverse=True)[:_MOST_LISTED]
+
+
+def _disliked(entries: Sequence[LogEntry]) -> int:
+    return sum(entry.thumb == "down" for entry in entries)
+
+
+def _by_day(entries: Sequence[LogEntry], period: LogPeriod) -> list[DayCounts]:
+    outcomes = {day: Counter[str]() for day in period.days}
+    local = cache(period.local)
+    for entry in entries:
+        day = min(local(entry.hour).date(), period.days[-1])  # a clock may have been set back
+        outcomes[day][entry.outcome] += 1
+    return [DayCounts(day=day.isoformat(), **counts) for day, counts in outcomes.items()]
+
+
+def _topic(entries: Sequence[LogEntry]) -> Topic:
+    asked = Counter(entry.question for entry in entries).most_common(_MOST_QUESTIONS)
+    return Topic(
+        label=shorten(asked[0][0], _LONGEST_LABEL),
+        count=len(entries),
+        unanswered=sum(entry.outcome != "sure" for entry in entries),
+        questions=[question for question, _ in asked],
+    )
+
+
+def _gap(entries: Sequence[LogEntry]) -> Gap:
+    by_question: dict[str, list[LogEntry]] = defaultdict(list)
+    for entry in entries:
+        by_question[entry.question].append(entry)
+
+    def interest(own: list[LogEntry]) -> tuple[bool, int]:
+        return any(entry.comment for entry in own), len(own)
+
+    listed = sorted(by_question.values(), key=interest, reverse=True)[:_MOST_QUESTIONS]
+    found = [entry.cited[0] if entry.cited else entry.nearest for entry in entries]
+    clauses = _by_clause([quote] for quote in found if quote)
+    return Gap(
+        label=_topic(entries).label,
+        count=len(entries),
+        disliked=_disliked(entries),
+        questions=[_gap_question(own) for own in listed],
+        nearest=clauses[0][0] if clauses else None,
+    )
+
+
+def _gap_question(latest_first: Sequence[LogEntry]) -> GapQuestion:
+    comments = dict.fromkeys(entry.comment for entry in latest_first if entry.comment)
+    names = dict.fromkeys(entry.name for entry in latest_first if entry.name)
+    return GapQuestion(
+        question=latest_first[0].question,
+        count=len(latest_first),
+        outcome=latest_first[0].outcome,
+        comments=list(comments)[:_MOST_COMMENTS],
+        names=list(names)[:_MOST_COMMENTS],
+    )
+
+
+def _cited(entries: Sequence[LogEntry]) -> list[CitedClause]:
+    return [
+        CitedClause(
+            file=quote.file,
+            page=quote.page,
+            section=quote.section,
+            quote=quote.text,
+            sentence=quote.sentence,
+            count=count,
+        )
+        for quote, count in _by_clause(entry.cited for entry in entries)[:_MOST_LISTED]
+    ]
+
+
+def _by_clause(answers: Iterable[Sequence[LoggedQuote]]) -> list[tuple[LoggedQuote, int]]:
+    """Each clause's commonest quote, with the number of answers that have the clause; most first."""
+    quotes: dict[object, Counter[LoggedQuote]] = defaultdict(Counter)
+    counts = Counter[object]()
+    for own in answers:
+        clauses = [(quote.file, quote.section or quote.page) for quote in own]
+        counts.update(dict.fromkeys(clauses, 1))
+        for clause, quote in zip(clauses, own, strict=True):
+            quotes[clause][quote] += 1
+    return [(quotes[clause].most_common(1)[0][0], n) for clause, n in counts.most_common()]

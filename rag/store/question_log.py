@@ -1,0 +1,81 @@
+"""What people have asked, kept apart from the index for a limited time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, Protocol
+
+from rag.text.strings import nfc, one_line, shorten
+
+QuestionOutcome = Literal["sure", "partial", "likely", "none", "failed"]
+Thumb = Literal["up", "down"]
+
+DEFAULT_LOG_DAYS = 90
+MOST_LOG_DAYS = 3650
+LONGEST_COMMENT = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoggedQuote:
+    """Words of a document, and where they stood when the question was asked."""
+
+    file: str
+    page: int | None
+    section: str | None
+    text: str
+    sentence: int | None = None  # the number of the first, in its document
+    last_sentence: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogEntry:
+    """One question, what became of it, and what its asker thought of that."""
+
+    id: str
+    hour: datetime  # in UTC; nothing finer is kept
+    question: str
+    outcome: QuestionOutcome
+    cited: tuple[LoggedQuote, ...] = ()
+    nearest: LoggedQuote | None = None  # the best clause that was found but not cited
+    name: str | None = None  # only if the operator asked for names
+    thumb: Thumb | None = None
+    comment: str = ""
+
+
+class QuestionLog(Protocol):
+    """Many threads and processes may share it. Only `keep_for` and `add` make it.
+
+    A failure of the log itself is a StoreError.
+    """
+
+    def exists(self) -> bool:
+        """Whether it has been made."""
+
+    def keep_for(self, days: int) -> None:
+        """Stores the retention period, which every later reader and writer obeys, and purges."""
+
+    def days_kept(self) -> int:
+        """The retention period."""
+
+    def purge(self) -> None:
+        """Deletes all that is past the retention period. Adding and reading do so too."""
+
+    def add(self, entry: LogEntry) -> None:
+        """Of two entries with one id, the first is kept."""
+
+    def rate(self, id: str, thumb: Thumb | None, comment: str | None = "") -> bool:
+        """Replaces an entry's thumb and comment. False if no entry has this id."""
+
+    def entries(self, since: datetime) -> list[LogEntry]:
+        """Those from that time on, by their hour, oldest first."""
+
+    def vectors(self, embedder: str) -> dict[str, bytes]:
+        """By question, the vectors that were kept under this embedder's key."""
+
+    def keep_vectors(self, embedder: str, vectors: Mapping[str, bytes]) -> None:
+        """A question has one vector, which is deleted with its last entry."""
+
+
+def loggable(text: str, limit: int) -> str:
+    """One line of bounded length, which any store can hold and no terminal acts on."""
+    return shorten(one_line(nfc(text)), limit)
