@@ -41,6 +41,7 @@ class ClauseVersion:
     pieces: list[tuple[str, bool]]  # the text, with whether each piece differs from the other's
     quote: str  # where on that page the change stands
     sentences: range = field(repr=False)
+    sentence: int | None = None  # the number of the one that `quote` is from
 
 
 @dataclass(frozen=True)
@@ -205,7 +206,8 @@ def _version(
         if plain(without_history(s.reading if s.kind == "row" else s.text)) not in others
     ]
     with_figure = (s for s in differing for figure in figures if figure in normalised(s.text))
-    span = next(with_figure, (differing or sentences)[0]).spans[0]
+    quoted = next(with_figure, (differing or sentences)[0])
+    span = quoted.spans[0]
     return ClauseVersion(
         file=edition.file,
         page=span.page if edition.paged else None,
@@ -214,4 +216,5 @@ def _version(
         pieces=pieces_of(provision.text, marked),
         quote=span.quote,
         sentences=range(sentences[0].number, sentences[-1].number + 1),
+        sentence=quoted.number,
     )

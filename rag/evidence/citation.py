@@ -18,3 +18,4 @@ class Citation:
     effective_date: str | None = None
     in_force: bool = True  # False: superseded, or not yet in force, on the day asked about
     url: str | None = None  # of a web result
+    sentence: int | None = None  # its number in the document, until that is indexed again

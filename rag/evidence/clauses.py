@@ -26,6 +26,7 @@ class Heading:
     text: str
     depth: int  # from 1
     page: int | None
+    sentence: int | None = None  # its number in the document
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +56,12 @@ def outline_of(reader: EvidenceReader, document: StoredDocument) -> list[Heading
     """Every heading of a document, in order."""
     shown = reader.read(document, headings_of(reader, document))
     return [
-        Heading(text=item.context[-1], depth=len(item.context) - 1, page=item.citations[0].page)
+        Heading(
+            text=item.context[-1],
+            depth=len(item.context) - 1,
+            page=item.citations[0].page,
+            sentence=item.citations[0].sentence,
+        )
         for item in shown
     ]
 

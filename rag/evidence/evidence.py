@@ -65,6 +65,7 @@ def evidence_of(snapshot: Snapshot, standing: Standing, sentence: Sentence) -> E
                 effective_date=document.effective_date,
                 in_force=standing.in_force_at(sentence.number),
                 headers=sentence.headed_cells if has_headers else sentence.caption,
+                sentence=sentence.number,
             )
         )
     return Evidence(

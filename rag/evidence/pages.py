@@ -3,11 +3,10 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from rag.documents.content import Page
 from rag.errors import DocumentError, NotIndexed
+from rag.evidence.marking import marking_of, page_at
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
-from rag.text.quotes import find_span
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,10 +28,19 @@ class PageView:
 
 
 def view_of(
-    snapshot: Snapshot, document: StoredDocument, number: int | None, quote: str, ocr_cache: str
+    snapshot: Snapshot,
+    document: StoredDocument,
+    number: int | None,
+    quote: str,
+    ocr_cache: str,
+    *,
+    sentence: int | None = None,
+    last_sentence: int | None = None,
 ) -> PageView:
-    """With no number, the first page that holds the quote."""
-    page = _find(snapshot, document, number, quote)
+    """A page with those sentences marked, or else the quote. With no number, their page."""
+    marking = marking_of(snapshot, document, number, quote, sentence, last_sentence)
+    page = marking.page
+    stretches = marking.stretches_on(page.number)
     view = PageView(
         file=document.name,
         page=page.number,
@@ -42,14 +50,14 @@ def view_of(
         printed_page=page.printed,
         ocr=page.ocr,
         changed=snapshot.file_change(document) is not None,
-        quote_span=find_span(page.text, quote),
+        quote_span=(stretches[0][0], stretches[-1][1]) if stretches else None,
     )
     if view.changed or not document.paged:
         return view
     from rag.documents.read.pdf.highlight import rectangles
 
     with suppress(DocumentError, OSError, RuntimeError, ImportError):  # not a PDF, or a locked one
-        marked = quote if view.quote_span else ""
+        marked = page.text[slice(*view.quote_span)] if view.quote_span else ""
         with snapshot.open_file(document) as file:
             found = rectangles(
                 file, page.number, marked, ocr_cache if page.ocr and marked else None
@@ -62,7 +70,7 @@ def image_of(snapshot: Snapshot, document: StoredDocument, number: int) -> bytes
     """A PDF's page as PNG."""
     from rag.documents.read.pdf.highlight import page_png
 
-    _find(snapshot, document, number, "")
+    page_at(snapshot, document, number)
     if snapshot.file_change(document):  # it would prove nothing, and may now be any file
         raise NotIndexed(f"{document.name} has changed since it was indexed")
     try:
@@ -70,13 +78,3 @@ def image_of(snapshot: Snapshot, document: StoredDocument, number: int) -> bytes
             return page_png(file, number)
     except DocumentError as error:
         raise NotIndexed(f"{document.name} has no page image: {error}") from error
-
-
-def _find(snapshot: Snapshot, document: StoredDocument, number: int | None, quote: str) -> Page:
-    if number is None:
-        pages = (snapshot.page(document.id, n) for n in range(1, document.pages + 1) if quote)
-        number = next((page.number for page in pages if page and find_span(page.text, quote)), 1)
-    page = snapshot.page(document.id, number) if 1 <= number <= document.pages else None
-    if page is None:
-        raise NotIndexed(f"{document.name} has pages 1 to {document.pages}")
-    return page

@@ -21,6 +21,9 @@ class SearchResult:
     score: float
     effective_date: str | None = None
     in_force: bool = True
+    # The numbers, in the document, of the first and the last sentence of `text`.
+    sentence: int | None = None
+    last_sentence: int | None = None
 
 
 @dataclass(frozen=True)
@@ -57,4 +60,6 @@ def result_of(hit: Hit, standing: Standing) -> SearchResult:
         score=round(hit.score, 4),
         effective_date=document.effective_date,
         in_force=standing.in_force_at(passage.last_sentence),
+        sentence=passage.first_sentence,
+        last_sentence=passage.last_sentence,
     )

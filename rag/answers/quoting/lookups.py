@@ -38,7 +38,7 @@ def looked_up(request: Request, services: Services) -> Conclusion | None:
 
 def _named(words: list[str], request: Request, services: Services) -> list[StoredDocument]:
     """Those whose name or title has all the words; where one's title is just these, that one."""
-    held = [request.within] if request.within else services.snapshot.documents
+    held = [request.within] if request.within else services.documents
     found = [d for d in held if all(w in squash(d.name + d.title).lower() for w in words)]
     if not request.within:
         found = [d for d in found if not services.reader.standing(d).set_aside]
@@ -55,8 +55,15 @@ def _clause(documents: list[StoredDocument], name: str, services: Services) -> C
             break
     if len(clauses) == 1:
         return Conclusion([Supported(without_notes(e.text) or e.text, [e]) for e in clauses[0]])
-    views = map(view_of_clause, clauses[:_MOST_CLAUSES])
-    likely = [SearchResult(**vars(view), score=0) for view in views]
+    likely = [
+        SearchResult(
+            **vars(view_of_clause(clause)),
+            score=0,
+            sentence=clause[0].citations[0].sentence,
+            last_sentence=clause[-1].citations[0].sentence,
+        )
+        for clause in clauses[:_MOST_CLAUSES]
+    ]
     return Conclusion(likely=likely) if likely else None
 
 

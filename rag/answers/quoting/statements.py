@@ -56,7 +56,9 @@ def likely_clauses(hits: Sequence[Hit], services: Services) -> list[SearchResult
         pieces = clause_of(reader, found[len(found) // 2], _LIKELY_ROOM)
         shown |= {item.key for item in pieces if item}
         result = result_of(hit, reader.standing(hit.passage.document))
-        clauses.append(replace(result, text="\n".join(lines_of(pieces))))
+        numbers = [item.citations[0].sentence for item in pieces if item]
+        text = "\n".join(lines_of(pieces))
+        clauses.append(replace(result, text=text, sentence=numbers[0], last_sentence=numbers[-1]))
         if len(clauses) == _MOST_LIKELY:
             break
     return clauses
