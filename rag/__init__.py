@@ -8,13 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rag.access.viewer import Viewer
     from rag.answers.answer import Answer
     from rag.errors import RagError
     from rag.evidence.citation import Citation
     from rag.library import Library
     from rag.search.results import SearchResult
 
-__all__ = ["Answer", "Citation", "Library", "RagError", "SearchResult"]
+__all__ = ["Answer", "Citation", "Library", "RagError", "SearchResult", "Viewer"]
 
 _HOMES = {
     "Answer": "rag.answers.answer",
@@ -22,6 +23,7 @@ _HOMES = {
     "Library": "rag.library",
     "RagError": "rag.errors",
     "SearchResult": "rag.search.results",
+    "Viewer": "rag.access.viewer",
 }
 
 

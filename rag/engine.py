@@ -1,15 +1,22 @@
 """Puts the parts together: a store, the models, a verifier and an answerer."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rag.access.rules import BrokenRule
+from rag.access.viewer import Needs, Viewer
+from rag.answers.amendments.questions import what_changed
+from rag.answers.answer import Answer
 from rag.answers.answerer import Answerer
+from rag.answers.assembly import Conclusion, assemble
 from rag.answers.quoting.answerer import QuotingAnswerer
+from rag.answers.request import EarlierTurn, Request, checked_question, remembered
 from rag.answers.run import Run
 from rag.answers.services import Services
 from rag.editions.changes import Edition, edition_in
@@ -20,9 +27,11 @@ from rag.evidence.reader import EvidenceReader
 from rag.models.registry import ModelRegistry
 from rag.search.searcher import Searcher
 from rag.settings import QUOTE, current_day, read_day
-from rag.store.names import find_document
+from rag.store.names import documents_under, find_document
 from rag.store.opening import open_store
 from rag.store.protocol import Snapshot
+from rag.store.sight import needs_in
+from rag.text.greetings import is_greeting
 from rag.verify.verifier import CodeVerifier, Verifier
 
 if TYPE_CHECKING:
@@ -30,10 +39,24 @@ if TYPE_CHECKING:
     from rag.indexing.build import BuildOptions
     from rag.indexing.pending import PendingFile
     from rag.indexing.report import IndexReport
+    from rag.sources.configured import SourcesCache
 
 log = logging.getLogger(__name__)
 
 Day = date | str | None  # the day whose editions apply; None is today
+Files = str | Sequence[str] | None  # the indexed files to answer from; None is all
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """A question as a caller puts it, before its names are looked up."""
+
+    text: str
+    viewer: Viewer | None
+    file: Files = None
+    folder: str | None = None
+    as_of: Day = None
+    history: Iterable[EarlierTurn] = ()
 
 
 class Engine:
@@ -48,10 +71,12 @@ class Engine:
         self._editions = EditionsCache()
 
     @contextmanager
-    def services(self, run: Run, as_of: Day = None) -> Iterator[Services]:
-        """The index as it is now, for the length of one run."""
-        with self.store.snapshot() as snapshot:
-            day, editions = self._day(as_of), self._editions.of(snapshot)
+    def services(
+        self, run: Run, as_of: Day = None, viewer: Viewer | None = None
+    ) -> Iterator[Services]:
+        """The index as the viewer sees it now, for the length of one run."""
+        with self.store.snapshot(viewer) as snapshot:
+            day, editions = self.day(as_of), self._editions.of(snapshot)
             self._warn_of_unused_embedder(snapshot)
             yield Services(
                 snapshot=snapshot,
@@ -62,14 +87,46 @@ class Engine:
                 models=self.models,
             )
 
-    @property
-    def answerer(self) -> Answerer:
+    @contextmanager
+    def asked(self, inquiry: Inquiry, run: Run) -> Iterator[tuple[Request, Services]]:
+        """The inquiry as a request, and the services narrowed to the documents that it names."""
+        question, names = checked_question(inquiry.text), _names_in(inquiry.file)
+        with self.services(run, inquiry.as_of, inquiry.viewer) as services:
+            found = [find_document(services.snapshot, name) for name in names]
+            if inquiry.folder:
+                found += documents_under(services.snapshot, inquiry.folder)
+            chosen = list({document.id: document for document in found}.values())
+            within = chosen[0] if len(chosen) == 1 and not inquiry.folder else None
+            request = Request(question, within, remembered(inquiry.history))
+            yield request, services if within else services.among(chosen)
+
+    def ask(self, inquiry: Inquiry, run: Run, *, by_quoting: bool = False) -> Answer:
+        """The answer. `by_quoting` passes over the language model, if there is one."""
+        with self.asked(inquiry, run) as (request, services):
+            if conclusion := self.without_answerer(request, services):
+                answer = assemble(conclusion, request, run, services)
+            else:
+                answerer = self._quoting if by_quoting else self.answerer(inquiry.viewer)
+                answer = answerer.answer(request, run, services)
+        return replace(answer, model=QUOTE) if by_quoting else answer
+
+    def without_answerer(self, request: Request, services: Services) -> Conclusion | None:
+        """For a greeting, or a question on what changed."""
+        if is_greeting(request.question):
+            return Conclusion(otherwise="greeting")
+        return what_changed(request, services)
+
+    def answerer(self, viewer: Viewer | None) -> Answerer:
         """The agent, or with no language model, quoting."""
-        return self.agent or QuotingAnswerer(self.store.workspace)
+        if (agent := self.agent) is None:
+            return self._quoting
+        if not self.settings.calc:
+            return agent
+        return replace(agent, sources=self._sources.of(viewer))
 
     @cached_property
     def agent(self) -> "Agent | None":
-        """None with no language model. It imports LangChain, which takes a second."""
+        """With the documents alone; None with no language model. It imports LangChain."""
         settings = self.settings
         if (model := self.models.chat()) is None:
             if settings.tables or settings.web:
@@ -79,16 +136,39 @@ class Engine:
             return None
         from rag.agent.runner import Agent
 
-        if not settings.calc:
-            return Agent(model)
-        from rag.sources.configured import open_sources
+        return Agent(model)
 
-        return Agent(model, open_sources(settings))
+    @cached_property
+    def _sources(self) -> "SourcesCache":
+        from rag.sources.configured import SourcesCache
 
-    def documents(self, as_of: Day = None) -> list[DocumentInfo]:
+        return SourcesCache(self.settings, self.store.access)
+
+    @property
+    def _quoting(self) -> Answerer:
+        return QuotingAnswerer(self.store.workspace)
+
+    def documents(self, as_of: Day = None, viewer: Viewer | None = None) -> list[DocumentInfo]:
         """Every file found by the last build, even if none of them gave any text."""
+        with self.store.snapshot(viewer, may_be_empty=True) as snapshot:
+            return list_documents(snapshot, self._editions.of(snapshot), self.day(as_of))
+
+    def access(self) -> tuple[dict[Path, Needs], list[BrokenRule]]:
+        """What each file needs of its readers, and the rules that cannot be read."""
         with self.store.snapshot(may_be_empty=True) as snapshot:
-            return list_documents(snapshot, self._editions.of(snapshot), self._day(as_of))
+            return needs_in(snapshot, self.store.access), self.store.access.problems()
+
+    def add_glossary_word(self, word: str, term: str, uploads: Path | None = None) -> None:
+        """Adds a row to the glossary that is kept with the uploads, and takes that in."""
+        from rag.indexing.added_words import add_word
+
+        add_word(self.store, self.models, word, term, uploads)
+
+    def close(self) -> None:
+        """Lets go of the index's vectors, the tables and the language model's client."""
+        self.store, self._editions = open_store(self.settings.index), EditionsCache()
+        for name in ("agent", "_sources"):
+            vars(self).pop(name, None)
 
     def build(self, options: "BuildOptions") -> "IndexReport":
         """Brings the index up to date."""
@@ -96,9 +176,9 @@ class Engine:
 
         return build(self.store, self.models, options)
 
-    def edition(self, name: str) -> Edition:
+    def edition(self, name: str, viewer: Viewer | None = None) -> Edition:
         """The text of an indexed document, to compare with another."""
-        with self.store.snapshot() as snapshot:
+        with self.store.snapshot(viewer) as snapshot:
             return edition_in(snapshot, find_document(snapshot, name))
 
     def pending_files(self) -> "list[PendingFile]":
@@ -133,7 +213,8 @@ class Engine:
         assert self.agent
         return objection(self.agent.model, self.models, evidence, claim)
 
-    def _day(self, as_of: Day) -> date:
+    def day(self, as_of: Day) -> date:
+        """The day whose editions apply."""
         if as_of is None:
             return current_day(self.settings.timezone, self.settings.today)
         return read_day(as_of)
@@ -142,3 +223,12 @@ class Engine:
         own, asked = snapshot.manifest.embedder, self.settings.embedder
         if own and asked and own.name not in (asked, str(Path(asked).expanduser().resolve())):
             log.warning("The index was built with %s, which is used, not %s.", own.name, asked)
+
+
+def _names_in(file: Files) -> list[str]:
+    if file is None or isinstance(file, str):
+        return [file] if file else []
+    names = list(file) if isinstance(file, Iterable) else []
+    if not names or not all(isinstance(name, str) for name in names):
+        raise UsageError("file is an indexed file's name, or a list of one or more")
+    return list(dict.fromkeys(names))

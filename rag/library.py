@@ -2,22 +2,23 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from copy import copy
+from typing import TYPE_CHECKING, Any, Self
 
-from rag.answers.amendments.questions import what_changed
+from rag.access.viewer import Viewer
 from rag.answers.answer import Answer
-from rag.answers.assembly import Conclusion, assemble
 from rag.answers.audit.auditing import audit
 from rag.answers.audit.finding import Finding
 from rag.answers.audit.sentences import sentences_of
-from rag.answers.request import REMEMBERED_TURNS, Request, checked_question
+from rag.answers.request import EarlierTurn, Request
 from rag.answers.run import Event, Run
 from rag.answers.services import Services
+from rag.cancelling import Cancellation
 from rag.documents.options import ocr_cache_in
 from rag.editions.listing import DocumentInfo
-from rag.engine import Day, Engine
+from rag.engine import Day, Engine, Files, Inquiry
 from rag.errors import NotIndexed, UsageError
 from rag.evidence.citation import Citation
 from rag.evidence.clauses import ClauseView, Heading, clauses_named, outline_of, view_of_clause
@@ -29,9 +30,8 @@ from rag.paths import path_of
 from rag.search.results import SearchResult, result_of
 from rag.settings import QUOTE, load_settings
 from rag.store.names import find_document
-from rag.text.greetings import is_greeting
 from rag.text.language import is_korean
-from rag.text.strings import nfc, one_line
+from rag.text.strings import nfc
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -40,7 +40,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
-EarlierTurn = Answer | tuple[str, str]
 
 _MOST_RESULTS = 200
 
@@ -53,6 +52,7 @@ class Library:
 
     `tables` (a folder), `web` (True, or a SearXNG address), `today` and `calc` give a language
     model more tools; see docs/desk.md. With `judge` it also judges each claim, and can only reject.
+    With a `viewer`, documents that their groups may not read do not exist; with none, all do.
     """
 
     def __init__(
@@ -68,6 +68,7 @@ class Library:
         today: Day = None,
         calc: bool = False,
         judge: bool = False,
+        viewer: Viewer | None = None,
     ) -> None:
         settings = load_settings(
             index=index,
@@ -84,6 +85,23 @@ class Library:
         chat = None if isinstance(model, str) else model
         embeddings = None if isinstance(embedder, str) else embedder
         self._engine = Engine(ModelRegistry(settings, chat=chat, embeddings=embeddings))
+        self._viewer = _checked(viewer)
+
+    def seen_by(self, viewer: Viewer | None) -> Self:
+        """This library for another viewer. It shares the open index and the models."""
+        shown = copy(self)
+        shown._viewer = _checked(viewer)  # noqa: SLF001 (this same class)
+        return shown
+
+    def close(self) -> None:
+        """Frees the index's vectors and the model's client. A later call opens them again."""
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @property
     def model_name(self) -> str:
@@ -108,6 +126,8 @@ class Library:
         """
         from rag.indexing.build import BuildOptions
 
+        if self._viewer:
+            raise UsageError("indexing reports on every file, so it needs a Library with no viewer")
         options = BuildOptions(
             paths=[path_of(path) for path in paths],
             forget=[path_of(path) for path in forget],
@@ -121,16 +141,22 @@ class Library:
 
     def documents(self, *, as_of: Day = None) -> list[DocumentInfo]:
         """Every file found by the last build: indexed, skipped or a duplicate."""
-        return self._engine.documents(as_of)
+        return self._engine.documents(as_of, self._viewer)
 
     def search(
-        self, query: str, *, k: int = 5, file: str | None = None, as_of: Day = None
+        self,
+        query: str,
+        *,
+        k: int = 5,
+        file: Files = None,
+        folder: str | None = None,
+        as_of: Day = None,
     ) -> list[SearchResult]:
         """The k best passages, with no language model."""
         if not 1 <= k <= _MOST_RESULTS:
             raise UsageError(f"k must be between 1 and {_MOST_RESULTS}")
         run = Run()
-        with self._asked(query, run, file, as_of) as (request, services):
+        with self._asked(query, run, file, folder, as_of) as (request, services):
             hits = run.search(services.searcher, request.question, k, request.within)
             _log_warnings(run, request.korean)
             return [result_of(hit, services.reader.standing(hit.passage.document)) for hit in hits]
@@ -139,68 +165,93 @@ class Library:
         self,
         question: str,
         *,
-        file: str | None = None,
+        file: Files = None,
+        folder: str | None = None,
         as_of: Day = None,
         history: Sequence[EarlierTurn] = (),
         on_event: Callable[[Event], object] | None = None,
     ) -> Answer:
-        """An answer whose every citation has been checked. `file` limits it to one document.
+        """An answer whose every citation has been checked.
 
-        `history` holds earlier answers, or (question, answer) pairs, to make sense of a follow-up.
+        `file` (a name, or several) and `folder` limit it to those documents. `history` makes sense
+        of a follow-up: earlier answers, their `to_dict()`, or (question, answer) pairs.
         """
-        run = Run(on_event)
-        with self._asked(question, run, file, as_of, history) as (request, services):
-            if is_greeting(request.question):
-                return assemble(Conclusion(otherwise="greeting"), request, run, services)
-            if comparison := what_changed(request, services):
-                return assemble(comparison, request, run, services)
-            return self._engine.answerer.answer(request, run, services)
+        inquiry = Inquiry(question, self._viewer, file, folder, as_of, history)
+        return self._engine.ask(inquiry, Run(on_event))
 
     async def aask(
         self,
         question: str,
         *,
-        file: str | None = None,
+        file: Files = None,
+        folder: str | None = None,
         as_of: Day = None,
         history: Sequence[EarlierTurn] = (),
         on_event: Callable[[Event], object] | None = None,
     ) -> Answer:
-        """`ask`, on a worker thread, which is also where `on_event` is called."""
+        """`ask`, on a worker thread, where `on_event` is called too. It can be cancelled."""
         import asyncio
 
-        return await asyncio.to_thread(
-            self.ask, question, file=file, as_of=as_of, history=history, on_event=on_event
-        )
+        inquiry = Inquiry(question, self._viewer, file, folder, as_of, history)
+        cancellation = Cancellation()
+        try:
+            return await asyncio.to_thread(
+                cancellation.run, lambda: self._engine.ask(inquiry, Run(on_event))
+            )
+        finally:
+            cancellation.cancel()
 
     def check(self, text: str, *, as_of: Day = None) -> list[Finding]:
         """For each sentence written elsewhere, courtesies aside: what the documents make of it."""
         sentences, run = sentences_of(text), Run()
-        with self._engine.services(run, as_of) as services:
+        with self._engine.services(run, as_of, self._viewer) as services:
             findings = audit(sentences, run, services)
         _log_warnings(run, is_korean(text))
         return findings
 
-    def find_quote(self, quote: str, *, file: str | None = None) -> list[Citation]:
+    def find_quote(self, quote: str, *, file: Files = None) -> list[Citation]:
         """Everywhere the quote stands word for word, whitespace aside. Empty: it is nowhere."""
-        with self._asked(quote, Run(), file, None) as (request, services):
-            return list(places_of(services.reader, request.question, request.within))
+        with self._asked(quote, Run(), file) as (request, services):
+            searched = services.searcher.chosen or [request.within]
+            return [
+                p for one in searched for p in places_of(services.reader, request.question, one)
+            ]
 
-    def read_page(self, file: str, page: int | None = None, *, quote: str = "") -> PageView:
-        """A page's text, and where `quote` stands on it. With no page, the one that holds it."""
+    def read_page(
+        self,
+        file: str,
+        page: int | None = None,
+        *,
+        quote: str = "",
+        sentence: int | None = None,
+        last_sentence: int | None = None,
+    ) -> PageView:
+        """A page's text, and where `quote` stands on it. With no page, the one that holds it.
+
+        A citation's or a result's `sentence` tells its own place from others with the same words.
+        """
         store = self._engine.store
-        with store.snapshot() as snapshot:
+        with store.snapshot(self._viewer) as snapshot:
             document = find_document(snapshot, file)
-            return view_of(snapshot, document, page, nfc(quote), ocr_cache_in(store.workspace))
+            return view_of(
+                snapshot,
+                document,
+                page,
+                nfc(quote),
+                ocr_cache_in(store.workspace),
+                sentence=sentence,
+                last_sentence=last_sentence,
+            )
 
     def outline(self, file: str) -> list[Heading]:
         """A document's headings, in order."""
-        with self._engine.services(Run()) as services:
+        with self._engine.services(Run(), viewer=self._viewer) as services:
             return outline_of(services.reader, find_document(services.snapshot, file))
 
     def read_clause(self, file: str, clause: str) -> list[ClauseView]:
         """Each clause with this number ("제4조", "4", "별표 1"), or these words in its heading."""
         run = Run()
-        with self._asked(clause, run, file, None) as (request, services):
+        with self._asked(clause, run, file) as (request, services):
             if request.within is None:
                 raise UsageError("name the file")
             found = clauses_named(services.reader, request.within, request.question)
@@ -212,27 +263,23 @@ class Library:
 
     def page_image(self, file: str, page: int) -> bytes:
         """A PDF's page as PNG."""
-        with self._engine.store.snapshot() as snapshot:
+        with self._engine.store.snapshot(self._viewer) as snapshot:
             return image_of(snapshot, find_document(snapshot, file), page)
 
     def peek(
-        self, question: str, *, file: str | None = None, as_of: Day = None
+        self, question: str, *, file: Files = None, folder: str | None = None, as_of: Day = None
     ) -> list[dict[str, Any]]:
         """The first tool calls that `ask` would make, without running them."""
         run = Run()
-        with self._asked(question, run, file, as_of) as (request, services):
-            if is_greeting(request.question) or what_changed(request, services):
+        with self._asked(question, run, file, folder, as_of) as (request, services):
+            if self._engine.without_answerer(request, services):
                 return []
-            return self._engine.answerer.first_calls(request, run, services)
+            return self._engine.answerer(self._viewer).first_calls(request, run, services)
 
-    @contextmanager
     def _asked(
-        self, text: str, run: Run, file: str | None, as_of: Day, history: Sequence[EarlierTurn] = ()
-    ) -> Iterator[tuple[Request, Services]]:
-        question = checked_question(text)
-        with self._engine.services(run, as_of) as services:
-            within = find_document(services.snapshot, file) if file else None
-            yield Request(question, within, _remembered(history)), services
+        self, text: str, run: Run, file: Files, folder: str | None = None, as_of: Day = None
+    ) -> AbstractContextManager[tuple[Request, Services]]:
+        return self._engine.asked(Inquiry(text, self._viewer, file, folder, as_of), run)
 
 
 def engine_of(library: Library) -> Engine:
@@ -240,10 +287,11 @@ def engine_of(library: Library) -> Engine:
     return library._engine  # noqa: SLF001 (this module's own class)
 
 
-def _remembered(history: Sequence[EarlierTurn]) -> tuple[tuple[str, str], ...]:
-    latest = history[-REMEMBERED_TURNS:]
-    turns = [(t.question, t.answer) if isinstance(t, Answer) else t for t in latest]
-    return tuple((one_line(nfc(asked)), told) for asked, told in turns if not is_greeting(asked))
+def _checked(viewer: object) -> Viewer | None:
+    """Anything else, such as an empty list of groups, must not pass for "sees everything"."""
+    if viewer is None or isinstance(viewer, Viewer):
+        return viewer
+    raise UsageError('a viewer is rag.Viewer(["a group", ...]), or None to see everything')
 
 
 def _log_warnings(run: Run, korean: bool) -> None:

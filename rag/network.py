@@ -6,6 +6,8 @@ from ipaddress import ip_address, ip_network
 from typing import Any
 from urllib.parse import urlsplit
 
+from rag.cancelling import current_cancellation
+
 
 class Redirected(Exception):
     """The server pointed to another host, which the message names. Nothing was sent there."""
@@ -70,10 +72,23 @@ def client_options(url: str, proxy: str | None) -> dict[str, Any]:
             raise Redirected(host_of(str(request.url)))
 
     options: dict[str, Any] = {"trust_env": False, "proxy": proxy}
-    options["event_hooks"] = {"request": [stay]}
+    options["event_hooks"] = {"request": [stay, _make_cancellable]}
     # Without trust_env the client would also pass over these two.
     if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
         import ssl
 
         options["verify"] = ssl.create_default_context()  # which reads them
     return options
+
+
+def _make_cancellable(request: Any) -> None:
+    """Gives the request a connection of its own, which cancelling the work hangs up."""
+    if (cancellation := current_cancellation()) is None:
+        return
+
+    def trace(event: str, details: dict[str, Any]) -> None:
+        if event.endswith((".connect_tcp.complete", ".start_tls.complete")):
+            cancellation.watch(details["return_value"].get_extra_info("socket"))
+
+    request.headers["Connection"] = "close"
+    request.extensions = {**request.extensions, "trace": trace}

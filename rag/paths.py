@@ -24,6 +24,12 @@ def path_of(given: str | os.PathLike[str]) -> Path:
     return Path(as_path(os.fspath(given))).expanduser()
 
 
+def beside(index: Path, purpose: str) -> Path:
+    """A folder next to an index, INDEX-purpose, for what must outlive it."""
+    folder = index.resolve()
+    return folder.parent / f"{folder.name}-{purpose}"
+
+
 def as_text(name: str) -> str:
     """A file name or a command's argument as text, whatever the locale made of its bytes."""
     if not _UNDECODED.search(name):

@@ -99,7 +99,7 @@ def load_settings(
     judge: bool = False,
 ) -> Settings:
     """The settings, with these arguments in place of the variables that they stand for."""
-    variables = _Variables()
+    variables = Variables()
     variable, choice = variables.value, variables.choice
     google_key = choice("GOOGLE_API_KEY", "GEMINI_API_KEY")
     switch = choice("GOOGLE_GENAI_USE_ENTERPRISE", "GOOGLE_GENAI_USE_VERTEXAI")
@@ -153,7 +153,7 @@ def load_settings(
     )
 
 
-class _Variables:
+class Variables:
     """The environment, then .env."""
 
     def __init__(self) -> None:
@@ -192,7 +192,7 @@ def _flag(base_url: str | None) -> Choice | None:
     return Choice(base_url, "--base-url") if base_url else None
 
 
-def _vertex(variables: _Variables, key: Choice | None) -> Vertex | None:
+def _vertex(variables: Variables, key: Choice | None) -> Vertex | None:
     """None where all there is to sign in with is an AI Studio key, which Vertex refuses."""
     named = variables.value("GOOGLE_APPLICATION_CREDENTIALS")
     by_key = not named and key is not None and key.value.startswith(_EXPRESS_KEY)
@@ -216,6 +216,16 @@ def server_tokens() -> tuple[str | None, str | None]:
     """The token and the admin token of `rag serve`."""
     values = {**_dotenv(), **os.environ}
     return values.get("RAG_TOKEN") or None, values.get("RAG_ADMIN_TOKEN") or None
+
+
+def version() -> str:
+    """The installed version. Looking it up takes as long as the rest of starting."""
+    from importlib import metadata
+
+    try:
+        return metadata.version("policy-rag")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"
 
 
 def _has_no_zone() -> bool:

@@ -124,6 +124,25 @@ def library(index):
 
 
 @pytest.fixture
+def rules_at_once(monkeypatch):
+    """A changed access.toml holds at the next call, not a second or two later."""
+    monkeypatch.setattr("rag.access.rules.FRESH_SECONDS", 0)
+    monkeypatch.setattr("rag.access.reading._SAVING_SECONDS", 0)
+
+
+@pytest.fixture
+def add_user(rag, index):
+    """Adds an account, and returns the header that its token goes in."""
+
+    def add(name, *groups, admin=False):
+        flags = [*(f"--group={group}" for group in groups), *(["--admin"] if admin else [])]
+        token = rag("users", "add", name, *flags, "--index", index).out.strip()
+        return {"Authorization": f"Bearer {token}"}
+
+    return add
+
+
+@pytest.fixture
 def environment(monkeypatch):
     """Sets variables for one test."""
 

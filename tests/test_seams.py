@@ -37,7 +37,7 @@ def test_either_answerer_runs_on_given_models_and_loads_none(
     models = ModelRegistry(load_settings(index=sample_index), entailment=FakeEntailment(), **given)
     engine, run = Engine(models), Run()
     with engine.services(run) as services:
-        answer = engine.answerer.answer(Request(DEFECT_QUESTION), run, services)
+        answer = engine.answerer(None).answer(Request(DEFECT_QUESTION), run, services)
     assert (answer.status, answer.citations[0].file) == ("answered", "환불교환정책.pdf")
     assert answer.searches == tuple(run.searches)
     assert not (tmp_path / "cache").exists()

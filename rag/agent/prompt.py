@@ -38,7 +38,7 @@ The question is asked on {day}.
 
 def system_prompt(request: Request, services: Services) -> str:
     """The instructions for answering from documents, with a list of them if they are few."""
-    documents = [request.within] if request.within else services.snapshot.documents
+    documents = [request.within] if request.within else services.documents
     if len(documents) > _FEW_DOCUMENTS:
         holdings = f"The index holds {len(documents)} documents; `list_documents` finds them."
     else:

@@ -20,6 +20,7 @@ from rag.answers.request import Request
 from rag.answers.run import Run
 from rag.answers.services import Services
 from rag.evidence.citation import Citation
+from rag.evidence.clauses import clause_of, lines_of
 from rag.evidence.evidence import Evidence
 from rag.evidence.reader import EvidenceReader
 from rag.search.results import SearchResult, result_of
@@ -36,6 +37,7 @@ _STATUS_WITHOUT_CLAIMS: dict[NoClaims, AnswerStatus] = {
     "out_of_steps": "incomplete",
 }
 _NEAREST = 3
+_CLAUSE_ROOM = 6000  # in text width
 CLAUSE_LINE = "│ "  # begins each line of a clause that is shown around the claims
 
 
@@ -89,6 +91,8 @@ def quoted(evidence: Evidence) -> Supported:
 
 def assemble(conclusion: Conclusion, request: Request, run: Run, services: Services) -> Answer:
     """The Answer, with the provisos, other editions and warnings that no answerer may leave out."""
+    if not conclusion.compares:
+        conclusion = _without_replaced(conclusion, services.reader)
     supported = list(conclusion.supported)
     if not conclusion.compares:
         if request.within is None:
@@ -120,6 +124,41 @@ def assemble(conclusion: Conclusion, request: Request, run: Run, services: Servi
         choices=tuple(conclusion.choices),
         also_searched=tuple(run.also_searched),
         checks=_checks(conclusion.supported, run),
+    )
+
+
+def _without_replaced(conclusion: Conclusion, reader: EvidenceReader) -> Conclusion:
+    """Whoever cannot see the edition in force gets the old one to read, but no tick on it."""
+
+    def replaced(claim: Supported) -> list[Evidence]:
+        return [
+            e
+            for e in claim.evidence
+            if e.origin and reader.standing(e.origin.document).replaced_unseen
+        ]
+
+    if not (old := [item for claim in conclusion.supported for item in replaced(claim)]):
+        return conclusion
+    kept = [claim for claim in conclusion.supported if not replaced(claim)]
+    clauses = {
+        clause.section: clause for clause in (_to_read(reader, item) for item in old[:_NEAREST])
+    }
+    likely = [*clauses.values(), *conclusion.likely][:_NEAREST]
+    return Conclusion(kept, conclusion.dropped, "", usage=conclusion.usage, likely=likely)
+
+
+def _to_read(reader: EvidenceReader, evidence: Evidence) -> SearchResult:
+    cited = evidence.citations[0]
+    return SearchResult(
+        file=cited.file or "",
+        page=cited.page,
+        section=cited.section,
+        text="\n".join(lines_of(clause_of(reader, evidence, _CLAUSE_ROOM))),
+        score=0,
+        effective_date=cited.effective_date,
+        in_force=False,
+        sentence=cited.sentence,
+        last_sentence=cited.sentence,
     )
 
 
@@ -197,7 +236,12 @@ def _notes(
         )
         return [
             opening,
-            *(note for s in unsure if s.void for note in cautions(s, services.day)),
+            *(
+                note
+                for s in unsure
+                if s.void or s.replaced_unseen
+                for note in cautions(s, services.day)
+            ),
         ], []
     # An earlier edition's clause is cited only because it still applies.
     own = [

@@ -32,6 +32,8 @@ def cautions(standing: Standing, day: date) -> Iterator[Note]:
         yield Note("upcoming", **named)
     elif standing.superseded_by:
         yield Note("superseded", **named, successor=_dated(standing.superseded_by))
+    elif standing.replaced_unseen:
+        yield Note("no_longer_in_force", **named)
 
 
 def clause_cautions(services: Services, evidence: Evidence) -> Iterator[Note]:
@@ -140,7 +142,7 @@ def counterparts(services: Services, evidence: Evidence) -> Iterator[Evidence]:
         return likeness(evidence.text, other.text)
 
     for document in reader.standing(evidence.origin.document).lookalikes[:_MOST_NAMED]:
-        if reader.standing(document).in_force:
+        if reader.standing(document).in_force and document in services.documents:
             passages = services.searcher.by_keywords(evidence.text, _PASSAGES, document)
             candidates = (item for passage in passages for item in reader.read_passage(passage))
             best = max(candidates, key=alike, default=None)

@@ -24,8 +24,8 @@ _PHRASES = {
     ),
     "outline": ("{file}의 목차입니다.", "This is the outline of {file}."),
     "outline_in_part": (
-        "{file}의 목차 중 큰 항목입니다. 전체는 rag show로 볼 수 있습니다.",
-        "These are the main headings of {file}; rag show lists them all.",
+        "{file}의 목차 중 큰 항목입니다.",
+        "These are the main headings of {file}.",
     ),
     "choices": ("어느 경우인가요? {choices}", "Which is your case? {choices}"),
     "also_searched": ("함께 검색한 말: {terms}", "Also searched: {terms}"),
@@ -72,6 +72,10 @@ _PHRASES = {
     "superseded": (
         "※ {file}은(는) {day} 기준으로 {successor}(으)로 대체된 이전 판입니다.",
         "Note: on {day}, {file} is superseded by {successor}.",
+    ),
+    "no_longer_in_force": (
+        "※ {file}은(는) {day} 기준으로 더 이상 효력이 없습니다. 담당자에게 문의해 주세요.",
+        "Note: on {day}, {file} is no longer in force. Please ask whoever is responsible for it.",
     ),
     "draft": (
         "※ {file}은(는) 초안(개정안)으로, 시행 중인 규정이 아닙니다.",
@@ -159,6 +163,35 @@ _PHRASES = {
     "web_failed": ("--web: {cause}", "--web: {cause}"),
     "verbatim": ("{text}", "{text}"),
     "and_more": ("{first} …", "{first} …"),
+    # The same warnings on the web page, whose reader has no terminal
+    "page.unfitted": (
+        "이 서버의 검색 모델에는 확신도를 맞추지 않아, 확실하다는 표시가 틀릴 수 있습니다.",
+        "Certainty was not fitted on this server's models, so a sure answer may be wrong.",
+    ),
+    "page.unchecked": (
+        "뜻이 근거와 맞는지는 확인하지 못했습니다. 원문을 직접 읽어 주세요.",
+        "Meaning was not checked, so read the quotes yourself.",
+    ),
+    "page.embedding": (
+        "색인이 아직 끝나지 않아, 일부 문서는 키워드로만 검색했습니다.",
+        "Indexing is not finished, so some documents were searched by keyword only.",
+    ),
+    "page.file_changed": (
+        "{file}: 색인한 뒤 파일이 바뀌어, 답이 예전 내용일 수 있습니다. 관리자에게 알려 주세요.",
+        "{file} has changed since it was indexed, so this may be out of date. "
+        "Please tell the administrator.",
+    ),
+    "page.broken_rule": (
+        "{file}을(를) 읽을 수 없어, 고칠 때까지 그 폴더의 문서는 관리자만 볼 수 있습니다. "
+        '파일에는 groups = ["hr"] 형식의 한 줄만 적어 주세요.',
+        "{file} cannot be read, so until it is mended only admins see its folder. "
+        'It holds one line, like groups = ["hr"].',
+    ),
+    "page.web_failed": ("웹 검색을 하지 못했습니다.", "The web could not be searched."),
+    "page.verbatim": (
+        "언어 모델이 답을 끝까지 쓰지 못해, 검증을 통과한 부분만 보여 드립니다.",
+        "The language model was cut off, so only what passed verification is shown.",
+    ),
     # Pages that were not read in full
     "notice": (
         "{place}: {what}. 원문을 확인해 주세요.",
@@ -199,8 +232,8 @@ _PHRASES = {
     "diff.claim": ("{label} {kind}: {detail}", "{label} {kind}: {detail}"),
     "diff.bare_claim": ("{label} {kind}", "{label} {kind}"),
     "diff.more": (
-        "※ 바뀐 조항이 {count}개 더 있습니다. 전체는 rag diff로 볼 수 있습니다.",
-        "Note: {count} more clauses changed; rag diff lists them all.",
+        "※ 바뀐 조항이 {count}개 더 있습니다. 전체는 두 판을 비교해 보세요.",
+        "Note: {count} more clauses changed; compare the two editions for all.",
     ),
     "diff.others": ("※ 그 밖에 개정된 문서: {files}", "Note: also amended: {files}"),
     # Evidence that is not a document's
@@ -337,6 +370,11 @@ _PHRASES = {
         "An error stopped me from handling the rest.",
     ),
 }
+
+
+def has_phrase(name: str) -> bool:
+    """Whether there is a phrase of this name."""
+    return name in _PHRASES
 
 
 def phrase(name: str, korean: bool, /, **values: object) -> str:

@@ -1,14 +1,20 @@
 """What was asked."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from rag.answers.answer import Answer
 from rag.errors import UsageError
 from rag.settings import MAX_QUESTION_LENGTH
 from rag.store.stored import StoredDocument
+from rag.text.greetings import is_greeting
 from rag.text.language import is_korean
 from rag.text.strings import nfc, one_line
 
 REMEMBERED_TURNS = 6  # of a conversation, that a follow-up is read against
+
+EarlierTurn = Answer | tuple[str, str] | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -40,3 +46,18 @@ def checked_question(text: str) -> str:
     if not any(character.isalnum() for character in question):
         raise UsageError("the question is empty")
     return question
+
+
+def remembered(history: Iterable[EarlierTurn]) -> tuple[tuple[str, str], ...]:
+    """The latest turns as questions and answers. UsageError if one is of another form."""
+    turns = map(_pair, list(history)[-REMEMBERED_TURNS:])
+    return tuple((one_line(nfc(asked)), told) for asked, told in turns if not is_greeting(asked))
+
+
+def _pair(turn: object) -> tuple[str, str]:
+    match turn:
+        case Answer():
+            return turn.question, turn.answer
+        case {"question": str(question), "answer": str(answer)} | [str(question), str(answer)]:
+            return question, answer
+    raise UsageError("history is a list of answers, their to_dict(), or (question, answer) pairs")

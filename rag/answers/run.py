@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rag.answers.notes import Note, place_of
+from rag.cancelling import stop_if_cancelled
 from rag.evidence.citation import Citation
 from rag.evidence.ledger import Ledger
 from rag.search.results import Hit
@@ -38,6 +39,7 @@ class Run:
         self, searcher: Searcher, terms: str, limit: int, within: StoredDocument | None = None
     ) -> list[Hit]:
         """Searches, and keeps the terms and the hits for the answer to list."""
+        stop_if_cancelled()
         hits = searcher.search(terms, limit, within)
         if terms not in self.searches:
             self.searches.append(terms)
@@ -49,7 +51,8 @@ class Run:
         return hits
 
     def report(self, event: Event) -> None:
-        """Tells the caller of a step, if they listen."""
+        """Tells the caller of a step, if they listen. Cancelled if they have left."""
+        stop_if_cancelled()
         if self.on_event:
             self.on_event(event)
 

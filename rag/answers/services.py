@@ -1,12 +1,16 @@
 """What a question is answered with."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
+from rag.errors import NotIndexed
 from rag.evidence.reader import EvidenceReader
 from rag.models.registry import ModelRegistry
 from rag.search.searcher import Searcher
+from rag.store.names import find_document
 from rag.store.protocol import Snapshot
+from rag.store.stored import StoredDocument
 from rag.verify.verifier import Verifier
 
 
@@ -20,3 +24,19 @@ class Services:
     reader: EvidenceReader
     verifier: Verifier
     models: ModelRegistry
+
+    @property
+    def documents(self) -> Sequence[StoredDocument]:
+        """Those to answer from: all that the viewer sees, or those that they chose."""
+        return self.searcher.chosen or self.snapshot.documents
+
+    def among(self, chosen: Sequence[StoredDocument]) -> "Services":
+        """The same services, answering from these documents alone."""
+        return replace(self, searcher=replace(self.searcher, chosen=tuple(chosen)))
+
+    def find(self, name: str) -> StoredDocument:
+        """The one of `documents` that a name means."""
+        document = find_document(self.snapshot, name)
+        if self.searcher.chosen and document not in self.searcher.chosen:
+            raise NotIndexed(f"{document.name} is not among the documents to answer from")
+        return document

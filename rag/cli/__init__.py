@@ -19,12 +19,14 @@ from rag.cli import (
     download,
     evaluate,
     index,
+    insights,
     mcp,
     search,
     serve,
     show,
+    users,
 )
-from rag.cli.common import FAILED, WRONG_USAGE, as_line, notice, version
+from rag.cli.common import FAILED, WRONG_USAGE, as_line, notice
 from rag.errors import RagError, UsageError
 
 _COMMANDS = (
@@ -39,6 +41,8 @@ _COMMANDS = (
     evaluate,
     desk,
     serve,
+    users,
+    insights,
     mcp,
     doctor,
     download,
@@ -90,6 +94,8 @@ class _ShowVersion(argparse.Action):
     """Looks the version up only when asked, since that takes as long as the rest of starting."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from rag.settings import version
+
         print(f"policy-rag {version()}")
         parser.exit()
 

@@ -2,16 +2,17 @@
 
 import argparse
 import json
-import re
 import sys
 from typing import TYPE_CHECKING, TypeAlias
 
 from rag.paths import as_text
-from rag.text.strings import one_line, printable
+from rag.text.strings import escaped_json, one_line, printable
 
 if TYPE_CHECKING:
+    from rag.access.viewer import Viewer
     from rag.library import Library
     from rag.settings import Settings
+    from rag.store.accounts import Accounts
 
 DONE, FAILED, WRONG_USAGE, SKIPPED_FILES = 0, 1, 2, 3
 
@@ -49,6 +50,20 @@ def add_judge_option(parser: argparse.ArgumentParser) -> None:
 def add_as_of_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--as-of", metavar="DATE", help="use the editions in force on this day (default: today)"
+    )
+
+
+def add_viewer_options(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument(
+        "--user", type=as_text, metavar="NAME", help="see only what this account sees"
+    )
+    either.add_argument(
+        "--group",
+        type=as_text,
+        action="append",
+        metavar="G",
+        help="see only what these groups see; '' is someone with none",
     )
 
 
@@ -91,7 +106,26 @@ def open_library(options: argparse.Namespace) -> "Library":
     names = ["model", "base_url", "embedder", "embedder_base_url"]
     names += ["tables", "web", "today", "calc", "judge"]
     given = {name: value for name, value in vars(options).items() if name in names}
-    return Library(options.index, **given)
+    return Library(options.index, viewer=viewer_of(options), **given)
+
+
+def viewer_of(options: argparse.Namespace) -> "Viewer | None":
+    """None unless --user or --group is given: whoever holds the index sees everything."""
+    from rag.access.viewer import Viewer
+
+    if (name := getattr(options, "user", None)) is not None:
+        from rag.store.accounts import account_named
+
+        return account_named(open_accounts(options), name).viewer
+    groups = getattr(options, "group", None)
+    return None if groups is None else Viewer(groups)
+
+
+def open_accounts(options: argparse.Namespace) -> "Accounts":
+    from rag.settings import load_settings
+    from rag.store import opening
+
+    return opening.open_accounts(load_settings(index=options.index).index)
 
 
 def model_settings(options: argparse.Namespace) -> "Settings":
@@ -101,15 +135,6 @@ def model_settings(options: argparse.Namespace) -> "Settings":
     return load_settings(
         index=options.index, model=options.model, base_url=options.base_url, web=options.web
     )
-
-
-def version() -> str:
-    from importlib import metadata
-
-    try:
-        return metadata.version("policy-rag")
-    except metadata.PackageNotFoundError:
-        return "(not installed)"
 
 
 def as_line(message: str) -> str:
@@ -132,8 +157,7 @@ def show(text: str) -> None:
 
 
 def show_json(value: object) -> None:
-    text = json.dumps(value, ensure_ascii=False, indent=2, default=str)
-    print(re.sub("[\x7f-\x9f]", lambda control: f"\\u{ord(control.group()):04x}", text))
+    print(escaped_json(json.dumps(value, ensure_ascii=False, indent=2, default=str)))
 
 
 def notice(text: str) -> None:

@@ -10,36 +10,42 @@ if TYPE_CHECKING:
 def add_to(commands: common.Commands) -> None:
     parser = common.add_command(commands, "docs", "list what is indexed, and which edition applies")
     common.add_as_of_option(parser)
+    common.add_viewer_options(parser)
     common.add_json_option(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
     from dataclasses import asdict
+    from pathlib import Path
 
+    from rag.access.viewer import in_order
     from rag.library import engine_of
 
     library = common.open_library(options)
     documents = library.documents(as_of=options.as_of)
-    pending = engine_of(library).pending_files()
+    engine, sees_all = engine_of(library), common.viewer_of(options) is None
+    pending = engine.pending_files() if sees_all else []
+    needs = engine.access()[0] if sees_all else {}
+    access = {d.file: in_order(needs.get(Path(d.path), frozenset())) for d in documents}
     if options.json:
         common.show_json(
             {
-                "documents": [asdict(document) for document in documents],
+                "documents": [asdict(d) | {"access": access[d.file]} for d in documents],
                 "pending": [file._asdict() for file in pending],
             }
         )
     else:
         common.show(f"{'STATUS':10}  {'EFFECTIVE':10}  PAGES  OCR  FILE")
         for document in documents:
-            common.show(_entry(document))
+            common.show(_entry(document, access[document.file]))
         if pending:
             common.show("\nSince the last build (rag index takes these in):")
             common.show("\n".join(f"{change:10}  {file}" for file, change in pending))
     return common.DONE
 
 
-def _entry(document: "DocumentInfo") -> str:
+def _entry(document: "DocumentInfo", access: list[list[str]]) -> str:
     from rag.indexing.report import page_ranges
 
     unread = (
@@ -47,7 +53,9 @@ def _entry(document: "DocumentInfo") -> str:
         if document.unread_pages
         else ""
     )
+    readers = ", and ".join(" or ".join(groups) for groups in access) if all(access) else "admins"
     remarks = [
+        readers and f"only for {readers}",
         document.superseded_by and f"superseded by {document.superseded_by}",
         document.duplicate_of and f"same as {document.duplicate_of}",
         document.date_source not in (None, "text") and f"date from the {document.date_source}",

@@ -9,6 +9,7 @@ def add_to(commands: common.Commands) -> None:
     parser = common.add_command(commands, "mcp", "offer the index to other agents over MCP (stdio)")
     common.add_model_options(parser)
     common.add_judge_option(parser)
+    common.add_viewer_options(parser)
     common.add_source_options(parser)
     parser.set_defaults(run=run)
 
@@ -19,5 +20,7 @@ def run(options: argparse.Namespace) -> int:
     from rag.serve.mcp import create_server
 
     common.say_where_text_will_go(options)
-    create_server(common.open_library(options)).run()
+    library = common.open_library(options)
+    # Asked again for each call, so that removing the account takes effect at once.
+    create_server(library, lambda: common.viewer_of(options)).run()
     return common.DONE

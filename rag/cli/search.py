@@ -15,6 +15,7 @@ def add_to(commands: common.Commands) -> None:
         "--file", type=as_text, metavar="NAME", help="search only this indexed file"
     )
     common.add_as_of_option(parser)
+    common.add_viewer_options(parser)
     common.add_json_option(parser)
     parser.set_defaults(run=run)
 

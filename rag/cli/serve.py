@@ -4,9 +4,16 @@ import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from rag.cli import common
-from rag.errors import RagError, missing_extra
+from rag.errors import RagError, UsageError, missing_extra
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+_LOG_DAYS = 90
 
 
 def add_to(commands: common.Commands) -> None:
@@ -29,6 +36,13 @@ def add_to(commands: common.Commands) -> None:
     )
     add("--watch", action="store_true", help="follow the indexed folders while serving")
     add("--no-browser", action="store_true", help="do not open the page")
+    add(
+        "--questions-per-minute", type=_positive, metavar="N", help="the most that one user may ask"
+    )
+    add = parser.add_argument_group("what people ask (rag insights)").add_argument
+    add("--log-questions", action="store_true", help="keep questions, outcomes and feedback")
+    add("--log-days", type=_positive, metavar="N", help=f"for how long (default: {_LOG_DAYS})")
+    add("--log-names", action="store_true", help="also keep who asked")
     common.add_source_options(parser)
     parser.set_defaults(run=run)
 
@@ -41,20 +55,7 @@ def run(options: argparse.Namespace) -> int:
 
     import uvicorn
 
-    from rag.indexing.roots import default_uploads
-    from rag.serve.api import create_app
-    from rag.serve.guard import Access
-    from rag.settings import load_settings, server_tokens
-
-    token, admin_token = server_tokens()
-    access = Access(
-        host=options.host,
-        allowed_hosts=tuple(options.allow_host),
-        token=options.token or token,
-        admin_token=options.admin_token or admin_token,
-    )
-    uploads = options.uploads or default_uploads(load_settings(index=options.index).index)
-    app = create_app(common.open_library(options), access, uploads, watch=options.watch)
+    app = _app(options)
     is_v6 = ":" in options.host
     try:
         family = socket.AF_INET6 if is_v6 else socket.AF_INET
@@ -68,6 +69,7 @@ def run(options: argparse.Namespace) -> int:
     url = f"http://{f'[{name}]' if is_v6 else name}:{listener.getsockname()[1]}/"
     common.notice(f"Serving at {url} (Ctrl+C stops it)")
     common.say_where_text_will_go(options)
+    _say_what_is_restricted(options)
     if not options.no_browser and sys.stderr.isatty():
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     # No access log: addresses hold search terms and quotes.
@@ -75,3 +77,54 @@ def run(options: argparse.Namespace) -> int:
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
     return common.DONE
+
+
+def _app(options: argparse.Namespace) -> "FastAPI":
+    from rag.indexing.roots import default_uploads
+    from rag.network import is_loopback
+    from rag.serve.api import create_app
+    from rag.serve.entry import Access
+    from rag.serve.oidc_settings import load_oidc_settings
+    from rag.settings import load_settings, server_tokens
+
+    if (options.log_days or options.log_names) and not options.log_questions:
+        raise UsageError("--log-days and --log-names go with --log-questions")
+    (token, admin_token), oidc = server_tokens(), load_oidc_settings()
+    hosts = list(options.allow_host)
+    if oidc and oidc.public_url and not is_loopback(oidc.public_url):
+        hosts.append(urlsplit(oidc.public_url).hostname)
+    access = Access(
+        host=options.host,
+        allowed_hosts=tuple(hosts),
+        token=options.token or token,
+        admin_token=options.admin_token or admin_token,
+        has_accounts=oidc is not None or common.open_accounts(options).have_existed(),
+    )
+    return create_app(
+        common.open_library(options),
+        access,
+        options.uploads or default_uploads(load_settings(index=options.index).index),
+        watch=options.watch,
+        oidc=oidc,
+        questions_per_minute=options.questions_per_minute,
+        log_days=(options.log_days or _LOG_DAYS) if options.log_questions else None,
+        log_names=options.log_names,
+    )
+
+
+def _say_what_is_restricted(options: argparse.Namespace) -> None:
+    from rag.library import engine_of
+
+    with suppress(RagError):  # the first request will say what is wrong with the index
+        needs, _ = engine_of(common.open_library(options)).access()
+        if restricted := sum(map(bool, needs.values())):
+            common.notice(
+                f"note: {restricted} of {len(needs)} files are only for some groups; "
+                "rag users gives people theirs"
+            )
+
+
+def _positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 0 < int(text[:9]) <= 36_500):
+        raise argparse.ArgumentTypeError("give a whole number from 1 to 36500")
+    return int(text)

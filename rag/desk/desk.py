@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rag.access.viewer import Viewer
 from rag.answers.run import Run
 from rag.desk.orders import Orders, plain
 from rag.desk.rules import read_rules
@@ -24,7 +25,7 @@ class Desk:
     """`orders` is a folder of tables, or the shop's own `Orders`.
 
     The library supplies the index, the model and `today`. One Desk may serve many threads; a
-    session belongs to one.
+    session belongs to one. A customer has no groups, whatever the library's viewer.
     """
 
     def __init__(
@@ -49,7 +50,7 @@ class Desk:
         from rag.desk.session import Session  # it imports LangChain, which deciding does not need
 
         rules, calendar = read_rules(self._rules), Calendar.of(self._engine.settings)
-        with self._engine.services(Run(), calendar.today()) as services:
+        with self._engine.services(Run(), calendar.today(), Viewer()) as services:
             rules.evidence(services.reader)  # a quote that the policy lacks should fail now
         if isinstance(self._orders, TableOrders):  # a shop's own ids may depend on case
             customer = plain(customer)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from rag.access.viewer import Viewer
 from rag.agent.runner import Agent
 from rag.answers.assembly import Conclusion, assemble
 from rag.answers.request import REMEMBERED_TURNS, Request, checked_question
@@ -40,7 +41,7 @@ class Session:
     def reply(self, message: str, *, on_event: Callable[[Event], object] | None = None) -> str:
         """The desk's answer, with its sources."""
         request, run = Request(checked_question(message), history=self._history), Run(on_event)
-        with self._engine.services(run, self._calendar.today()) as services:
+        with self._engine.services(run, self._calendar.today(), Viewer()) as services:
             if re.search("[가-힣]|[A-Za-z]{3}", request.question):
                 self._worded = request.question
             contact = Contact(

@@ -79,6 +79,6 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
 
 
 def _status(standing: Standing) -> DocumentStatus:
-    if standing.superseded_by or standing.void == "repealed":
+    if standing.is_superseded or standing.void == "repealed":
         return "superseded"
     return "current" if standing.in_force else "upcoming"

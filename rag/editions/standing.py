@@ -2,9 +2,11 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import lru_cache
 from operator import itemgetter
 from typing import Literal
 
@@ -31,11 +33,16 @@ class Standing:
     upcoming: bool = False  # it takes effect later
     void: Void | None = None
     set_aside: bool = False  # search passes over it, since another edition applies
+    replaced_unseen: bool = False  # it is superseded by an edition that the viewer may not see
 
     @property
     def in_force(self) -> bool:
         """Whether it has taken effect and has not ended, and no later edition has begun."""
-        return not self.upcoming and self.superseded_by is None and self.void is None
+        return not (self.upcoming or self.is_superseded or self.void)
+
+    @property
+    def is_superseded(self) -> bool:
+        return self.superseded_by is not None or self.replaced_unseen
 
     def lapse_at(self, sentence: int) -> OwnDate | None:
         """The date of its own by which a sentence does not apply on the day, if there is one."""
@@ -66,7 +73,8 @@ class Editions:
 
     def __init__(self, documents: Iterable[StoredDocument]) -> None:
         self._documents = list(documents)
-        self._set_aside: tuple[date | None, list[StoredDocument]] = (None, [])
+        self._by_id = self._visible = {document.id: document for document in self._documents}
+        self._set_aside = lru_cache(maxsize=2)(self._set_aside_on)
         self._drafts = {document.id for document in self._documents if is_draft(document)}
         self._namesakes: defaultdict[tuple[str, str], list[StoredDocument]] = defaultdict(list)
         for document in self._documents:
@@ -90,8 +98,20 @@ class Editions:
         self._ends = dict(self._repeals(enacted))
         self._ends |= {d.id: end for d in self._documents if (end := end_of(d))}
 
+    def showing(self, visible: Sequence[StoredDocument]) -> "Editions":
+        """The same editions, of which only these are ever named."""
+        narrowed = copy(self)
+        narrowed._visible = {document.id: document for document in visible}  # noqa: SLF001
+        return narrowed
+
     def standing(self, document: StoredDocument, day: date) -> Standing:
-        """Where a document stands among its editions on a day."""
+        """Where a document stands among all its editions on a day, seen or not."""
+        whole = self._standing(self._by_id[document.id], day)
+        successor = self._named(whole.superseded_by)
+        is_unseen = whole.superseded_by is not None and successor is None
+        return replace(whole, document=document, superseded_by=successor, replaced_unseen=is_unseen)
+
+    def _standing(self, document: StoredDocument, day: date) -> Standing:
         if document.id in self._drafts:
             is_needless = self._has_enacted_namesake(document, day)
             return Standing(document, self, day, void="draft", set_aside=is_needless)
@@ -109,31 +129,37 @@ class Editions:
         own, family = self._families.get(document.id, (date.min, []))
         members = [other for day, other in family if day != own]
         stated = [*self._predecessors.get(document.id, []), self._successors.get(document.id)]
-        return tuple({other.id: other for other in (*members, *filter(None, stated))}.values())
+        return tuple({other.id: other for other in self._seen([*members, *stated])}.values())
 
     def before(self, document: StoredDocument) -> StoredDocument | None:
         """The edition that it replaces."""
         if stated := self._predecessors.get(document.id):
-            return max(stated, key=lambda other: other.effective or date.min)
+            return self._named(max(stated, key=lambda other: other.effective or date.min))
         own, family = self._families.get(document.id, (date.min, []))
         place = bisect_left(family, own, key=_DAY)
-        return family[place - 1][1] if place else None
+        return self._named(family[place - 1][1]) if place else None
 
     def after(self, document: StoredDocument) -> StoredDocument | None:
         """The edition that replaces it, or will."""
-        return self._successor(document, date.max)
+        return self._named(self._successor(self._by_id[document.id], date.max))
 
     def lookalikes_of(self, document: StoredDocument) -> tuple[StoredDocument, ...]:
         known = {document.id, *(edition.id for edition in self.editions_of(document))}
-        return tuple(other for other in self._related(document) if other.id not in known)
+        related = self._seen(self._related(self._by_id[document.id]))
+        return tuple(other for other in related if other.id not in known)
 
     def set_aside(self, day: date) -> list[StoredDocument]:
         """The documents that search passes over on a day, since another edition applies."""
-        known_day, documents = self._set_aside
-        if known_day != day:
-            documents = [d for d in self._documents if self.standing(d, day).set_aside]
-            self._set_aside = (day, documents)
-        return documents
+        return self._seen(self._set_aside(day))
+
+    def _set_aside_on(self, day: date) -> list[StoredDocument]:
+        return [d for d in self._documents if self._standing(d, day).set_aside]
+
+    def _named(self, document: StoredDocument | None) -> StoredDocument | None:
+        return self._visible.get(document.id) if document else None
+
+    def _seen(self, documents: Iterable[StoredDocument | None]) -> list[StoredDocument]:
+        return list(filter(None, map(self._named, documents)))
 
     def _successor(self, document: StoredDocument, day: date) -> StoredDocument | None:
         if (stated := self._successors.get(document.id)) and (stated.effective or date.min) <= day:
@@ -192,11 +218,12 @@ class EditionsCache:
         self._latest: tuple[str, Editions] | None = None
 
     def of(self, snapshot: Snapshot) -> Editions:
-        """The editions among a snapshot's documents."""
+        """The editions among all documents, naming only those that the snapshot shows."""
         known, revision = self._latest, snapshot.manifest.revision
         if known is None or known[0] != revision:
-            known = self._latest = revision, Editions(snapshot.documents)
-        return known[1]
+            known = self._latest = revision, Editions(snapshot.every_document)
+        is_whole = snapshot.documents is snapshot.every_document
+        return known[1] if is_whole else known[1].showing(snapshot.documents)
 
 
 def _names(document: StoredDocument) -> list[tuple[str, str]]:

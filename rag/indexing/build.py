@@ -56,13 +56,13 @@ def build(store: Store, models: ModelRegistry, options: BuildOptions) -> IndexRe
     except OSError as error:
         raise file_failure(error, store.workspace) from error
     with store.writer(rebuild=options.rebuild, may_lose_paths=bool(options.paths)) as writer:
-        return _update(writer, store.workspace, models, options)
+        return _update(writer, store, models, options)
 
 
 def _update(
-    writer: Writer, workspace: Path, models: ModelRegistry, options: BuildOptions
+    writer: Writer, store: Store, models: ModelRegistry, options: BuildOptions
 ) -> IndexReport:
-    before = writer.manifest
+    before, workspace = writer.manifest, store.workspace
     added = list(options.paths)
     if options.rebuild and not before.paths and default_uploads(workspace).is_dir():
         added.append(default_uploads(workspace))  # a damaged index no longer knows of them
@@ -93,6 +93,8 @@ def _update(
         models.embedder(identity).query("ready")
     for old, new in located_at.moved.items():
         writer.move(old, new)
+    held = [*found.files, *found.unreachable, *map(Path, glossaries), *comparison.indexed]
+    store.access.settle(held)
     writer.choose(choices)
     writer.remember(
         paths=[str(root) for root in roots],

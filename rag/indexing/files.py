@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
 
-from rag.paths import as_text
+from rag.access.rule_file import is_rule_file
+from rag.paths import as_text, beside
 from rag.text.strings import nfc, printable
 
 SIDECAR = "editions.toml"
@@ -45,10 +46,10 @@ def find_files(
 ) -> FoundFiles:
     found = FoundFiles(excluded=excluded)
     depths: dict[Path, int] = {}  # how many parts of its path name a file
-    visited = {index.resolve()}
+    visited = {index.resolve(), beside(index, "service")}
     for root in roots:
         if root.is_file():
-            if root.name.lower() not in GLOSSARIES:
+            if root.name.lower() not in GLOSSARIES and not is_rule_file(root.name):
                 depths.setdefault(root, 1)
             found.glossaries += filter(Path.is_file, map(root.with_name, GLOSSARIES))
             if root.with_name(SIDECAR).is_file():
@@ -58,7 +59,7 @@ def find_files(
             if all(map(_is_clutter, root.iterdir())) and str(root) not in uploads:
                 found.empty.append(root)
         for path in _walk(root, visited, found.unreachable):
-            if found.is_excluded(path):
+            if found.is_excluded(path) or is_rule_file(path.name):
                 continue
             if path.name.lower() == SIDECAR:
                 found.sidecars.append(path)
@@ -87,6 +88,12 @@ def find_files(
 
 def display_name(path: PurePath) -> str:
     return printable(nfc(as_text(path.as_posix()))).replace("\n", " ")
+
+
+def is_set_apart(path: Path) -> bool:
+    """Whether a walk would take a file of this name for clutter or for settings."""
+    is_settings = path.name.lower() in (SIDECAR, *GLOSSARIES) or is_rule_file(path.name)
+    return is_settings or _is_clutter(path)
 
 
 def _is_clutter(path: Path) -> bool:

@@ -10,7 +10,7 @@ from rag.text.decoding import decode
 from rag.text.delimited import delimited_lines
 
 _LARGEST = 2**20  # bytes; every question reads it
-_LONGEST_WORD = 40
+LONGEST_WORD = 40
 _SEVERAL = re.compile("[,;|]")
 _FORM = "each row has a word that people type, then the documents' term for it"
 
@@ -24,13 +24,14 @@ def read_glossaries(found: FoundFiles, before: Glossaries) -> Glossaries:
     }
     for path in dict.fromkeys(found.glossaries):
         try:
-            glossaries[str(path)] = _words_in(path)
+            glossaries[str(path)] = words_in(path)
         except DocumentError as error:
             raise StoreError(f"{display_name(path)}: {error}") from error
     return glossaries
 
 
-def _words_in(path: Path) -> dict[str, list[str]]:
+def words_in(path: Path) -> dict[str, list[str]]:
+    """Each word of one glossary, with its terms."""
     if path.stat().st_size > _LARGEST:
         raise DocumentError("a glossary may be at most 1 MB")
     words: dict[str, list[str]] = {}
@@ -41,9 +42,9 @@ def _words_in(path: Path) -> dict[str, list[str]]:
         typed, terms = _listed(first), [term for cell in others for term in _listed(cell)]
         if not (typed and terms):
             raise DocumentError(f"row {number} has only one column; {_FORM}")
-        if max(map(len, [*typed, *terms])) > _LONGEST_WORD:
+        if max(map(len, [*typed, *terms])) > LONGEST_WORD:
             raise DocumentError(
-                f"row {number} has over {_LONGEST_WORD} characters in a word; {_FORM}"
+                f"row {number} has over {LONGEST_WORD} characters in a word; {_FORM}"
             )
         for word in typed:
             words[word] = list(dict.fromkeys([*words.get(word, []), *terms]))

@@ -1,14 +1,14 @@
 """Gives a file that has been read its title, and its passages their headings and terms."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from rag.documents.content import Content, Facts, Page, Passage
-from rag.store.stored import FileState, NewDocument, NewPassage
+from rag.store.stored import FileState, NewDocument, NewPassage, name_in_words, title_of
 from rag.text.strings import shorten, squash
 from rag.text.terms import terms_of
 
-_LONGEST_TITLE, _LONGEST_HEADING = 100, 60
+_LONGEST_HEADING = 60
 _MOST_HEADINGS = 4  # the nearest above a passage
 
 
@@ -17,8 +17,7 @@ def new_document(path: Path, state: FileState, contents: Iterable[Content]) -> N
     stream = iter(contents)
     facts = next(stream)
     assert isinstance(facts, Facts)
-    stem = PurePosixPath(state.name).stem.replace("_", " ")
-    title = shorten(facts.title or stem, _LONGEST_TITLE)
+    stem, title = name_in_words(state.name), title_of(state.name, facts)
     # The file's name is among the terms but not in the heading, so a rename embeds nothing.
     named = title if squash(stem) in squash(title) else f"{stem} {title}"
     content = _with_terms(stream, title, named)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rag.access.viewer import Viewer
 from rag.editions.validity import is_draft
 from rag.errors import NoIndex, UsageError
 from rag.indexing.sidecar import goes_in_a_circle
@@ -9,22 +10,23 @@ from rag.store.names import find_document
 from rag.store.protocol import Store
 
 
-def state_successor(store: Store, old: str, new: str | None) -> None:
+def state_successor(store: Store, old: str, new: str | None, viewer: Viewer | None = None) -> None:
     """With no `new`, takes back what was said of `old`."""
     if not store.exists():
         raise NoIndex("there is no index yet")
-    with store.writer() as writer:
-        choices, replaced = writer.manifest.choices, str(find_document(writer, old).path)
+    with store.writer() as writer, store.snapshot(viewer, may_be_empty=True) as shown:
+        indexed = {document.id: str(document.path) for document in writer.documents}
+        choices, replaced = writer.manifest.choices, indexed[find_document(shown, old).id]
         successors = {a: b for a, b in choices.replaced_by.items() if a != replaced}
         if new is not None:
-            successor = find_document(writer, new)
+            successor = find_document(shown, new)
             if is_draft(successor):
                 raise UsageError(
                     f"{successor.name} is a draft; if it is not, say draft = false in editions.toml"
                 )
-            if successors.get(str(successor.path)) == replaced:
-                del successors[str(successor.path)]
-            successors[replaced] = str(successor.path)
+            if successors.get(indexed[successor.id]) == replaced:
+                del successors[indexed[successor.id]]
+            successors[replaced] = indexed[successor.id]
         stated = {
             str(d.path): d.stated["replaced_by"]
             for d in writer.documents

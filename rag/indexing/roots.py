@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rag.errors import StoreError, UsageError
 from rag.indexing.files import display_name
+from rag.paths import beside
 from rag.settings import DEFAULT_DOCUMENTS
 from rag.store.protocol import Catalogue
 from rag.store.stored import Choices, StoredDocument, digest_of
@@ -107,8 +108,7 @@ def with_renamed(
 
 def default_uploads(workspace: Path) -> Path:
     """Where a server keeps uploads unless told otherwise."""
-    index = workspace.resolve()
-    return index.with_name(f"{index.name}-uploads")
+    return beside(workspace, "uploads")
 
 
 def located(path: Path) -> Path:

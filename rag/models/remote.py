@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from rag.cancelling import stop_if_cancelled
 from rag.errors import ModelError, RagError
 from rag.models.endpoints import Endpoint
 from rag.models.explanations import explain, is_too_long
@@ -37,12 +38,14 @@ class RemoteModel:
     def call(self, request: Callable[[], T]) -> T:
         """Makes the request, again after a passing failure. Any other is a ModelError."""
         for attempt in range(1, ATTEMPTS + 1):
+            stop_if_cancelled()
             try:
                 return request()
             except RagError:
                 raise
             except Exception as error:  # each provider's client has its own exception classes
                 failure = failure_of(error, self.secrets)
+            stop_if_cancelled()  # then the failure is our own hanging up
             explanation = explain(failure, self.endpoint, self.setting)
             wait = 2.0 ** (attempt - 1) if failure.wait is None else failure.wait
             if not explanation.worth_retrying or attempt == ATTEMPTS or wait > _LONGEST_WAIT:

@@ -49,6 +49,7 @@ class Searcher:
     models: ModelRegistry
     day: date  # editions that do not apply on this day are passed over
     stages: Stages = field(default_factory=Stages)
+    chosen: tuple[StoredDocument, ...] = ()  # the only documents to search; none: all
 
     def search(self, question: str, limit: int, within: StoredDocument | None = None) -> list[Hit]:
         """The first results do not depend on `limit`: those past the reranked keep fused order."""
@@ -93,7 +94,21 @@ class Searcher:
     def _filter(self, within: StoredDocument | None) -> Filter:
         if within:
             return Filter.within(within)
-        return Filter(without=frozenset(d.id for d in self.editions.set_aside(self.day)))
+        set_aside = frozenset(d.id for d in self.editions.set_aside(self.day))
+        if not self.chosen:
+            return Filter(without=set_aside)
+        # A chosen edition gives way only to another that was chosen too.
+        applying = {document.id for document in self.chosen} - set_aside
+        kept = [
+            document.id
+            for document in self.chosen
+            if document.id in applying or applying.isdisjoint(self._other_editions(document))
+        ]
+        return Filter(only=frozenset(kept))
+
+    def _other_editions(self, document: StoredDocument) -> list[int]:
+        standing = self.editions.standing(document, self.day)
+        return [other.id for other in (*standing.editions, *standing.lookalikes)]
 
     def _has_twin_in_force(self, passage: StoredPassage) -> bool:
         """Whether it is the wording, of an article printed twice, that does not apply."""

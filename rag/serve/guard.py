@@ -1,22 +1,23 @@
 """What every request must pass before any work is done for it."""
 
-import ipaddress
-import secrets
-import socket
-from dataclasses import dataclass, field
+from collections import Counter
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rag.errors import UsageError
+from rag.errors import RagError
+from rag.serve.callers import Caller, Callers
+from rag.serve.entry import Access
+from rag.serve.refusals import Refusal
+from rag.serve.replies import problem
+
+__all__ = ["Access", "Guard"]  # scripts/freeze_release finds Access here in every release
 
 MAX_REQUEST_BYTES = 64 * 1024
 MAX_UPLOAD_BYTES = 100 * 2**20
-MAX_IN_FLIGHT = 64
-_SHORTEST_TOKEN = 16
+MAX_IN_FLIGHT = 64  # of each kind of request, so that hung questions keep no page out
 _SAFETY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'",
@@ -24,46 +25,15 @@ _SAFETY_HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Access:
-    """Which hosts the server answers as, and the tokens that it asks for."""
-
-    host: str = "127.0.0.1"
-    allowed_hosts: tuple[str, ...] = ()
-    token: str | None = field(default=None, repr=False)
-    admin_token: str | None = field(default=None, repr=False)
-
-    def __post_init__(self) -> None:
-        # Another host name on loopback means a proxy in front, and so other people behind it.
-        if not self.token and (self.allowed_hosts or not _is_loopback(self.host)):
-            raise UsageError("serving beyond this machine needs a token: set RAG_TOKEN or --token")
-        for token in filter(None, (self.token, self.admin_token)):
-            if len(token) < _SHORTEST_TOKEN or not token.isascii():
-                raise UsageError(f"a token must be at least {_SHORTEST_TOKEN} ASCII characters")
-        if self.token and self.token == self.admin_token:
-            raise UsageError("the admin token must differ from the token")
-
-    @property
-    def editing(self) -> str:
-        """Who may change documents: "open", "token" (the admin token) or "off"."""
-        return "token" if self.admin_token else "off" if self.token else "open"
-
-    def knows_host(self, name: str) -> bool:
-        """A name that an outsider controls could be pointed at this machine; an address cannot."""
-        if _is_loopback(name) or name in map(str.lower, (self.host, *self.allowed_hosts)):
-            return True
-        is_exposed = not _is_loopback(self.host)
-        return is_exposed and (_address(name) is not None or name == socket.gethostname().lower())
+_FOR_ANYONE = ("/api/me", "/api/sign-out")
 
 
 class Guard:
     """The middleware that refuses a request by its host, token or size, or under overload."""
 
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
-        self._in_flight = 0
+    def __init__(self, app: ASGIApp, access: Access, callers: Callers) -> None:
+        self._app, self._access, self._callers = app, access, callers
+        self._in_flight: Counter[str] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -84,60 +54,60 @@ class Guard:
                 raise _too_large(limit)
             return message
 
-        is_work = scope["path"].startswith("/api/") and scope["path"] != "/api/health"
-        if refusal := self._refusal(scope, limit, is_work):
-            response = JSONResponse({"error": refusal.detail}, refusal.status_code, refusal.headers)
-            await response(scope, receive, send_safely)
+        request, kind = HTTPConnection(scope), _kind_of(scope)
+        try:
+            self._check_origin(request, is_work=kind is not None)
+            if kind:
+                request.state.caller = caller = await self._callers.of(request)
+                _check_caller(caller, request)
+                if int(request.headers.get("content-length", 0)) > limit:
+                    raise _too_large(limit)
+                if self._in_flight[kind] >= MAX_IN_FLIGHT:
+                    raise Refusal("busy", seconds=2)
+        except (Refusal, RagError) as refusal:
+            await problem(request, refusal)(scope, receive, send_safely)
             return
-        load = 1 if is_work else 0
-        self._in_flight += load
+        self._in_flight[kind or "free"] += 1
         try:
             await self._app(scope, receive_within_limit, send_safely)
         finally:
-            self._in_flight -= load
+            self._in_flight[kind or "free"] -= 1
 
-    def _refusal(self, scope: Scope, limit: int, is_work: bool) -> HTTPException | None:
-        headers, access = Headers(scope=scope), self._access
+    def _check_origin(self, request: HTTPConnection, *, is_work: bool) -> None:
+        headers = request.headers
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         try:
             name, origin_host = urlsplit(f"//{host}").hostname, urlsplit(origin or "").netloc
         except ValueError:
             name, origin_host = None, ""
-        if not name or not access.knows_host(name):
-            return HTTPException(400, "unknown Host; start the server with --allow-host NAME")
+        if not name or not self._access.knows_host(name):
+            raise Refusal("host")
         from_elsewhere = is_work and headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if from_elsewhere or (origin is not None and origin_host.lower() != host):
-            return HTTPException(403, "requests from other sites are not served")
-        if not is_work:
-            return None
-        given = headers.get("authorization", "").partition(" ")[2].encode("latin-1")
-        is_admin, is_user = (
-            bool(token and secrets.compare_digest(given, token.encode()))
-            for token in (access.admin_token, access.token)
-        )
-        if access.token and not (is_user or is_admin):
-            return HTTPException(401, "a token is needed", {"WWW-Authenticate": "Bearer"})
-        if scope["method"] in ("PUT", "DELETE") and access.editing != "open" and not is_admin:
-            return HTTPException(403, "changing documents needs the admin token")
-        if int(headers.get("content-length", 0)) > limit:
-            return _too_large(limit)
-        if self._in_flight >= MAX_IN_FLIGHT:
-            return HTTPException(429, "the server is busy; try again shortly", {"Retry-After": "2"})
+            raise Refusal("other_site")
+
+
+def _kind_of(scope: Scope) -> str | None:
+    """None for what needs no token: the page's own files, signing in, and health."""
+    path = scope["path"]
+    if not path.startswith("/api/") or path == "/api/health":
         return None
+    if scope["method"] in ("PUT", "DELETE"):
+        return "change"
+    return "question" if path.startswith(("/api/ask", "/api/check")) else "reading"
 
 
-def _too_large(limit: int) -> HTTPException:
-    size = f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KB"
-    return HTTPException(413, f"the request is over the limit of {size}")
+def _check_caller(caller: Caller, request: HTTPConnection) -> None:
+    method = request.scope["method"]
+    if not caller.is_admitted and request.scope["path"] not in _FOR_ANYONE:
+        raise Refusal("token")
+    # A browser adds the cookie by itself, but lets only our own page add a header.
+    is_unmarked = method != "GET" and "x-requested-with" not in request.headers
+    if caller.signed_in_by == "oidc" and is_unmarked:
+        raise Refusal("other_site")
+    if method in ("PUT", "DELETE") and not caller.may_edit:
+        raise Refusal("editing")
 
 
-def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(name)
-    except ValueError:
-        return None
-
-
-def _is_loopback(name: str) -> bool:
-    address = _address(name)
-    return name == "localhost" or (address is not None and address.is_loopback)
+def _too_large(limit: int) -> Refusal:
+    return Refusal("too_large", size=f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KB")

@@ -1,6 +1,7 @@
 """The bodies of requests and replies that Library does not already define."""
 
 from datetime import date
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -8,7 +9,9 @@ from rag.answers.audit.finding import Finding
 from rag.editions.changes import ChangeKind
 from rag.editions.listing import DocumentStatus
 from rag.editions.standing import Void
+from rag.evidence.clauses import Heading
 from rag.search.results import SearchResult
+from rag.store.accounts import Account
 
 
 class Turn(BaseModel):
@@ -27,6 +30,19 @@ class AskRequest(BaseModel):
     file: str | None = Field(None, description="Ask only this indexed file.")
     as_of: date | None = Field(None, description="Use the editions in force on this day.")
     history: list[Turn] = Field([], description="Earlier turns, oldest first.")
+    files: list[str] = Field([], description="Ask only these indexed files.")
+    folder: str | None = Field(None, description="Ask only the files in this folder.")
+    quote: bool = Field(False, description="Answer by quoting, with no language model.")
+
+
+class Feedback(BaseModel):
+    """What whoever asked made of an answer."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    id: str = Field(max_length=64, description="The answer's X-Question-Id.")
+    thumb: Literal["up", "down"] | None
+    comment: str = Field("", max_length=1000)
 
 
 class CheckRequest(BaseModel):
@@ -70,6 +86,9 @@ class Document(BaseModel):
     standing: Void | None = None
     previous: str | None = Field(None, description="The edition that it replaces.")
     stated_successor: bool = Field(False, description="Set through /api/replacements.")
+    is_upload: bool = False
+    groups: list[str] = Field([], description="For an admin: an upload's own groups.")
+    access: list[list[str]] = Field([], description="For an admin: a reader needs one of each.")
 
 
 class ChangedClause(BaseModel):
@@ -83,6 +102,7 @@ class ChangedClause(BaseModel):
     label: str
     pieces: list[tuple[str, bool]] = Field(description="The text; true marks what differs.")
     quote: str = Field(description="Where the change stands, for /api/page.")
+    sentence: int | None = None
 
 
 class ClauseChange(BaseModel):
@@ -120,6 +140,55 @@ class Documents(BaseModel):
     editing: str = Field(description='Who may change documents: "open", "token" or "off".')
     model: str
     model_host: str | None = Field(None, description="null: on the server's own machine")
+    as_of: date = Field(description="The day that each document's status is of.")
+    access_problems: list[str] = Field(description="For an admin: rules that cannot be read.")
+
+
+class OutlineReply(BaseModel):
+    """A document's headings, in order."""
+
+    headings: list[Heading]
+
+
+class ExamplesReply(BaseModel):
+    """Questions to begin with."""
+
+    questions: list[str]
+
+
+class LogNotice(BaseModel):
+    """What is kept of a question."""
+
+    days: int
+    names: bool
+
+
+class Me(BaseModel):
+    """Who the caller is, and what the server lets them do."""
+
+    needs_sign_in: bool
+    oidc: bool = Field(description="Whether /auth/login leads to a provider.")
+    name: str | None
+    groups: list[str]
+    is_admin: bool
+    signed_in_by: Literal["oidc", "token"] | None
+    editing: str
+    has_accounts: bool
+    may_see_insights: bool
+    log: LogNotice | None = Field(description="null: questions are not kept")
+
+
+class SignedOut(BaseModel):
+    """The end of a sign-in."""
+
+    next: str | None
+
+
+class Users(BaseModel):
+    """Who there is."""
+
+    users: list[Account]
+    groups: list[str]
 
 
 class Health(BaseModel):

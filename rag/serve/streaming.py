@@ -6,18 +6,17 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from rag.answers.answer import Answer
 from rag.answers.run import Event
-from rag.errors import RagError
+from rag.errors import ModelError
+from rag.serve.replies import EXPECTED, message_of
 
 Ask = Callable[[Callable[[Event], None]], Awaitable[Answer]]
 
 
-async def answer_events(ask: Ask) -> AsyncIterator[str]:
+async def answer_events(ask: Ask, korean: bool | None, *, has_model: bool) -> AsyncIterator[str]:
+    """`korean` is the page's language, for an error."""
     loop, steps = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
-    listening = True
 
     def report(event: Event) -> None:
-        if not listening:  # stop spending tokens on a reader who has left
-            raise RagError("the client went away")
         if event.kind == "call" and event.name != "answer":  # a draft answer is unverified
             loop.call_soon_threadsafe(steps.put_nowait, event)
 
@@ -32,10 +31,10 @@ async def answer_events(ask: Ask) -> AsyncIterator[str]:
         while step := await steps.get():
             yield _event("step", {"tool": step.name, "arguments": step.detail})
         yield _event("answer", work.result().to_dict())
-    except RagError as error:
-        yield _event("error", {"error": str(error)})
+    except EXPECTED as error:
+        more = {"model_failed": True} if has_model and isinstance(error, ModelError) else {}
+        yield _event("error", {"error": message_of(error, korean), **more})
     finally:
-        listening = False
         work.cancel()
 
 

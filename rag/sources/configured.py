@@ -2,12 +2,17 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rag.access.rules import AccessRules
+from rag.access.viewer import Viewer
 from rag.settings import Settings
 from rag.sources.dates import Calendar
-from rag.sources.tables import DataTable, read_notes, read_tables
+from rag.sources.tables import DataTable, is_read, read_notes, read_tables
 from rag.sources.web import Web
 
 if TYPE_CHECKING:
@@ -32,14 +37,33 @@ def web_of(settings: Settings) -> Web | None:
     return Web(None if settings.web is True else settings.web) if settings.web else None
 
 
-def open_sources(settings: Settings) -> Sources:
-    """Reads the tables, and says where web searches will go."""
-    if web := web_of(settings):
-        log.warning("Web search terms go to %s.", web.route)
-    calendar = Calendar.of(settings)
-    if settings.tables is None:
-        return Sources(calendar, {}, "", None, web)
-    from rag.sources.queries import Database
+class SourcesCache:
+    """Opens the sources once, the tables only when someone who may read them asks."""
 
-    tables = read_tables(settings.tables)
-    return Sources(calendar, tables, read_notes(settings.tables), Database(tables), web)
+    def __init__(self, settings: Settings, rules: AccessRules) -> None:
+        if web := web_of(settings):
+            log.warning("Web search terms go to %s.", web.route)
+        self._bare = Sources(Calendar.of(settings), {}, "", None, web)
+        self._folder, self._rules = settings.tables, rules
+        self._files: set[Path] = set()
+
+    def of(self, viewer: Viewer | None) -> Sources:
+        """The tables are one database, so a viewer gets all of them or none."""
+        if self._folder is None or (viewer and not self._may_read(viewer, self._folder.absolute())):
+            return self._bare
+        return self._with_tables
+
+    def _may_read(self, viewer: Viewer, folder: Path) -> bool:
+        with suppress(OSError):  # what was read before is still in memory
+            self._files = self._files | set(folder.iterdir())
+        files = [path for path in self._files if is_read(path)]
+        return all(map(viewer.meets, self._rules.needs([folder, *files]).values()))
+
+    @cached_property
+    def _with_tables(self) -> Sources:
+        from rag.sources.queries import Database
+
+        assert self._folder
+        tables = read_tables(self._folder)
+        notes = read_notes(self._folder)
+        return replace(self._bare, tables=tables, notes=notes, database=Database(tables))

@@ -57,13 +57,22 @@ def read_tables(folder: Path) -> dict[str, DataTable]:
     except OSError as error:
         raise UsageError(f"{folder}: {error.strerror}; --tables takes a folder") from None
     for path in paths:
-        if path.suffix.lower() in _SUFFIXES and not path.name.startswith((".", "~$")):
+        if _is_table(path):
             for table in tables_in(path):
                 if (other := tables.setdefault(table.name, table)) is not table:
                     raise RagError(f"{other.file} and {table.file} have one name; rename one")
     if not tables:
         raise UsageError(f"{folder} holds no CSV or Excel file")
     return tables
+
+
+def is_read(path: Path) -> bool:
+    """Whether a file in the tables' folder is taken in."""
+    return _is_table(path) or path.name == _NOTES
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES and not path.name.startswith((".", "~$"))
 
 
 def read_notes(folder: Path) -> str:

@@ -12,7 +12,7 @@ _MOST_CHOICES = 5
 
 def find_document(catalogue: Catalogue, name: str) -> StoredDocument:
     """By its name or a copy's, or by a part of its name or title that only one document has."""
-    name = printable(nfc(name)).strip().replace("\\", "/")
+    name = _plain(name)
     originals = (file.copy_of for file in catalogue.left_out() if file.state.name == name)
     name = next(originals, None) or name
     wanted, documents = squash(name).casefold(), catalogue.documents
@@ -27,6 +27,20 @@ def find_document(catalogue: Catalogue, name: str) -> StoredDocument:
         choices = ", ".join(document.name for document in found[:_MOST_CHOICES])
         raise UsageError(f"{name!r} could mean several files: {choices}")
     raise NotIndexed(f"no indexed file is named {name!r}")
+
+
+def documents_under(catalogue: Catalogue, folder: str) -> list[StoredDocument]:
+    """Those in a folder as their names spell it, and those of which it holds a copy."""
+    prefix = f"{_plain(folder).strip('/')}/"
+    copied = {file.copy_of for file in catalogue.left_out() if file.state.name.startswith(prefix)}
+    found = [d for d in catalogue.documents if d.name.startswith(prefix) or d.name in copied]
+    if not found:
+        raise NotIndexed(f"no indexed file is in a folder named {_plain(folder)!r}")
+    return found
+
+
+def _plain(name: str) -> str:
+    return printable(nfc(name)).strip().replace("\\", "/")
 
 
 def _spellings(document: StoredDocument) -> list[str]:

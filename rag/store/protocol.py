@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
+from rag.access.rules import AccessRules
+from rag.access.viewer import Viewer
 from rag.documents.content import Page, Sentence
 from rag.models.embedders import EmbedderId, Vectors
 from rag.store.stored import (
@@ -33,11 +35,20 @@ class Store(Protocol):
     def workspace(self) -> Path:
         """A local folder for what can be made again, such as OCR results. It is never indexed."""
 
+    @property
+    def access(self) -> AccessRules:
+        """The rules that its snapshots obey."""
+
     def exists(self) -> bool:
         """Whether a writer has ever been opened on it."""
 
-    def snapshot(self, *, may_be_empty: bool = False) -> AbstractContextManager["Snapshot"]:
-        """The index as it is now. NoIndex if there is none, or, unless allowed, no passage."""
+    def snapshot(
+        self, viewer: Viewer | None = None, *, may_be_empty: bool = False
+    ) -> AbstractContextManager["Snapshot"]:
+        """The index as it is now. NoIndex if there is none, or, unless allowed, no passage.
+
+        It holds only what the viewer may see, and ranks only that. With no viewer, it holds all.
+        """
 
     def writer(
         self, *, rebuild: bool = False, may_lose_paths: bool = False
@@ -73,6 +84,10 @@ class Catalogue(Protocol):
 
 class Snapshot(Catalogue, Protocol):
     """One state of an index, which no writer changes. One thread uses it at a time."""
+
+    @property
+    def every_document(self) -> Sequence[StoredDocument]:
+        """The hidden ones too. Only for deciding which edition is in force."""
 
     @property
     def embedded_share(self) -> float:

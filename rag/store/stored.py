@@ -4,17 +4,20 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from rag.documents.content import Facts, Page, Passage
 from rag.documents.dates import date_in_name
 from rag.models.embedders import EmbedderId
+from rag.text.strings import shorten
 
 Scores = dict[int, float]  # by passage id, best first
 StatedEditions = Mapping[str, Mapping[str, str]]  # by a document's path: editions.toml's keys
 Glossaries = Mapping[str, Mapping[str, Sequence[str]]]  # by a file's path: each word's terms
 FileChange = Literal["changed", "missing"]
+
+_LONGEST_TITLE = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,6 +170,16 @@ def effective_day(
     if in_name:
         return in_name, "file name"
     return None, None
+
+
+def name_in_words(name: str) -> str:
+    """A file's name without its folders and its ending, as a title would spell it."""
+    return PurePosixPath(name).stem.replace("_", " ")
+
+
+def title_of(name: str, facts: Facts) -> str:
+    """A document's own title, or else its file's name."""
+    return shorten(facts.title or name_in_words(name), _LONGEST_TITLE)
 
 
 def under_heading(heading: str, text: str) -> str:

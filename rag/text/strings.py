@@ -40,6 +40,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
+def escaped_json(text: str) -> str:
+    """JSON of the same value, with an escape for each character that a terminal would act on."""
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def one_line(text: str) -> str:
     """The text as one printable line, with single spaces."""
     return " ".join(printable(text).split())

@@ -6,8 +6,10 @@ import pytest
 
 from rag import Library
 from rag.serve.api import create_app
-from rag.serve.guard import Access
+from rag.serve.entry import Access
 from tests.support.servers import running
+
+ACCESS = {"host", "allowed_hosts", "token", "admin_token"}
 
 
 @pytest.fixture
@@ -15,8 +17,9 @@ def start(index, tmp_path):
     """Starts a real server over `index`, and returns a client for it."""
     with ExitStack() as stack:
 
-        def run(model="quote", **access):
-            app = create_app(Library(index, model=model), Access(**access), tmp_path / "uploads")
+        def run(model="quote", **options):
+            access = Access(**{name: options.pop(name) for name in ACCESS & options.keys()})
+            app = create_app(Library(index, model=model), access, tmp_path / "uploads", **options)
             url = stack.enter_context(running(app))
             return stack.enter_context(httpx.Client(base_url=url, timeout=60, trust_env=False))
 

@@ -34,7 +34,8 @@ def test_mcp_over_stdio(sample_index, user_environment):
                 return (await client.call_tool(tool, arguments)).structured_content
 
             names = {tool.name for tool in (await client.list_tools()).tools}
-            assert names == {"search", "read_page", "ask", "check", "verify_quote"}
+            reading = {"read_page", "read_clause", "outline", "list_documents"}
+            assert names == {"search", "ask", "check", "verify_quote", *reading}
             assert (await use("search", query="배송지 변경", k=1))["results"][0]["page"] == 2
             assert "제4조" in (await use("read_page", file="환불교환정책.pdf", page=1))["text"]
             assert "30일" in (await use("ask", question=DEFECT_QUESTION))["answer"]

@@ -7,7 +7,6 @@ from rag.answers.services import Services
 from rag.errors import UsageError
 from rag.evidence.clauses import clauses_named, headings_of
 from rag.evidence.evidence import Evidence
-from rag.store.names import find_document
 
 _LONGEST = 12_000  # characters
 _LONGEST_NAME = 100
@@ -30,7 +29,7 @@ def clause_tools(request: Request, run: Run, services: Services) -> list[Callabl
             clause: Its number, such as 제4조 or 별표 1, or words of its heading.
         """
         try:
-            document = request.within or find_document(services.snapshot, file)
+            document = request.within or services.find(file)
         except UsageError as error:
             return f"{error}. Take a name from list_documents."
         found = clauses_named(services.reader, document, clause[:_LONGEST_NAME])
@@ -44,7 +43,7 @@ def clause_tools(request: Request, run: Run, services: Services) -> list[Callabl
             file: The file's name, as search shows it.
         """
         try:
-            document = request.within or find_document(services.snapshot, file)
+            document = request.within or services.find(file)
         except UsageError as error:
             return f"{error}. Take a name from list_documents."
         lines: list[str] = []

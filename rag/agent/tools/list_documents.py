@@ -16,7 +16,7 @@ def list_documents_tool(request: Request, services: Services) -> Callable[..., s
             containing: Optional. Only files whose name or title contains this.
         """
         wanted = squash(nfc(containing)).casefold()
-        held = [request.within] if request.within else services.snapshot.documents
+        held = [request.within] if request.within else services.documents
         documents = [d for d in held if wanted in squash(d.name + d.title).casefold()]
         lines = [listed(services.reader.standing(d)) for d in documents[:_LONGEST_LIST]]
         if len(documents) > _LONGEST_LIST:

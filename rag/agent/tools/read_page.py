@@ -5,7 +5,6 @@ from rag.answers.request import Request
 from rag.answers.run import Run
 from rag.answers.services import Services
 from rag.errors import UsageError
-from rag.store.names import find_document
 
 _LONGEST_PAGE = 12_000  # characters
 
@@ -20,7 +19,7 @@ def read_page_tool(request: Request, run: Run, services: Services) -> Callable[.
         """
         snapshot = services.snapshot
         try:
-            document = request.within or find_document(snapshot, file)
+            document = request.within or services.find(file)
         except UsageError as error:
             return f"{error}. Take a name from list_documents."
         stored = snapshot.page(document.id, page) if 1 <= page <= document.pages else None

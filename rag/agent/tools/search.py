@@ -10,7 +10,6 @@ from rag.evidence.evidence import Evidence
 from rag.evidence.reader import EvidenceReader
 from rag.search.results import Hit
 from rag.search.thresholds import WEAK_MATCH
-from rag.store.names import find_document
 from rag.text.strings import nfc, one_line
 
 _PASSAGES = 6
@@ -32,7 +31,7 @@ def search_tool(request: Request, run: Run, services: Services) -> Callable[...,
         if not terms:
             return "Give some terms to search for."
         try:
-            document = find_document(services.snapshot, file) if file.strip() else None
+            document = services.find(file) if file.strip() else None
         except UsageError as error:
             return f"{error}. Leave `file` out, or take a name from list_documents."
         hits = run.search(services.searcher, terms, _PASSAGES, request.within or document)

@@ -78,9 +78,7 @@ def _amended(
         old, new = editions.before(within), editions.after(within)
         yield from [(old, within)] if old else [(within, new)] if new else []
         return
-    for new in sorted(
-        services.snapshot.documents, key=lambda d: d.effective_date or "", reverse=True
-    ):
+    for new in sorted(services.documents, key=lambda d: d.effective_date or "", reverse=True):
         if (old := editions.before(new)) and services.reader.standing(new).in_force:
             yield old, new
 

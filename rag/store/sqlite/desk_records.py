@@ -1,16 +1,14 @@
 """The desk's records, in a SQLite file of their own."""
 
 import sqlite3
-import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from rag.errors import StoreError
 from rag.store.desk_records import Record, RecordKind, RecordStatus
-from rag.store.sqlite.migration import Step, migrate, statements, version_of
+from rag.store.sqlite.migration import Step, statements
+from rag.store.sqlite.side_file import SideFile
 
 _APPLICATION = 0x52414744  # tells these records from any other SQLite file
 _VERSION_1 = statements(
@@ -28,36 +26,16 @@ class SqliteRecords:
 
     def __init__(self, path: Path) -> None:
         self.location = str(path)
-        self._path = path
-        self._thread = threading.local()
+        self._file = SideFile(
+            path, STEPS, _APPLICATION, "the desk's records", cure="check --records", private=False
+        )
 
     def exists(self) -> bool:
-        try:
-            return self._path.exists()
-        except OSError as error:
-            raise StoreError(f"{self._path}: {error.strerror}") from None
+        return self._file.exists()
 
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
         """Holds the write lock, so that looking for a repeat and adding a record are one step."""
-        if current := getattr(self._thread, "connection", None):
-            yield current
-            return
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise StoreError(f"{self._path}: {error.strerror}") from None
-        try:
-            with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as database:
-                database.execute("BEGIN IMMEDIATE")
-                self._check_format(database)
-                self._thread.connection = database
-                yield database
-                database.execute("COMMIT")
-        except sqlite3.Error as error:
-            raise StoreError(f"{self._path}: {error}; check --records") from None
-        finally:
-            self._thread.connection = None
+        return self._file.transaction()
 
     def find(self, **equal: str | int) -> list[Record]:
         conditions = " AND ".join(f"{column} = :{column}" for column in equal) or "1"
@@ -93,14 +71,6 @@ class SqliteRecords:
                 (status, decided.decided, note, record.id),
             )
         return decided
-
-    def _check_format(self, database: sqlite3.Connection) -> None:
-        is_new = not database.execute("SELECT 1 FROM sqlite_master").fetchone()
-        if not is_new and database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
-            raise StoreError(f"{self._path} does not hold the desk's records; check --records")
-        if version_of(database) > len(STEPS):
-            raise StoreError(f"{self._path} was written by a newer policy-rag; upgrade to read it")
-        migrate(database, STEPS)
 
 
 def _now() -> str:

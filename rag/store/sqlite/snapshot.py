@@ -32,6 +32,10 @@ class SqliteSnapshot(SqliteCatalogue):
         self._vector_cache = vectors
         self._scopes: dict[Filter, Scope] = {}
 
+    @property
+    def every_document(self) -> list[StoredDocument]:
+        return self.documents
+
     @cached_property
     def embedded_share(self) -> float:
         if self.manifest.vectors_current:

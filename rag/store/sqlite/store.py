@@ -6,7 +6,11 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from rag.access.rules import AccessRules
+from rag.access.viewer import Viewer
 from rag.errors import UsageError
+from rag.store.protocol import Snapshot
+from rag.store.restricted import RestrictedSnapshot
 from rag.store.sqlite.catalogue import DocumentCache
 from rag.store.sqlite.connection import FILE_NAME, build_lock, open_for_reading, open_for_writing
 from rag.store.sqlite.failures import explaining_failures, is_damage, no_index
@@ -23,7 +27,7 @@ class SqliteStore:
     """`Store` in a folder, which is also its workspace."""
 
     def __init__(self, folder: Path) -> None:
-        self.workspace = folder
+        self.workspace, self.access = folder, AccessRules(folder / "access.json")
         self._documents, self._vectors = DocumentCache(), VectorCache(folder)
 
     def exists(self) -> bool:
@@ -31,13 +35,15 @@ class SqliteStore:
             return (self.workspace / FILE_NAME).exists()
 
     @contextmanager
-    def snapshot(self, *, may_be_empty: bool = False) -> Iterator[SqliteSnapshot]:
+    def snapshot(
+        self, viewer: Viewer | None = None, *, may_be_empty: bool = False
+    ) -> Iterator[Snapshot]:
         folder = self.workspace
         with explaining_failures(folder), closing(open_for_reading(folder)) as connection:
             snapshot = SqliteSnapshot(connection, self._documents, self._vectors)
             if not snapshot.manifest.passages and not may_be_empty:
                 raise no_index(folder)
-            yield snapshot
+            yield RestrictedSnapshot(snapshot, viewer, self.access) if viewer else snapshot
 
     @contextmanager
     def writer(

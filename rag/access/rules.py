@@ -1,0 +1,103 @@
+"""The access rules of one index, read from the folders as they are now."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from rag.access.memory import RuleMemory
+from rag.access.reading import RuleReading, is_there
+from rag.access.viewer import Needs
+from rag.paths import as_text
+
+log = logging.getLogger(__name__)
+
+FRESH_SECONDS = 1.0  # for which one look at the folders is trusted
+
+
+@dataclass(frozen=True, order=True)
+class BrokenRule:
+    """A rule file that cannot be read, and so closes what it governs."""
+
+    path: Path
+    cause: str
+
+    def __str__(self) -> str:
+        return (
+            f"{as_text(str(self.path))}: {self.cause}. "
+            "Until it is mended, only admins see what it governs"
+        )
+
+
+class AccessRules:
+    """Says what paths need of their readers. Many threads may share it."""
+
+    def __init__(self, memory: Path) -> None:
+        self._memory = RuleMemory(memory)
+        self._lock = threading.Lock()
+        self._reading = RuleReading({})
+        self._remembered: dict[Path, Needs] | None = None
+        self._needs: dict[Path, Needs] = {}
+        self._revision, self._fresh_until = "", 0.0
+        self._told: set[BrokenRule] = set()
+
+    def needs(self, paths: Iterable[Path], revision: str | None = None) -> dict[Path, Needs]:
+        """For each absolute path. Under another revision of the index the rules are read again."""
+        with self._lock:
+            revision = self._revision if revision is None else revision
+            is_stale = revision != self._revision or time.monotonic() >= self._fresh_until
+            if is_stale:
+                self._look_again(revision)
+            found = {path: self._needs_of(path) for path in paths}
+            if is_stale:
+                self._fresh_until = time.monotonic() + FRESH_SECONDS
+            if self._remembered is not None:
+                self._remember(self._remembered | self._reading.seen)
+            self._warn()
+            return found
+
+    def problems(self) -> list[BrokenRule]:
+        """Those above the paths just asked about."""
+        with self._lock:
+            return self._problems()
+
+    def settle(self, paths: Iterable[Path]) -> None:
+        """For a build: remembers the rules of these paths, and of no others."""
+        with self._lock:
+            self._look_again("")
+            # A file that is missing keeps what it needed, whatever becomes of the folders above.
+            needed = {path: self._needs_of(path) for path in paths}
+            missing = {p: needs for p, needs in needed.items() if needs and not is_there(p)}
+            self._remember(self._reading.seen | missing)
+            self._warn()
+
+    def forget(self) -> None:
+        """Makes the next question read the rules again, as after changing one."""
+        with self._lock:
+            self._fresh_until = 0.0
+
+    def _look_again(self, revision: str) -> None:
+        self._remembered = self._memory.load()
+        self._reading, self._needs = RuleReading(self._remembered), {}
+        self._revision, self._fresh_until = revision, 0.0
+
+    def _needs_of(self, path: Path) -> Needs:
+        if (needs := self._needs.get(path)) is None:
+            needs = self._needs[path] = self._reading.needs(path)
+        return needs
+
+    def _remember(self, places: dict[Path, Needs]) -> None:
+        if places != self._remembered:
+            self._memory.save(places)
+            self._remembered = places
+
+    def _problems(self) -> list[BrokenRule]:
+        return sorted(BrokenRule(*problem) for problem in self._reading.problems.items())
+
+    def _warn(self) -> None:
+        problems = set(self._problems())
+        for problem in sorted(problems - self._told):
+            log.warning("warning: %s", problem)
+        self._told = problems

@@ -1,0 +1,87 @@
+import argparse
+from typing import TYPE_CHECKING
+
+from rag.cli import common
+from rag.errors import UsageError
+from rag.paths import as_text
+
+if TYPE_CHECKING:
+    from rag.store.accounts import Account, Accounts
+
+
+def add_to(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "users", "manage the accounts of rag serve")
+    parser.add_argument(
+        "action",
+        choices=["add", "list", "change", "token", "remove"],
+        help="add prints the token, once; change sets the groups and role anew; token replaces it",
+    )
+    parser.add_argument("name", nargs="?", type=as_text, metavar="NAME")
+    parser.add_argument(
+        "--group",
+        type=as_text,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="G",
+        help="a group that access.toml may name",
+    )
+    parser.add_argument(
+        "--admin", action="store_true", help="sees everything, changes documents, reads Insights"
+    )
+    common.add_json_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from rag.store.accounts import Account, checked_groups, checked_name
+
+    action, accounts = options.action, common.open_accounts(options)
+    if (options.group or options.admin) and action not in ("add", "change"):
+        raise UsageError("--group and --admin go with add and change")
+    if (options.name is None) != (action == "list"):
+        raise UsageError(f"rag users {action} takes {'no' if options.name else 'a'} NAME")
+    if action == "list":
+        _list(accounts, as_json=options.json)
+        return common.DONE
+    account = Account(checked_name(options.name), checked_groups(options.group), options.admin)
+    if action == "add":
+        _show_token(accounts.add(account), account.name, as_json=options.json)
+    elif action == "token":
+        _show_token(accounts.replace_token(account.name), account.name, as_json=options.json)
+    elif action == "change":
+        accounts.change(account)
+        common.notice(_line(account))
+    else:
+        accounts.remove(account.name)
+        common.notice(f"Removed {account.name}.")
+    return common.DONE
+
+
+def _show_token(token: str, name: str, *, as_json: bool) -> None:
+    common.notice(f"The token of {name}. It is stored only as a hash, and is not shown again:")
+    if as_json:
+        common.show_json({"name": name, "token": token})
+    else:
+        common.show(token)
+
+
+def _list(accounts: "Accounts", *, as_json: bool) -> None:
+    from dataclasses import asdict
+
+    listed = accounts.listed()
+    if as_json:
+        common.show_json({"users": [asdict(account) for account in listed]})
+    elif listed:
+        common.show("\n".join(map(_line, listed)))
+    else:
+        common.notice("There are no accounts. Add one with: rag users add NAME --group G")
+
+
+def _line(account: "Account") -> str:
+    facts = [
+        f"groups: {', '.join(account.groups)}" if account.groups else "no groups",
+        "admin" if account.is_admin else None,
+        account.expires and f"signed in through the provider until {account.expires}",
+    ]
+    return f"{account.name}  ({'; '.join(filter(None, facts))})"

@@ -1,0 +1,70 @@
+"""JSON replies, and a failure as one line in the words of whoever asked."""
+
+import json
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, HTTPConnection
+from starlette.responses import JSONResponse, Response
+
+from rag import errors
+from rag.serve.page_wording import error_for_page
+from rag.serve.refusals import Refusal
+from rag.text.strings import escaped_json
+
+EXPECTED = (errors.RagError, HTTPException, RequestValidationError, OSError, ClientDisconnect)
+
+_STATUSES = (
+    (RequestValidationError, 422),
+    (errors.NotIndexed, 404),
+    (errors.UsageError, 400),
+    (errors.DocumentError, 422),
+    (errors.IndexBusy, 409),
+    (errors.ModelError, 502),
+    (errors.RagError, 503),
+    (OSError, 507),
+    (ClientDisconnect, 400),
+)
+
+
+class JsonReply(JSONResponse):
+    """JSON that is safe to print: a character that reverses or moves text is escaped."""
+
+    def render(self, content: Any) -> bytes:
+        return escaped_json(json.dumps(content, ensure_ascii=False, separators=(",", ":"))).encode()
+
+
+def page_is_korean(request: HTTPConnection) -> bool | None:
+    """None unless the request comes from the web page."""
+    return {"ko": True, "en": False}.get(request.headers.get("x-page-language", ""))
+
+
+def problem(request: HTTPConnection, error: Exception) -> Response:
+    """The reply to a request that failed."""
+    body = {"error": message_of(error, page_is_korean(request))}
+    if isinstance(error, HTTPException):
+        return JsonReply(body, error.status_code, error.headers)
+    return JsonReply(body, next((code for kind, code in _STATUSES if isinstance(error, kind)), 500))
+
+
+def message_of(error: Exception, korean: bool | None) -> str:
+    """For the page in its language, or with None, for a program."""
+    if korean is not None:
+        return (
+            error.for_page(korean) if isinstance(error, Refusal) else error_for_page(error, korean)
+        )
+    if isinstance(error, HTTPException):
+        return error.detail
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return f"{first['loc'][-1]!s}: {first['msg']}"
+    if isinstance(error, OSError):
+        return f"the server's disk failed: {error.strerror}"
+    return str(error) if isinstance(error, EXPECTED) else "the server failed; its log says why"
+
+
+def download(data: bytes, name: str) -> Response:
+    """A file that the browser saves, and never shows."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(data, media_type="application/octet-stream", headers=headers)

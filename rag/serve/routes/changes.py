@@ -1,0 +1,107 @@
+"""Changing documents. The guard has refused whoever may not."""
+
+import logging
+import secrets
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, TypeVar
+
+import anyio
+from fastapi import APIRouter, Query, Request
+
+from rag.errors import IndexBusy, NoIndex, StoreError, UsageError
+from rag.indexing.replacing import state_successor
+from rag.serve import schemas
+from rag.serve.callers import Asker, Caller
+from rag.serve.refusals import Refusal
+from rag.serve.routes.documents import document_for
+from rag.serve.service import Service, api_router
+from rag.store.accounts import checked_groups
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+GroupList = Annotated[list[str] | None, Query(description="Repeat it for each group.")]
+
+_BINARY = {"requestBody": {"content": {"application/octet-stream": {}}, "required": True}}
+
+
+def router_of(service: Service) -> APIRouter:
+    router, uploads, engine = api_router(), service.uploads, service.engine
+
+    async def change(caller: Caller, work: Callable[[], T], *, queue: bool = False) -> T:
+        """The page's changes wait their turn. A program's are refused meanwhile, unless it asks."""
+        waits = queue or caller.korean is not None
+        changing = partial(_change, service, caller, work, waits)
+        return await (service.queued_changes.run if waits else anyio.to_thread.run_sync)(changing)
+
+    @router.put("/documents/{name:path}", status_code=201, openapi_extra=_BINARY)
+    async def upload(
+        caller: Asker,
+        name: str,
+        request: Request,
+        group: GroupList = None,
+        replace: bool = True,
+        queue: bool = False,
+    ) -> schemas.Document:
+        """The body is the file itself. The reply comes when it is indexed."""
+        target, groups = uploads.path_for(name), _groups(caller, group) if group else ()
+        uploads.folder.mkdir(parents=True, exist_ok=True)
+        received = uploads.folder / f".{secrets.token_hex(8)}.part"  # hidden, so never indexed
+        adding = partial(
+            uploads.add, received, target, caller.viewer, groups=groups, replace=replace
+        )
+        try:
+            async with await anyio.open_file(received, "wb") as file:
+                async for chunk in request.stream():
+                    await file.write(chunk)
+            entry = await change(caller, adding, queue=queue)
+        finally:
+            received.unlink(missing_ok=True)
+        return document_for(caller, entry, service)
+
+    @router.delete("/documents/{name:path}", status_code=204)
+    async def remove(caller: Asker, name: str) -> None:
+        """Removes a document from the index. Only an uploaded file is also deleted."""
+        await change(caller, partial(uploads.remove, name, caller.viewer))
+
+    @router.put("/groups", status_code=204)
+    async def set_groups(caller: Asker, file: str, group: GroupList = None) -> None:
+        """Says who may read an upload. With no group, everyone may."""
+        await change(caller, partial(uploads.set_groups, file, _groups(caller, group or [])))
+
+    @router.put("/replacements", status_code=204)
+    async def state_replacement(caller: Asker, old: str, new: str) -> None:
+        """Says that one indexed file replaces another, from its effective date or else at once."""
+        await change(caller, partial(state_successor, engine.store, old, new, caller.viewer))
+
+    @router.delete("/replacements", status_code=204)
+    async def undo_replacement(caller: Asker, old: str) -> None:
+        """Takes back what was said to replace a file."""
+        await change(caller, partial(state_successor, engine.store, old, None, caller.viewer))
+
+    @router.put("/glossary", status_code=204)
+    async def add_glossary_word(caller: Asker, word: str, term: str) -> None:
+        """From now on, a question with `word` is also searched for `term`."""
+        await change(caller, partial(engine.add_glossary_word, word, term, uploads.folder))
+
+    return router
+
+
+def _change(service: Service, caller: Caller, work: Callable[[], T], waits: bool) -> T:
+    try:
+        return service.uploads.change(work, wait=waits)
+    except StoreError as error:
+        # A build reads every folder, so its complaint may name a hidden file.
+        if isinstance(error, IndexBusy | NoIndex) or not service.hides_anything_from(caller):
+            raise
+        log.warning("error: %s", error)
+        raise Refusal("build") from None
+
+
+def _groups(caller: Caller, given: list[str]) -> tuple[str, ...]:
+    caller.must_be_admin()
+    try:
+        return checked_groups(given)
+    except UsageError:
+        raise Refusal("groups") from None

@@ -1,0 +1,76 @@
+"""What is indexed, as the caller sees it."""
+
+from datetime import date
+from pathlib import Path
+
+from fastapi import APIRouter
+
+from rag.access.viewer import in_order
+from rag.editions.listing import DocumentInfo
+from rag.errors import NoIndex, UsageError
+from rag.serve import schemas
+from rag.serve.callers import Asker, Caller
+from rag.serve.page_warnings import problem_for_page
+from rag.serve.page_wording import note_for_page
+from rag.serve.refusals import Refusal
+from rag.serve.service import Service, api_router
+from rag.store.accounts import account_named
+
+
+def router_of(service: Service) -> APIRouter:
+    router, engine = api_router(), service.engine
+
+    @router.get("/health")
+    def health() -> schemas.Health:
+        """Needs no token."""
+        return schemas.Health(status="ok" if engine.has_passages() else "no_index")
+
+    @router.get("/documents")
+    def documents(
+        caller: Asker, as_of: date | None = None, user: str | None = None
+    ) -> schemas.Documents:
+        """What is indexed, what was skipped and why, and how far an upload has got.
+
+        An admin may name a `user`, to list what they see.
+        """
+        viewer = caller.viewer
+        if user is not None:
+            caller.must_be_admin()
+            try:
+                viewer = account_named(service.accounts, user).viewer
+            except UsageError:
+                raise Refusal("no_user") from None
+        try:
+            listed = engine.documents(as_of, viewer)
+            needs, problems = engine.access() if caller.is_admin else ({}, [])
+        except NoIndex:
+            listed, needs, problems = [], {}, []
+        entries = [document_for(caller, entry, service) for entry in listed]
+        for entry, shown in zip(listed, entries, strict=True):
+            shown.access = in_order(needs.get(Path(entry.path), frozenset()))
+        step = service.uploads.progress if caller.may_edit or not caller.has_accounts else None
+        return schemas.Documents(
+            documents=entries,
+            indexing=schemas.Progress(stage=step[0], done=step[1], total=step[2]) if step else None,
+            editing=caller.editing,
+            model=service.library.model_name,
+            model_host=engine.model_host(),
+            as_of=engine.day(as_of),
+            access_problems=[
+                str(problem) if caller.korean is None else problem_for_page(problem, caller.korean)
+                for problem in problems
+            ],
+        )
+
+    return router
+
+
+def document_for(caller: Caller, entry: DocumentInfo, service: Service) -> schemas.Document:
+    """An entry without its place on the disk. Only an admin is told an upload's groups."""
+    shown, path = schemas.Document.model_validate(entry), Path(entry.path)
+    shown.is_upload = path.parent == service.uploads.folder
+    if shown.is_upload and caller.is_admin:
+        shown.groups = service.uploads.groups_of(path)
+    if entry.note and caller.korean is not None:
+        shown.note = note_for_page(entry.note, caller.korean)
+    return shown

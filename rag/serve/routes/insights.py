@@ -1,0 +1,35 @@
+"""What people ask."""
+
+from functools import partial
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from rag.insights.export import exported
+from rag.insights.report import Insights, insights_of
+from rag.serve.callers import Asker
+from rag.serve.refusals import Refusal
+from rag.serve.replies import download
+from rag.serve.service import Service, api_router
+
+DayCount = Annotated[int, Query(ge=1, le=3660)]
+
+
+def router_of(service: Service) -> APIRouter:
+    router, log, report = api_router(), service.logging.questions, service.reporting.run
+
+    def permitted(caller: Asker) -> None:
+        if not service.shows_insights_to(caller):
+            raise Refusal("admin")
+
+    @router.get("/insights", dependencies=[Depends(permitted)])
+    async def insights(days: DayCount = 30) -> Insights:
+        """For an admin: what `rag insights --json` prints."""
+        return await report(partial(insights_of, log, service.library, days))
+
+    @router.get("/insights/export", dependencies=[Depends(permitted)], response_class=Response)
+    async def export(days: DayCount = 30, kind: Literal["jsonl", "csv"] = "jsonl") -> Response:
+        """For an admin: the questions, for `rag eval` or for a spreadsheet."""
+        return download(await report(partial(exported, log, days, kind)), f"questions.{kind}")
+
+    return router

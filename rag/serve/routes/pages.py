@@ -1,0 +1,119 @@
+"""Reading a document: a page, an outline, a part, and what changed between two."""
+
+from functools import partial
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from rag.answers.amendments.tables import as_docx, as_html
+from rag.answers.amendments.wording import Amendment
+from rag.answers.run import Run
+from rag.editions.changes import changes_between
+from rag.errors import NoIndex
+from rag.evidence.examples import example_questions
+from rag.evidence.pages import PageView
+from rag.evidence.reader_view import ReaderView, reader_view_of
+from rag.serve import schemas
+from rag.serve.callers import Asker, Caller
+from rag.serve.page_warnings import warning_for_page
+from rag.serve.replies import download
+from rag.serve.service import Service, api_router
+from rag.store.names import find_document
+from rag.text.strings import nfc
+
+
+def router_of(service: Service) -> APIRouter:
+    router, engine, read = api_router(), service.engine, service.reading.run
+
+    @router.get("/page")
+    async def page(
+        caller: Asker,
+        file: str,
+        page: int | None = None,
+        quote: str = "",
+        sentence: int | None = None,
+        last_sentence: int | None = None,
+    ) -> PageView:
+        """A page's text, and where a quote stands in it and on its image."""
+        library = service.library_of(caller)
+        return await read(
+            lambda: library.read_page(
+                file, page, quote=quote, sentence=sentence, last_sentence=last_sentence
+            )
+        )
+
+    @router.get("/page/image", response_class=Response)
+    async def page_image(caller: Asker, file: str, page: int) -> Response:
+        """A page of an indexed PDF, as PNG."""
+        image = await read(partial(service.library_of(caller).page_image, file, page))
+        return Response(image, media_type="image/png")
+
+    @router.get("/outline")
+    async def outline(caller: Asker, file: str) -> schemas.OutlineReply:
+        """A document's headings, in order."""
+        headings = await read(partial(service.library_of(caller).outline, file))
+        return schemas.OutlineReply(headings=headings)
+
+    @router.get("/reader")
+    async def reader(
+        caller: Asker,
+        file: str,
+        part: int | None = None,
+        quote: str = "",
+        sentence: int | None = None,
+        last_sentence: int | None = None,
+    ) -> ReaderView:
+        """A part of a document as headings, paragraphs and rows, with a clause marked."""
+
+        def view() -> ReaderView:
+            with engine.store.snapshot(caller.viewer) as snapshot:
+                document = find_document(snapshot, file)
+                return reader_view_of(
+                    snapshot,
+                    document,
+                    part,
+                    nfc(quote),
+                    sentence=sentence,
+                    last_sentence=last_sentence,
+                )
+
+        return await read(view)
+
+    @router.get("/examples")
+    async def examples(caller: Asker) -> schemas.ExamplesReply:
+        """Questions to begin with, from the headings of the caller's documents."""
+
+        def questions() -> list[str]:
+            try:
+                with engine.services(Run(), viewer=caller.viewer) as services:
+                    return example_questions(services.reader, caller.korean)
+            except NoIndex:
+                return []
+
+        return schemas.ExamplesReply(questions=await read(questions))
+
+    def compared(old: str, new: str, caller: Caller) -> Amendment:
+        before, after = (engine.edition(name, caller.viewer) for name in (old, new))
+        return Amendment(before, after, changes_between(before, after))
+
+    @router.get("/diff")
+    async def diff(caller: Asker, old: str, new: str) -> schemas.DiffReply:
+        """What changed from one indexed document to another."""
+        amendment, korean = await read(partial(compared, old, new, caller)), caller.korean
+        return schemas.DiffReply(
+            changes=[schemas.ClauseChange.model_validate(change) for change in amendment.changes],
+            warnings=[
+                note.text(amendment.korean) if korean is None else warning_for_page(note, korean)
+                for note in amendment.warnings()
+            ],
+        )
+
+    @router.get("/diff/table", response_class=Response)
+    async def diff_table(
+        caller: Asker, old: str, new: str, kind: Literal["docx", "html"] = "docx"
+    ) -> Response:
+        """The same as a table of old and new clauses (신구조문대비표), to download."""
+        as_table = as_docx if kind == "docx" else as_html
+        return download(await read(lambda: as_table(compared(old, new, caller))), f"changes.{kind}")
+
+    return router

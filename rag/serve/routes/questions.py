@@ -1,0 +1,128 @@
+"""Asking, checking, searching, and rating an answer."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
+
+from rag.answers.answer import Answer
+from rag.answers.run import Event, Run
+from rag.engine import Inquiry
+from rag.errors import ModelError
+from rag.serve import schemas
+from rag.serve.callers import Asker, Caller
+from rag.serve.page_warnings import warning_for_page
+from rag.serve.page_wording import reason_for_page
+from rag.serve.refusals import Refusal
+from rag.serve.service import Service, api_router
+from rag.serve.streaming import answer_events
+from rag.settings import QUOTE
+
+QUESTION_ID = "X-Question-Id"
+
+
+def router_of(service: Service) -> APIRouter:
+    router = api_router()
+
+    def has_model(body: schemas.AskRequest) -> bool:
+        return not body.quote and service.library.model_name != QUOTE
+
+    async def answer(
+        request: Request,
+        body: schemas.AskRequest,
+        caller: Caller,
+        id: str | None,
+        report: Callable[[Event], None] | None,
+    ) -> Answer:
+        workers = service.waiting_on_model if has_model(body) else service.searching
+        answered = await workers.run_for(request, partial(_ask, service, body, caller, id, report))
+        # A model may take minutes, in which the account may have been removed or changed.
+        if (await service.callers.of(request)).account != caller.account:
+            raise Refusal("token")
+        return answered
+
+    @router.post("/ask")
+    async def ask(
+        body: schemas.AskRequest, caller: Asker, request: Request, response: Response
+    ) -> Answer:
+        """An answer whose citations have been checked, as `rag ask --json` prints it."""
+        service.cap.count(caller)
+        if id := service.logging.new_id():
+            response.headers[QUESTION_ID] = id
+        return await answer(request, body, caller, id, None)
+
+    @router.post("/ask/stream", response_class=StreamingResponse)
+    async def ask_streamed(body: schemas.AskRequest, caller: Asker, request: Request) -> Response:
+        """Server-sent events: a `step` for each tool call, then `answer` or `error`."""
+        service.cap.count(caller)
+        headers = {"X-Accel-Buffering": "no"}  # else nginx holds the steps back
+        if id := service.logging.new_id():
+            headers[QUESTION_ID] = id
+        asking = partial(answer, request, body, caller, id)
+        events = answer_events(asking, caller.korean, has_model=has_model(body))
+        return StreamingResponse(events, headers=headers, media_type="text/event-stream")
+
+    @router.post("/check")
+    async def check(
+        body: schemas.CheckRequest, caller: Asker, request: Request
+    ) -> schemas.CheckReply:
+        """What the documents make of each sentence, as `rag check --json` prints it."""
+        workers = service.searching
+        if service.engine.settings.judge:
+            service.cap.count(caller)
+            workers = service.waiting_on_model
+        checking = partial(service.library_of(caller).check, body.text, as_of=body.as_of)
+        findings = await workers.run_for(request, checking)
+        if (korean := caller.korean) is not None:
+            findings = [
+                replace(f, reason=f.reason and reason_for_page(f.reason, korean)) for f in findings
+            ]
+        return schemas.CheckReply(findings=findings)
+
+    @router.get("/search")
+    async def search(
+        caller: Asker,
+        q: str,
+        k: int = 5,
+        file: str | None = None,
+        folder: str | None = None,
+        as_of: date | None = None,
+    ) -> schemas.SearchReply:
+        """The best passages, with no language model."""
+        library = service.library_of(caller)
+        searching = partial(library.search, q, k=k, file=file, folder=folder, as_of=as_of)
+        return schemas.SearchReply(query=q, results=await service.searching.run(searching))
+
+    @router.post("/feedback", status_code=204)
+    def rate(body: schemas.Feedback) -> None:
+        """A thumb and a comment, on the answer that came with this X-Question-Id."""
+        logging = service.logging
+        if not (logging.is_on and logging.questions.rate(body.id, body.thumb, body.comment)):
+            raise Refusal("not_logged")
+
+    return router
+
+
+def _ask(
+    service: Service,
+    body: schemas.AskRequest,
+    caller: Caller,
+    id: str | None,
+    report: Callable[[Event], None] | None,
+) -> Answer:
+    history = [(turn.question, turn.answer) for turn in body.history]
+    files = [*filter(None, [body.file]), *body.files] or None
+    inquiry = Inquiry(body.question, caller.viewer, files, body.folder, body.as_of, history)
+    run = Run(report)
+    try:
+        answer = service.engine.ask(inquiry, run, by_quoting=body.quote)
+    except ModelError:
+        service.logging.record(id, body.question, None, caller)
+        raise
+    service.logging.record(id, answer.question, answer, caller)
+    if (korean := caller.korean) is None:
+        return answer
+    return replace(answer, warnings=tuple(warning_for_page(note, korean) for note in run.warnings))

@@ -1,0 +1,72 @@
+"""The way to the provider and back, and signing out."""
+
+import logging
+from datetime import UTC, datetime, timedelta
+
+import anyio
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from rag.errors import RagError
+from rag.serve import schemas
+from rag.serve.cookies import ATTEMPT, SIGN_IN, cookie_of, set_cookie
+from rag.serve.service import Service, api_router
+
+log = logging.getLogger(__name__)
+
+_ATTEMPT_SECONDS = 600
+
+
+def router_of(service: Service) -> APIRouter:
+    router, api = APIRouter(), api_router()
+    provider, accounts = service.provider, service.accounts
+
+    def home(request: Request) -> str:
+        """The guard has checked the Host."""
+        stated = provider.settings.public_url if provider else None
+        return f"{(stated or str(request.base_url)).rstrip('/')}/"
+
+    def failed(request: Request, error: RagError) -> Response:
+        log.warning("error: a sign-in failed: %s", error)
+        return RedirectResponse(f"{home(request)}#sign-in-failed", 303)
+
+    @api.post("/sign-out")
+    async def sign_out(request: Request, response: Response) -> schemas.SignedOut:
+        """Ends a provider's sign-in here. `next` is where the provider ends its own."""
+        if not (provider and (token := cookie_of(request, SIGN_IN))):
+            return schemas.SignedOut(next=None)
+        await anyio.to_thread.run_sync(accounts.sign_out, token)
+        set_cookie(request, response, SIGN_IN, "", 0)
+        return schemas.SignedOut(next=await provider.sign_out_address(home(request)))
+
+    router.include_router(api)
+    if provider is None:
+        return router
+
+    @router.get("/auth/login", include_in_schema=False)
+    async def login(request: Request) -> Response:
+        try:
+            address, attempt = await provider.begin(f"{home(request)}auth/callback")
+        except RagError as error:
+            return failed(request, error)
+        response = RedirectResponse(address, 303)
+        set_cookie(request, response, ATTEMPT, attempt, _ATTEMPT_SECONDS)
+        return response
+
+    @router.get("/auth/callback", include_in_schema=False)
+    async def callback(request: Request) -> Response:
+        lasting = timedelta(hours=provider.settings.hours)
+        try:
+            account = await provider.finish(
+                f"{home(request)}auth/callback", request.query_params, cookie_of(request, ATTEMPT)
+            )
+            until = datetime.now(UTC) + lasting
+            token = await anyio.to_thread.run_sync(accounts.sign_in, account, until)
+        except RagError as error:
+            return failed(request, error)
+        response = RedirectResponse(home(request), 303)
+        set_cookie(request, response, SIGN_IN, token, round(lasting.total_seconds()))
+        set_cookie(request, response, ATTEMPT, "", 0)
+        return response
+
+    return router

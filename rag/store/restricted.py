@@ -1,0 +1,141 @@
+"""A snapshot as one viewer sees it. Any store's snapshot can be wrapped in it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from rag.access.rules import AccessRules
+from rag.access.viewer import Viewer
+from rag.documents.content import Page, Sentence
+from rag.models.embedders import Vectors
+from rag.store.protocol import Snapshot
+from rag.store.sight import sight_of
+from rag.store.stored import (
+    Choices,
+    FileChange,
+    Filter,
+    FlaggedPage,
+    LeftOutFile,
+    Manifest,
+    Scores,
+    StoredDocument,
+    StoredPassage,
+)
+from rag.text.terms import terms_of
+
+
+class RestrictedSnapshot:
+    """`Snapshot` in which a hidden document is one that does not exist."""
+
+    def __init__(self, whole: Snapshot, viewer: Viewer, rules: AccessRules) -> None:
+        self._whole, self._sight = whole, sight_of(whole, viewer, rules)
+        self._visible = self._sight.documents
+        self._hidden = frozenset(d.id for d in whole.documents if d.id not in self._visible)
+        self.documents = sorted(self._visible.values(), key=lambda document: document.name)
+        self.manifest = self._own_manifest(whole.manifest)
+
+    @property
+    def every_document(self) -> Sequence[StoredDocument]:
+        return self._whole.documents
+
+    @property
+    def embedded_share(self) -> float:
+        return self._whole.embedded_share
+
+    def left_out(self) -> list[LeftOutFile]:
+        return self._sight.left_out
+
+    def flagged_pages(self) -> list[FlaggedPage]:
+        return [
+            page._replace(document=self._visible[page.document.id])
+            for page in self._whole.flagged_pages()
+            if page.document.id in self._visible
+        ]
+
+    def passages(self, ids: Sequence[int]) -> list[StoredPassage]:
+        return self._shown(self._whole.passages(ids))
+
+    def by_keywords(self, terms: Sequence[str], limit: int, among: Filter) -> Scores:
+        scores = self._whole.by_keywords(terms, limit, self._narrowed(among))
+        own = self._terms_of_stand_ins(list(scores))
+        return {
+            passage: score
+            for passage, score in scores.items()
+            if passage not in own or any(f" {term} " in own[passage] for term in terms)
+        }
+
+    def holding(self, phrases: Sequence[Sequence[str]], limit: int, among: Filter) -> list[int]:
+        ids = self._whole.holding(phrases, limit, self._narrowed(among))
+        own = self._terms_of_stand_ins(ids)
+        return [
+            passage
+            for passage in ids
+            if passage not in own or all(f" {' '.join(p)} " in own[passage] for p in phrases)
+        ]
+
+    def by_vector(self, vector: Vectors, limit: int, among: Filter) -> Scores:
+        return self._whole.by_vector(vector, limit, self._narrowed(among))
+
+    def passages_from(self, document: int, sentence: int, limit: int) -> list[StoredPassage]:
+        return self._shown(self._whole.passages_from(document, sentence, limit))
+
+    def sentences(self, document: int, first: int, last: int) -> list[Sentence]:
+        return self._whole.sentences(document, first, last) if document in self._visible else []
+
+    def sentences_on(self, document: int, page: int) -> list[Sentence]:
+        return self._whole.sentences_on(document, page) if document in self._visible else []
+
+    def openings(self, document: int, label: str) -> list[Sentence]:
+        return self._whole.openings(document, label) if document in self._visible else []
+
+    def page(self, document: int, number: int) -> Page | None:
+        return self._whole.page(document, number) if document in self._visible else None
+
+    def pages_holding(
+        self, text: str, limit: int, among: Filter
+    ) -> list[tuple[StoredDocument, int]]:
+        found = self._whole.pages_holding(text, limit, self._narrowed(among))
+        return [(self._visible[document.id], number) for document, number in found]
+
+    def file_change(self, document: StoredDocument) -> FileChange | None:
+        own = self._visible.get(document.id)
+        return self._whole.file_change(own) if own else "missing"
+
+    def open_file(self, document: StoredDocument) -> BinaryIO:
+        if document.id not in self._visible:
+            raise FileNotFoundError
+        return self._whole.open_file(self._visible[document.id])
+
+    def _narrowed(self, among: Filter) -> Filter:
+        return replace(among, without=among.without | self._hidden) if self._hidden else among
+
+    def _shown(self, passages: list[StoredPassage]) -> list[StoredPassage]:
+        shown = []
+        for passage in passages:
+            if own := self._visible.get(passage.document.id):
+                heading = own.title + passage.heading.removeprefix(passage.document.title)
+                shown.append(replace(passage, document=own, heading=heading))
+        return shown
+
+    def _terms_of_stand_ins(self, ids: list[int]) -> dict[int, str]:
+        """A copy's passages are also indexed under the hidden file's name, which must not match."""
+        if not self._sight.stand_ins:
+            return {}
+        return {
+            p.id: " ".join(["", *terms_of(p.heading), "|", *terms_of(p.text), ""])
+            for p in self.passages(ids)
+            if p.document.id in self._sight.stand_ins
+        }
+
+    def _own_manifest(self, whole: Manifest) -> Manifest:
+        paths = {document.path for document in self.documents}
+        replaced = whole.choices.replaced_by.items()
+        return Manifest(
+            glossaries=self._sight.glossaries,
+            choices=Choices(replaced_by={a: b for a, b in replaced if {Path(a), Path(b)} <= paths}),
+            embedder=whole.embedder,
+            dimension=whole.dimension,
+            passages=whole.passages,
+            revision=whole.revision,
+        )

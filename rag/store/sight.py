@@ -1,0 +1,66 @@
+"""Works out which of an index's files one viewer sees."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rag.access.rules import AccessRules
+from rag.access.viewer import Needs, Viewer
+from rag.store.protocol import Catalogue
+from rag.store.stored import Glossaries, LeftOutFile, StoredDocument, title_of
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What one viewer sees. Nothing in it names a hidden file."""
+
+    documents: dict[int, StoredDocument]  # by id
+    stand_ins: set[int]  # hidden documents that are shown as a copy which the viewer may read
+    left_out: list[LeftOutFile]
+    glossaries: Glossaries
+
+
+def needs_in(index: Catalogue, rules: AccessRules) -> dict[Path, Needs]:
+    """What each file that an index knows of needs of its readers."""
+    paths = [
+        *(document.path for document in index.documents),
+        *(file.path for file in index.left_out()),
+        *map(Path, index.manifest.glossaries),
+    ]
+    return rules.needs(paths, index.manifest.revision)
+
+
+def sight_of(index: Catalogue, viewer: Viewer, rules: AccessRules) -> Sight:
+    """Access belongs to a path, so a public copy of a restricted file stays public."""
+    allowed = {path for path, needs in needs_in(index, rules).items() if viewer.meets(needs)}
+    glossaries = {p: words for p, words in index.manifest.glossaries.items() if Path(p) in allowed}
+    sight = Sight({d.id: d for d in index.documents if d.path in allowed}, set(), [], glossaries)
+    left_out = index.left_out()
+    indexed = {document.name: document for document in index.documents}
+    skipped = {file.state.name: file for file in left_out if file.reason}
+    for file in (file for file in left_out if file.path in allowed):
+        original = indexed.get(file.copy_of or "")
+        if original and original.digest == file.state.digest:
+            if shown := sight.documents.get(original.id):
+                sight.left_out.append(file._replace(copy_of=shown.name))
+            else:
+                sight.documents[original.id] = _as_copy(original, file)
+                sight.stand_ins.add(original.id)
+        elif refused := skipped.get(file.copy_of or ""):
+            is_seen = refused.path in allowed
+            sight.left_out.append(file if is_seen else LeftOutFile(*file[:2], refused.reason))
+        elif not file.copy_of:
+            sight.left_out.append(file)
+    return sight
+
+
+def _as_copy(original: StoredDocument, copy: LeftOutFile) -> StoredDocument:
+    name = copy.state.name
+    return replace(
+        original,
+        path=copy.path,
+        name=name,
+        title=title_of(name, original.facts),
+        stated={},
+        policy=None,
+        replaced_by=None,
+    )
