@@ -9,7 +9,7 @@ from rag.store.protocol import Snapshot
 from rag.store.stored import Filter, StoredDocument
 from rag.text.markers import without_notes
 from rag.text.quotes import find_span
-from rag.text.strings import squash
+from rag.text.strings import printable, squash
 
 LONGEST_QUOTE = 20_000  # characters; the widest clause that an answer shows has about 6,000
 _MOST_SENTENCES = 2000  # that are marked at once
@@ -40,6 +40,7 @@ def marking_of(
     """Sentence numbers count only while they agree with the quote, since indexing renumbers."""
     if len(quote) > LONGEST_QUOTE:
         raise UsageError(f"the quote has {len(quote):,} characters; the limit is {LONGEST_QUOTE:,}")
+    quote = printable(quote)  # as stored text is
     asked = None if number is None else page_at(snapshot, document, number)
     sentences = _numbered(snapshot, document, sentence, last_sentence)
     if not squash(quote):
@@ -58,6 +59,18 @@ def page_at(snapshot: Snapshot, document: StoredDocument, number: int) -> Page:
     if page is None:
         raise NotIndexed(f"{document.name} has pages 1 to {document.pages}")
     return page
+
+
+def sentences_at(
+    snapshot: Snapshot, document: StoredDocument, number: int, stretches: Sequence[tuple[int, int]]
+) -> list[Sentence]:
+    """Those that these stretches of a page's text touch, in order."""
+    return [
+        sentence
+        for sentence in snapshot.sentences_on(document.id, number)
+        for span in sentence.spans
+        if span.page == number and any(span.start < b and a < span.end for a, b in stretches)
+    ]
 
 
 def _numbered(

@@ -54,15 +54,11 @@ def view_of(
     )
     if view.changed or not document.paged:
         return view
-    from rag.documents.read.pdf.highlight import rectangles
-
     with suppress(DocumentError, OSError, RuntimeError, ImportError):  # not a PDF, or a locked one
-        marked = page.text[slice(*view.quote_span)] if view.quote_span else ""
-        with snapshot.open_file(document) as file:
-            found = rectangles(
-                file, page.number, marked, ocr_cache if page.ocr and marked else None
-            )
-        return replace(view, has_image=True, highlights=tuple(found))
+        from rag.evidence.highlights import highlights_of
+
+        highlights = highlights_of(snapshot, document, page, stretches, ocr_cache)
+        return replace(view, has_image=True, highlights=tuple(highlights))
     return view
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rag.documents.clause import Clause
 from rag.documents.content import Page, Sentence, SentenceKind
-from rag.evidence.marking import Marking, marking_of, page_at
+from rag.evidence.marking import Marking, marking_of, page_at, sentences_at
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
 
@@ -87,13 +87,10 @@ def _clause_around(
     """From the start of the first marked sentence's clause to the end of the last one's."""
     if not marking.spans:
         return []
-    first, last = marking.spans[0], marking.spans[-1]
     ends = [
         sentence
-        for mark in (first, last)
-        for sentence in snapshot.sentences_on(document.id, mark.page)
-        for span in sentence.spans
-        if span.page == mark.page and span.start < mark.end and mark.start < span.end
+        for mark in (marking.spans[0], marking.spans[-1])
+        for sentence in sentences_at(snapshot, document, mark.page, [(mark.start, mark.end)])
     ]
     if not ends:
         return []

@@ -1,18 +1,12 @@
-"""Errors, notes and reasons for someone at the web page, in the page's language."""
+"""Errors, notes and reasons for someone at the web page, in the page's language.
 
+The rest of the package writes English for an operator, and an index stores some of it. So a message
+is recognised by its words here, and tests/serve/test_wording.py fails if one is not. Nothing of it
+is passed on but the values that a wording names, so no path, host or command can reach the page.
+"""
 
-def error_for_page(error: Exception, korean: bool) -> str:
-    """The cause, and what to do about it at the page."""
-    if korean:
-        return "요청을 처리하지 못했습니다. 다시 시도하고, 계속되면 관리자에게 알려 주세요."
-    return "That did not work. Try again, and tell the administrator if it keeps happening."
+from rag.serve.page_wording.documents import note_for_page
+from rag.serve.page_wording.failures import error_for_page
+from rag.serve.page_wording.reasons import reason_for_page
 
-
-def note_for_page(note: str, korean: bool) -> str:
-    """Why a document, or a part of it, was not read."""
-    return note
-
-
-def reason_for_page(reason: str, korean: bool) -> str:
-    """Why a checked sentence was not confirmed."""
-    return reason
+__all__ = ["error_for_page", "note_for_page", "reason_for_page"]

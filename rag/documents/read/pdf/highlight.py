@@ -1,24 +1,34 @@
-"""A PDF page as a picture, and where on it a quote stands."""
+"""A PDF page as a picture, and where on that picture its lines stand."""
 
 import io
 import math
 import threading
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import groupby
 from typing import Any, BinaryIO
 
 import pypdfium2
 
-from rag.documents.blocks import LINE_END_HYPHEN
+from rag.documents.blocks import LINE_END_HYPHEN, Block, Line
+from rag.documents.options import ReadOptions
+from rag.documents.read.pdf.drawing import Drawing, read_drawing
 from rag.documents.read.pdf.furniture import without_line_numbers, without_stamps
 from rag.documents.read.pdf.glyphs import Frame, Glyph, read_glyphs
-from rag.documents.read.pdf.lines import runs_of
+from rag.documents.read.pdf.layout import lay_out
+from rag.documents.read.pdf.lines import in_line_order
+from rag.documents.read.pdf.page import read_page
 from rag.documents.read.pdf.reader import open_pdf
+from rag.documents.read.pdf.second_reader import SecondReader
+from rag.documents.read.pdf.strikes import struck_out
+from rag.documents.read.pdf.visibility import (
+    seen_glyphs,
+    with_corrections_in_place,
+    with_ink_through,
+)
 from rag.errors import DocumentError
-from rag.text.strings import squash
+from rag.text.strings import squash, width
 
 Rectangle = tuple[float, float, float, float]  # left, top, width, height, as shares of the page
 
@@ -26,11 +36,60 @@ _PDFIUM = threading.Lock()  # it is not thread-safe
 _PIXELS = 2.6e6
 
 
+@dataclass(frozen=True)
+class PageLayout:
+    """A page's lines and tables as the reader lays them out, upright."""
+
+    blocks: list[Block]
+    glyphs: list[Glyph]
+    size: tuple[float, float]
+    turn: float  # in degrees clockwise, from upright to the page as it is shown
+    shown_size: tuple[float, float]
+
+    def rectangle(self, line: Line, start: int, end: int) -> Rectangle:
+        """Around some of a line's characters, counted without whitespace, on the shown page."""
+        left, right = line.left, line.right
+        if end - start < len(squash(line.text)):
+            edges = self._edges(line)[start:end]
+            left, right = min(edge[0] for edge in edges), max(edge[1] for edge in edges)
+        cosine, sine = math.cos(math.radians(self.turn)), math.sin(math.radians(self.turn))
+        corners = [
+            (x - self.size[0] / 2, y - self.size[1] / 2)
+            for x in (left, right)
+            for y in (line.top, line.bottom)
+        ]
+        xs = [(x * cosine - y * sine) / self.shown_size[0] + 0.5 for x, y in corners]
+        ys = [(x * sine + y * cosine) / self.shown_size[1] + 0.5 for x, y in corners]
+        return min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
+
+    def _edges(self, line: Line) -> list[tuple[float, float]]:
+        """Each character's left and right. A line keeps no glyphs, so they are found by its box."""
+        text = squash(line.text)
+        inside = [
+            (character, edges)
+            for glyph in self.glyphs
+            if line.left <= glyph.centre[0] <= line.right
+            and line.top <= glyph.centre[1] <= line.bottom
+            for character, edges in zip(
+                glyph.text, _spread(glyph.text, glyph.left, glyph.right), strict=True
+            )
+        ]
+        drawn = "".join(character for character, _ in inside).replace(LINE_END_HYPHEN, "-")
+        found: list[tuple[float, float]] = []
+        for own, theirs, size in SequenceMatcher(None, text, drawn).get_matching_blocks():
+            # What has no glyph, as in a picture or a form field, shares the room between.
+            left = found[-1][1] if found else line.left
+            right = inside[theirs][1][0] if size else line.right
+            found += _spread(text[len(found) : own], left, max(left, right))
+            found += [edges for _, edges in inside[theirs : theirs + size]]
+        return found
+
+
 def page_png(file: BinaryIO, number: int) -> bytes:
     """The page, drawn at about 2.6 million pixels whatever its size."""
     with _page(file, number) as page:
-        width, height = page.get_size()
-        bitmap = page.render(scale=math.sqrt(_PIXELS / max(1.0, width * height)))
+        across, down = page.get_size()
+        bitmap = page.render(scale=math.sqrt(_PIXELS / max(1.0, across * down)))
         image = bitmap.to_pil().copy()
         bitmap.close()
     output = io.BytesIO()
@@ -38,21 +97,36 @@ def page_png(file: BinaryIO, number: int) -> bytes:
     return output.getvalue()
 
 
-def rectangles(file: BinaryIO, number: int, quote: str, ocr_cache: str | None) -> list[Rectangle]:
-    """One for each line of the quote. `ocr_cache` is given for a page that was read by OCR."""
-    with _page(file, number) as page:
-        shown = page.get_size()
-        if ocr_cache:
-            from rag.documents.read.pdf.ocr import recognise
+def check_drawable(file: BinaryIO, number: int) -> None:
+    """DocumentError unless the file is a PDF whose page can be drawn."""
+    with _page(file, number):
+        pass
 
-            found = recognise(page, ocr_cache)
-            glyphs, size, turn = found.words, (found.width, found.height), found.angle
+
+def layout_of(file: BinaryIO, number: int, ocr_cache: str, *, with_pictures: bool) -> PageLayout:
+    """Of a page of text. Its pictures are read only if asked for, since OCR may take long."""
+    with _page(file, number) as page:
+        glyphs, frame, _ = read_glyphs(page)
+        glyphs = without_stamps(glyphs, max(1.0, frame.size[0]))[0]
+        if with_pictures or page.pdf.get_formtype():
+            second, options = SecondReader(file, None), ReadOptions(ocr_cache=ocr_cache)
+            blocks = read_page(page, number - 1, second, options).blocks
         else:
-            frame: Frame
-            glyphs, frame, _ = read_glyphs(page)
-            glyphs = without_line_numbers(without_stamps(glyphs, max(1.0, frame.size[0]))[0])
-            size, turn = frame.size, page.get_rotation() - frame.rotation
-    return [_on_shown_page(run, size, turn, shown) for run in runs_of(_matching(glyphs, quote))]
+            drawing = read_drawing(page, frame)
+            glyphs = without_line_numbers(in_line_order(_standing(page, frame, glyphs, drawing)))
+            blocks = lay_out(glyphs, drawing)
+        turn = page.get_rotation() - frame.rotation
+        return PageLayout(blocks, glyphs, frame.size, turn, page.get_size())
+
+
+def layout_of_scan(file: BinaryIO, number: int, ocr_cache: str) -> PageLayout:
+    """Of a page that was read by OCR."""
+    from rag.documents.read.pdf.ocr import recognise
+
+    with _page(file, number) as page:
+        found, shown_size = recognise(page, ocr_cache), page.get_size()
+    blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
+    return PageLayout(blocks, found.words, (found.width, found.height), found.angle, shown_size)
 
 
 @contextmanager
@@ -69,46 +143,19 @@ def _page(file: BinaryIO, number: int) -> Iterator[Any]:
             document.close()
 
 
-def _matching(glyphs: list[Glyph], quote: str) -> list[Glyph]:
-    def spelled(text: str) -> str:
-        return squash(unicodedata.normalize("NFKD", text.replace(LINE_END_HYPHEN, "-")))
-
-    owners = [glyph for glyph in glyphs for _ in spelled(glyph.text)]
-    page, wanted = "".join(spelled(glyph.text) for glyph in glyphs), spelled(quote)
-    pieces = [(page.find(wanted), len(wanted))]
-    if pieces[0][0] < 0:  # the file stores these words in another order than they are read
-        pieces = _scattered(page, wanted, owners)
-    matched = (owner for start, size in pieces for owner in owners[start : start + size])
-    return [next(same) for _, same in groupby(matched, key=id)]
+def _standing(page: Any, frame: Frame, glyphs: list[Glyph], drawing: Drawing) -> list[Glyph]:
+    """Without what is hidden or struck out, which often repeats the words that were kept."""
+    seen = seen_glyphs(page, frame, glyphs, drawing, has_layers=False)
+    seen = with_corrections_in_place(glyphs, seen)[1]
+    crossed = struck_out(seen, drawing.strokes) if drawing.strokes else []
+    struck = set(map(id, with_ink_through(page, frame, crossed)))
+    return [glyph for glyph in seen if id(glyph) not in struck]
 
 
-def _scattered(page: str, wanted: str, owners: list[Glyph]) -> list[tuple[int, int]]:
-    """Longest pieces first; of a piece's occurrences, the one nearest the first piece's line."""
-    pieces: list[tuple[int, int]] = []
-    pending = [wanted]
-    while pending and len(pieces) < 40:
-        part = pending.pop(0)
-        match = SequenceMatcher(None, page, part, autojunk=False).find_longest_match()
-        if match.size < min(len(part), 4) or not part:
-            continue
-        text = part[match.b : match.b + match.size]
-        starts = [index for index in range(len(page)) if page.startswith(text, index)]
-        level = owners[pieces[0][0] if pieces else match.a].top
-        pieces.append((min(starts, key=lambda index: abs(owners[index].top - level)), match.size))
-        pending += filter(None, [part[: match.b], part[match.b + match.size :]])
-    return pieces if sum(size for _, size in pieces) >= 0.7 * len(wanted) else []
-
-
-def _on_shown_page(
-    run: list[Glyph], size: tuple[float, float], turn: float, shown: tuple[float, float]
-) -> Rectangle:
-    """Turns a line's box `turn` degrees clockwise about the page's centre."""
-    cosine, sine = math.cos(math.radians(turn)), math.sin(math.radians(turn))
-    corners = [
-        (x - size[0] / 2, y - size[1] / 2)
-        for x in (min(g.left for g in run), max(g.right for g in run))
-        for y in (min(g.top for g in run), max(g.bottom for g in run))
-    ]
-    xs = [(x * cosine - y * sine) / shown[0] + 0.5 for x, y in corners]
-    ys = [(x * sine + y * cosine) / shown[1] + 0.5 for x, y in corners]
-    return min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
+def _spread(text: str, left: float, right: float) -> list[tuple[float, float]]:
+    """The characters side by side from left to right, a Hangul one twice as wide as a Latin."""
+    step, edges = (right - left) / max(1, sum(map(width, text))), []
+    for character in text:
+        edges.append((left, left + step * width(character)))
+        left = edges[-1][1]
+    return edges
