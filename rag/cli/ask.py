@@ -1,8 +1,10 @@
 import argparse
 import json
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rag.cli import common
+from rag.errors import UsageError
 from rag.paths import as_text
 
 if TYPE_CHECKING:
@@ -12,10 +14,34 @@ if TYPE_CHECKING:
 
 def add_to(commands: common.Commands) -> None:
     parser = common.add_command(commands, "ask", "answer a question, with file and page")
-    parser.add_argument("question", type=as_text)
+    asked = parser.add_mutually_exclusive_group(required=True)
+    asked.add_argument("question", type=as_text, nargs="?")
+    asked.add_argument(
+        "--batch",
+        metavar="FILE",
+        help="answer a CSV, TSV, XLSX or JSONL file with a question a row",
+    )
+    parser.add_argument(
+        "--column", metavar="NAME", help="the batch's column (default: question, 질문, …)"
+    )
+    parser.add_argument(
+        "--out",
+        metavar="FILE",
+        help="the .xlsx or .csv file for the batch's answers (default: NAME.answered.EXT)",
+    )
     common.add_model_options(parser)
     common.add_judge_option(parser)
-    parser.add_argument("--file", type=as_text, metavar="NAME", help="ask only this indexed file")
+    parser.add_argument(
+        "--file",
+        type=as_text,
+        action="append",
+        metavar="NAME",
+        help="ask only this indexed file; repeat it for several",
+    )
+    parser.add_argument(
+        "--folder", type=as_text, metavar="NAME", help="ask only the indexed files in this folder"
+    )
+    common.add_viewer_options(parser)
     common.add_as_of_option(parser)
     common.add_source_options(parser)
     common.add_json_option(parser)
@@ -29,21 +55,27 @@ def add_to(commands: common.Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    scope = {"file": options.file, "folder": options.folder, "as_of": options.as_of}
+    on_event = trace if options.trace else None
+    if options.batch is not None:
+        from rag.cli.ask_batch import ask_batch
+
+        if options.peek:
+            raise UsageError("--peek is for one question, not for --batch")
+        ask_batch(options, partial(common.open_library(options).ask, **scope, on_event=on_event))
+        return common.DONE
+    if options.column or options.out:
+        raise UsageError("--column and --out are for --batch")
     library = common.open_library(options)
     if options.peek:
-        calls = library.peek(options.question, file=options.file, as_of=options.as_of)
+        calls = library.peek(options.question, **scope)
         if options.json:
             common.show_json({"model": library.model_name, "calls": calls})
         else:
             lines = [_call(call["tool"], call["arguments"]) for call in calls]
             common.show("\n".join(lines) or "No tool would be called.")
         return common.DONE
-    answer = library.ask(
-        options.question,
-        file=options.file,
-        as_of=options.as_of,
-        on_event=trace if options.trace else None,
-    )
+    answer = library.ask(options.question, **scope, on_event=on_event)
     show_answer(answer, as_json=options.json, traced=options.trace)
     return common.DONE
 

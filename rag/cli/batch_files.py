@@ -37,8 +37,14 @@ def unused_beside(source: Path, done: str) -> Path:
 def replacing(target: Path) -> Iterator[Path]:
     """A folder that cannot be written fails before the work, and a failure leaves no half file."""
     try:
+        if target.is_dir():
+            raise RagError(f"{target} is a folder; name a file")
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".rag-") as folder:
             yield (staged := Path(folder) / target.name)
-            staged.replace(target)
+            try:
+                staged.replace(target)
+            except PermissionError as error:  # on Windows, while Excel has it open
+                kept = staged.replace(unused_beside(target, "new"))
+                raise RagError(f"{target}: {error.strerror}; the copy is in {kept}") from error
     except OSError as error:
         raise RagError(f"{target}: {error.strerror}") from error

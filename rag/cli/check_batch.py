@@ -1,13 +1,8 @@
 """`rag check` on a file with one reply a row."""
 
 import argparse
-import logging
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +12,11 @@ from rag.answers.audit.finding import Finding
 from rag.answers.audit.report import lines_of, tally, worst_mark
 from rag.answers.audit.sentences import sentences_of
 from rag.cli import common
-from rag.errors import DocumentError, RagError, UsageError, file_failure
+from rag.cli.batch_files import open_batch, replacing, unused_beside
+from rag.errors import RagError, UsageError
 from rag.paths import path_of
-from rag.sources.batches import BatchEntry, read_batch
+from rag.sources.batches import BatchEntry
 from rag.text.language import is_korean
-
-_log = logging.getLogger(__name__)
 
 _COLUMNS = (
     "reply",
@@ -40,20 +34,13 @@ _COLUMNS = (
 def check_batch(options: argparse.Namespace) -> list[Finding]:
     """Writes a copy of the file with the verdicts beside the replies."""
     source = path_of(options.file)
-    target = path_of(options.out) if options.out else _unused_beside(source)
+    target = path_of(options.out) if options.out else unused_beside(source, "checked")
     if target.suffix.lower() != source.suffix.lower() or target.resolve() == source.resolve():
         raise UsageError(f"--out must name another {source.suffix} file")
-    try:
-        batch = read_batch(source, [options.column] if options.column else _COLUMNS)
-    except OSError as error:
-        raise file_failure(error, source) from error
-    except DocumentError as error:
-        raise RagError(f"{source}: {error}") from error
-    for sheet in batch.skipped:
-        _log.warning("%s: sheet %s has no such column, and is not checked", source, sheet)
+    batch = open_batch(source, [options.column] if options.column else _COLUMNS, "checked")
     texts = [_checkable(entry, source) for entry in batch.entries]
     korean, library = is_korean(" ".join(texts)), common.open_library(options)
-    with _replacing(target) as staged:
+    with replacing(target) as staged:
         checked = {
             text: library.check(text, as_of=options.as_of) if text else []
             for text in tqdm(dict.fromkeys(texts), unit="reply", disable=not sys.stderr.isatty())
@@ -71,13 +58,6 @@ def check_batch(options: argparse.Namespace) -> list[Finding]:
     return findings
 
 
-def _unused_beside(source: Path) -> Path:
-    """An earlier result may have someone's notes in it by now."""
-    endings = ("" if number == 1 else f"-{number}" for number in count(1))
-    names = (source.with_stem(f"{source.stem}.checked{ending}") for ending in endings)
-    return next(name for name in names if not name.exists())
-
-
 def _checkable(entry: BatchEntry, source: Path) -> str:
     """Refuses a reply past the limits now, not after an hour's work. Empty if it has no words."""
     if not any(map(str.isalnum, entry.text)):
@@ -93,14 +73,3 @@ def _result(findings: list[Finding], korean: bool, *, is_json: bool) -> dict[str
         return {"verdict": worst_mark(findings), "findings": [asdict(f) for f in findings]}
     details = ("\n    ".join(lines_of(finding, korean)) for finding in findings)
     return {"verdict": worst_mark(findings), "findings": "\n".join(details)}
-
-
-@contextmanager
-def _replacing(target: Path) -> Iterator[Path]:
-    """A folder that cannot be written fails before the work, and a failure leaves no half file."""
-    try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".rag-") as folder:
-            yield (staged := Path(folder) / target.name)
-            staged.replace(target)
-    except OSError as error:
-        raise RagError(f"{target}: {error.strerror}") from error

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _DAYS = 30
 _HOW_TO_TURN_ON = (
-    "No questions have been logged for this index. Turn the log on with: rag serve --log-questions\n"
+    "This index has no question log. Turn it on with: rag serve --log-questions\n"
     "It keeps them for 90 days (--log-days N), and without names unless you add --log-names."
 )
 

@@ -45,11 +45,13 @@ def fit_certainty(
     has_off_topic = any(question.kind in _OFF_TOPIC for question in questions)
     with engine.services(Run(), as_of) as services:
         for question in with_indexed_names(library, questions):
+            advance()
+            if not question.is_labelled:
+                continue
             within = find_document(services.snapshot, question.within) if question.within else None
             hits = services.searcher.search(question.question, SEARCHED, within)
             if tried := attempt(hits, services):
                 samples.append(sample_of(question, tried, services, has_off_topic=has_off_topic))
-            advance()
         embedder, reranker = model_names(services)
     fit = Fit(
         embedder=embedder,

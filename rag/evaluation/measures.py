@@ -10,7 +10,9 @@ from rag.text.strings import squash
 def answer_measures(trials: list[Trial]) -> dict[str, Measure | None]:
     pairs = [(trial, trial.answer) for trial in trials if trial.answer]
     answerable = [(trial, answer) for trial, answer in pairs if trial.question.is_answerable]
-    unanswerable = [(trial, answer) for trial, answer in pairs if not trial.question.is_answerable]
+    unanswerable = [(trial, answer) for trial, answer in pairs if trial.question.is_unanswerable]
+    labelled = answerable + unanswerable
+    unlabelled = [answer for trial, answer in pairs if not trial.question.is_labelled]
     answers = [answer for _, answer in pairs]
 
     def middle(values: list[float] | list[int]) -> Measure | None:
@@ -26,9 +28,9 @@ def answer_measures(trials: list[Trial]) -> dict[str, Measure | None]:
             if trial.question.evidence
         ),
         "right_when_answering": rate(
-            any(t.right_citations) for t, answer in pairs if answer.claims
+            any(t.right_citations) for t, answer in labelled if answer.claims
         ),
-        "right_citations": rate(right for trial, _ in pairs for right in trial.right_citations),
+        "right_citations": rate(right for trial, _ in labelled for right in trial.right_citations),
         "declines_answerable": rate(not answer.claims for _, answer in answerable),
         "declines_unanswerable": rate(not answer.claims for _, answer in unanswerable),
         **{
@@ -46,6 +48,10 @@ def answer_measures(trials: list[Trial]) -> dict[str, Measure | None]:
         },
         "shows_right_page": rate(trial.shows_right_page for trial, _ in answerable),
         "shows_evidence": rate(t.shows_evidence for t, _ in answerable if t.question.evidence),
+        **{
+            f"unlabelled_{certainty}": rate(answer.certainty == certainty for answer in unlabelled)
+            for certainty in ("sure", "likely", "none")
+        },
         "median_quote_length": middle([len(c.quote) for a in answers for c in a.citations]),
         "median_answer_length": middle([len(a.answer) for a in answers if a.claims]),
         "median_seconds": middle([trial.seconds for trial in trials]),
@@ -59,7 +65,7 @@ def clause_measures(trials: list[Trial]) -> dict[str, Measure | None]:
     if not named:
         return {}
     answered = [trial for trial in named if trial.answer]
-    judged = [*named, *(trial for trial in trials if not trial.question.is_answerable)]
+    judged = [*named, *(trial for trial in trials if trial.question.is_unanswerable)]
     ticks = [trial.cites_right_clause for trial in judged if trial.answer and trial.answer.claims]
     return {
         "clause_hit@1": rate(trial.clause_rank == 1 for trial in named),

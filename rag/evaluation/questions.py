@@ -11,6 +11,8 @@ from rag.text.decoding import decode
 from rag.text.references import labels_in
 from rag.text.strings import nfc, squash
 
+_UNKNOWN = "unknown"  # as "pages": nobody has said where the answer is, or whether there is one
+
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
@@ -26,11 +28,18 @@ class Question:
     kind: str | None = None
     searches: tuple[str, ...] = ()
     by_clause: bool = False  # it gives no pages, only its section or evidence
+    is_labelled: bool = True  # False: it is not known whether the documents say
+    by_thumb: bool = False  # its label is a citation that an asker liked
 
     @property
     def is_answerable(self) -> bool:
-        """False: the documents do not say."""
+        """Whether it is known where the documents say."""
         return bool(self.pages or (self.by_clause and (self.section or self.evidence)))
+
+    @property
+    def is_unanswerable(self) -> bool:
+        """Whether it is known that the documents do not say."""
+        return self.is_labelled and not self.is_answerable
 
     def is_answered_at(self, file: str | None, page: int | None) -> bool:
         """In a format without pages, the right file is all that can be judged."""
@@ -94,10 +103,14 @@ def _question(fields: Any, line: int) -> Question:
     if not question:
         raise ValueError('"question" is missing')
     by_clause = pages is None and ("section" in fields or "evidence" in fields)
-    if by_clause:  # a format without pages
+    is_labelled = pages != _UNKNOWN
+    if by_clause or not is_labelled:
         pages = []
     if not isinstance(pages, list) or not all(type(page) is int and page > 0 for page in pages):
-        raise ValueError('"pages" must list page numbers from 1, or be [] if there is no answer')
+        raise ValueError(
+            '"pages" must list page numbers from 1, or be [] if there is no answer, '
+            f'or "{_UNKNOWN}"'
+        )
     if (pages or (by_clause and (text("section") or text("evidence")))) and not text("file"):
         raise ValueError('"file" is missing')
     if not isinstance(searches, list) or not all(isinstance(terms, str) for terms in searches):
@@ -113,4 +126,6 @@ def _question(fields: Any, line: int) -> Question:
         evidence=text("evidence"),
         kind=text("kind"),
         searches=tuple(searches),
+        is_labelled=is_labelled,
+        by_thumb=fields.get("labelled_by") == "thumb",
     )

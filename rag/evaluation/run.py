@@ -1,5 +1,6 @@
 """Puts a question file to a Library, and measures what comes back."""
 
+import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,8 @@ from rag.evaluation.metrics import Measure, search_measures
 from rag.evaluation.questions import Question
 from rag.evaluation.trials import Trial
 from rag.library import Library
+
+_log = logging.getLogger(__name__)
 
 _PASSAGES = 30
 
@@ -85,16 +88,24 @@ def with_indexed_names(library: Library, questions: Sequence[Question]) -> list[
                 if file in names
                 else {v for n, v in names.items() if n.endswith(f"/{file}")}
             )
-            if len(found) != 1:
-                cause = "names several indexed files" if found else "is not in the index"
+            cause = "names several indexed files" if found else "is not in the index"
+            if len(found) == 1:
+                question = replace(question, file=found.pop())
+            elif question.by_thumb:  # nobody misspelt it: it has gone since
+                _log.warning(
+                    "question %s: %s %s; it counts as unlabelled", question.id, file, cause
+                )
+                question = replace(question, pages=(), by_clause=False, is_labelled=False)
+            else:
                 raise RagError(f"question {question.id}: {file} {cause}")
-            question = replace(question, file=found.pop())
         resolved.append(question)
     return resolved
 
 
 def _miss(trial: Trial) -> Miss | None:
     question, answer = trial.question, trial.answer
+    if not question.is_labelled:
+        return None
     got: list[tuple[str | None, int | None]] = list(trial.places[:1])
     problems = []
     if question.is_answerable and trial.rank != 1:

@@ -1,5 +1,6 @@
 """What the log keeps of one question."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from rag.answers.answer import Answer
@@ -23,14 +24,14 @@ def entry_of(id: str, question: str, answer: Answer | None, name: str | None) ->
         id=id,
         hour=datetime.now(UTC).replace(minute=0, second=0, microsecond=0),
         question=loggable(question, MAX_QUESTION_LENGTH),
-        outcome=outcome_of(answer),
+        outcome=_outcome_of(answer),
         cited=tuple(map(_cited, citations[:_MOST_CITED])),
         nearest=_nearest(answer.nearest[0]) if answer and answer.nearest else None,
         name=loggable(name, _LONGEST_NAME) if name else None,
     )
 
 
-def outcome_of(answer: Answer | None) -> QuestionOutcome:
+def _outcome_of(answer: Answer | None) -> QuestionOutcome:
     """A model that did not finish has failed: that says nothing of the documents."""
     if answer is None:
         return "failed"
@@ -41,14 +42,22 @@ def outcome_of(answer: Answer | None) -> QuestionOutcome:
     return "failed" if answer.status == "incomplete" else "none"
 
 
+def entries_by_question(entries: Iterable[LogEntry]) -> dict[str, list[LogEntry]]:
+    """The entries of each wording, in the order given."""
+    by_question: dict[str, list[LogEntry]] = {}
+    for entry in entries:
+        by_question.setdefault(entry.question, []).append(entry)
+    return by_question
+
+
 def _cited(citation: Citation) -> LoggedQuote:
     return LoggedQuote(
         file=printable(citation.file or ""),
         page=citation.page,
         section=citation.section and printable(citation.section),
         text=loggable(citation.quote, _LONGEST_QUOTE),
-        sentence=getattr(citation, "sentence", None),
-        last_sentence=getattr(citation, "sentence", None),
+        sentence=citation.sentence,
+        last_sentence=citation.sentence,
     )
 
 
@@ -58,6 +67,6 @@ def _nearest(result: SearchResult) -> LoggedQuote:
         page=result.page,
         section=result.section and printable(result.section),
         text=loggable(result.text, _LONGEST_QUOTE),
-        sentence=getattr(result, "sentence", None),
-        last_sentence=getattr(result, "last_sentence", None),
+        sentence=result.sentence,
+        last_sentence=result.last_sentence,
     )

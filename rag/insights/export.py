@@ -1,14 +1,15 @@
 """The log as a question file for `rag eval`, or as a spreadsheet."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from rag.insights.entries import entries_by_question
 from rag.insights.period import LogPeriod, last_days
 from rag.insights.terminal import place_in_a_line
 from rag.settings import load_settings
-from rag.sources.batches import csv_bytes
+from rag.sources.spreadsheets import csv_bytes
 from rag.store.question_log import LogEntry, QuestionLog
 
 ExportKind = Literal["jsonl", "csv"]
@@ -22,11 +23,8 @@ def exported(log: QuestionLog, days: int, kind: ExportKind) -> bytes:
     entries = log.entries(period.start)
     if kind == "csv":
         return csv_bytes([_COLUMNS, *(_row(entry, period) for entry in entries)])
-    by_question: dict[str, list[LogEntry]] = defaultdict(list)
-    for entry in entries:
-        if any(map(str.isalnum, entry.question)):  # else it cannot be asked again
-            by_question[entry.question].append(entry)
-    most_asked = sorted(by_question.values(), key=len, reverse=True)
+    askable = (entry for entry in entries if any(map(str.isalnum, entry.question)))
+    most_asked = sorted(entries_by_question(askable).values(), key=len, reverse=True)
     lines = (_line(number, own) for number, own in enumerate(most_asked, 1))
     return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines).encode()
 

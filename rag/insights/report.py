@@ -1,16 +1,22 @@
 """What the question log says: volume, topics, gaps and the clauses most cited."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
-from rag.insights.grouping import grouped
+from rag.engine import Engine
+from rag.insights.entries import entries_by_question
+from rag.insights.grouping import MOST_BY_WORDS, grouped
 from rag.insights.period import LogPeriod, last_days
-from rag.insights.vectors import vectors_of
+from rag.insights.places import placed_now
+from rag.insights.vectors import kept_vectors
 from rag.library import Library, engine_of
 from rag.store.question_log import LogEntry, LoggedQuote, QuestionLog, QuestionOutcome
 from rag.text.strings import shorten
+
+_log = logging.getLogger(__name__)
 
 _MOST_LISTED = 20  # topics, gaps and cited clauses
 _MOST_QUESTIONS = 10  # of one topic or gap
@@ -48,7 +54,7 @@ class ThumbCounts:
 class Topic:
     """Questions that ask the same thing."""
 
-    label: str  # the most typical of them
+    label: str  # the most asked of them, and of equals the most typical
     count: int
     unanswered: int  # those whose outcome was not "sure"
     questions: list[str]  # the most asked first
@@ -107,15 +113,11 @@ def insights_of(log: QuestionLog, library: Library, days: int) -> Insights:
     engine = engine_of(library)
     period = last_days(days, engine.settings.timezone)
     entries = log.entries(period.start)
-    by_question: dict[str, list[LogEntry]] = defaultdict(list)
-    for entry in reversed(entries):
-        by_question[entry.question].append(entry)
-    questions = sorted(by_question, key=lambda question: -len(by_question[question]))
-    groups = [
-        [entry for question in group for entry in by_question[question]]
-        for group in grouped(questions, vectors_of(questions, log, engine))
-    ]
-    wanting = ([entry for entry in group if _is_wanting(entry)] for group in groups)
+    groups = _by_topic(entries, log, engine)
+    gaps = [_gap(group) for group in _largest(list(filter(_is_wanting, g)) for g in groups)]
+    cited = _by_clause(entry.cited for entry in entries)[:_MOST_LISTED]
+    quotes = [*(gap.nearest for gap in gaps if gap.nearest), *(quote for quote, _ in cited)]
+    placed = placed_now(quotes, engine.store)
     thumbs = Counter(entry.thumb for entry in entries)
     return Insights(
         days=days,
@@ -124,9 +126,24 @@ def insights_of(log: QuestionLog, library: Library, days: int) -> Insights:
         thumbs=ThumbCounts(thumbs["up"], thumbs["down"]),
         by_day=_by_day(entries, period),
         topics=[_topic(group) for group in _largest(groups)],
-        gaps=[_gap(group) for group in _largest(wanting)],
-        cited=_cited(entries),
+        gaps=[replace(gap, nearest=placed[gap.nearest]) if gap.nearest else gap for gap in gaps],
+        cited=[_cited_clause(placed[quote], count) for quote, count in cited],
     )
+
+
+def _by_topic(
+    entries: Sequence[LogEntry], log: QuestionLog, engine: Engine
+) -> list[list[LogEntry]]:
+    """Of one wording's entries, the latest comes first."""
+    by_question = entries_by_question(reversed(entries))
+    questions = sorted(by_question, key=lambda question: -len(by_question[question]))
+    vectors = kept_vectors(questions, log, engine)
+    if (waiting := len(questions) - len(vectors) - MOST_BY_WORDS) > 0:
+        _log.info("%s rare wordings are in no topic yet, so topics count too few.", f"{waiting:,}")
+    return [
+        [entry for question in group for entry in by_question[question]]
+        for group in grouped(questions, vectors)
+    ]
 
 
 def _is_wanting(entry: LogEntry) -> bool:
@@ -166,21 +183,17 @@ def _topic(entries: Sequence[LogEntry]) -> Topic:
 
 
 def _gap(entries: Sequence[LogEntry]) -> Gap:
-    by_question: dict[str, list[LogEntry]] = defaultdict(list)
-    for entry in entries:
-        by_question[entry.question].append(entry)
-
     def interest(own: list[LogEntry]) -> tuple[bool, int]:
         return any(entry.comment for entry in own), len(own)
 
-    listed = sorted(by_question.values(), key=interest, reverse=True)[:_MOST_QUESTIONS]
+    listed = sorted(entries_by_question(entries).values(), key=interest, reverse=True)
     found = [entry.cited[0] if entry.cited else entry.nearest for entry in entries]
     clauses = _by_clause([quote] for quote in found if quote)
     return Gap(
         label=_topic(entries).label,
         count=len(entries),
         disliked=_disliked(entries),
-        questions=[_gap_question(own) for own in listed],
+        questions=[_gap_question(own) for own in listed[:_MOST_QUESTIONS]],
         nearest=clauses[0][0] if clauses else None,
     )
 
@@ -197,22 +210,19 @@ def _gap_question(latest_first: Sequence[LogEntry]) -> GapQuestion:
     )
 
 
-def _cited(entries: Sequence[LogEntry]) -> list[CitedClause]:
-    return [
-        CitedClause(
-            file=quote.file,
-            page=quote.page,
-            section=quote.section,
-            quote=quote.text,
-            sentence=quote.sentence,
-            count=count,
-        )
-        for quote, count in _by_clause(entry.cited for entry in entries)[:_MOST_LISTED]
-    ]
+def _cited_clause(quote: LoggedQuote, count: int) -> CitedClause:
+    return CitedClause(
+        file=quote.file,
+        page=quote.page,
+        section=quote.section,
+        quote=quote.text,
+        sentence=quote.sentence,
+        count=count,
+    )
 
 
 def _by_clause(answers: Iterable[Sequence[LoggedQuote]]) -> list[tuple[LoggedQuote, int]]:
-    """Each clause's commonest quote, with the number of answers that have the clause; most first."""
+    """Each clause's commonest quote, with how many answers have the clause. The most first."""
     quotes: dict[object, Counter[LoggedQuote]] = defaultdict(Counter)
     counts = Counter[object]()
     for own in answers:

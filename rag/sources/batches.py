@@ -1,17 +1,15 @@
 """One column of texts in a CSV, XLSX or JSONL file, and a copy with results beside each."""
 
-import csv
-import io
 import json
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from rag.documents.read.workbooks import open_workbook
+from rag.documents.read.workbooks import as_shown, open_workbook
 from rag.errors import DocumentError
 from rag.sources.sheets import check_cell_count
+from rag.sources.spreadsheets import csv_bytes, workbook_bytes, write_cells, xlsx_bytes
 from rag.text.decoding import decode, text_bytes
 from rag.text.delimited import clean_cell, delimited_rows
 from rag.text.strings import shorten, squash
@@ -20,9 +18,6 @@ SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 
 Results = Sequence[Mapping[str, Any]]  # for each text, its new columns
 _HEADER_ROWS = 10  # a title may stand above the header
-_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*\s*$))|[\t\r]")
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_LONGEST_CELL = 32_000  # Excel's limit is a little over this
 
 
 @dataclass(frozen=True)
@@ -35,13 +30,20 @@ class BatchEntry:
 
 
 class Batch(Protocol):
-    """A file of texts, held in memory."""
+    """A file of texts, held in memory. Results take the place of an earlier run's."""
 
     entries: list[BatchEntry]
     skipped: tuple[str, ...]  # sheets with text, but without the column
 
-    def with_results(self, results: Results) -> bytes:
-        """The file in its own format, with all that it had, and the results added."""
+    def with_results(self, results: Results, header: str = "") -> bytes:
+        """The file in its own format, with all that it had, and the results added.
+
+        A lone column that had no header gets `header`, if one is given.
+        """
+        ...
+
+    def rows_with(self, results: Results, header: str = "") -> dict[str, list[list[str]]]:
+        """The same as text alone, by sheet, for a copy in another format."""
         ...
 
 
@@ -55,13 +57,47 @@ def read_batch(path: Path, names: Sequence[str]) -> Batch:
     return batch
 
 
-def csv_bytes(rows: Iterable[Sequence[str]], separator: str = ",") -> bytes:
-    """A file that Excel opens with its Korean intact, and in which it runs no formula."""
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=separator)
-    for row in rows:
-        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in row)
-    return text.getvalue().encode("utf-8-sig", "replace")
+def converted(sheets: Mapping[str, list[list[str]]], suffix: str) -> bytes:
+    """An .xlsx, .csv or .tsv file. In the last two, sheets follow each other under their names."""
+    if suffix == ".xlsx":
+        return xlsx_bytes(sheets)
+    rows = []
+    for name, own in sheets.items():
+        rows += [[name], *own, []] if len(sheets) > 1 else own
+    return csv_bytes(rows, "\t" if suffix == ".tsv" else ",")
+
+
+@dataclass(frozen=True)
+class _TextRows:
+    """One sheet as text, and which row is its header: 0 if it has none."""
+
+    rows: list[list[str]]
+    header: int
+
+    def result_cells(
+        self, results: Mapping[int, Mapping[str, Any]], names: Sequence[str]
+    ) -> tuple[int, dict[int, list[str]]]:
+        """The index of the results' first column, and by row what stands from there on."""
+        own = self.rows[self.header - 1] if self.header else []
+        cells = {row: [str(value) for value in added.values()] for row, added in results.items()}
+        if (first := _earlier_run([clean_cell(name) for name in own], names)) is not None:
+            below = range(self.header + 1, len(self.rows) + 1)
+            return first, {row: [""] * len(names) for row in below} | cells
+        if self.header:
+            cells[self.header] = [_unused(name, own) for name in names]
+        return max(map(len, self.rows), default=0), cells
+
+    def with_results(
+        self, results: Mapping[int, Mapping[str, Any]], names: Sequence[str], header: str
+    ) -> list[list[str]]:
+        first, cells = self.result_cells(results, names)
+        width = max(map(len, self.rows), default=0)
+        rows = [[*row, *[""] * (width - len(row))] for row in self.rows]
+        for number, added in cells.items():
+            rows[number - 1][first : first + len(names)] = added
+        if header and not self.header:
+            rows.insert(0, [header, *[""] * (width - 1), *names])
+        return rows
 
 
 class _Delimited:
@@ -71,26 +107,22 @@ class _Delimited:
 
     def __init__(self, path: Path, names: Sequence[str]) -> None:
         self._separator, lines = delimited_rows(decode(text_bytes(path)))
-        self._rows = [cells for _, cells in lines]
-        self._header, column = _located(self._rows, names)
-        self.entries = _entries(self._rows, self._header, column)
-        width = len(self._rows[self._header - 1]) if self._header else 1
+        rows = [cells for _, cells in lines]
+        header, column = _located(rows, names)
+        self._sheet, self.entries = _TextRows(rows, header), _entries(rows, header, column)
+        width = len(rows[header - 1]) if header else 1
         for entry in self.entries:
-            if any(self._rows[entry.row - 1][width:]):
+            if any(rows[entry.row - 1][width:]):
                 raise DocumentError(
                     f"row {entry.row} has more cells than the header; check its quotation marks"
                 )
 
-    def with_results(self, results: Results) -> bytes:
-        width = max(map(len, self._rows))
-        added = {e.row: list(own.values()) for e, own in zip(self.entries, results, strict=True)}
-        added[self._header] = list(results[0])
-        text = io.StringIO()
-        writer = csv.writer(text, delimiter=self._separator)
-        for number, cells in enumerate(self._rows, 1):
-            row = [*cells, *[""] * (width - len(cells)), *map(str, added.get(number, []))]
-            writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in row)
-        return text.getvalue().encode("utf-8-sig")  # without the mark Excel garbles Korean
+    def with_results(self, results: Results, header: str = "") -> bytes:
+        return csv_bytes(self.rows_with(results, header)[""], self._separator)
+
+    def rows_with(self, results: Results, header: str = "") -> dict[str, list[list[str]]]:
+        by_row = _by_row(self.entries, results)
+        return {"": self._sheet.with_results(by_row, list(results[0]), header)}
 
 
 class _Workbook:
@@ -99,38 +131,41 @@ class _Workbook:
     def __init__(self, path: Path, names: Sequence[str]) -> None:
         self._book = open_workbook(path, saved_values=False)
         check_cell_count(self._book)
-        self._headers: dict[str, int] = {}
+        self._sheets: dict[str, _TextRows] = {}
         self.entries: list[BatchEntry] = []
         problems = {}
         for sheet in open_workbook(path, saved_values=True).worksheets:
-            if sheet.sheet_state != "visible":
+            rows = _shown_rows(sheet) if sheet.sheet_state == "visible" else []
+            if not any(map(any, rows)):
                 continue
-            rows = [["" if v is None else str(v) for v in row] for row in sheet.values]
             try:
                 header, column = _located(rows, names)
             except DocumentError as problem:
                 problems[sheet.title] = problem
                 continue
-            self._headers[sheet.title] = header
+            self._sheets[sheet.title] = _TextRows(rows, header)
             self.entries += _entries(rows, header, column, sheet.title)
-        if problems and not self._headers:
+        if problems and not self._sheets:
             raise next(iter(problems.values()))
         self.skipped = tuple(problems)
 
-    def with_results(self, results: Results) -> bytes:
-        first = {name: self._book[name].max_column + 1 for name in self._headers}
-        rows = [(name, row, list(results[0])) for name, row in self._headers.items() if row]
-        rows += [
-            (e.sheet, e.row, list(r.values())) for e, r in zip(self.entries, results, strict=True)
-        ]
-        for name, row, values in rows:
-            for column, value in enumerate(values, first[name]):
-                cell = self._book[name].cell(row, column)
-                cell.value = _UNWRITABLE.sub(" ", str(value))[:_LONGEST_CELL]
-                cell.data_type = "s"  # never a formula
-        saved = io.BytesIO()
-        self._book.save(saved)
-        return saved.getvalue()
+    def with_results(self, results: Results, header: str = "") -> bytes:
+        names = list(results[0])
+        for name, text in self._sheets.items():
+            sheet = self._book[name]
+            first, cells = text.result_cells(_by_row(self.entries, results, name), names)
+            if header and not text.header:
+                sheet.insert_rows(1)
+                sheet["A1"] = header
+                cells = {1: names} | {row + 1: added for row, added in cells.items()}
+            write_cells(sheet, cells, first + 1)
+        return workbook_bytes(self._book)
+
+    def rows_with(self, results: Results, header: str = "") -> dict[str, list[list[str]]]:
+        return {
+            name: text.with_results(_by_row(self.entries, results, name), list(results[0]), header)
+            for name, text in self._sheets.items()
+        }
 
 
 class _JsonLines:
@@ -152,16 +187,53 @@ class _JsonLines:
             if text and text.strip():
                 self.entries.append(BatchEntry(number, text))
 
-    def with_results(self, results: Results) -> bytes:
-        added = {entry.row: own for entry, own in zip(self.entries, results, strict=True)}
-        lines = []
-        for number, record in self._records.items():
-            for name, value in added.get(number, {}).items():
-                while name in record:  # the file's own field is kept
-                    name += "_"
-                record[name] = value
-            lines.append(json.dumps(record, ensure_ascii=False) + "\n")
+    def with_results(self, results: Results, header: str = "") -> bytes:
+        lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in self._filled(results))
         return "".join(lines).encode(errors="backslashreplace")
+
+    def rows_with(self, results: Results, header: str = "") -> dict[str, list[list[str]]]:
+        records = self._filled(results)
+        keys = list(dict.fromkeys(key for record in records for key in record))
+        return {
+            "": [keys, *([_as_cell(record.get(key, "")) for key in keys] for record in records)]
+        }
+
+    def _filled(self, results: Results) -> list[dict[str, Any]]:
+        by_row, names, records = _by_row(self.entries, results), list(results[0]), []
+        for number, record in self._records.items():
+            keys = list(record)
+            first = _earlier_run(keys, names)
+            earlier = [] if first is None else keys[first : first + len(names)]
+            own = {key: value for key, value in record.items() if key not in earlier}
+            records.append(own | {_unused(k, own): v for k, v in by_row.get(number, {}).items()})
+        return records
+
+
+def _shown_rows(sheet: Any) -> list[list[str]]:
+    return [[as_shown(c.value, c.number_format) for c in cells] for cells in sheet.iter_rows()]
+
+
+def _as_cell(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _by_row(
+    entries: Sequence[BatchEntry], results: Results, sheet: str = ""
+) -> dict[int, Mapping[str, Any]]:
+    return {e.row: own for e, own in zip(entries, results, strict=True) if e.sheet == sheet}
+
+
+def _earlier_run(header: Sequence[str], names: Sequence[str]) -> int | None:
+    """Where all the results' names stand in a row. One of them alone is the file's own column."""
+    plain = [name.rstrip("_") for name in header]
+    starts = reversed(range(len(plain)))
+    return next((at for at in starts if plain[at : at + len(names)] == list(names)), None)
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
 def _record(line: str, number: int) -> dict[str, Any]:

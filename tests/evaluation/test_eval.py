@@ -101,3 +101,12 @@ def test_a_question_with_no_pages_is_judged_by_its_clause(evaluate):
     values = {name: measure["value"] for name, measure in report.json["metrics"].items()}
     assert (values["hit@1"], values["clause_hit@1"], values["cites_right_clause"]) == (1, 0.5, 0.5)
     assert (values["wrong_ticks"], values["shows_evidence"]) == (1, 1)
+
+
+def test_an_unlabelled_question_is_neither_right_nor_wrong_nor_fitted(evaluate):
+    unlabelled = [line | {"pages": "unknown"} for line in (RIGHT, OFF_TOPIC)]
+    report = evaluate(unlabelled, "--json").json
+    rates = {name: m["value"] for name, m in report["metrics"].items() if m["low"] is not None}
+    assert rates == {"unlabelled_sure": 0.5, "unlabelled_likely": 0, "unlabelled_none": 0.5}
+    assert report["misses"] == []
+    evaluate([RIGHT, unlabelled[1]] * 6, "--fit").fails_with("too few questions to fit")
