@@ -1,66 +1,36 @@
-"""The web page in real Chromium."""
+"""The web page in real Chromium: asking, and conversations."""
 
-import io
-import os
-import shutil
+import re
+import threading
 
-import numpy as np
-import pypdf
 import pytest
-from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support import DEFECT_QUESTION
+from tests.support import DEFECT_QUESTION, ROOT
+from tests.support.browser import CHROMIUM, ask, enter_token, launched, send_question, visits
 from tests.support.certainty import with_chances
-from tests.support.editions import rules, write_rules
-from tests.support.pdfs import draw, needs_ocr, scan_of, write_pdf
+from tests.support.editions import write_rules
+from tests.support.scripted import Scripted, answers, call
 
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH, and CHROMIUM is unset")
-PARKING = "Parking costs 12 dollars a day."
-expect.set_options(timeout=40_000)
+pytestmark = CHROMIUM
+TOKEN = "user-token-0123456789"
+PARKING = "How much does parking cost?"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture
-def visit(browser, start):
-    """Opens the page. Any script error, or any request to another host, fails the test."""
-    contexts, faults = [], []
-
-    def run(access=None, **options):
-        url = str(start(**(access or {})).base_url)
-        contexts.append(
-            browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
-        )
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda event: faults.append(event))
-        page.on(
-            "request", lambda r: r.url.removeprefix("blob:").startswith(url) or faults.append(r.url)
-        )
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(url)
-        return page
-
-    yield run
-    for context in contexts:
-        context.close()
-    assert faults == []
+def visit(browser):
+    with visits(browser) as visit:
+        yield visit
 
 
-def ask(page, question):
-    count = page.locator(".answer").count()
-    page.locator("#question").fill(question)
-    page.keyboard.press("Enter")
-    expect(page.locator(".answer")).to_have_count(count + 1)
-
-
-def test_keyboard_only_from_question_to_preview_and_back(visit, with_samples):
-    page = visit(locale="ko-KR")
+def test_keyboard_only_from_question_to_preview_and_back(visit, start, with_samples):
+    page = visit(start(), locale="ko-KR")
     expect(page.locator("#holdings")).to_have_text("문서 6개가 색인되어 있습니다")
     ask(page, DEFECT_QUESTION)
     expect(page.locator(".steps")).to_contain_text("검색: 불량")
@@ -80,8 +50,8 @@ def test_keyboard_only_from_question_to_preview_and_back(visit, with_samples):
     expect(reopened.locator(".highlight")).to_be_in_viewport()
 
 
-def test_enter_while_composing_hangul_does_not_send(visit, with_samples):
-    page = visit()
+def test_enter_while_composing_hangul_does_not_send(visit, start, with_samples):
+    page = visit(start())
     page.locator("#question").fill("반")
     devtools = page.context.new_cdp_session(page)
     devtools.send("Input.imeSetComposition", {"text": "품", "selectionStart": 1, "selectionEnd": 1})
@@ -95,95 +65,37 @@ def test_enter_while_composing_hangul_does_not_send(visit, with_samples):
     expect(page.locator(".question")).to_have_text("반품")
 
 
-@pytest.mark.parametrize(
-    ("turn", "scanned"),
-    [(0, False), (90, False), (270, False), pytest.param(90, True, marks=needs_ocr)],
-)
-def test_the_highlight_lies_over_the_quoted_words(visit, library, docs, tmp_path, turn, scanned):
-    """The page is drawn twice, once with only the quote; that ink must be what is highlighted."""
-
-    def made(path, lines):
-        write_pdf(path, [lambda canvas: draw(canvas, lines, size=14)])
-        if scanned:
-            write_pdf(path, [scan_of(path)])
-        writer = pypdf.PdfWriter(clone_from=path)
-        writer.pages[0].rotate(turn)
-        writer.write(path)
-
-    made(
-        docs / "rules.pdf",
-        ["The gym opens at dawn for all staff.", "", PARKING, "", "Dogs stay outside the yard."],
-    )
-    made(docs / "alone.pdf", ["", "", PARKING])
-    library.index(docs)
-    ys, xs = np.nonzero(
-        (ink := np.asarray(Image.open(io.BytesIO(library.page_image("alone.pdf", 1))).convert("L")))
-        < 128
-    )
-    expected = np.array([xs.min(), ys.min(), xs.max(), ys.max()]) / [
-        *ink.shape[::-1],
-        *ink.shape[::-1],
-    ]
-    library.index(forget=[docs / "alone.pdf"])
-    page = visit()
-    ask(page, "How much does parking cost?")
-    page.locator(".source").first.click()
-    mark, image = (
-        page.locator(".highlight").bounding_box(),
-        page.locator(".sheet img").bounding_box(),
-    )
-    corners = [mark["x"], mark["y"], mark["x"] + mark["width"], mark["y"] + mark["height"]]
-    shown = (np.array(corners) - [image["x"], image["y"]] * 2) / (
-        [image["width"], image["height"]] * 2
-    )
-    assert shown == pytest.approx(expected, abs=0.01)
-
-
-def test_dropping_asking_and_removing_keep_text_as_text(visit):
-    page = visit(viewport={"width": 375, "height": 700}, color_scheme="dark")
-    page.get_by_text("There are no documents yet").first.click()
-    name, text = (
-        "&lt;b&gt; 'fees'.txt",
-        "Parking costs <img src=x onerror=fail()> 12 dollars a day.",
-    )
-    drop = """([name, text]) => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([text], name));
-        dataTransfer.items.add(new File(["%PDF-1.4 cut"], "bad.pdf"));
-        const target = document.querySelector("#drop");
-        target.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
-    }"""
-    page.evaluate(drop, [name, text])
-    expect(page.locator("#uploads .problem")).to_contain_text("damaged")
-    expect(page.locator(".document a")).to_have_text(name)
-    page.locator("#ask-tab").click()
-    ask(page, "How much does parking cost?")
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
-    page.locator(".source").click()
-    expect(page.locator("mark")).to_have_text(text)
-    assert page.locator("main img, #preview img").count() == 0
-    page.get_by_label("Close").click()
-    page.locator("#documents-tab").click()
-    page.get_by_text("Remove").click()
-    expect(page.locator("#documents")).to_contain_text("no documents yet")
-
-
-def test_a_token_the_as_of_date_and_a_lost_server(visit, with_samples):
-    page = visit({"token": "user-token-0123456789"})
-    page.locator("#token").fill("user-token-0123456789")
-    page.keyboard.press("Enter")
+def test_a_token_the_as_of_date_and_a_lost_server(visit, start, with_samples):
+    page = visit(start(token=TOKEN), "not-the-token")
+    expect(page.locator("#token-dialog .problem")).to_contain_text("not right")
+    enter_token(page, TOKEN)
     expect(page.locator("#holdings")).to_contain_text("6")
     page.locator("#as-of").fill("2020-01-01")
     page.route("**/ask/stream", lambda route: route.abort(), times=1)
     page.locator("#question").fill(DEFECT_QUESTION)
     page.locator("#send").click()
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
-    page.get_by_text("Try again").click()
+    proxy = {"status": 502, "content_type": "text/html", "body": "<h1>Bad Gateway</h1>"}
+    page.route("**/ask/stream", lambda route: route.fulfill(**proxy), times=1)
+    page.get_by_role("button", name="Try again").click()
+    expect(page.get_by_role("alert")).to_contain_text("did not answer properly (502)")
+    page.get_by_role("button", name="Try again").click()
     expect(page.locator(".source")).to_contain_text("not in force")
+    page.get_by_text("Copy with sources").click()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied.startswith("! Not in force on this day · As of 2020-01-01\n")
+    assert "effective 2026-01-01 · not in force" in copied
+    page.locator("#documents-tab").click()
+    expect(page.locator("#documents-as-of")).to_have_value("2020-01-01")
+    expect(page.locator(".badge.upcoming").first).to_be_visible()
+    expect(page.locator("#drop")).to_be_hidden()
+    page.get_by_role("button", name="Today").click()
+    expect(page.locator(".badge.upcoming")).to_have_count(0)
+    expect(page.locator("#documents-as-of")).not_to_have_value("")
 
 
-def test_the_three_outcomes_look_different(visit, with_samples, index):
-    page = visit(locale="ko-KR")
+def test_the_three_outcomes_look_different(visit, start, with_samples, index):
+    page = visit(start(), locale="ko-KR")
     ask(page, DEFECT_QUESTION)
     expect(page.locator(".status").last).to_contain_text("✓")
     expect(page.locator(".clause mark")).to_contain_text("30일 이내")
@@ -194,8 +106,8 @@ def test_the_three_outcomes_look_different(visit, with_samples, index):
         expect(page.locator(".answer").last.locator(".likely-clause")).to_have_count(clauses)
 
 
-def test_a_pasted_reply_is_marked_sentence_by_sentence(visit, with_samples):
-    page = visit(locale="en-US")
+def test_a_pasted_reply_is_marked_sentence_by_sentence(visit, start, with_samples):
+    page = visit(start(), locale="en-US")
     page.locator("#check-tab").click()
     right = "상품 불량·하자로 인한 반품은 수령일로부터 30일 이내에 신청하세요."
     page.locator("#reply").fill(
@@ -212,22 +124,120 @@ def test_a_pasted_reply_is_marked_sentence_by_sentence(visit, with_samples):
     expect(page.locator("#check-view")).to_be_visible()
 
 
-def test_two_editions_side_by_side_and_one_replacing_the_other(visit, library, docs):
-    files = {"복무규정.txt": rules(15, None), "새 규칙.txt": rules(20, None, "취업규칙")}
+def test_copying_keeps_figures_apart_and_every_caution(visit, start, library, docs):
+    library.index(write_rules(docs, {"hours.txt": "The gym is open from 4 to 6"}))
+    (docs / "hours.txt").write_text("The gym is closed.")
+    claim = ("The gym is open from 4 to 6", "from 4 to 6")
+    model = Scripted(steps=[call("search", terms="gym"), answers(claim, unanswered="the price")])
+    page = visit(start(model))
+    ask(page, "When is the gym open, and at what price?")
+    page.locator(".claim").select_text()
+    page.keyboard.press("Control+C")
+    assert page.evaluate("navigator.clipboard.readText()").strip().endswith("4 to 6 [1]")
+    page.get_by_text("Copy with sources").click()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied.startswith("Partly answered\n")
+    assert re.search(r"^! .*hours\.txt.*changed", copied, re.M)
+
+
+def test_a_hung_model_is_stopped_and_the_quoted_answer_offered(visit, start, with_samples):
+    released = threading.Event()
+    model = Scripted(steps=[lambda _: released.wait(60) and call("search", terms="반품")])
+    page = visit(start(model))
+    page.clock.install()
+    try:
+        send_question(page, DEFECT_QUESTION)
+        page.clock.fast_forward(10_000)
+        expect(page.locator(".waiting .quote-instead")).to_be_visible()
+        with page.expect_event("requestfailed"):
+            page.locator("#stop").click()
+        expect(page.locator("#send")).to_be_focused()
+        page.locator(".stopped").get_by_text("Try again").click()
+        page.reload()
+        page.locator(".stopped .quote-instead").click()
+        expect(page.locator(".answer")).to_contain_text("no language model")
+        with page.expect_request("**/ask/stream"):
+            send_question(page, DEFECT_QUESTION)
+        with page.expect_event("requestfailed"):
+            page.locator("#clear").click()
+        expect(page.locator("#send")).to_be_visible()
+    finally:
+        released.set()
+
+
+def test_a_failed_model_is_explained_in_the_page_language(visit, start, with_samples):
+    page = visit(start(Scripted(steps=[lambda seen: [][0]])), locale="ko-KR")
+    send_question(page, DEFECT_QUESTION)
+    expect(page.locator(".problem")).to_contain_text("모델")
+    expect(page.locator(".problem")).not_to_contain_text("IndexError")
+    page.locator(".problem .quote-instead").click()
+    expect(page.locator(".claim")).to_contain_text("30일")
+
+
+def test_conversations_outlast_a_reload_and_a_full_storage(visit, start, with_samples):
+    page = visit(start())
+    example = page.locator("#examples button").first
+    first = example.inner_text()
+    example.click()
+    expect(page.locator(".answer")).to_be_visible()
+    page.locator("#clear").click()
+    ask(page, DEFECT_QUESTION)
+    page.locator("#question").fill("half typed")
+    page.reload()
+    expect(page.locator(".claim")).to_contain_text("30일")
+    expect(page.locator("#question")).to_have_value("half typed")
+    page.locator("#earlier").click()
+    page.locator(".reopen").click()
+    expect(page.locator(".question")).to_have_text(first)
+    page.locator("#clear").click()
+    page.evaluate("""() => {
+        for (let size = 2 ** 22, key = 0; size >= 1; key++) {
+            try { sessionStorage[key] = "x".repeat(size); } catch { size /= 2; }
+        }
+    }""")
+    ask(page, DEFECT_QUESTION)
+    page.reload()
+    expect(page.locator(".claim")).to_contain_text("30일")
+
+
+def test_asking_within_documents_or_a_folder(visit, start, library, docs):
+    prices = {"seoul/lot.txt": 12, "busan/lot.txt": 7, "busan/port/pier.txt": 3}
+    files = {name: f"Parking costs {price} dollars a day." for name, price in prices.items()}
     library.index(write_rules(docs, files))
-    page = visit(locale="ko-KR")
+    page = visit(start())
+    expect(page.locator("#holdings")).to_contain_text("3")
+    page.locator("#scope").click()
+    page.keyboard.type("pier")
+    page.locator("#scope-dialog").get_by_role("checkbox").check()
+    page.get_by_role("button", name="OK").click()
+    expect(page.locator("#scope")).to_have_text("In: busan/port/pier.txt")
+    page.reload()
+    ask(page, PARKING)
+    expect(page.locator(".source b")).to_have_text(["busan/port/pier.txt"])
+    page.locator("#clear").click()
     page.locator("#documents-tab").click()
-    page.get_by_text("새 판이 이전 판을 대체함").click()
-    expect(page.locator(".badge")).to_have_text(["이전 판", "사용 중"])
-    assert library.index().set_aside == {"복무규정.txt": "superseded by 새 규칙.txt"}
-    page.get_by_role("link", name="바뀐 내용").click()
-    expect(page.locator(".figure")).to_have_text("15일 → 20일")
-    page.locator(".side a").first.click()
-    expect(page.locator("#preview mark")).to_contain_text("15일")
-    page.keyboard.press("Escape")
-    with page.expect_download() as download:
-        page.get_by_text("(HTML)").click()
-    assert "<ins>20일로</ins>" in download.value.path().read_text(encoding="utf-8")
+    page.locator("#folder").select_option("seoul")
+    page.locator("#ask-folder").click()
+    expect(page.locator("#question")).to_be_focused()
+    ask(page, PARKING)
+    expect(page.locator(".source b")).to_have_text(["seoul/lot.txt"])
     page.locator("#documents-tab").click()
-    page.get_by_text("대체 취소").click()
-    expect(page.locator("#documents .badge")).to_have_text(["사용 중", "사용 중"])
+    page.locator("#folder").select_option("busan")
+    page.get_by_label("Choose busan/lot.txt").check()
+    page.locator("#ask-ticked").click()
+    expect(page.locator("#scope")).to_have_text("In: busan/lot.txt")
+    page.locator("#clear-scope").click()
+    expect(page.locator("#scope")).to_have_text("In: all documents")
+
+
+def test_every_text_that_is_used_exists_in_both_languages():
+    folder = ROOT / "rag" / "serve" / "page"
+    table = (folder / "texts.js").read_text(encoding="utf-8")
+    texts = re.findall(r'^  "?([\w.]+)"?: \["(.+)", "(.+)"\],$', table, re.M)
+    files = [*folder.rglob("*.js"), folder / "index.html"]
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
+    used = set(re.findall(r'(?:\bt\(|data-(?:text|label|placeholder)=)"([\w.]+)"', source))
+    assert used <= {name for name, _, _ in texts}
+    assert len(texts) == len({name for name, _, _ in texts}) == table.count('"],')
+    for name, korean, english in texts:
+        assert set(re.findall(r"{\d}", korean)) == set(re.findall(r"{\d}", english)), name

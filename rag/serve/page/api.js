@@ -1,95 +1,66 @@
-import { $ } from "./dom.js";
-import { t } from "./texts.js";
+// The server's routes. A refused request is sent again once its token has been entered.
+import { eventsOf, failure, failureOf, jsonOf, queryOf, send, sendFile, unreachable } from "./http.js";
+import { askForAdminToken, lacksAdminToken, me, signInAgain, token } from "./identity.js";
+import { t } from "./language.js";
 
-let asking = null;
-
-function askForToken(prompt) {
-  asking ??= new Promise((resolve) => {
-    const dialog = $("token-dialog");
-    $("token-prompt").textContent = t(prompt);
-    $("token").value = dialog.returnValue = "";
-    dialog.onclose = () => {
-      asking = null;
-      if (dialog.returnValue) sessionStorage[prompt] = $("token").value.trim();
-      resolve(Boolean(dialog.returnValue));
-    };
-    dialog.showModal();
-  });
-  return asking;
-}
-
-// Sends a request, asking for a token and sending it again for as long as one is refused.
-async function authorised(send, changesDocuments) {
+async function authorised(attempt) {
   for (;;) {
-    const token = (changesDocuments && sessionStorage.adminToken) || sessionStorage.token;
-    const response = await send(token ? { Authorization: `Bearer ${token}` } : {}).catch(() => {
-      throw new Error(t("unreachable"));
-    });
+    const response = await attempt();
     if (response.ok) return response;
-    const refused = response.status === 401 || (response.status === 403 && changesDocuments);
-    if (!refused || !(await askForToken(changesDocuments ? "adminToken" : "token"))) {
-      const body = await response.json().catch(() => ({}));
-      throw new Error(body.error ?? `HTTP ${response.status}`);
-    }
+    if (response.status !== 401) throw await failureOf(response);
+    if (!(await signInAgain())) throw failure(t(me.signed_in_by === "oidc" ? "expired" : "token"), 401);
   }
 }
 
-export function get(path, parameters = {}) {
-  const given = Object.entries(parameters).filter(([, value]) => value);
-  return authorised((headers) => fetch(`api/${path}?${new URLSearchParams(given)}`, { headers }));
+const request = (path, options) => authorised(() => send(path, token, options));
+const withQuery = (path, parameters = {}) => `${path}?${queryOf(parameters)}`;
+const documentPath = (name) => `documents/${encodeURIComponent(name)}`;
+
+async function change(method, path) {
+  if (lacksAdminToken() && !(await askForAdminToken())) throw failure(t("adminToken"), 403);
+  return request(path, { method });
 }
+
+export const get = async (path, parameters) => jsonOf(await request(withQuery(path, parameters)));
+
+export async function getFile(path, parameters) {
+  const response = await request(withQuery(path, parameters));
+  return response.blob().catch(() => {
+    throw unreachable();
+  });
+}
+
+export const check = async (json) => jsonOf(await request("check", { method: "POST", json }));
+export const sendFeedback = (json) => request("feedback", { method: "POST", json });
+export const remove = (name) => change("DELETE", documentPath(name));
+export const setGroups = (file, groups) => change("PUT", withQuery("groups", { file, group: groups }));
+export const addGlossaryWord = (word, term) => change("PUT", withQuery("glossary", { word, term }));
 
 // With no successor, takes back what was said of the old file.
 export function stateReplacement(old, successor) {
-  const url = `api/replacements?${new URLSearchParams(successor ? { old, new: successor } : { old })}`;
-  return authorised((headers) => fetch(url, { method: successor ? "PUT" : "DELETE", headers }), true);
+  return change(successor ? "PUT" : "DELETE", withQuery("replacements", { old, new: successor }));
 }
 
-export function remove(name) {
-  const url = `api/documents/${encodeURIComponent(name)}`;
-  return authorised((headers) => fetch(url, { method: "DELETE", headers }), true);
+export async function upload({ file, groups, replace }, onProgress) {
+  const path = withQuery(documentPath(file.name), { queue: true, replace, group: groups });
+  return jsonOf(await authorised(() => sendFile(path, token, file, onProgress)));
 }
 
-// XMLHttpRequest, because fetch does not report how much of an upload has been sent.
-export function upload(file, onProgress) {
-  const send = (headers) =>
-    new Promise((resolve, reject) => {
-      const request = new XMLHttpRequest();
-      request.open("PUT", `api/documents/${encodeURIComponent(file.name)}`);
-      for (const header of Object.entries(headers)) request.setRequestHeader(...header);
-      request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
-      request.onload = () => resolve(new Response(request.response, { status: request.status }));
-      request.onerror = reject;
-      request.send(file);
-    });
-  return authorised(send, true);
-}
-
-export function post(path, body) {
-  return authorised((headers) =>
-    fetch(`api/${path}`, {
-      method: "POST",
-      headers: { ...headers, "Content-Type": "application/json" },
-      body: JSON.stringify(body),
-    }),
-  );
-}
-
-export async function ask(body, onStep) {
-  const response = await post("ask/stream", body);
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let pending = "";
-  for (;;) {
-    const { value, done } = await reader.read().catch(() => ({ done: true }));
-    if (done) throw new Error(t("unreachable"));
-    const events = (pending + value).split("\n\n");
-    pending = events.pop();
-    for (const event of events) {
-      const [, name, json] = event.match(/^event: (\w+)\ndata: (.*)$/);
-      const data = JSON.parse(json);
-      if (name === "answer") return data;
-      if (name === "error") throw new Error(data.error);
-      onStep(data);
-    }
+// `questionId` is null unless questions are logged. Aborting the signal also stops the server's work.
+export async function ask(json, signal, onStep) {
+  const response = await request("ask/stream", { method: "POST", json, signal });
+  for await (const [name, data] of eventsOf(response)) {
+    if (name === "answer") return { answer: data, questionId: response.headers.get("X-Question-Id") };
+    if (name === "error") throw failure(data.error, response.status, { modelFailed: data.model_failed });
+    if (name === "step") onStep(data);
   }
+  throw unreachable();
+}
+
+// A sign-in that has already ended is signed out all the same.
+export async function signOut() {
+  const response = await send("sign-out", token, { method: "POST" });
+  if (response.status === 401) return { next: null };
+  if (!response.ok) throw await failureOf(response);
+  return jsonOf(response);
 }

@@ -1,11 +1,13 @@
 // The audit: a pasted reply with each sentence marked, and the clause behind each mark.
-import { sourceCard } from "./answer.js";
 import * as api from "./api.js";
-import { $, element, problem } from "./dom.js";
-import { linkTo } from "./preview.js";
-import { t } from "./texts.js";
+import { asOf } from "./as-of.js";
+import { sourceCard } from "./ask/answer.js";
+import { $, element, faint, fill, joined, note, problem, working } from "./dom.js";
+import { t } from "./language.js";
+import { linkTo } from "./places.js";
 
 let checked = null;
+let isChecking = false;
 
 function markOf(finding) {
   if (finding.verdict === "supported" && !finding.checks.includes("meaning")) return "unchecked";
@@ -23,32 +25,33 @@ function findingCard(finding) {
     { className: `finding ${mark}` },
     element("p", { className: `status ${mark}` }, t(mark)),
     sentence,
-    finding.conditions.map((text) => element("p", { className: "note" }, t("condition", text))),
-    finding.reason && element("p", { className: "faint" }, finding.reason),
+    finding.conditions.map((text) => note(t("condition", text))),
+    finding.reason && faint(finding.reason),
     sources.map(sourceCard),
   );
 }
 
 export function drawFindings() {
   if (!checked) return;
-  const passed = checked.filter((finding) => markOf(finding) === "supported").length;
-  const summary = checked.length ? t("confirmedOf", `${passed} / ${checked.length}`) : t("onlyCourtesies");
-  $("findings").replaceChildren(element("p", {}, summary), element("ol", {}, checked.map(findingCard)));
+  const { findings, day } = checked;
+  const passed = findings.filter((finding) => markOf(finding) === "supported").length;
+  const summary = findings.length ? t("confirmedOf", `${passed} / ${findings.length}`) : t("onlyCourtesies");
+  fill($("findings"), element("p", {}, joined([summary, day && t("asOfDay", day)])), element("ol", {}, findings.map(findingCard)));
 }
 
 async function check() {
+  if (isChecking) return;
+  const day = asOf;
   checked = null;
-  $("run-check").disabled = true;
-  $("findings").replaceChildren(element("p", { className: "working" }, t("checking")));
+  $("run-check").ariaDisabled = isChecking = true; // `disabled` would drop the focus
+  fill($("findings"), working(t("checking")));
   try {
-    const response = await api.post("check", { text: $("reply").value, as_of: $("as-of").value || null });
-    checked = (await response.json()).findings;
+    checked = { ...(await api.check({ text: $("reply").value, as_of: day })), day };
     drawFindings();
   } catch (error) {
-    $("findings").replaceChildren(problem(error, check));
-  } finally {
-    $("run-check").disabled = false;
+    fill($("findings"), problem(error, check));
   }
+  $("run-check").ariaDisabled = isChecking = false;
 }
 
 $("check-form").onsubmit = (event) => {

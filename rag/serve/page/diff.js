@@ -1,13 +1,10 @@
 // Two editions side by side. Which two is in the address, so the view can be linked to.
 import * as api from "./api.js";
-import { $, element, problem } from "./dom.js";
-import { linkTo } from "./preview.js";
-import { pageOf, t } from "./texts.js";
+import { $, button, element, fill, note, problem, saveFile, working } from "./dom.js";
+import { t } from "./language.js";
+import { linkTo, pageOf } from "./places.js";
 
 let latest = 0;
-let shown = null;
-
-export const linkToDiff = (old, current) => `#diff?${new URLSearchParams({ old, new: current })}`;
 
 function labelOf(change) {
   if (change.label === "front") return t("front");
@@ -35,34 +32,28 @@ function changeCard(change) {
 
 async function download(pair, kind) {
   try {
-    const blob = await (await api.get("diff/table", { ...pair, kind })).blob();
-    const link = element("a", { href: URL.createObjectURL(blob), download: `${t("diffTable")}.${kind}` });
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    saveFile(await api.getFile("diff/table", { ...pair, kind }), `${t("diffTable")}.${kind}`);
   } catch (error) {
     $("changes").prepend(problem(error));
   }
 }
 
-export async function drawDiff(pair = shown) {
-  if (!pair) return;
-  shown = pair;
+export async function drawDiff(pair) {
   const request = ++latest;
   $("diff-pair").textContent = `${pair.old} → ${pair.new}`;
-  $("changes").replaceChildren(element("p", { className: "working" }, t("loading")));
+  fill($("changes"), working(t("loading")));
   try {
-    const { changes, warnings } = await (await api.get("diff", pair)).json();
+    const { changes, warnings } = await api.get("diff", pair);
     if (request !== latest) return;
-    const buttons = ["docx", "html"].map((kind) =>
-      element("button", { onclick: () => download(pair, kind) }, `${t("diffTable")} (${kind.toUpperCase()})`),
-    );
+    const buttons = ["docx", "html"].map((kind) => button(`${t("diffTable")} (${kind.toUpperCase()})`, () => download(pair, kind)));
     const count = element("span", {}, t(changes.length ? "changeCount" : "noChanges", changes.length));
-    $("changes").replaceChildren(
+    fill(
+      $("changes"),
       element("div", { className: "choices" }, count, changes.length && buttons),
-      ...warnings.map((warning) => element("p", { className: "note" }, warning)),
+      warnings.map(note),
       element("ul", {}, changes.map(changeCard)),
     );
   } catch (error) {
-    if (request === latest) $("changes").replaceChildren(problem(error, () => drawDiff(pair)));
+    if (request === latest) fill($("changes"), problem(error, () => drawDiff(pair)));
   }
 }

@@ -1,58 +1,73 @@
+import { drawAccount, returnFromSignIn, showSignIn } from "./account.js";
+import { restoreAsOf } from "./as-of.js";
+import { drawComposer, restoreDraft } from "./ask/composer.js";
+import { drawConversation, restoreConversation } from "./ask/conversation.js";
+import { drawScope, restoreScope } from "./ask/scope.js";
+import "./ask/welcome.js";
+import { loadCatalog } from "./catalog.js";
 import { drawFindings } from "./check.js";
-import { drawConversation } from "./conversation.js";
-import { drawDiff } from "./diff.js";
-import { drawDocuments } from "./documents.js";
-import { $ } from "./dom.js";
-import { closePreview, openPreview } from "./preview.js";
-import { toggleLanguage, translatePage } from "./texts.js";
+import { loadAccounts } from "./documents/groups.js";
+import "./documents/drop.js";
+import "./documents/list.js";
+import { drawUploads, resumeUploads } from "./documents/uploads.js";
+import { $, fill, problem } from "./dom.js";
+import { identify, identityEvents, me, owner } from "./identity.js";
+import { toggleLanguage, translatePage } from "./language.js";
+import { redrawView, route } from "./routes.js";
+import { claimTab, prefer, preference } from "./storage.js";
 
 const root = document.documentElement;
-const VIEWS = ["ask", "check", "documents", "diff"];
-let view = "ask";
-let diffAddress = "";
-
-function route() {
-  const [name, query] = location.hash.slice(1).split(/\?(.*)/);
-  if (name !== "cite") view = VIEWS.includes(name) ? name : "ask";
-  for (const candidate of VIEWS) {
-    $(`${candidate}-view`).hidden = candidate !== view;
-    const tab = $(`${candidate}-tab`);
-    if (tab) tab.ariaCurrent = candidate === (view === "diff" ? "documents" : view) ? "page" : null;
-  }
-  for (const card of document.querySelectorAll(".source")) card.ariaCurrent = card.hash === location.hash;
-  if (name === "diff" && location.hash !== diffAddress) {
-    diffAddress = location.hash;
-    drawDiff(Object.fromEntries(new URLSearchParams(query)));
-  }
-  if (view !== "diff") diffAddress = "";
-  if (name === "cite") openPreview(Object.fromEntries(new URLSearchParams(query)));
-  else closePreview();
-}
+let isStarted = false;
 
 function draw() {
-  translatePage();
+  drawAccount();
   drawConversation();
+  drawComposer();
+  drawScope();
   drawFindings();
-  drawDocuments();
-  drawDiff();
-  route();
+  drawUploads();
+  redrawView();
+  loadCatalog();
+  loadAccounts();
 }
 
-$("close").onclick = () => (location.hash = diffAddress || (view === "ask" ? "" : view));
-document.onkeydown = (event) => {
-  if (event.key === "Escape" && !$("preview").hidden && !$("token-dialog").open) $("close").click();
-};
-$("documents-tab").onclick = $("as-of").onchange = () => void drawDocuments();
+async function start() {
+  fill($("start-problem"));
+  try {
+    await identify();
+  } catch (error) {
+    fill($("start-problem"), problem(error, start));
+    return;
+  }
+  if (me.needs_sign_in) await showSignIn();
+  returnFromSignIn();
+  claimTab(owner());
+  restoreAsOf(loadCatalog);
+  restoreScope();
+  restoreDraft();
+  restoreConversation();
+  resumeUploads();
+  isStarted = true;
+  $("tabs").hidden = false;
+  window.onhashchange = route;
+  identityEvents.addEventListener("promoted", draw);
+  draw();
+  $("turns").lastElementChild?.scrollIntoView();
+  if (!location.hash) $("question").focus();
+}
+
 $("language").onclick = () => {
   toggleLanguage();
-  draw();
+  translatePage();
+  if (isStarted) draw();
 };
 $("theme").onclick = () => {
   const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = localStorage.theme = isDark ? "light" : "dark";
+  root.dataset.theme = isDark ? "light" : "dark";
+  prefer("theme", root.dataset.theme);
 };
-window.onhashchange = route;
+$("documents-tab").onclick = () => void loadCatalog();
 
-if (localStorage.theme) root.dataset.theme = localStorage.theme;
-draw();
-if (!location.hash) $("question").focus();
+if (preference("theme")) root.dataset.theme = preference("theme");
+translatePage();
+start();

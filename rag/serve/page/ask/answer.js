@@ -1,0 +1,81 @@
+import { button, element, faint, joined, note } from "../dom.js";
+import { t } from "../language.js";
+import { linkTo, placeOf, remarksOn } from "../places.js";
+import { cautionsOf, likelyOf, outcomeOf } from "./outcome.js";
+
+const CLAUSE_LINE = "│ ";
+
+// A row, a calculation or a web result has no page to open.
+function linked(citation, properties, ...children) {
+  if (citation.kind !== "document") return element("span", properties, ...children);
+  return element("a", { ...properties, href: linkTo(citation) }, ...children);
+}
+
+export function sourceCard(citation, index) {
+  const remarks = remarksOn(citation);
+  return linked(
+    citation,
+    { className: "source" },
+    element("span", { className: "marker" }, `[${index + 1}]`),
+    " ",
+    element("b", {}, placeOf(citation)),
+    element("q", {}, citation.quote),
+    citation.headers && element("small", {}, citation.headers),
+    remarks && element("small", {}, remarks),
+  );
+}
+
+// Markers come from the claims, never from brackets that happen to be in the text.
+// The space and the brackets are real text, so that a copied "6 [1]" never reads "61".
+function lineOf(line, answer) {
+  const spelled = (claim) => `${claim.text} ${claim.citations.map((n) => `[${n}]`).join("")}`;
+  const claim = answer.claims.find((candidate) => spelled(candidate) === line);
+  if (!claim) return element("p", { className: answer.claims.length ? "note" : "claim" }, line);
+  const markers = claim.citations.map((n) => linked(answer.citations[n - 1], { className: "marker", title: t("source", n) }, `[${n}]`));
+  return element("p", { className: "claim" }, claim.text, " ", markers);
+}
+
+function likelyCard(clause) {
+  const place = joined([placeOf(clause), !clause.in_force && t("notInForce")]);
+  return element("div", { className: "likely-clause" }, element("a", { href: linkTo(clause) }, place), element("p", {}, clause.text));
+}
+
+// The clause around the claims, with the sentence that answers marked.
+function clauseBlock(lines, answer) {
+  const text = lines.map((line) => line.slice(CLAUSE_LINE.length)).join("\n");
+  const lead = [answer.citations[0].headers, answer.citations[0].quote, answer.claims[0].text].find((own) => own && text.includes(own));
+  const at = lead ? text.indexOf(lead) : -1;
+  const parts = at < 0 ? [text] : [text.slice(0, at), element("mark", {}, lead), text.slice(at + lead.length)];
+  return element("blockquote", { className: "clause", ariaLabel: t("inItsClause") }, parts);
+}
+
+function choiceButtons(answer, ask) {
+  const buttons = answer.choices.map((choice) => button(choice, () => ask(`${answer.question} (${choice})`)));
+  return element("div", { className: "choices" }, t("choices"), buttons);
+}
+
+export function answerCard(answer, ask, ...tools) {
+  const lines = answer.answer.split("\n");
+  const isClaim = (line) => answer.claims.some((claim) => line.startsWith(claim.text));
+  const inClause = (line) => line.startsWith(CLAUSE_LINE) && !isClaim(line);
+  const outcome = outcomeOf(answer);
+  const unlikely = answer.certainty === "none" ? answer.nearest : [];
+  const nearest = unlikely.map((near) => element("a", { className: "source", href: linkTo(near) }, placeOf(near)));
+  const author = t("writtenBy", answer.model === "quote" ? t("quoteModel") : answer.model);
+  return element(
+    "div",
+    { className: "answer" },
+    outcome && element("p", { className: `status ${outcome}` }, t(outcome)),
+    lines.filter((line) => !inClause(line)).map((line) => lineOf(line, answer)),
+    lines.some(inClause) && clauseBlock(lines.filter(inClause), answer),
+    answer.choices.length && choiceButtons(answer, ask),
+    cautionsOf(answer).map(note),
+    answer.citations.map(sourceCard),
+    answer.claims.length && likelyOf(answer).length && note(t("likelyPart")),
+    likelyOf(answer).map(likelyCard),
+    nearest.length && faint(t("nearest")),
+    nearest,
+    answer.also_searched.length && faint(t("alsoSearched", answer.also_searched.join(", "))),
+    element("footer", {}, element("span", {}, author), tools),
+  );
+}

@@ -1,0 +1,130 @@
+// The conversation: asking, stopping, and putting it aside for another.
+import * as api from "../api.js";
+import { asOf } from "../as-of.js";
+import { onCatalog } from "../catalog.js";
+import { $, element, fill, refill } from "../dom.js";
+import { chooseEarlier } from "./earlier.js";
+import { saveConversations, savedConversations } from "./saved.js";
+import { scope } from "./scope.js";
+import { partsOf, stepOf } from "./turn.js";
+
+const HISTORY = 4;
+const MOST_EARLIER = 10;
+const SLOW_MS = 8000;
+let turns = [];
+let earlier = [];
+
+const save = () => saveConversations(turns, earlier);
+export const isAnswering = () => turns.some((turn) => turn.running);
+
+function drawTurn(turn) {
+  turn.node ??= element("article", { className: "turn", tabIndex: -1 });
+  refill(turn.node, partsOf(turn, { ask, run, save }), turn.node);
+  return turn.node;
+}
+
+function drawControls() {
+  const hadFocus = [$("send"), $("stop")].includes(document.activeElement);
+  $("welcome").hidden = turns.length > 0;
+  $("clear").hidden = turns.length === 0;
+  $("earlier").hidden = earlier.length === 0;
+  $("send").hidden = isAnswering();
+  $("stop").hidden = !isAnswering();
+  if (hadFocus) $(isAnswering() ? "stop" : "send").focus();
+}
+
+export function drawConversation() {
+  fill($("turns"), turns.map(drawTurn));
+  drawControls();
+}
+
+export function restoreConversation() {
+  ({ current: turns, earlier } = savedConversations());
+}
+
+function update(turn) {
+  drawTurn(turn).scrollIntoView({ block: "start" });
+  drawControls();
+  save();
+}
+
+function requestFor(turn) {
+  const history = turns
+    .slice(0, turns.indexOf(turn))
+    .filter((before) => before.answer)
+    .slice(-HISTORY)
+    .map(({ question, answer }) => ({ question, answer: answer.answer.slice(0, 1000) }));
+  return { question: turn.question, as_of: turn.asOf, history, quote: turn.quote, ...turn.scope };
+}
+
+function stop() {
+  for (const turn of turns.filter((candidate) => candidate.running)) {
+    turn.running.abort();
+    turn.running = null;
+    update(turn);
+  }
+}
+
+async function run(turn, changes = {}) {
+  stop();
+  const running = new AbortController();
+  Object.assign(turn, { steps: [], error: null, isSlow: false, running }, changes);
+  update(turn);
+  const slow = setTimeout(() => {
+    if (running.signal.aborted) return;
+    turn.isSlow = true;
+    drawTurn(turn);
+  }, SLOW_MS);
+  const addStep = (step) => {
+    if (running.signal.aborted) return;
+    turn.steps.push(step);
+    turn.node.querySelector(".steps").append(stepOf(step));
+  };
+  const result = await api.ask(requestFor(turn), running.signal, addStep).catch((error) => ({ error }));
+  clearTimeout(slow);
+  if (running.signal.aborted) return;
+  Object.assign(turn, result, { running: null });
+  update(turn);
+}
+
+// Resolves, when the answer has come or failed, to the turn.
+export async function ask(question) {
+  const turn = { question, asOf, scope, steps: [] };
+  turns.push(turn);
+  $("turns").append(drawTurn(turn));
+  await run(turn);
+  return turn;
+}
+
+export function withdraw(turn) {
+  turns = turns.filter((other) => other !== turn);
+  turn.node.remove();
+  drawControls();
+  save();
+}
+
+function switchTo(next) {
+  stop();
+  earlier = [turns, ...earlier].filter((other) => other.length && other !== next).slice(0, MOST_EARLIER);
+  turns = next;
+  drawConversation();
+  save();
+  $("turns").lastElementChild?.scrollIntoView();
+  $("question").focus();
+}
+
+function discard(conversation) {
+  earlier = earlier.filter((other) => other !== conversation);
+  save();
+}
+
+$("stop").onclick = stop;
+$("clear").onclick = () => switchTo([]);
+$("earlier").onclick = async () => {
+  const chosen = await chooseEarlier(earlier, discard);
+  if (chosen) return switchTo(chosen);
+  drawControls();
+  if (!earlier.length) $("question").focus();
+};
+// A stopped turn offers the quoted answer only once it is known that there is a language model.
+onCatalog(() => turns.filter((turn) => !turn.answer && !turn.running && !turn.error).forEach(drawTurn));

@@ -1,0 +1,32 @@
+// The empty page: how many documents there are, and questions that they answer.
+import * as api from "../api.js";
+import { catalog, isIndexed, loadCatalog, onCatalog } from "../catalog.js";
+import { $, button, element, fill, problem } from "../dom.js";
+import { mayEdit } from "../identity.js";
+import { t } from "../language.js";
+import { ask } from "./conversation.js";
+
+let examplesAreOf = null;
+
+function exampleOf(question) {
+  const choose = () => {
+    ask(question);
+    $("question").focus();
+  };
+  return element("li", {}, button(question, choose));
+}
+
+// The page is whole without examples, so their failure is not worth a message.
+async function loadExamples() {
+  const { questions } = await api.get("examples").catch(() => ({ questions: [] }));
+  fill($("examples"), questions.map(exampleOf));
+}
+
+onCatalog(() => {
+  if (catalog.error) return fill($("holdings"), problem(catalog.error, loadCatalog));
+  const files = catalog.documents.filter(isIndexed).map((entry) => entry.file);
+  const nothing = t(mayEdit() ? "nothingYet" : "nothingForYou");
+  fill($("holdings"), element("a", { href: "#documents" }, files.length ? t("holdings", files.length) : nothing));
+  if (examplesAreOf !== files.join("\n")) loadExamples();
+  examplesAreOf = files.join("\n");
+});

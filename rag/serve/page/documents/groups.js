@@ -1,0 +1,72 @@
+// What an admin sees and sets: the accounts, and who may read a document.
+import * as api from "../api.js";
+import { labelled, showDialog, tickBox } from "../dialog.js";
+import { $, element, faint, fill, joined, option } from "../dom.js";
+import { maySetGroups, me } from "../identity.js";
+import { t } from "../language.js";
+
+let knownGroups = [];
+
+export async function loadAccounts() {
+  if (!me.is_admin) return;
+  const { users, groups } = await api.get("users").catch(() => ({ users: [], groups: knownGroups }));
+  const chosen = $("view-as").value;
+  const describe = (user) => joined([user.name, user.is_admin && t("admin"), user.groups.join(", ")]);
+  knownGroups = groups;
+  fill($("view-as"), option("", t("myself")), users.map((user) => option(user.name, describe(user))));
+  $("view-as").value = users.some((user) => user.name === chosen) ? chosen : "";
+  $("view-as-field").hidden = users.length === 0;
+}
+
+// Where nobody can have a group, the page does not bother the admin with them.
+export const usesGroups = () => maySetGroups() && (me.has_accounts || me.oidc || knownGroups.length > 0);
+
+// A reader needs one group from each list.
+export function describeAccess(access) {
+  if (!access.length) return t("everyone");
+  if (access.some((groups) => !groups.length)) return t("adminsOnly");
+  const anyOf = (groups) => groups.join(t("or"));
+  return access.map((groups) => (access.length > 1 && groups.length > 1 ? `(${anyOf(groups)})` : anyOf(groups))).join(t("and"));
+}
+
+// Hands the groups to `run`, none meaning everyone, and resolves as `showDialog` does.
+function pickGroups({ subject, current, hint, confirmText, run }) {
+  const radio = (text, checked) => tickBox(text, { type: "radio", name: "audience", checked });
+  const [everyone, some] = [radio(t("everyone"), !current.length), radio(t("onlyGroups"), current.length > 0)];
+  const boxes = [...new Set([...knownGroups, ...current])].map((group) => tickBox(group, { value: group, checked: current.includes(group) }));
+  const others = element("input", { id: "other-groups", autocomplete: "off" });
+  const choices = element(
+    "div",
+    { className: "group-choices", oninput: () => (some.control.checked = true) },
+    boxes.length && element("div", { className: "picks", role: "group", ariaLabel: t("groups") }, boxes),
+    labelled(t("otherGroups"), others),
+  );
+
+  function chosen() {
+    if (everyone.control.checked) return [];
+    const ticked = boxes.filter((box) => box.control.checked).map((box) => box.control.value);
+    const groups = [...new Set([...ticked, ...others.value.split(",").map((name) => name.trim())])].filter(Boolean);
+    if (!groups.length) throw new Error(t("noGroupChosen"));
+    return groups;
+  }
+
+  return showDialog({
+    id: "groups-dialog",
+    title: t("whoMayRead"),
+    body: [element("p", {}, subject), element("div", {}, everyone, some, choices), hint && faint(hint)],
+    actions: [{ text: confirmText, run: () => run(chosen()) }],
+  });
+}
+
+// Resolves to the groups for files that are about to be uploaded, or to null if it was cancelled.
+export async function groupsForUpload(files) {
+  await loadAccounts();
+  if (!usesGroups()) return [];
+  const subject = files.length === 1 ? files[0].name : t("fileAndMore", files[0].name, files.length - 1);
+  return pickGroups({ subject, current: [], hint: t("replacedKeepsGroups"), confirmText: t("upload"), run: (groups) => groups });
+}
+
+export async function changeGroups({ file, groups }) {
+  await loadAccounts();
+  return pickGroups({ subject: file, current: groups, confirmText: t("save"), run: (chosen) => api.setGroups(file, chosen) });
+}

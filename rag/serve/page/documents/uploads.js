@@ -1,0 +1,141 @@
+// The queue of uploads. One is sent at a time, and one that needs the user does not hold up the rest.
+import * as api from "../api.js";
+import { catalog, loadCatalog } from "../catalog.js";
+import { $, refill, toast } from "../dom.js";
+import { mayEdit, owner } from "../identity.js";
+import { t } from "../language.js";
+import { confirmWithCopies, removeAll } from "./copies.js";
+import { showProgress, uploadRow } from "./upload-row.js";
+import { forgetUpload, holdUpload, keepUpload, keptUpload, keptUploads } from "./upload-store.js";
+
+const POLL_MS = 1000;
+const NAME_TAKEN = 412;
+const FILE_REFUSED = [400, 413, 422]; // sending the same file again would change nothing
+let uploads = [];
+let count = 0;
+
+const inState = (state) => uploads.filter((upload) => upload.state === state);
+// They sort in the order of their making, and differ between tabs.
+const newId = () => `${Date.now()}-${String(count++).padStart(6, "0")}-${Math.random()}`;
+
+export function drawUploads() {
+  const rows = uploads.map((upload) => uploadRow(upload, { discard, replace, retry }));
+  refill($("uploads"), rows, rows.map((row) => row.querySelector("button")).find(Boolean) ?? $("choose"));
+  for (const [id, state] of [["cancel-all", "waiting"], ["replace-all", "conflict"], ["dismiss-all", "failed"]]) {
+    $(id).hidden = inState(state).length < 2;
+  }
+  const needingUser = inState("conflict").length + inState("failed").length;
+  $("upload-alerts").textContent = needingUser || "";
+}
+
+function advance() {
+  const [next] = inState("waiting");
+  if (next && !inState("sending").length) send(next);
+  drawUploads();
+}
+
+async function forget(upload) {
+  await forgetUpload(upload.id);
+  upload.release();
+}
+
+function discard(...unwanted) {
+  uploads = uploads.filter((upload) => !unwanted.includes(upload));
+  unwanted.forEach(forget);
+  drawUploads();
+}
+
+function retry(upload) {
+  upload.state = "waiting";
+  advance();
+}
+
+async function replace(upload) {
+  const name = upload.file.name.normalize();
+  await loadCatalog();
+  // An upload is listed under its folder's name where another document has the bare one.
+  const listed = catalog.documents.find((entry) => entry.is_upload && entry.file.split("/").at(-1) === name);
+  const copies = await confirmWithCopies("replace", listed?.file ?? name);
+  if (!copies || upload.state !== "conflict") return;
+  keepUpload(Object.assign(upload, { replace: true, copies }));
+  retry(upload);
+}
+
+function report(upload, stage, share) {
+  if (upload.state === "sending") showProgress(Object.assign(upload, { stage, share }));
+}
+
+async function followIndexing(upload) {
+  while (upload.state === "sending") {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    if (upload.state !== "sending" || upload.stage === "uploading") continue;
+    const { indexing } = await api.get("documents").catch(() => ({}));
+    if (indexing) report(upload, indexing.stage, indexing.done / indexing.total);
+  }
+}
+
+async function transfer(upload) {
+  // A dropped folder, or a file that has gone, would otherwise look like a lost server.
+  await upload.file.slice(0, 1).arrayBuffer().catch(() => {
+    throw Object.assign(new Error(t("unreadableFile")), { status: FILE_REFUSED[0] });
+  });
+  await removeAll(upload.copies?.splice(0) ?? []);
+  return api.upload(upload, (share) => (share < 1 ? report(upload, "uploading", share) : report(upload, "reading")));
+}
+
+async function send(upload) {
+  const { name } = upload.file;
+  Object.assign(upload, { state: "sending", stage: "uploading", share: 0 });
+  followIndexing(upload);
+  try {
+    const entry = await transfer(upload);
+    upload.state = "done";
+    discard(upload);
+    toast(entry.duplicate_of ? t("addedAsCopy", name, entry.duplicate_of) : t("added", name));
+  } catch (error) {
+    const isConflict = error.status === NAME_TAKEN;
+    Object.assign(upload, { state: isConflict ? "conflict" : "failed", error, mayRetry: !FILE_REFUSED.includes(error.status) });
+    if (!upload.mayRetry) forget(upload);
+    toast(t(isConflict ? "uploadNeedsYou" : "uploadFailed", name));
+  }
+  advance();
+  loadCatalog();
+}
+
+function enqueue(...held) {
+  uploads.push(...held.map((upload) => ({ ...upload, state: "waiting" })));
+  advance();
+}
+
+export async function addUploads(files, groups) {
+  const hold = async (file) => {
+    const id = newId();
+    return { id, owner: owner(), file, groups, replace: false, release: await holdUpload(id) };
+  };
+  const held = await Promise.all(files.map(hold));
+  held.forEach(keepUpload);
+  enqueue(...held);
+}
+
+// What another tab is still sending is taken over only if that tab closes first.
+export async function resumeUploads() {
+  if (!mayEdit()) return;
+  for (const { id } of await keptUploads(owner())) {
+    holdUpload(id).then(async (release) => {
+      const kept = await keptUpload(id);
+      if (kept) enqueue({ ...kept, release });
+      else release();
+    });
+  }
+}
+
+for (const [id, state] of [["cancel-all", "waiting"], ["dismiss-all", "failed"]]) {
+  $(id).onclick = () => {
+    discard(...inState(state));
+    $("choose").focus();
+  };
+}
+$("replace-all").onclick = async () => {
+  $("choose").focus();
+  for (const upload of inState("conflict")) await replace(upload);
+};

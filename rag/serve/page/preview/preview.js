@@ -1,0 +1,132 @@
+// The document behind a citation. Its whole state is in the address, so any view can be linked to.
+import * as api from "../api.js";
+import { $, copy, fill, narrowScreen, note, problem, working } from "../dom.js";
+import { t } from "../language.js";
+import { linkTo } from "../places.js";
+import { drawOutline, hideOutline } from "./outline.js";
+import { readerOf } from "./reader.js";
+import { contextOf, markedTextOf, sheetOf, showSheet } from "./sheet.js";
+
+let latest = 0;
+let opener = null;
+let shownFile = null;
+
+const wantsMark = (place) => Boolean(place.quote || place.sentence);
+
+// On another page than its own, only the sentence is asked for: the quote might also stand elsewhere.
+function pageRequest({ turned, ...place }) {
+  return turned && turned !== place.page ? { ...place, page: turned, quote: null } : place;
+}
+
+async function pageContent(place, view) {
+  const sheet = view.has_image && (await sheetOf(view));
+  const isUnmarked = view.quote_span && !view.highlights.length;
+  const isAtPlace = !place.turned || place.turned === place.page;
+  const isAbsent = isAtPlace && wantsMark(place) && !view.quote_span;
+  return {
+    parts: [(!sheet || isUnmarked) && contextOf(view), sheet],
+    notes: [view.changed && "changed", view.ocr && "ocr", isAbsent && "quoteAbsent"],
+    markedText: view.highlights.length ? (isAtPlace && place.quote) || markedTextOf(view) : "",
+    hasImage: view.has_image,
+    position: view.page,
+    last: view.pages,
+    turnsFrom: isAbsent ? { file: view.file } : { ...place, page: place.page ?? (place.turned ? null : view.page) },
+  };
+}
+
+async function readerContent(place) {
+  const { turned, page, ...wanted } = place;
+  const reader = await api.get("reader", { ...wanted, part: turned ?? (wantsMark(place) ? null : page) });
+  return {
+    parts: readerOf(reader.blocks),
+    notes: [reader.changed && "changed", !turned && wantsMark(place) && !reader.found && "placeAbsent"],
+    markedText: "",
+    isReader: true,
+    position: reader.part,
+    last: reader.parts,
+    turnsFrom: place,
+  };
+}
+
+async function contentAt(place) {
+  if (shownFile?.name === place.file && shownFile.isReader) return readerContent(place);
+  const view = await api.get("page", pageRequest(place));
+  return view.paged ? pageContent(place, view) : readerContent(place);
+}
+
+function drawTurning({ position, last, turnsFrom }) {
+  $("preview-place").textContent = last > 1 ? `${position} / ${last}` : "";
+  for (const [id, turned] of [["previous", position - 1], ["next", position + 1]]) {
+    const exists = turned >= 1 && turned <= last;
+    $(id).hidden = last <= 1;
+    $(id).ariaDisabled = !exists; // `disabled` would drop the focus
+    $(id).onclick = exists ? () => (location.hash = linkTo({ ...turnsFrom, turned })) : null;
+  }
+}
+
+function showMark() {
+  $("preview-body").scrollTo(0, 0);
+  if ($("preview-body").querySelector(".sheet")) showSheet($("zoom").ariaPressed === "true");
+  const mark = $("preview-body").querySelector("mark, tr.marked");
+  mark?.scrollIntoView({ block: mark.offsetHeight > $("preview-body").clientHeight / 2 ? "start" : "center" });
+}
+
+function drawContent(content) {
+  fill($("preview-notes"), content.notes.filter(Boolean).map((name) => note(t(name))));
+  fill($("preview-body"), content.parts);
+  $("preview-quote").textContent = content.markedText;
+  $("zoom").hidden = !content.hasImage;
+  if (narrowScreen.matches && content.markedText) $("zoom").ariaPressed = true;
+  drawTurning(content);
+}
+
+export async function openPreview(place) {
+  const request = ++latest;
+  if (!$("preview").contains(document.activeElement)) {
+    opener = document.activeElement;
+    $("preview").hidden = false;
+    $("preview").focus();
+  }
+  $("preview-title").textContent = $("preview-title").title = place.file ?? "";
+  $("previous").onclick = $("next").onclick = null;
+  for (const id of ["preview-notes", "preview-quote"]) fill($(id));
+  fill($("preview-body"), working(t("loading")));
+  if (shownFile?.name !== place.file) {
+    shownFile = null;
+    drawTurning({ last: 0 });
+    hideOutline();
+  }
+  try {
+    const [content, headings] = await Promise.all([contentAt(place), shownFile?.headings ?? headingsOf(place.file)]);
+    if (request !== latest) return;
+    drawOutline(headings, place, { ...content, isNewFile: !shownFile, onToggle: showMark });
+    shownFile = { name: place.file, isReader: content.isReader, headings };
+    drawContent(content);
+    showMark();
+  } catch (error) {
+    if (request === latest) fill($("preview-body"), problem(error, () => openPreview(place)));
+  }
+}
+
+// The document can be read without its outline.
+async function headingsOf(file) {
+  return (await api.get("outline", { file }).catch(() => ({ headings: [] }))).headings;
+}
+
+export function closePreview() {
+  latest++;
+  shownFile = null;
+  if ($("preview").hidden) return;
+  const hadFocus = $("preview").contains(document.activeElement) || document.activeElement === document.body;
+  $("preview").hidden = true;
+  $("zoom").ariaPressed = false;
+  // The list of documents may have been redrawn since, with the same link in it.
+  if (hadFocus) (opener.isConnected ? opener : document.getElementsByName(opener.name)[0])?.focus();
+}
+
+$("link").onclick = () => copy(location.href);
+$("zoom").onclick = () => {
+  $("zoom").ariaPressed = $("zoom").ariaPressed !== "true";
+  showMark();
+};
+screen.orientation?.addEventListener("change", () => requestAnimationFrame(showMark));

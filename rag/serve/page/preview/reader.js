@@ -1,0 +1,46 @@
+// A part of a document that has no pages: its headings, paragraphs and tables.
+import { element } from "../dom.js";
+import { t } from "../language.js";
+
+const HEADING_TAGS = ["h3", "h4", "h5", "h6"];
+
+const isRow = (block) => block.kind === "row" && block.cells?.length > 0;
+const headersOf = (row) => row.cells.map(([header]) => header);
+const classesOf = (block, own) => [own, block.in_clause && "in-clause"].filter(Boolean).join(" ");
+
+// Each run is one block, or consecutive rows with equal headers.
+function runsOf(blocks) {
+  const runs = [];
+  for (const block of blocks) {
+    const first = runs.at(-1)?.[0];
+    const continues = first && isRow(first) && isRow(block) && headersOf(first).join("\n") === headersOf(block).join("\n");
+    if (continues) runs.at(-1).push(block);
+    else runs.push([block]);
+  }
+  return runs;
+}
+
+function tableRow(row) {
+  const isMarked = row.pieces.some(([, marked]) => marked);
+  const cells = row.cells.map(([, value]) => element("td", {}, isMarked && value ? element("mark", {}, value) : value));
+  return element("tr", { className: classesOf(row, isMarked && "marked") }, cells);
+}
+
+function tableOf(rows) {
+  const headers = headersOf(rows[0]);
+  const head = element("tr", {}, headers.map((header) => element(header ? "th" : "td", { scope: "col" }, header)));
+  const table = element("table", {}, headers.some(Boolean) && element("thead", {}, head), element("tbody", {}, rows.map(tableRow)));
+  return element("div", { className: "scrolls", tabIndex: 0, role: "group", ariaLabel: t("table") }, table);
+}
+
+function paragraphOf(block, topDepth) {
+  const tag = block.kind === "heading" ? (HEADING_TAGS[block.depth - topDepth] ?? HEADING_TAGS.at(-1)) : "p";
+  const pieces = block.pieces.map(([text, isMarked]) => (isMarked ? element("mark", {}, text) : text));
+  return element(tag, { className: classesOf(block, block.kind === "note" && "small-print") }, pieces);
+}
+
+export function readerOf(blocks) {
+  const topDepth = Math.min(...blocks.filter((block) => block.kind === "heading").map((block) => block.depth));
+  const parts = runsOf(blocks).map((run) => (isRow(run[0]) ? tableOf(run) : paragraphOf(run[0], topDepth)));
+  return element("div", { className: "reader" }, parts);
+}

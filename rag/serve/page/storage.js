@@ -1,0 +1,53 @@
+// What this tab keeps across a reload. Storage may be full or forbidden, and the page works on.
+const PERSONAL = ["conversations", "draft", "scope", "asOf"];
+
+// Says whether the value was kept.
+export function remember(key, value) {
+  try {
+    sessionStorage.setItem(key, JSON.stringify(value));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function recall(key) {
+  try {
+    return JSON.parse(sessionStorage.getItem(key));
+  } catch {
+    return null;
+  }
+}
+
+export function forget(...keys) {
+  try {
+    for (const key of keys) sessionStorage.removeItem(key);
+  } catch {
+    // Where storage is forbidden, nothing was kept.
+  }
+}
+
+export const forgetPerson = () => forget("owner", ...PERSONAL);
+
+// Whatever someone else left in this tab goes before any of it is read.
+export function claimTab(owner) {
+  if (recall("owner") !== owner) forgetPerson();
+  remember("owner", owner);
+}
+
+// A preference, unlike the rest, is the browser's and outlasts the tab.
+export function preference(key) {
+  try {
+    return localStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
+export function prefer(key, value) {
+  try {
+    localStorage.setItem(key, value);
+  } catch {
+    // It then holds until the next reload.
+  }
+}
