@@ -87,6 +87,7 @@ def find_files(
 
 
 def display_name(path: PurePath) -> str:
+    """A path as one printable line, whatever the locale."""
     return printable(nfc(as_text(path.as_posix()))).replace("\n", " ")
 
 

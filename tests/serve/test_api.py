@@ -191,3 +191,19 @@ def test_a_watching_server_takes_in_a_new_file(library, docs, tmp_path, monkeypa
                 break
             time.sleep(0.1)
     assert [document.file for document in library.documents()] == ["gym.txt", "parking.txt"]
+
+
+def test_json_escapes_what_would_reverse_text(start, with_samples):
+    found = start().get("/api/search", params={"q": "배송비\u202e"})
+    assert ("\u202e" in found.text, found.json()["query"]) == (False, "배송비\u202e")
+
+
+def test_the_page_gets_warnings_in_its_language_with_no_command(start, library, docs):
+    library.index(write_pdf(docs / "parking.pdf", [["Parking costs $12 a day."]]).parent)
+    write_pdf(docs / "parking.pdf", [["Something else."]])
+    api = start()
+    plain, korean = (
+        api.post("/api/ask", json=PARKING, headers=headers).json()["warnings"][0]
+        for headers in ({}, {"X-Page-Language": "ko"})
+    )
+    assert ("rag index" in plain, "rag" in korean, "파일이 바뀌어" in korean) == (True, False, True)

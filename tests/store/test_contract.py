@@ -1,12 +1,14 @@
 """What rag/store/protocol.py promises, on every kind of store, and through nothing else."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from random import Random
 
 import pytest
 
+from rag import Viewer
 from rag.documents.content import Facts, Span
 from rag.errors import IndexBusy, NoIndex, StoreError
 from rag.models.embedders import EmbedderId
@@ -384,3 +386,34 @@ class TestDeskRecords:
     def test_a_place_that_cannot_be_looked_at_is_one_line(self, tmp_path):
         with pytest.raises(StoreError, match="too long"):
             open_records(tmp_path / ("x" * 300)).exists()
+
+
+def test_a_viewers_snapshot_holds_and_ranks_only_what_they_may_see(store, tmp_path):
+    (tmp_path / "board").mkdir()
+    (tmp_path / "board/access.toml").write_text('groups = ["board"]')
+    secret = replace(document("pay.txt", *["gym gym gym"] * 20), path=tmp_path / "board/pay.txt")
+    fill(store, secret, replace(document("gym.txt", "the gym opens"), path=tmp_path / "gym.txt"))
+    with store.snapshot() as whole:
+        hidden, ids = whole.documents[1], list(whole.by_keywords(["gym"], 99, ANY))
+    with store.snapshot(Viewer(["board"])) as snapshot:
+        assert names(snapshot) == ["gym.txt", "pay.txt"]
+    with store.snapshot(Viewer(["staff"])) as snapshot:
+        assert (names(snapshot), len(snapshot.every_document)) == (["gym.txt"], 2)
+        assert (
+            by_keywords(snapshot, "gym", 1)
+            == by_vector(snapshot, "gym gym gym", 1)
+            == ["the gym opens"]
+        )
+        assert (
+            texts(snapshot, ids)
+            == texts(snapshot, snapshot.holding([["gym"]], 1, ANY))
+            == ["the gym opens"]
+        )
+        assert by_keywords(snapshot, "gym", among=Filter.within(hidden)) == []
+        assert (
+            snapshot.pages_holding("gymgym", 9, ANY)
+            == snapshot.passages_from(hidden.id, 0, 9)
+            == []
+        )
+        assert snapshot.sentences(hidden.id, 0, 9) == snapshot.sentences_on(hidden.id, 1) == []
+        assert (snapshot.page(hidden.id, 1), snapshot.file_change(hidden)) == (None, "missing")
