@@ -21,7 +21,7 @@ class SearchResult:
     score: float
     effective_date: str | None = None
     in_force: bool = True
-    # The numbers, in the document, of the first and the last sentence of `text`.
+    # The numbers in the document of its first sentence, which may be its heading, and its last.
     sentence: int | None = None
     last_sentence: int | None = None
 

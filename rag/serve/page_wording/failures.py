@@ -1,6 +1,7 @@
 """Chooses the words for an exception: by its message, and failing that by its kind."""
 
 import errno
+from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -83,7 +84,7 @@ def _by_kind(error: Exception) -> PageText:
 
 def _invalid(error: RequestValidationError, korean: bool) -> str:
     """By the first fault. The field's name means nothing to someone at the page."""
-    fault = next(iter(error.errors()), {})
+    fault: dict[str, Any] = next(iter(error.errors()), {})
     kind, most = fault.get("type", ""), fault.get("ctx", {}).get("max_length")
     if kind.startswith("date"):
         return NOT_A_DATE.said(korean)

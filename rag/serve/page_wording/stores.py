@@ -60,7 +60,7 @@ STORE_FAILURES: Rewordings = [
         + TELL_ADMINISTRATOR,
     ),
     (
-        ["{} is damaged; {}", "{} does not hold {}", "{} no longer says what it indexed{}"],
+        ["{} is damaged; {}", "{} does not hold {}"],
         PageText("서버에 저장된 자료가 손상되었습니다.", "The server's stored data is damaged.")
         + TELL_ADMINISTRATOR,
     ),
