@@ -64,7 +64,7 @@ def test_editions_and_the_date_tools_have_one_today(sample_index, environment, z
     earliest = datetime.now(ZoneInfo(zone)).date()
     engine = engine_of(Library(sample_index, model=scripted(), calc=True))
     with engine.services(Run()) as services:
-        days = {services.day, engine.agent.sources.calendar.today()}
+        days = {services.day, engine.answerer(None).sources.calendar.today()}
     assert days <= {earliest, datetime.now(ZoneInfo(zone)).date()}
 
 

@@ -125,6 +125,6 @@ def _say_what_is_restricted(options: argparse.Namespace) -> None:
 
 
 def _positive(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and 0 < int(text[:9]) <= 36_500):
-        raise argparse.ArgumentTypeError("give a whole number from 1 to 36500")
+    if not (text.isascii() and text.isdigit() and int(text)):
+        raise argparse.ArgumentTypeError("give a whole number from 1")
     return int(text)

@@ -1,24 +1,26 @@
-"""What a server does by itself: follows the indexed folders, and deletes old questions."""
+"""What a server does by itself: follows the indexed folders, and tends the question log."""
 
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from rag.errors import StoreError
 from rag.indexing.comparison import Digest
 from rag.indexing.watching import Watcher
+from rag.insights.vectors import embed_waiting
 from rag.serve.service import Service
 
 log = logging.getLogger(__name__)
 
-_PURGE_SECONDS = 3600
+_LOG_SECONDS = 3600
 
 
 @contextmanager
 def in_background(service: Service, *, watch: bool) -> Iterator[None]:
     """For as long as the server runs."""
     stop = threading.Event()
-    for work in [_purge, _watch] if watch else [_purge]:
+    for work in [_tend_log, _watch] if watch else [_tend_log]:
         threading.Thread(target=work, args=[service, stop], daemon=True).start()
     try:
         yield
@@ -26,10 +28,14 @@ def in_background(service: Service, *, watch: bool) -> Iterator[None]:
         stop.set()
 
 
-def _purge(service: Service, stop: threading.Event) -> None:
+def _tend_log(service: Service, stop: threading.Event) -> None:
     service.logging.purge()
-    while not stop.wait(_PURGE_SECONDS):
+    while not stop.wait(_LOG_SECONDS):
         service.logging.purge()
+        # A report embeds only a few questions itself, and would not catch up with a busy log.
+        with suppress(StoreError):
+            while not stop.is_set() and embed_waiting(service.logging.questions, service.engine):
+                pass
 
 
 def _watch(service: Service, stop: threading.Event) -> None:

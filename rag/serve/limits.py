@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import sys
 import time
 from collections import deque
 from collections.abc import Callable
@@ -69,7 +70,7 @@ class QuestionCap:
         who = ("account", caller.account.name) if caller.account else ("address", caller.address)
         while self._asked and self._asked[idlest := next(iter(self._asked))][-1] <= now - _MINUTE:
             del self._asked[idlest]
-        times = self._asked.get(who, deque(maxlen=self._most))
+        times = self._asked.get(who, deque(maxlen=min(self._most, sys.maxsize)))
         if len(times) == self._most and (wait := times[0] + _MINUTE - now) > 0:
             raise Refusal("cap", most=self._most, seconds=math.ceil(wait))
         times.append(now)

@@ -25,6 +25,7 @@ _MODULES = ("rag", "rag.integrations", "rag.desk")
 _VALUE_COUNTS: dict[object, list[str]] = {
     0: ["no value"],
     None: ["one value"],
+    2: ["two values"],
     "?": ["no value", "one value"],
     "+": ["one value", "many values"],
     "*": ["no value", "one value", "many values"],

@@ -33,8 +33,8 @@ def listed(library):
 
 
 def upload(library, folder, name, text):
-    uploads = Uploads(library, write_rules(folder, {".part": text}))
-    return uploads.add(folder / ".part", uploads.path_for(name))
+    uploads = Uploads(engine_of(library), write_rules(folder, {".part": text}))
+    return uploads.add(folder / ".part", uploads.path_for(name), None)
 
 
 def test_a_file_is_read_once_it_has_stopped_growing(built, docs):

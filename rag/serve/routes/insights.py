@@ -11,8 +11,9 @@ from rag.serve.callers import Asker
 from rag.serve.refusals import Refusal
 from rag.serve.replies import download
 from rag.serve.service import Service, api_router
+from rag.store.question_log import MOST_LOG_DAYS
 
-DayCount = Annotated[int, Query(ge=1, le=3660)]
+DayCount = Annotated[int, Query(ge=1, le=MOST_LOG_DAYS)]
 
 
 def router_of(service: Service) -> APIRouter:
