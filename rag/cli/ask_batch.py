@@ -45,6 +45,8 @@ def ask_batch(options: argparse.Namespace, ask: Callable[[str], Answer]) -> None
     """Writes a copy of the file with the answers beside the questions, also if some fail."""
     source, target = _files(options)
     batch = open_batch(source, [options.column] if options.column else _QUESTION_COLUMNS, "asked")
+    if batch.entries[0].row == 1 and source.suffix.lower() != ".jsonl":
+        common.notice("note: row 1 is asked too; if it is a header, name it with --column")
     replies: Replies = {}
     interruption = None
     with replacing(target) as staged:

@@ -8,10 +8,10 @@ from rag.insights.thresholds import SAME_TOPIC_BY_MEANING, SAME_TOPIC_BY_WORDS
 from rag.insights.vectors import word_vectors
 from rag.models.embedders import Vectors
 
-MOST_BY_WORDS = 5000  # questions with no vector that are grouped; the rest stand alone
+MOST_BY_WORDS = 3000  # questions with no vector that are grouped; the rest stand alone
 _LINKED_AT_ONCE = 1000  # questions that are compared each with each
 _ROUNDS = 3
-_TYPICAL = 5  # questions of a group, whose words stand for it
+_TYPICAL = 3  # questions of a group, whose words stand for it
 _JOINING_AT_ONCE = 5000
 
 QuestionGroups = list[list[str]]

@@ -16,7 +16,7 @@ from rag.text.words import topic_words
 
 _log = logging.getLogger(__name__)
 
-MOST_NEW = 500  # questions that one call embeds
+MOST_NEW = 200  # questions that one call embeds
 _READ_LENGTH = 200  # characters of a question
 _TERMS_A_FORM = 3
 _WORD_DIMENSIONS = 1024
@@ -67,19 +67,42 @@ def kept_vectors(questions: Sequence[str], log: QuestionLog, engine: Engine) -> 
     identity = _embedder_of(engine) if questions else None
     if identity is None:
         return {}
-    key = f"{identity.key}/{_RECIPE}"
-    kept = log.vectors(key)
-    if new := [question for question in questions if question not in kept][:MOST_NEW]:
-        try:
-            rows = meaning_vectors(new, engine.models.embedder(identity)).astype(_STORED_TYPE)
-            packed = {question: row.tobytes() for question, row in zip(new, rows, strict=True)}
-            kept |= packed
-            log.keep_vectors(key, packed)
-        except (ModelError, StoreError) as error:
-            _log.warning("Some questions may be grouped by their words alone: %s", error)
+    kept = log.vectors(key_of(identity))
+    new = [question for question in questions if question not in kept][:MOST_NEW]
+    kept |= _embed_and_keep(new, log, engine, identity)
     size = len(next(reversed(kept.values()), b""))  # a served model may change under its name
     usable = (question for question in questions if len(kept.get(question, b"")) == size > 0)
     return {question: np.frombuffer(kept[question], _STORED_TYPE) for question in usable}
+
+
+def embed_waiting(log: QuestionLog, engine: Engine) -> int:
+    """Embeds some of the questions that have no vector, ahead of a report. Returns how many."""
+    identity = _embedder_of(engine) if log.exists() else None
+    if identity is None:
+        return 0
+    waiting = log.without_vectors(key_of(identity), MOST_NEW)
+    return len(_embed_and_keep(waiting, log, engine, identity))
+
+
+def _embed_and_keep(
+    questions: Sequence[str], log: QuestionLog, engine: Engine, identity: EmbedderId
+) -> dict[str, bytes]:
+    """Empty if they could not be made or kept."""
+    if not questions:
+        return {}
+    try:
+        rows = meaning_vectors(questions, engine.models.embedder(identity)).astype(_STORED_TYPE)
+        packed = {question: row.tobytes() for question, row in zip(questions, rows, strict=True)}
+        log.keep_vectors(key_of(identity), packed)
+    except (ModelError, StoreError) as error:
+        _log.warning("Some questions are grouped by their words alone: %s", error)
+        return {}
+    return packed
+
+
+def key_of(identity: EmbedderId) -> str:
+    """What the log keeps this embedder's vectors under."""
+    return f"{identity.key}/{_RECIPE}"
 
 
 def _embedder_of(engine: Engine) -> EmbedderId | None:

@@ -147,7 +147,11 @@ class _Workbook:
             self.entries += _entries(rows, header, column, sheet.title)
         if problems and not self._sheets:
             raise next(iter(problems.values()))
-        self.skipped = tuple(problems)
+        bare = [name for name, text in self._sheets.items() if not text.header]
+        covers = bare if len(bare) < len(self._sheets) else []  # beside a sheet with the header
+        self._sheets = {name: text for name, text in self._sheets.items() if name not in covers}
+        self.entries = [entry for entry in self.entries if entry.sheet not in covers]
+        self.skipped = (*problems, *covers)
 
     def with_results(self, results: Results, header: str = "") -> bytes:
         names = list(results[0])

@@ -72,6 +72,9 @@ class QuestionLog(Protocol):
     def vectors(self, embedder: str) -> dict[str, bytes]:
         """By question, the vectors that were kept under this embedder's key."""
 
+    def without_vectors(self, embedder: str, limit: int) -> list[str]:
+        """Distinct questions that have no vector under this key, the latest first."""
+
     def keep_vectors(self, embedder: str, vectors: Mapping[str, bytes]) -> None:
         """A question has one vector, which is deleted with its last entry."""
 

@@ -95,7 +95,7 @@ def measure_grouping(embedder: Embedder) -> None:
 
 
 def measure_speed(count: int, folder: Path) -> None:
-    """The worst case: no two questions are worded alike."""
+    """At worst: no two are worded alike, and most get a random vector, which fits no topic."""
     library, log = Library(folder / "index", model="quote"), open_question_log(folder / "index")
     library.index(DATA / "docs")
     files = sorted(DATA.glob("tuning/*/questions.tsv"))
@@ -105,9 +105,10 @@ def measure_speed(count: int, folder: Path) -> None:
     answers = [library.ask(question) for question in chance.sample(list(read_set("choose")), 30)]
 
     def timed(name: str, action: Callable[[], object]) -> None:
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         action()
-        print(f"{name:44}{time.perf_counter() - started:8.2f} s", flush=True)
+        seconds, used = time.perf_counter() - started, time.process_time() - used
+        print(f"{name:36}{seconds:8.2f} s{used:8.2f} s of processor time", flush=True)
 
     def fill() -> None:
         for number in range(count):
@@ -115,11 +116,21 @@ def measure_speed(count: int, folder: Path) -> None:
             entry = entry_of(f"{chance.getrandbits(64):x}", question, chance.choice(answers), None)
             log.add(replace(entry, hour=entry.hour - timedelta(hours=chance.randrange(24 * 29))))
 
-    timed(f"adding {count:,} entries", fill)
+    with log._file.transaction():  # type: ignore[attr-defined]  # noqa: SLF001 (one commit)
+        timed(f"adding {count:,} entries", fill)
+    timed("adding one more", partial(log.add, entry_of("last", "연차", answers[0], None)))
     timed("the first report", partial(insights_of, log, library, 30))
-    vectors.MOST_NEW = count
-    timed("embedding all the rest", partial(insights_of, log, library, 30))
+    timed("embedding one more lot", partial(vectors.embed_waiting, log, engine_of(library)))
+    with engine_of(library).store.snapshot() as snapshot:
+        assert snapshot.manifest.embedder
+        key, width = vectors.key_of(snapshot.manifest.embedder), snapshot.manifest.dimension
+    waiting = log.without_vectors(key, count)
+    noise = np.random.default_rng(0).normal(size=(len(waiting), width)) / np.sqrt(width)
+    log.keep_vectors(
+        key, {q: v.astype("<f2").tobytes() for q, v in zip(waiting, noise, strict=True)}
+    )
     timed("a report with every vector kept", partial(insights_of, log, library, 30))
+    print(f"{next(folder.rglob('questions.sqlite')).stat().st_size / 2**20:.0f} MB")
 
 
 def main() -> None:

@@ -79,7 +79,7 @@ def test_any_sheet_comes_back_as_either_with_sources(batch, tmp_path, source, ta
 
 def test_unsure_clauses_say_so_and_text_stays_text(batch, model, tmp_path):
     path = saved(tmp_path / "q.csv", [["parking"], ["parking"]])
-    batch(path)
+    assert "row 1 is asked too" in batch(path).err
     header, row, _ = rows_of(tmp_path / "q.answered.csv")
     assert (header, model) == (["question", *NEW_COLUMNS], ["parking"])
     assert (row[3][:13], row[4], row[6]) == ("'=HYPERLINK(1", "", "a page was not read")
@@ -139,8 +139,10 @@ def test_several_sheets_become_one_csv(batch, model, tmp_path):
     book = load_workbook(saved(tmp_path / "q.xlsx", [["question"], ["one"]]))
     for row in (["질문"], ["two"]):
         (book["HR"] if "HR" in book else book.create_sheet("HR")).append(row)
+    book.create_sheet("Cover", 0).append(["Exported on 2025-03-12"])
     book.save(tmp_path / "q.xlsx")
-    batch(tmp_path / "q.xlsx", "--out", tmp_path / "a.csv")
+    outcome = batch(tmp_path / "q.xlsx", "--out", tmp_path / "a.csv")
+    assert "sheet Cover has no such column, and is not asked" in outcome.err
     firsts = [row[0] for row in rows_of(tmp_path / "a.csv") if row]
     assert firsts == ["Sheet", "question", "one", "HR", "질문", "two"]
 

@@ -8,6 +8,7 @@ from rag.errors import ModelError
 from rag.insights import vectors
 from rag.insights.entries import entry_of
 from rag.insights.report import insights_of
+from rag.library import engine_of
 from rag.settings import current_day
 from rag.store.question_log import LoggedQuote
 from tests.support.fakes import FakeEmbedder
@@ -83,6 +84,11 @@ def test_a_question_is_embedded_once_and_a_call_embeds_few(log, asked, indexed, 
         asked(question, hours_ago=hours_ago)
     assert [len(insights_of(log, indexed, 2).topics) for _ in range(3)] == [3, 3, 3]
     assert batches == [["zzc", "zza"], ["zzb"]]
+    for hours_ago, question in enumerate(["zzd", "zzd", "zze", "zzf"]):
+        asked(question, hours_ago=hours_ago)
+    assert [vectors.embed_waiting(log, engine_of(indexed)) for _ in range(3)] == [2, 1, 0]
+    insights_of(log, indexed, 2)
+    assert batches[2:] == [["zzd", "zze"], ["zzf"]]
 
 
 def test_words_serve_when_the_embedder_fails(log, asked, indexed, monkeypatch, caplog):

@@ -147,6 +147,19 @@ class SqliteQuestionLog:
             )
             return {row[0]: row[1] for row in rows}
 
+    def without_vectors(self, embedder: str, limit: int) -> list[str]:
+        if not self.exists():
+            return []
+        self.purge()
+        with self._file.reading() as db:
+            rows = db.execute(
+                "SELECT question FROM entries "
+                "WHERE question NOT IN (SELECT question FROM vectors WHERE embedder = ?) "
+                "GROUP BY question ORDER BY max(hour) DESC LIMIT ?",
+                (embedder, limit),
+            )
+            return [row[0] for row in rows]
+
     def keep_vectors(self, embedder: str, vectors: Mapping[str, bytes]) -> None:
         if not (vectors and self.exists()):
             return
