@@ -99,7 +99,7 @@ def test_a_long_list_is_searched_and_fails_where_the_user_looks(visit, start, li
 
 
 def test_the_queue_outlasts_a_reload_and_one_tab_sends_it(visit, start):
-    page, sent = visit(start()), []
+    page = visit(start())
     page.route("**/api/documents/a.txt*", lambda route: None, times=1)  # it never gets through
     page.locator("#documents-tab").click()
     choose_files(page, {f"{name}.txt": parking(price) for price, name in enumerate("abc")})
@@ -108,13 +108,11 @@ def test_the_queue_outlasts_a_reload_and_one_tab_sends_it(visit, start):
     other.goto(page.url)
     expect(other.locator("#documents")).to_contain_text("no documents yet")
     expect(other.locator("#uploads li")).to_have_count(0)
-    page.context.on("request", lambda request: request.method == "PUT" and sent.append(request))
-    page.reload()
-    for tab in (page, other):
-        expect(tab.locator("#uploads li")).to_have_count(0)
+    assert other.evaluate("navigator.locks.query().then(locks => locks.pending.length)") == 2
     other.close()
     page.reload()
     expect(page.locator(".document a")).to_have_text(["a.txt", "c.txt"])
+    expect(page.locator("#uploads li")).to_have_count(0)
 
 
 def test_failed_uploads_are_dismissed_also_where_nothing_can_be_stored(visit, start):

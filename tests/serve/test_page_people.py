@@ -125,6 +125,10 @@ def test_a_sign_in_returns_to_its_address_and_keeps_the_question_on_expiry(visit
     page.locator("#sign-in-again").click()
     expect(page.locator("#expired")).to_be_hidden()
     expect(page.locator("#question")).to_have_value(PARKING)
+    me["name"] = "bob"  # who has signed in from another tab
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator("#who")).to_have_text("bob")
+    expect(page.locator("#question")).to_have_value("")
 
 
 def test_the_admin_token_is_asked_for_at_the_first_change(visit, start, indexed):

@@ -78,9 +78,12 @@ def choose_files(page, files):
 
 def serious_findings(page):
     """Each serious or critical finding on the screen as it stands, with the element at fault."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)  # once: it takes longer than a run
+    results = page.evaluate("axe.run({resultTypes: ['violations']}).then(all => all.violations)")
     return [
         f"{violation['id']}: {node['target']}: {node['failureSummary']}"
-        for violation in Axe().run(page).response["violations"]
+        for violation in results
         if violation["impact"] in ("serious", "critical")
         for node in violation["nodes"]
     ]

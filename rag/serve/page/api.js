@@ -5,10 +5,11 @@ import { t } from "./language.js";
 
 async function authorised(attempt) {
   for (;;) {
+    const sentToken = token;
     const response = await attempt();
     if (response.ok) return response;
     if (response.status !== 401) throw await failureOf(response);
-    if (!(await signInAgain())) throw failure(t(me.signed_in_by === "oidc" ? "expired" : "token"), 401);
+    if (!(await signInAgain(sentToken))) throw failure(t(me.signed_in_by === "oidc" ? "expired" : "token"), 401);
   }
 }
 

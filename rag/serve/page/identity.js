@@ -10,9 +10,11 @@ export let token = recall("token");
 // Tells of "promoted", when the admin token has been entered, and of "expired".
 export const identityEvents = new EventTarget();
 let asking = null;
+let replacing = true;
 
 const knowsPeople = () => me.has_accounts || me.oidc;
-export const owner = () => JSON.stringify([me.signed_in_by, me.name, me.is_admin]);
+const ownerOf = (person) => JSON.stringify([person.signed_in_by, person.name, person.is_admin]);
+export const owner = () => ownerOf(me);
 export const mayEdit = () => (knowsPeople() ? me.is_admin : me.editing !== "off");
 export const lacksAdminToken = () => !knowsPeople() && me.editing === "token" && !me.is_admin;
 export const maySetGroups = () => me.is_admin && mayEdit();
@@ -60,15 +62,31 @@ export async function askForAdminToken() {
   return true;
 }
 
-// After a refusal. Resolves to whether the same person is signed in again.
-export async function signInAgain() {
-  if (me.oidc && me.signed_in_by !== "token") {
+// Someone else must neither see nor continue what is on the screen, so this never resolves.
+function startAfresh() {
+  location.reload();
+  return new Promise(() => {});
+}
+
+async function replaceToken() {
+  const before = owner();
+  if (!(await askForToken("token"))) return false;
+  return owner() === before || startAfresh();
+}
+
+// Resolves to whether the same person is signed in again. Requests refused together share one dialog.
+export function signInAgain(refusedToken) {
+  if (me.signed_in_by === "oidc") {
     identityEvents.dispatchEvent(new Event("expired"));
     return false;
   }
-  const before = owner();
-  if (!(await askForToken("token"))) return false;
-  if (owner() === before) return true;
-  location.reload(); // someone else, who must neither see nor continue what is on the screen
-  return new Promise(() => {});
+  if (refusedToken === token) replacing = replaceToken();
+  return replacing;
 }
+
+// All tabs share the cookie, so someone may have signed out or in while this one was away.
+document.onvisibilitychange = async () => {
+  if (document.hidden || me?.signed_in_by !== "oidc") return;
+  const holder = await whoHolds(null).catch(() => me);
+  if (ownerOf(holder) !== owner()) startAfresh();
+};

@@ -63,6 +63,7 @@ export const TEXTS = {
   quoteInstead: ["원문 인용으로 답 보기", "Answer by quoting"],
   clear: ["새 대화", "New conversation"],
   earlier: ["이전 대화", "Earlier"],
+  earlierTitle: ["이전 대화", "Earlier conversations"],
   keptInTab: ["대화는 이 탭에만 남고, 탭을 닫거나 로그아웃하면 지워집니다.", "Conversations stay in this tab until you close it or sign out."],
   questionCount: ["질문 {0}개", "Questions: {0}"],
   remote: ["질문과 검색된 문단이 {0} 모델로 전송됩니다.", "Questions and passages are sent to {0}."],
@@ -72,8 +73,9 @@ export const TEXTS = {
   allDocuments: ["모든 문서", "all documents"],
   folderNamed: ["{0} 폴더", "folder {0}"],
   fileAndMore: ["{0} 외 {1}개", "{0} and {1} more"],
+  someDocuments: ["문서 {0}개 ({1} 등)", "{0} documents ({1}, …)"],
   clearScope: ["모든 문서에서 묻기", "Ask all documents"],
-  scopeTitle: ["어느 문서에서 찾을까요?", "Which documents should be asked?"],
+  scopeTitle: ["어느 문서에서 찾을까요?", "Ask which documents?"],
   searchForMore: ["{0}개가 더 있습니다. 이름으로 찾아 보세요.", "There are {0} more. Search by name."],
 
   // Steps, by the name of the tool
@@ -246,7 +248,7 @@ export const TEXTS = {
   period: ["기간", "Period"],
   lastDays: ["최근 {0}일", "Last {0} days"],
   exportCsv: ["CSV로 내보내기", "Export as CSV"],
-  exportJsonl: ["평가용으로 내보내기 (JSONL)", "Export for evaluation (JSONL)"],
+  exportJsonl: ["rag eval용으로 내보내기", "Export for rag eval"],
   noQuestions: ["이 기간에 받은 질문이 없습니다.", "Nobody asked anything in this period."],
   noneInPeriod: ["이 기간에는 없습니다.", "None in this period."],
   questionsAsked: ["질문", "Questions"],

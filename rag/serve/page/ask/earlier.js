@@ -31,6 +31,6 @@ export async function chooseEarlier(conversations, onDiscard) {
   }
 
   const body = [element("ul", {}, conversations.map(rowOf)), faint(t("keptInTab"))];
-  await showDialog({ id: "earlier-dialog", title: t("earlier"), body });
+  await showDialog({ id: "earlier-dialog", title: t("earlierTitle"), body });
   return chosen;
 }

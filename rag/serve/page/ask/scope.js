@@ -8,7 +8,7 @@ export let scope = null;
 
 export function nameOfScope({ files, folder }) {
   if (folder) return t("folderNamed", folder);
-  return files.length === 1 ? files[0] : t("fileAndMore", files[0], files.length - 1);
+  return files.length === 1 ? files[0] : t("someDocuments", files.length, files[0]);
 }
 
 export function drawScope() {

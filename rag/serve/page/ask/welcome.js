@@ -3,7 +3,7 @@ import * as api from "../api.js";
 import { catalog, isIndexed, loadCatalog, onCatalog } from "../catalog.js";
 import { $, button, element, fill, problem } from "../dom.js";
 import { mayEdit } from "../identity.js";
-import { t } from "../language.js";
+import { language, t } from "../language.js";
 import { ask } from "./conversation.js";
 
 let examplesAreOf = null;
@@ -27,6 +27,7 @@ onCatalog(() => {
   const files = catalog.documents.filter(isIndexed).map((entry) => entry.file);
   const nothing = t(mayEdit() ? "nothingYet" : "nothingForYou");
   fill($("holdings"), element("a", { href: "#documents" }, files.length ? t("holdings", files.length) : nothing));
-  if (examplesAreOf !== files.join("\n")) loadExamples();
-  examplesAreOf = files.join("\n");
+  const source = [language, ...files].join("\n");
+  if (examplesAreOf !== source) loadExamples();
+  examplesAreOf = source;
 });

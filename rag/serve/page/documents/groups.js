@@ -23,7 +23,6 @@ export const usesGroups = () => maySetGroups() && (me.has_accounts || me.oidc ||
 
 // A reader needs one group from each list.
 export function describeAccess(access) {
-  if (!access.length) return t("everyone");
   if (access.some((groups) => !groups.length)) return t("adminsOnly");
   const anyOf = (groups) => groups.join(t("or"));
   return access.map((groups) => (access.length > 1 && groups.length > 1 ? `(${anyOf(groups)})` : anyOf(groups))).join(t("and"));

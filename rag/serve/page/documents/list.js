@@ -125,6 +125,12 @@ $("more").onclick = () => {
   drawRows();
   $("documents").children[firstNew].querySelector("a, button")?.focus();
 };
+// The buttons for what is ticked may be hundreds of Tab stops away.
+$("documents").onkeydown = (event) => {
+  if (event.key !== "Enter" || event.target.type !== "checkbox" || !ticked.size) return;
+  event.preventDefault();
+  $("ask-ticked").focus();
+};
 $("ask-folder").onclick = () => askWithin({ folder: $("folder").value });
 $("ask-ticked").onclick = () => askWithin({ files: [...ticked] });
 $("compare-ticked").onclick = () => proposePair(...ticked);

@@ -13,12 +13,8 @@ function detailsOf(entry) {
     entry.effective_date && t("effective", entry.effective_date),
     entry.superseded_by && t("supersededBy", entry.superseded_by),
     entry.duplicate_of && t("sameAs", entry.duplicate_of),
+    usesGroups() && !entry.access?.length && t("readBy", t("everyone")),
   ]);
-}
-
-function accessOf(entry) {
-  if (!entry.access || !(entry.access.length || usesGroups())) return null;
-  return element("p", { className: entry.access.length ? "access restricted" : "access" }, t("readBy", describeAccess(entry.access)));
 }
 
 export function rowOf(entry, { isTicked, error, actions }) {
@@ -42,7 +38,7 @@ export function rowOf(entry, { isTicked, error, actions }) {
       { className: "about" },
       isIndexed(entry) ? element("a", { href: linkTo({ file }), name: `open ${file}` }, file) : element("b", {}, file),
       faint(detailsOf(entry)),
-      accessOf(entry),
+      entry.access?.length && element("p", { className: "restricted" }, t("readBy", describeAccess(entry.access))),
       entry.note && note(unread + entry.note),
       entry.previous && element("a", { className: "aside", href: linkToDiff(entry.previous, file), name: `diff ${file}` }, t("whatChanged")),
     ),

@@ -25,7 +25,13 @@ export function uploadRow(upload, actions) {
         control(button, "replace", "replace"),
         control(button, "keepOld", "discard"),
       ),
-    failed: () => problem(upload.error, null, upload.mayRetry && control(button, "retry", "retry"), control(quietButton, "dismiss", "discard")),
+    failed: () =>
+      problem(
+        { message: upload.error.message.replace(`${name.normalize()}: `, "") }, // the name stands above it
+        null,
+        upload.mayRetry && control(button, "retry", "retry"),
+        control(quietButton, "dismiss", "discard"),
+      ),
   };
   upload.node = element("li", { className: `upload-${upload.state}` }, element("b", {}, name), parts[upload.state]());
   if (upload.state === "sending") showProgress(upload);

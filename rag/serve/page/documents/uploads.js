@@ -2,6 +2,7 @@
 import * as api from "../api.js";
 import { catalog, loadCatalog } from "../catalog.js";
 import { $, refill, toast } from "../dom.js";
+import { failure } from "../http.js";
 import { mayEdit, owner } from "../identity.js";
 import { t } from "../language.js";
 import { confirmWithCopies, removeAll } from "./copies.js";
@@ -10,7 +11,8 @@ import { forgetUpload, holdUpload, keepUpload, keptUpload, keptUploads } from ".
 
 const POLL_MS = 1000;
 const NAME_TAKEN = 412;
-const FILE_REFUSED = [400, 413, 422]; // sending the same file again would change nothing
+const UNREADABLE = 422;
+const FILE_REFUSED = [400, 413, UNREADABLE]; // sending the same file again would change nothing
 let uploads = [];
 let count = 0;
 
@@ -41,7 +43,7 @@ async function forget(upload) {
 
 function discard(...unwanted) {
   uploads = uploads.filter((upload) => !unwanted.includes(upload));
-  unwanted.forEach(forget);
+  for (const upload of unwanted) forget(Object.assign(upload, { state: "gone" }));
   drawUploads();
 }
 
@@ -56,8 +58,14 @@ async function replace(upload) {
   // An upload is listed under its folder's name where another document has the bare one.
   const listed = catalog.documents.find((entry) => entry.is_upload && entry.file.split("/").at(-1) === name);
   const copies = await confirmWithCopies("replace", listed?.file ?? name);
-  if (!copies || upload.state !== "conflict") return;
-  keepUpload(Object.assign(upload, { replace: true, copies }));
+  if (!copies) return;
+  try {
+    await removeAll(copies);
+  } catch (error) {
+    return toast(error.message);
+  }
+  if (upload.state !== "conflict") return; // it was answered meanwhile
+  keepUpload(Object.assign(upload, { replace: true }));
   retry(upload);
 }
 
@@ -77,9 +85,8 @@ async function followIndexing(upload) {
 async function transfer(upload) {
   // A dropped folder, or a file that has gone, would otherwise look like a lost server.
   await upload.file.slice(0, 1).arrayBuffer().catch(() => {
-    throw Object.assign(new Error(t("unreadableFile")), { status: FILE_REFUSED[0] });
+    throw failure(t("unreadableFile"), UNREADABLE);
   });
-  await removeAll(upload.copies?.splice(0) ?? []);
   return api.upload(upload, (share) => (share < 1 ? report(upload, "uploading", share) : report(upload, "reading")));
 }
 
@@ -89,7 +96,6 @@ async function send(upload) {
   followIndexing(upload);
   try {
     const entry = await transfer(upload);
-    upload.state = "done";
     discard(upload);
     toast(entry.duplicate_of ? t("addedAsCopy", name, entry.duplicate_of) : t("added", name));
   } catch (error) {

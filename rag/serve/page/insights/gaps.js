@@ -25,16 +25,12 @@ async function addWord(gap) {
   if (added) toast(t("wordAdded", word.value.trim(), term.value.trim()));
 }
 
-function questionItem({ question, count, outcome, comments, names }) {
-  const facts = joined([count > 1 && t("times", count), t(`outcome.${outcome}`), names.join(", ")]);
-  return element(
-    "li",
-    {},
-    question,
-    " ",
-    element("small", { className: "faint" }, facts),
-    comments.map((comment) => element("q", { className: "remark" }, comment)),
-  );
+const remarksOf = ({ comments }) => comments.map((comment) => element("q", { className: "remark" }, comment));
+const factsOf = ({ outcome, names }) => [t(`outcome.${outcome}`), names.join(", ")];
+
+function questionItem(asked) {
+  const facts = joined([asked.count > 1 && t("times", asked.count), ...factsOf(asked)]);
+  return element("li", {}, asked.question, " ", element("small", { className: "faint" }, facts), remarksOf(asked));
 }
 
 function questionList(questions) {
@@ -54,12 +50,14 @@ function nearestCard(clause) {
 }
 
 export function gapCard(gap) {
-  const counts = joined([t("questionCount", gap.count), gap.disliked && t("dislikedCount", gap.disliked)]);
+  // A single wording is already the heading.
+  const only = gap.questions.length === 1 && gap.questions[0].question === gap.label ? gap.questions[0] : null;
+  const counts = joined([t("questionCount", gap.count), gap.disliked && t("dislikedCount", gap.disliked), only && joined(factsOf(only))]);
   return element(
     "li",
     { className: "gap card" },
     element("header", {}, element("h4", {}, gap.label), element("span", { className: "faint" }, counts)),
-    questionList(gap.questions),
+    only ? remarksOf(only) : questionList(gap.questions),
     gap.nearest ? nearestCard(gap.nearest) : faint(t("noNearClause")),
     mayEdit() && button(t("addWord"), () => addWord(gap)),
   );

@@ -24,10 +24,16 @@ function listOf(headings, file) {
   return element("ul", {}, items);
 }
 
+// The heading over the marked sentence, or else the first that the page has or goes on from.
+function indexOfCurrent(headings, place, position) {
+  if (place.sentence && !place.turned) return headings.findLastIndex((heading) => heading.sentence <= Number(place.sentence));
+  const first = headings.findIndex((heading) => heading.page === position);
+  return first >= 0 ? first : headings.findLastIndex((heading) => heading.page && heading.page < position);
+}
+
 export function drawOutline(headings, place, { position, isReader, isNewFile, onToggle }) {
   if (isNewFile) fill($("outline"), listOf(headings, place.file));
-  const isAtSentence = place.sentence && !place.turned;
-  const current = headings.findLastIndex((heading) => (isAtSentence ? heading.sentence <= Number(place.sentence) : heading.page <= position));
+  const current = indexOfCurrent(headings, place, position);
   for (const [index, link] of $("outline").querySelectorAll("a").entries()) link.ariaCurrent = index === current ? "location" : null;
   $("toggle-outline").hidden = headings.length === 0;
   setOpen(isNewFile ? Boolean(isReader) && headings.length > 1 && !narrowScreen.matches : !$("outline").hidden);

@@ -86,6 +86,7 @@ export async function openPreview(place) {
     opener = document.activeElement;
     $("preview").hidden = false;
     $("preview").focus();
+    if (opener.matches("main a")) opener.scrollIntoView({ block: "nearest" }); // its column has narrowed
   }
   $("preview-title").textContent = $("preview-title").title = place.file ?? "";
   $("previous").onclick = $("next").onclick = null;
