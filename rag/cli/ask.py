@@ -55,7 +55,8 @@ def add_to(commands: common.Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    scope = {"file": options.file, "folder": options.folder, "as_of": options.as_of}
+    files = [name for name in options.file or () if name] or None  # --file "" has always meant all
+    scope = {"file": files, "folder": options.folder, "as_of": options.as_of}
     on_event = trace if options.trace else None
     if options.batch is not None:
         from rag.cli.ask_batch import ask_batch
