@@ -19,7 +19,8 @@ _ENGLISH_FORMALITY = re.compile(
     r"|summary|welcome|about|contact|background|interpretation|severability|acknowledge?ment"
     r"|revision|mission|value|next step)s?\b"
     # A heading that speaks to the reader is no noun that a question could be built on.
-    r"|\b(?:you|your|we|our|what|how|when|who|why|is|are)\b",
+    r"|\b(?:you|your|we|our|what|how|when|who|why|is|are)\b"
+    r"|^(?:upon|after|before|during|in|on|for|to|if) ",
     re.IGNORECASE,
 )
 _ENDS_AS_A_SENTENCE = re.compile(r"[다요까죠]$")
@@ -57,11 +58,13 @@ def is_blank_form(path: Sequence[str]) -> bool:
     return any(_FORM.search(heading) for heading in path)
 
 
-def question_about(subject: str, title: str) -> str:
+def question_about(subject: str, title: str, clause: str) -> str:
     """In the subject's language. A short title says whose rule is meant."""
     is_named = bool(_WORDS.fullmatch(title)) and width(title) <= _LONGEST_TITLE
     if not is_korean(subject):
         words = " ".join(_in_a_sentence(word, subject) for word in subject.split())
+        if " " in subject and subject in clause:  # a name, since the text has its capitals too
+            words = subject
         if words.endswith((" policy", " rules")):
             return f"What {'is' if words.endswith('policy') else 'are'} the {words}?"
         return f"What is the policy on {words}?"

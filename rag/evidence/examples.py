@@ -71,7 +71,7 @@ def _examples_in(reader: EvidenceReader, document: StoredDocument) -> list[_Exam
             continue
         body = [sentence for sentence in clause if sentence.kind in ("text", "row")]
         if _is_a_rule(clause, body) and standing.in_force_at(clause[0].number):
-            question = question_about(subject, document.title)
+            question = question_about(subject, document.title, " ".join(s.text for s in body))
             found.append(_Example(subject, question, clause, _merit(subject, body)))
     return _best_first(found)
 

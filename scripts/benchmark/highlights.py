@@ -10,6 +10,7 @@ others. And the letters that PDFium finds inside the mark must be the quote's.
 import math
 import sys
 import tempfile
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -93,7 +94,7 @@ class Oracle:
     def __init__(self, drawn: Any, page: Page, sources: list[Edges | None], ocr_cache: str) -> None:
         assert len(sources) == len(squash(page.text)), f"lost track on page {page.number}"
         self._text, self._sources, self._shown = page.text, sources, drawn.get_size()
-        self._letters = [] if page.ocr else list(_letters_on(drawn))
+        self._letters = [] if page.ocr else sorted(_letters_on(drawn))
         if page.ocr:
             from rag.documents.read.pdf.ocr import recognise
 
@@ -113,12 +114,8 @@ class Oracle:
         if lines and not all(any(_holds(box, *centre) for box in lines) for centre in centres):
             return "wrong place"
         if not is_ocr:
-            boxes = [(x, y, x + wide, y + high) for x, y, wide, high in marks]
-            covered = Counter(
-                letter
-                for letter, x, y in self._letters
-                if any(box[0] <= x <= box[2] and box[1] <= y <= box[3] for box in boxes)
-            )
+            inside = {index for mark in marks for index in self._letters_in(*mark)}
+            covered = Counter(self._letters[index][2] for index in inside)
             quoted = Counter(filter(str.isalnum, nfkc(span.quote)))
             if covered - quoted:
                 return "wrong place"
@@ -126,6 +123,10 @@ class Oracle:
                 return "in part"
         is_whole = all(any(_holds(box, *centre) for centre in centres) for box in lines)
         return "right" if is_whole else "in part"
+
+    def _letters_in(self, left: float, top: float, wide: float, high: float) -> list[int]:
+        first, end = (bisect(self._letters, (y,)) for y in (top, top + high))
+        return [i for i in range(first, end) if left <= self._letters[i][1] <= left + wide]
 
     def _upright(self, across: float, down: float) -> tuple[float, float]:
         x, y = (across - 0.5) * self._shown[0], (down - 0.5) * self._shown[1]
@@ -137,8 +138,8 @@ def _holds(box: Edges, x: float, y: float) -> bool:
     return box[0] - _SLACK <= x <= box[2] + _SLACK and box[1] <= y <= box[3]
 
 
-def _letters_on(drawn: Any) -> Iterator[tuple[str, float, float]]:
-    """Each letter and digit with the centre of its ink, as shares of the page as it is shown."""
+def _letters_on(drawn: Any) -> Iterator[tuple[float, float, str]]:
+    """How far down and across the shown page each letter or digit is, as shares; and which."""
     text, steps = drawn.get_textpage(), 100_000
     converter = pypdfium2.PdfPosConv(drawn, (0, 0, steps, steps, 0))
     for index in range(text.count_chars()):
@@ -146,7 +147,7 @@ def _letters_on(drawn: Any) -> Iterator[tuple[str, float, float]]:
         left, bottom, right, top = text.get_charbox(index)
         x, y = converter.to_bitmap((left + right) / 2, (bottom + top) / 2)
         for letter in filter(str.isalnum, nfkc(character)):
-            yield letter, x / steps, y / steps
+            yield y / steps, x / steps, letter
 
 
 def marks_in(

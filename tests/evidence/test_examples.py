@@ -43,6 +43,8 @@ def examples(docs, stored):
         ("■ 해지 수수료", "해지 수수료는 얼마인가요?"),
         ("2.1 Paid Time Off (PTO)", None),
         ("2.1 Unused PTO", "What is the policy on unused PTO?"),
+        ("Health Plus", "What is the policy on Health Plus?"),
+        ("Upon Cancellation", None),
         ("TRAVEL POLICY", "What is the travel policy?"),
         *(
             (text, None)
@@ -56,7 +58,9 @@ def examples(docs, stored):
 )
 def test_a_heading_as_a_question(heading, question):
     subject = subject_of(heading)
-    assert (subject and question_about(subject, "(2025) 공고")) == question
+    assert (
+        subject and question_about(subject, "(2025) 공고", "Health Plus covers teeth.")
+    ) == question
 
 
 def test_each_document_gives_one_before_any_gives_two(examples):

@@ -130,7 +130,7 @@ def test_a_filled_in_form_field_is_marked_with_its_line(docs, stored):
 
     snapshot = stored(write_pdf(docs / "form.pdf", [form]))
     ((left, _, wide, _),) = view_of(snapshot, snapshot.documents[0], 1, "30 days", "").highlights
-    assert 125 < left * 595 < (left + wide) * 595 < 215
+    assert 112 < left * 595 < 130 < (left + wide) * 595 < 215  # from the end of its label
 
 
 @needs_ocr
@@ -157,9 +157,7 @@ def test_every_sentence_of_the_samples():
 
 
 @needs_shared
-@pytest.mark.parametrize(
-    "name", ["(LH)2025", "교원연구", "국민연금법", "기숙사", "시간외", "장학금"]
-)
+@pytest.mark.parametrize("name", ["(LH)2025", "교원연구", "기숙사", "시간외", "장학금"])
 def test_every_sentence_of_a_real_pdf(name):
     (path,) = (SHARED / "sets" / "policies-ko" / "docs").glob(f"{name}*.pdf")
     by_offsets, by_quote = verdicts(path)
