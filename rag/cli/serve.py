@@ -9,11 +9,10 @@ from urllib.parse import urlsplit
 
 from rag.cli import common
 from rag.errors import RagError, UsageError, missing_extra
+from rag.store.question_log import DEFAULT_LOG_DAYS
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
-
-_LOG_DAYS = 90
 
 
 def add_to(commands: common.Commands) -> None:
@@ -41,7 +40,7 @@ def add_to(commands: common.Commands) -> None:
     )
     add = parser.add_argument_group("what people ask (rag insights)").add_argument
     add("--log-questions", action="store_true", help="keep questions, outcomes and feedback")
-    add("--log-days", type=_positive, metavar="N", help=f"for how long (default: {_LOG_DAYS})")
+    add("--log-days", type=_positive, metavar="N", help=f"for how long (default: {DEFAULT_LOG_DAYS})")
     add("--log-names", action="store_true", help="also keep who asked")
     common.add_source_options(parser)
     parser.set_defaults(run=run)
@@ -107,7 +106,7 @@ def _app(options: argparse.Namespace) -> "FastAPI":
         watch=options.watch,
         oidc=oidc,
         questions_per_minute=options.questions_per_minute,
-        log_days=(options.log_days or _LOG_DAYS) if options.log_questions else None,
+        log_days=(options.log_days or DEFAULT_LOG_DAYS) if options.log_questions else None,
         log_names=options.log_names,
     )
 
