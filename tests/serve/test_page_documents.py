@@ -51,7 +51,7 @@ def test_dropping_asking_and_removing_keep_text_as_text(visit, start):
     page.locator("#close").click()
     page.locator("#documents-tab").click()
     page.get_by_role("button", name="Remove").click()
-    page.keyboard.press("Enter")
+    page.locator("#confirm-dialog .primary").press("Enter")
     expect(page.locator("#documents")).to_contain_text("no documents yet")
 
 
@@ -142,6 +142,10 @@ def test_replacing_and_removing_ask_first_and_name_the_copies(visit, start, tmp_
     page = visit(client)
     page.locator("#documents-tab").click()
     choose_files(page, {"a.txt": parking(8), "b.txt": parking(9)})
+    page.locator("#replace-all").click()
+    for name in ("a2.txt", "b2.txt"):
+        expect(page.locator(".copies")).to_have_text(name)
+        page.keyboard.press("Escape")
     page.get_by_label("Keep the old one b.txt").click()
     assert (tmp_path / "uploads" / "a.txt").read_text() == parking(1)
     page.get_by_label("Replace a.txt").click()

@@ -122,6 +122,7 @@ def test_the_reader_draws_the_clause_and_its_table(visit, start, library, docs, 
     page.locator("a.source", has_text="300").first.click()
     expect(page.locator(".reader th")).to_have_text(["지역", "직급", "상한"])
     expect(page.locator(".reader tbody tr")).to_have_count(3)
+    expect(page.locator(".reader p", has_text="직급")).to_have_count(0)
     expect(page.locator(".reader tr.marked td")).to_have_text(["국외", "전원", "300"])
     expect(page.locator(".reader .in-clause").first).to_have_text("제3조(숙박비)")
     expect(page.locator("#outline [aria-current]")).to_have_text("제3조(숙박비)")

@@ -1,9 +1,10 @@
-import { button, element, fill, problem } from "./dom.js";
+import { $, button, element, fill, problem } from "./dom.js";
 import { t } from "./language.js";
 
 // Resolves to what the chosen action's `run` returned, or to null if the dialog was cancelled.
 // An action that throws leaves the dialog open with the reason. Enter chooses the first action.
 export function showDialog({ id, title, body, actions = [] }) {
+  if ($(id)?.open) return Promise.resolve(null); // asked for twice, by a double click
   return new Promise((resolve) => {
     let result = null;
     let isRunning = false;

@@ -37,6 +37,12 @@ export function refill(node, children, fallback) {
   (successor || fallback)?.focus({ preventScroll: true });
 }
 
+// Whether its middle is on the screen, with nothing over it.
+export function isInSight(node) {
+  const { left, top, width, height } = node.getBoundingClientRect();
+  return node.contains(document.elementFromPoint(left + width / 2, top + height / 2));
+}
+
 let toastTimer;
 export function toast(text) {
   $("toast").textContent = text;

@@ -158,7 +158,7 @@ export const TEXTS = {
   matchCount: ["문서 {1}개 중 {0}개", "Documents: {0} of {1}"],
   statusAsOf: ["상태 기준일", "Status as of"],
   tickFile: ["{0} 선택", "Choose {0}"],
-  tickedCount: ["선택한 문서 {0}개", "{0} chosen"],
+  tickedCount: ["{0}개 선택", "{0} chosen"],
   askTicked: ["이 문서에서 묻기", "Ask these"],
   askFolder: ["이 폴더에서 묻기", "Ask this folder"],
   compareTicked: ["비교·연결", "Compare or link"],

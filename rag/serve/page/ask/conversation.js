@@ -118,7 +118,9 @@ function discard(conversation) {
   save();
 }
 
-$("stop").onclick = stop;
+$("stop").onclick = (event) => {
+  if (event.detail < 2) stop(); // it takes the place of Ask, and so the second half of a double click
+};
 $("clear").onclick = () => switchTo([]);
 $("earlier").onclick = async () => {
   const chosen = await chooseEarlier(earlier, discard);

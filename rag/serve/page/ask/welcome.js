@@ -1,7 +1,7 @@
 // The empty page: how many documents there are, and questions that they answer.
 import * as api from "../api.js";
 import { catalog, isIndexed, loadCatalog, onCatalog } from "../catalog.js";
-import { $, button, element, fill, problem } from "../dom.js";
+import { $, button, element, fill, narrowScreen, problem } from "../dom.js";
 import { mayEdit } from "../identity.js";
 import { language, t } from "../language.js";
 import { ask } from "./conversation.js";
@@ -11,7 +11,8 @@ let examplesAreOf = null;
 function exampleOf(question) {
   const choose = () => {
     ask(question);
-    $("question").focus();
+    // On a phone, the composer would bring up the keyboard over the answer.
+    (narrowScreen.matches ? $("turns").lastElementChild : $("question")).focus();
   };
   return element("li", {}, button(question, choose));
 }

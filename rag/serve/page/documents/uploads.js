@@ -1,7 +1,7 @@
 // The queue of uploads. One is sent at a time, and one that needs the user does not hold up the rest.
 import * as api from "../api.js";
 import { catalog, loadCatalog } from "../catalog.js";
-import { $, refill, toast } from "../dom.js";
+import { $, isInSight, refill, toast } from "../dom.js";
 import { failure } from "../http.js";
 import { mayEdit, owner } from "../identity.js";
 import { t } from "../language.js";
@@ -102,7 +102,7 @@ async function send(upload) {
     const isConflict = error.status === NAME_TAKEN;
     Object.assign(upload, { state: isConflict ? "conflict" : "failed", error, mayRetry: !FILE_REFUSED.includes(error.status) });
     if (!upload.mayRetry) forget(upload);
-    toast(t(isConflict ? "uploadNeedsYou" : "uploadFailed", name));
+    if (!isInSight(upload.node)) toast(t(isConflict ? "uploadNeedsYou" : "uploadFailed", name));
   }
   advance();
   loadCatalog();

@@ -2,7 +2,7 @@
 import { element, joined } from "../dom.js";
 import { t } from "../language.js";
 
-export const OUTCOMES = ["sure", "partial", "likely", "none", "failed"];
+const OUTCOMES = ["sure", "partial", "likely", "none", "failed"];
 
 const totalOf = (day) => OUTCOMES.reduce((sum, outcome) => sum + day[outcome], 0);
 const nameOf = (outcome) => t(`outcome.${outcome}`);

@@ -8,6 +8,13 @@ const isRow = (block) => block.kind === "row" && block.cells?.length > 0;
 const headersOf = (row) => row.cells.map(([header]) => header);
 const classesOf = (block, own) => [own, block.in_clause && "in-clause"].filter(Boolean).join(" ");
 
+// A table's header row also comes as a line of text, just before the rows that carry the same words.
+function isHeaderLine(block, next) {
+  if (isRow(block) || block.kind === "heading" || !next || !isRow(next)) return false;
+  const unspaced = (texts) => texts.join("").replace(/[\s|]/g, "");
+  return unspaced(block.pieces.map(([text]) => text)) === unspaced(headersOf(next));
+}
+
 // Each run is one block, or consecutive rows with equal headers.
 function runsOf(blocks) {
   const runs = [];
@@ -41,6 +48,7 @@ function paragraphOf(block, topDepth) {
 
 export function readerOf(blocks) {
   const topDepth = Math.min(...blocks.filter((block) => block.kind === "heading").map((block) => block.depth));
-  const parts = runsOf(blocks).map((run) => (isRow(run[0]) ? tableOf(run) : paragraphOf(run[0], topDepth)));
+  const shown = blocks.filter((block, index) => !isHeaderLine(block, blocks[index + 1]));
+  const parts = runsOf(shown).map((run) => (isRow(run[0]) ? tableOf(run) : paragraphOf(run[0], topDepth)));
   return element("div", { className: "reader" }, parts);
 }
