@@ -41,6 +41,7 @@ def examine(settings: Settings) -> Iterator[Diagnosis]:
     """The hosts are named before any of them is asked anything."""
     engine, embedder = Engine(ModelRegistry(settings)), embedder_in_use(settings)
     yield _diagnosed("index", partial(_index, engine))
+    yield from (Diagnosis("access", *observation) for observation in _access(engine))
     for observation in destinations(embedder, settings):
         yield Diagnosis("privacy", *observation)
     yield _diagnosed("embedder", partial(_embedder, embedder, settings))
@@ -82,6 +83,16 @@ def _index(engine: Engine) -> Observation:
     if unread := sum(1 for entry in entries if entry.status == "skipped" or entry.unread_pages):
         return "note", f"{found}; files not read in full: {unread:,}; see why: rag docs{option}"
     return "ok", found
+
+
+def _access(engine: Engine) -> list[Observation]:
+    """Nothing where there are no rules."""
+    with suppress(RagError):  # the index's own line says why
+        needs, problems = engine.access()
+        if restricted := sum(map(bool, needs.values())):
+            found = f"{restricted:,} of {len(needs):,} files are only for some groups"
+            return [("failed", str(problem)) for problem in problems] or [("ok", found)]
+    return []
 
 
 def destinations(embedder: EmbedderId, settings: Settings) -> list[Observation]:

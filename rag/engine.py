@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,7 @@ from rag.answers.services import Services
 from rag.editions.changes import Edition, edition_in
 from rag.editions.listing import DocumentInfo, list_documents
 from rag.editions.standing import EditionsCache
-from rag.errors import NoIndex, UsageError
+from rag.errors import NoIndex, RagError, UsageError
 from rag.evidence.reader import EvidenceReader
 from rag.models.registry import ModelRegistry
 from rag.search.searcher import Searcher
@@ -57,6 +57,10 @@ class Inquiry:
     folder: str | None = None
     as_of: Day = None
     history: Iterable[EarlierTurn] = ()
+
+
+class _AccessLost(RagError):
+    """A question has read what its viewer may no longer see."""
 
 
 class Engine:
@@ -101,7 +105,24 @@ class Engine:
             yield request, services if within else services.among(chosen)
 
     def ask(self, inquiry: Inquiry, run: Run, *, by_quoting: bool = False) -> Answer:
-        """The answer. `by_quoting` passes over the language model, if there is one."""
+        """The answer. `by_quoting` passes over the language model, if there is one.
+
+        A model may take minutes. If the viewer loses a document meanwhile, the work starts again.
+        """
+        if inquiry.viewer:
+            run.guard = partial(self._check_access, inquiry.viewer, run)
+        while True:
+            try:
+                return self._answer(inquiry, run, by_quoting)
+            except _AccessLost:
+                run.start_again()
+
+    def _check_access(self, viewer: Viewer, run: Run) -> None:
+        needs = self.store.access.needs(document.path for document in run.documents_read())
+        if not all(map(viewer.meets, needs.values())):
+            raise _AccessLost
+
+    def _answer(self, inquiry: Inquiry, run: Run, by_quoting: bool) -> Answer:
         with self.asked(inquiry, run) as (request, services):
             if conclusion := self.without_answerer(request, services):
                 answer = assemble(conclusion, request, run, services)

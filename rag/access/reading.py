@@ -33,6 +33,7 @@ class RuleReading:
         self._listings: dict[Path, _Listing] = {}
         self._folders: dict[Path, tuple[Needs, Needs]] = {}
         self.seen: dict[Path, Needs] = {}  # each place that has a rule now
+        self.lifted: set[Path] = set()  # each folder that had one
         self.problems: dict[Path, str] = {}  # each rule file that cannot be read, and why
 
     def needs(self, path: Path) -> Needs:
@@ -51,6 +52,8 @@ class RuleReading:
             earlier = self._remembered.get(folder, OPEN)
             if earlier and not own and _has_just_changed(folder):
                 own = earlier
+            elif earlier and not own and is_there(folder):
+                self.lifted.add(folder)
             self._folders[folder] = now | own, before | (own or earlier)
         return self._folders[folder]
 

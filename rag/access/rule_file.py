@@ -1,25 +1,48 @@
 """access.toml, and the file of the same form that holds one upload's groups."""
 
 import json
+import logging
+import re
 import secrets
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from rag.access.viewer import group_set
 from rag.errors import DocumentError
+from rag.paths import as_text
 from rag.text.decoding import decode
 
+log = logging.getLogger(__name__)
+
 RULE_FILE = "access.toml"
-OWN_RULES = ".access"  # a hidden folder, with a rule for each of its neighbours that has one
+# A folder with a rule for each of its neighbours that has one. Not hidden, or `cp *` would lose it.
+OWN_RULES = "access.groups"
 
 _LARGEST = 2**16  # bytes
+_RULE_LIKE_NAME = re.compile(r"ac{1,2}es|\.toml|\.tml", re.IGNORECASE)
 _FORM = 'write only: groups = ["hr", "executives"]'
 
 
 def is_rule_file(name: str) -> bool:
     """In any case, and with the ending that Notepad adds: a missed rule opens a folder."""
-    return name.lower() in (RULE_FILE, f"{RULE_FILE}.txt", f"{RULE_FILE}.toml")
+    return name.lower().strip(". ") in (RULE_FILE, f"{RULE_FILE}.txt", f"{RULE_FILE}.toml")
+
+
+def warn_of_misnamed_rules(files: Iterable[Path]) -> None:
+    """Of a file that names groups, such as access.txt, in a folder that has no rule."""
+    for path in (path for path in files if _RULE_LIKE_NAME.search(path.name)):
+        with suppress(OSError):
+            is_like = path.stat().st_size < _LARGEST and b"groups=[" in path.read_bytes().translate(
+                None, b" \0"
+            )
+            if is_like and not any(is_rule_file(other.name) for other in path.parent.iterdir()):
+                log.warning(
+                    "warning: %s restricts nothing until it is named %s",
+                    as_text(str(path)),
+                    RULE_FILE,
+                )
 
 
 def read_groups(path: Path) -> frozenset[str]:

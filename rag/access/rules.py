@@ -15,6 +15,9 @@ from rag.paths import as_text
 log = logging.getLogger(__name__)
 
 FRESH_SECONDS = 1.0  # for which one look at the folders is trusted
+_MOST_SLOWNESS = (
+    5  # times as long in a large index, so that looking stays a small share of the time
+)
 
 
 @dataclass(frozen=True, order=True)
@@ -41,18 +44,20 @@ class AccessRules:
         self._remembered: dict[Path, Needs] | None = None
         self._needs: dict[Path, Needs] = {}
         self._revision, self._fresh_until = "", 0.0
-        self._told: set[BrokenRule] = set()
+        self._told: set[str] = set()
 
     def needs(self, paths: Iterable[Path], revision: str | None = None) -> dict[Path, Needs]:
         """For each absolute path. Under another revision of the index the rules are read again."""
         with self._lock:
             revision = self._revision if revision is None else revision
-            is_stale = revision != self._revision or time.monotonic() >= self._fresh_until
+            started = time.monotonic()
+            is_stale = revision != self._revision or started >= self._fresh_until
             if is_stale:
                 self._look_again(revision)
             found = {path: self._needs_of(path) for path in paths}
             if is_stale:
-                self._fresh_until = time.monotonic() + FRESH_SECONDS
+                slowness = min(max(1, 10 * (time.monotonic() - started)), _MOST_SLOWNESS)
+                self._fresh_until = time.monotonic() + FRESH_SECONDS * slowness
             if self._remembered is not None:
                 self._remember(self._remembered | self._reading.seen)
             self._warn()
@@ -97,7 +102,10 @@ class AccessRules:
         return sorted(BrokenRule(*problem) for problem in self._reading.problems.items())
 
     def _warn(self) -> None:
-        problems = set(self._problems())
-        for problem in sorted(problems - self._told):
-            log.warning("warning: %s", problem)
-        self._told = problems
+        news = set(map(str, self._problems())) | {
+            f"{as_text(str(folder))} has no access.toml any more, so it restricts nobody"
+            for folder in self._reading.lifted
+        }
+        for line in sorted(news - self._told):
+            log.warning("warning: %s", line)
+        self._told = news

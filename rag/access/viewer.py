@@ -32,3 +32,8 @@ def group_set(groups: Iterable[str]) -> frozenset[str]:
 def in_order(needs: Needs) -> list[list[str]]:
     """As JSON holds them."""
     return sorted(sorted(groups) for groups in needs)
+
+
+def groups_in(every: Iterable[Needs]) -> set[str]:
+    """Each group that any of them names."""
+    return {group for needs in set(every) for groups in needs for group in groups}

@@ -187,6 +187,10 @@ _PHRASES = {
         "{file} cannot be read, so until it is mended only admins see its folder. "
         'It holds one line, like groups = ["hr"].',
     ),
+    "page.opened_edition": (
+        "이전 판은 일부 그룹만 볼 수 있지만, 이 판은 모든 사람이 볼 수 있습니다.",
+        "Everyone can read this, though the edition before it is restricted.",
+    ),
     "page.web_failed": ("웹 검색을 하지 못했습니다.", "The web could not be searched."),
     "page.verbatim": (
         "언어 모델이 답을 끝까지 쓰지 못해, 검증을 통과한 부분만 보여 드립니다.",

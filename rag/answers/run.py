@@ -28,6 +28,7 @@ class Run:
     """One question's searches, the evidence it has shown, and what to warn of."""
 
     on_event: Callable[[Event], object] | None = None
+    guard: Callable[[], None] | None = None  # called at each step, which it may forbid by raising
     searches: list[str] = field(default_factory=list)
     also_searched: list[str] = field(default_factory=list)
     hits: list[Hit] = field(default_factory=list)
@@ -53,8 +54,19 @@ class Run:
     def report(self, event: Event) -> None:
         """Tells the caller of a step, if they listen. Cancelled if they have left."""
         stop_if_cancelled()
+        if self.guard:
+            self.guard()
         if self.on_event:
             self.on_event(event)
+
+    def documents_read(self) -> list[StoredDocument]:
+        """Those of its hits and of its evidence."""
+        shown = (item.origin.document for item in self.ledger if item.origin)
+        return [*(hit.passage.document for hit in self.hits), *shown]
+
+    def start_again(self) -> None:
+        """Forgets all that it has done."""
+        vars(self).update(vars(Run(self.on_event, self.guard)))
 
     def warn(self, note: Note) -> None:
         """Adds a warning, once."""

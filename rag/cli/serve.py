@@ -40,7 +40,12 @@ def add_to(commands: common.Commands) -> None:
     )
     add = parser.add_argument_group("what people ask (rag insights)").add_argument
     add("--log-questions", action="store_true", help="keep questions, outcomes and feedback")
-    add("--log-days", type=_positive, metavar="N", help=f"for how long (default: {DEFAULT_LOG_DAYS})")
+    add(
+        "--log-days",
+        type=_positive,
+        metavar="N",
+        help=f"for how long (default: {DEFAULT_LOG_DAYS})",
+    )
     add("--log-names", action="store_true", help="also keep who asked")
     common.add_source_options(parser)
     parser.set_defaults(run=run)

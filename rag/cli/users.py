@@ -1,8 +1,9 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from rag.access.viewer import groups_in
 from rag.cli import common
-from rag.errors import UsageError
+from rag.errors import StoreError, UsageError
 from rag.paths import as_text
 
 if TYPE_CHECKING:
@@ -40,7 +41,8 @@ def run(options: argparse.Namespace) -> int:
     if (options.group or options.admin) and action not in ("add", "change"):
         raise UsageError("--group and --admin go with add and change")
     if (options.name is None) != (action == "list"):
-        raise UsageError(f"rag users {action} takes {'no' if options.name else 'a'} NAME")
+        wanted = "no NAME" if options.name else "a NAME, before any --group"
+        raise UsageError(f"rag users {action} takes {wanted}")
     if action == "list":
         _list(accounts, as_json=options.json)
         return common.DONE
@@ -55,7 +57,29 @@ def run(options: argparse.Namespace) -> int:
     else:
         accounts.remove(account.name)
         common.notice(f"Removed {account.name}.")
+    if action in ("add", "change"):
+        _note_slips(options, account.groups)
     return common.DONE
+
+
+def _note_slips(options: argparse.Namespace, groups: tuple[str, ...]) -> None:
+    """A mistyped index or group is no error, since it may be yet to come."""
+    from rag.settings import load_settings
+    from rag.store.opening import open_store
+    from rag.store.sight import needs_in
+
+    store = open_store(load_settings(index=options.index).index)
+    try:
+        with store.snapshot(may_be_empty=True) as snapshot:
+            needs = needs_in(snapshot, store.access)
+    except StoreError as error:
+        common.notice(common.as_line(f"note: {error}"))
+        return
+    named = groups_in(needs.values())
+    if named and (unknown := [group for group in groups if group not in named]):
+        common.notice(
+            f"note: no rule names {', '.join(unknown)}; they name {', '.join(sorted(named))}"
+        )
 
 
 def _show_token(token: str, name: str, *, as_json: bool) -> None:

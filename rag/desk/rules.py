@@ -53,7 +53,7 @@ class Rules:
         if places and not any(place.in_force for place in places):
             cause = f"is only in {places[0].file}, which is not in force"
         else:
-            cause = "is not within any one sentence of the index"
+            cause = "is not within any one sentence of the documents that no access.toml restricts"
         raise RagError(f"{self.path}: the quote of [{name}] {cause}; copy it from the policy")
 
 

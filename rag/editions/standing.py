@@ -108,8 +108,12 @@ class Editions:
         """Where a document stands among all its editions on a day, seen or not."""
         whole = self._standing(self._by_id[document.id], day)
         successor = self._named(whole.superseded_by)
-        is_unseen = whole.superseded_by is not None and successor is None
-        return replace(whole, document=document, superseded_by=successor, replaced_unseen=is_unseen)
+        shown = replace(whole, document=document, superseded_by=successor)
+        if whole.superseded_by is None or successor:
+            return shown
+        # With no edition in force to read, the viewer is better served by the last one they have.
+        has_current = any(self._standing(self._by_id[e.id], day).in_force for e in shown.editions)
+        return replace(shown, replaced_unseen=True, set_aside=has_current)
 
     def _standing(self, document: StoredDocument, day: date) -> Standing:
         if document.id in self._drafts:
@@ -150,7 +154,10 @@ class Editions:
 
     def set_aside(self, day: date) -> list[StoredDocument]:
         """The documents that search passes over on a day, since another edition applies."""
-        return self._seen(self._set_aside(day))
+        documents = self._seen(self._set_aside(day))
+        if self._visible is self._by_id:
+            return documents
+        return [document for document in documents if self.standing(document, day).set_aside]
 
     def _set_aside_on(self, day: date) -> list[StoredDocument]:
         return [d for d in self._documents if self._standing(d, day).set_aside]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from rag.access.rule_file import warn_of_misnamed_rules
 from rag.documents.options import ReadOptions, ocr_cache_in
 from rag.errors import NoText, StoreError, file_failure
 from rag.indexing.comparison import Comparison, Digest
@@ -94,7 +95,8 @@ def _update(
     for old, new in located_at.moved.items():
         writer.move(old, new)
     held = [*found.files, *found.unreachable, *map(Path, glossaries), *comparison.indexed]
-    store.access.settle(held)
+    store.access.settle([*held, *map(Path, choices.named_as.values())])
+    warn_of_misnamed_rules(found.files)
     writer.choose(choices)
     writer.remember(
         paths=[str(root) for root in roots],

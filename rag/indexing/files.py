@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
 
-from rag.access.rule_file import is_rule_file
+from rag.access.rule_file import OWN_RULES, is_rule_file
 from rag.paths import as_text, beside
 from rag.text.strings import nfc, printable
 
 SIDECAR = "editions.toml"
 GLOSSARIES = ("glossary.csv", "glossary.tsv", "glossary")
-_CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
+_CLUTTER = ("thumbs.db", "desktop.ini", "__macosx", OWN_RULES)
 _UNFINISHED = (".crdownload", ".part", ".partial", ".filepart")  # a download or a copy under way
 
 

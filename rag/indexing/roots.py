@@ -1,6 +1,7 @@
 """Which folders and files a build looks at: those remembered, added, moved and forgotten."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -65,6 +66,10 @@ def roots_of(
     digests = {now(path): digest for path, digest in before.choices.forgotten.items()}
     digests |= {now(str(d.path)): d.digest for d in index.documents if not d.is_upload}
     left_out = set(excluded)
+    # A folder is known by its real path, but the rules above a link to it must hold too.
+    links = {now(root): Path(link) for root, link in before.choices.named_as.items()}
+    spelled = (Path(os.path.normpath(path.absolute())) for path in added)
+    links |= {real: link for real, link in zip(wanted, spelled, strict=True) if real != link}
     choices = replace(
         before.choices,
         forgotten={
@@ -72,6 +77,7 @@ def roots_of(
             for p, d in digests.items()
             if left_out and not left_out.isdisjoint((p, *p.parents))
         },
+        named_as={str(root): str(link) for root, link in links.items() if root in paths},
         uploads=[str(root) for root in paths if root in uploads],
         replaced_by={str(now(a)): str(now(b)) for a, b in before.choices.replaced_by.items()},
     )

@@ -42,9 +42,9 @@ _REFUSALS = {
     ),
     "groups": (
         400,
-        "a group is one line of 1 to 200 characters",
-        "그룹 이름은 200자 이하의 한 줄로 적어 주세요.",
-        "A group's name is one line of at most 200 characters.",
+        "give each group as its own group=NAME, one line of 1 to 200 characters",
+        "그룹은 하나씩, 200자 이하의 한 줄로 적어 주세요.",
+        "Give one group at a time, in at most 200 characters.",
     ),
     "no_user": (
         404,

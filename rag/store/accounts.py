@@ -82,7 +82,10 @@ def checked_name(name: str, what: str = "name") -> str:
 
 def checked_groups(groups: Iterable[str]) -> tuple[str, ...]:
     """In order, each once."""
-    return tuple(sorted(group_set(checked_name(group, "group") for group in groups)))
+    checked = group_set(checked_name(group, "group") for group in groups)
+    if any("," in group and "=" not in group for group in checked):  # CN=hr,OU=seoul is one
+        raise UsageError("give the groups one by one, not with commas: --group hr executives")
+    return tuple(sorted(checked))
 
 
 def new_token() -> str:

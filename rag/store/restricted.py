@@ -10,7 +10,7 @@ from rag.access.viewer import Viewer
 from rag.documents.content import Page, Sentence
 from rag.models.embedders import Vectors
 from rag.store.protocol import Snapshot
-from rag.store.sight import sight_of
+from rag.store.sight import Sight, needs_in, sight_of
 from rag.store.stored import (
     Choices,
     FileChange,
@@ -25,11 +25,22 @@ from rag.store.stored import (
 from rag.text.terms import terms_of
 
 
-class RestrictedSnapshot:
+def as_seen_by(viewer: Viewer | None, whole: Snapshot, rules: AccessRules) -> Snapshot:
+    """The snapshot itself, if nothing in it is hidden from the viewer."""
+    if viewer is None:
+        return whole
+    needs = needs_in(whole, rules)
+    unmet = {kind for kind in set(needs.values()) if not viewer.meets(kind)}
+    if not unmet:
+        return whole
+    return _Restricted(whole, sight_of(whole, {p for p, own in needs.items() if own not in unmet}))
+
+
+class _Restricted:
     """`Snapshot` in which a hidden document is one that does not exist."""
 
-    def __init__(self, whole: Snapshot, viewer: Viewer, rules: AccessRules) -> None:
-        self._whole, self._sight = whole, sight_of(whole, viewer, rules)
+    def __init__(self, whole: Snapshot, sight: Sight) -> None:
+        self._whole, self._sight = whole, sight
         self._visible = self._sight.documents
         self._hidden = frozenset(d.id for d in whole.documents if d.id not in self._visible)
         self.documents = sorted(self._visible.values(), key=lambda document: document.name)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rag.access.reading import OPEN, is_there
 from rag.access.rules import AccessRules
-from rag.access.viewer import Needs, Viewer
+from rag.access.viewer import Needs
 from rag.store.protocol import Catalogue
 from rag.store.stored import Glossaries, LeftOutFile, StoredDocument, title_of
 
@@ -21,17 +22,35 @@ class Sight:
 
 def needs_in(index: Catalogue, rules: AccessRules) -> dict[Path, Needs]:
     """What each file that an index knows of needs of its readers."""
-    paths = [
-        *(document.path for document in index.documents),
-        *(file.path for file in index.left_out()),
-        *map(Path, index.manifest.glossaries),
+    manifest, left_out = index.manifest, index.left_out()
+    files = [
+        *((d.path, d.digest) for d in index.documents),
+        *((f.path, f.state.digest) for f in left_out),
     ]
-    return rules.needs(paths, index.manifest.revision)
+    links = {Path(root): Path(link) for root, link in manifest.choices.named_as.items()}
+    paths = [*(path for path, _ in files), *map(Path, manifest.glossaries)]
+    needs = rules.needs([*paths, *links.values()], manifest.revision)
+    for root, link in links.items():
+        if of_link := needs[link]:
+            needs |= {path: needs[path] | of_link for path in paths if path.is_relative_to(root)}
+    needs = {path: needs[path] for path in paths} if links else needs
+    _follow_moved(needs, files)
+    return needs
 
 
-def sight_of(index: Catalogue, viewer: Viewer, rules: AccessRules) -> Sight:
+def _follow_moved(needs: dict[Path, Needs], files: list[tuple[Path, str | None]]) -> None:
+    """A missing file's text may be kept. If its bytes are now in a restricted place, it moved."""
+    by_digest: dict[str, Needs] = {}
+    for path, digest in files:
+        if digest and needs[path]:
+            by_digest[digest] = by_digest.get(digest, OPEN) | needs[path]
+    for path, digest in files if by_digest else ():
+        if digest in by_digest and needs[path] != by_digest[digest] and not is_there(path):
+            needs[path] = by_digest[digest]
+
+
+def sight_of(index: Catalogue, allowed: set[Path]) -> Sight:
     """Access belongs to a path, so a public copy of a restricted file stays public."""
-    allowed = {path for path, needs in needs_in(index, rules).items() if viewer.meets(needs)}
     glossaries = {p: words for p, words in index.manifest.glossaries.items() if Path(p) in allowed}
     sight = Sight({d.id: d for d in index.documents if d.path in allowed}, set(), [], glossaries)
     left_out = index.left_out()

@@ -27,6 +27,7 @@ class Choices:
     uploads: Sequence[str] = ()  # those of its paths that hold uploaded files
     replaced_by: Mapping[str, str] = field(default_factory=dict)  # a path, and its successor's
     forgotten: Mapping[str, str] = field(default_factory=dict)  # such a file's path, and digest
+    named_as: Mapping[str, str] = field(default_factory=dict)  # a path, and a link it was given by
     holds_back: bool = False  # it skips the kinds of file that format 1 skipped, until told
 
 

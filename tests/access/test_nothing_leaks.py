@@ -171,6 +171,13 @@ def try_mcp(onlooker, library):
         pool.submit(asyncio.run, session()).result()
 
 
+def try_tracing(onlooker, library):
+    events = []
+    for question in QUESTIONS[:3]:
+        library.seen_by(Viewer(onlooker.groups)).ask(question, on_event=events.append)
+    onlooker.hears("", str(events))
+
+
 def try_agent(onlooker, index):
     names, question = onlooker.names(), onlooker.random.choice(onlooker.questions())
     calls = [call("list_documents"), call("search", terms="휴가비 연차휴가 bonus")]
@@ -203,6 +210,7 @@ def test_on_every_route_and_tool(seed, docs, index, library, tmp_path, add_user,
             assert onlooker.secrets
             assert try_routes(onlooker, client, headers) == routes
             try_mcp(onlooker, library)
+            try_tracing(onlooker, library)
             try_agent(onlooker, index)
             assert any(word in onlooker.heard for f in onlooker.seen for word in f.text_words)
             world.set_rules()  # with no new build

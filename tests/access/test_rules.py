@@ -117,6 +117,40 @@ def test_a_link_keeps_the_rules_of_what_it_points_to(company, docs, tmp_path):
     assert seen(company) == ["gym.txt"]
 
 
+def test_a_folder_that_is_indexed_through_a_link_keeps_the_rules_above_the_link(library, docs):
+    write_rules(docs, {"board/access.toml": EXECUTIVES, "real/pay.txt": PAY})
+    (docs / "board/current").symlink_to(docs / "real")
+    library.index(docs / "board/current")
+    library.index(rebuild=True)
+    assert (seen(library), seen(library, "임원")) == ([], ["pay.txt"])
+
+
+def test_text_that_is_kept_follows_its_file_into_a_restricted_folder(library, docs):
+    write_rules(docs, {"board/access.toml": EXECUTIVES, "open/pay.txt": PAY, "open/gym.txt": GYM})
+    library.index(docs / "board", docs / "open")
+    (docs / "open").rename(docs / "board/moved")
+    assert "text is kept" in library.index().skipped[0].reason
+    assert library.seen_by(Viewer()).search("임원 휴가비 gym") == []
+
+
+def test_a_rule_that_is_misnamed_or_gone_is_said(company, docs, index, rag):
+    (docs / "board/access.toml").rename(docs / "board/access.txt")
+    said = rag("index", "--index", index).err
+    assert "board has no access.toml any more" in said
+    assert "access.txt restricts nothing until it is named access.toml" in said
+
+
+def test_a_rule_that_tightens_during_a_question_holds_for_it(company, docs, index):
+    def tighten(seen):
+        (docs / "board/access.toml").write_text("groups = []")
+        return call("search", terms="임원 휴가비")
+
+    model = Scripted(steps=[tighten, call("search", terms="임원 휴가비"), answers()])
+    answer = Library(index, model=model, viewer=Viewer(["임원"])).ask("휴가비 나오나요?")
+    assert "500만" not in "".join([*model.seen, str(answer.to_dict())])
+    assert ("pay.txt" in model.seen[0], "pay.txt" in model.seen[-1]) == (True, False)
+
+
 def test_a_public_copy_stays_public_under_its_own_name(library, docs):
     files = {"board/takeover.txt": GYM, "board/access.toml": EXECUTIVES}
     library.index(write_rules(docs, files))
@@ -138,8 +172,7 @@ def test_no_tick_on_an_old_edition_whose_successor_is_hidden(library, docs):
     staff, question = library.seen_by(Viewer()), "연차휴가는 며칠인가요?"
     library.index(write_rules(docs, files))
     assert [(d.status, d.superseded_by) for d in staff.documents()] == [("superseded", None)]
-    assert not staff.ask(question).claims
-    for file in ("old.txt", ["old.txt"]):
+    for file in (None, "old.txt"):
         answer = staff.ask(question, file=file)
         assert (answer.status, answer.certainty, answer.nearest[0].in_force) == (
             "not_found",

@@ -5,7 +5,7 @@ import pytest
 
 from rag import Library
 from rag.store.opening import open_question_log
-from tests.support.editions import write_rules
+from tests.support.editions import rules, write_rules
 from tests.support.scripted import Scripted, call
 
 TOKEN, ADMIN = "user-token-0123456789", "admin-token-0123456789"
@@ -76,7 +76,10 @@ def test_wrong_use_of_the_command_changes_nothing(index, rag, start, company):
     rag("users", "add", "a\x1b[2J", "--index", index).fails_with("one line", 2)
     rag("users", "add", "kim", "--group", " ", "--index", index).fails_with("a group is", 2)
     assert files(start()) == ["gym.txt"]
-    assert rag("users", "add", "kim", "--index", index).status == 0
+    assert (
+        "no rule names HR; they name hr"
+        in rag("users", "add", "kim", "--group", "HR", "--index", index).err
+    )
     rag("users", "add", "kim", "--index", index).fails_with("already has an account", 2)
 
 
@@ -110,9 +113,21 @@ def test_an_uploads_groups(start, company, add_user):
     assert put(PAY + b" More.").json()["groups"] == ["hr"]
     assert put(bytes(range(256)), group=["all"]).status_code == 422
     assert ("pay.txt" in files(api, staff), "pay.txt" in files(api, hr)) == (False, True)
+    for slip in ("groups=hr", "group=hr,legal", "group="):
+        assert api.put(f"/api/groups?file=pay.txt&{slip}", headers=admin).status_code == 400
+    assert (put(PAY, groups="hr").status_code, "pay.txt" in files(api, staff)) == (400, False)
     assert api.put("/api/groups?file=pay.txt", headers=admin).status_code == 204
     assert "pay.txt" in files(api, staff)
     assert api.put("/api/groups?file=gym.txt&group=hr", headers=admin).status_code == 400
+
+
+def test_a_public_new_edition_of_a_restricted_rule_is_pointed_out(
+    start, company, library, docs, add_user
+):
+    library.index(write_rules(docs, {"hr/복무규정.txt": rules(15, "2020년 1월 1일")}))
+    api, new = start(), rules(20, "2024년 1월 1일").encode()
+    added = api.put("/api/documents/복무규정.txt", content=new, headers=add_user("c", admin=True))
+    assert "Everyone can read this" in added.json()["note"]
 
 
 def test_accounts_groups_and_the_log_outlive_the_index(

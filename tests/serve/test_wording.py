@@ -50,7 +50,7 @@ ELSEWHERE = (
 BEFORE_THE_PAGE = (
     *("unknown model", "must be a positive number", "RAG_TIMEZONE", ".env: ", "a viewer is"),
     *("needs a Library with no viewer", "already has an account", "questions can be kept for"),
-    "give its PATHs with --rebuild",
+    *("give its PATHs with --rebuild", "not with commas", "signs in through the provider"),
 )
 
 

@@ -1,7 +1,6 @@
 """What rag/store/protocol.py promises, on every kind of store, and through nothing else."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from random import Random
@@ -391,8 +390,8 @@ class TestDeskRecords:
 def test_a_viewers_snapshot_holds_and_ranks_only_what_they_may_see(store, tmp_path):
     (tmp_path / "board").mkdir()
     (tmp_path / "board/access.toml").write_text('groups = ["board"]')
-    secret = replace(document("pay.txt", *["gym gym gym"] * 20), path=tmp_path / "board/pay.txt")
-    fill(store, secret, replace(document("gym.txt", "the gym opens"), path=tmp_path / "gym.txt"))
+    secret = document("pay.txt", *["gym gym gym"] * 20, path=tmp_path / "board/pay.txt", digest="1")
+    fill(store, secret, document("gym.txt", "the gym opens", path=tmp_path / "gym.txt"))
     with store.snapshot() as whole:
         hidden, ids = whole.documents[1], list(whole.by_keywords(["gym"], 99, ANY))
     with store.snapshot(Viewer(["board"])) as snapshot:

@@ -96,7 +96,7 @@ def make_world(root, seed):
     world.add(".pdf", [], b"%PDF-1.4 cut")
     _add_editions(world)
     for original in list(world.files):
-        if random.random() < 0.5:
+        for _ in range(random.choice([0, 0, 1, 2])):
             content = (root / original.path).read_bytes()
             world.add(original.path.suffix, original.text_words, content)
     for folder in random.sample(list(world.folder_words), 3):

@@ -74,6 +74,8 @@ def _why_not_the_rule(named: list[Evidence], services: Services) -> str | None:
         standing = services.reader.standing(document)
         if standing.void:
             return f"{document.name} is {'a draft' if standing.void == 'draft' else 'repealed'}"
+        if standing.replaced_unseen:
+            return f"{document.name} is no longer in force"
         if lapse := standing.lapse_at(sentence.number):
             event = "ended" if lapse.is_until else "begins"
             return f"this wording of {lapse.label} {event} on {lapse.day}"

@@ -161,6 +161,10 @@ REASONS: Rewordings = [
         ["{file} is a draft"],
         PageText("아직 확정되지 않은 초안의 내용입니다: {file}", "{file} is only a draft."),
     ),
+    (
+        ["{file} is no longer in force"],
+        PageText("더 이상 효력이 없는 문서의 내용입니다: {file}", "{file} is no longer in force."),
+    ),
     (["{file} is repealed"], PageText("폐지된 문서의 내용입니다: {file}", "{file} is repealed.")),
 ]
 

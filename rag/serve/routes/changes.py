@@ -14,7 +14,7 @@ from rag.indexing.replacing import state_successor
 from rag.serve import schemas
 from rag.serve.callers import Asker, Caller
 from rag.serve.refusals import Refusal
-from rag.serve.routes.documents import document_for
+from rag.serve.routes.documents import shown_to
 from rag.serve.service import Service, api_router
 from rag.store.accounts import checked_groups
 
@@ -45,6 +45,7 @@ def router_of(service: Service) -> APIRouter:
         queue: bool = False,
     ) -> schemas.Document:
         """The body is the file itself. The reply comes when it is indexed."""
+        _refuse_misspelt_group(request)
         target, groups = uploads.path_for(name), _groups(caller, group) if group else ()
         uploads.folder.mkdir(parents=True, exist_ok=True)
         received = uploads.folder / f".{secrets.token_hex(8)}.part"  # hidden, so never indexed
@@ -58,7 +59,7 @@ def router_of(service: Service) -> APIRouter:
             entry = await change(caller, adding, queue=queue)
         finally:
             received.unlink(missing_ok=True)
-        return document_for(caller, entry, service)
+        return (await service.reading.run(partial(shown_to, caller, [entry], service)))[0]
 
     @router.delete("/documents/{name:path}", status_code=204)
     async def remove(caller: Asker, name: str) -> None:
@@ -66,8 +67,11 @@ def router_of(service: Service) -> APIRouter:
         await change(caller, partial(uploads.remove, name, caller.viewer))
 
     @router.put("/groups", status_code=204)
-    async def set_groups(caller: Asker, file: str, group: GroupList = None) -> None:
+    async def set_groups(
+        caller: Asker, request: Request, file: str, group: GroupList = None
+    ) -> None:
         """Says who may read an upload. With no group, everyone may."""
+        _refuse_misspelt_group(request)
         await change(caller, partial(uploads.set_groups, file, _groups(caller, group or [])))
 
     @router.put("/replacements", status_code=204)
@@ -97,6 +101,12 @@ def _change(service: Service, caller: Caller, work: Callable[[], T], waits: bool
             raise
         log.warning("error: %s", error)
         raise Refusal("build") from None
+
+
+def _refuse_misspelt_group(request: Request) -> None:
+    """Passing over `groups=hr` would publish the file."""
+    if any(name != "group" and "group" in name.lower() for name in request.query_params):
+        raise Refusal("groups")
 
 
 def _groups(caller: Caller, given: list[str]) -> tuple[str, ...]:

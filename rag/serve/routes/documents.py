@@ -5,7 +5,9 @@ from pathlib import Path
 
 from fastapi import APIRouter
 
+from rag.access.reading import OPEN
 from rag.access.viewer import in_order
+from rag.answers.phrases import phrase
 from rag.editions.listing import DocumentInfo
 from rag.errors import NoIndex, UsageError
 from rag.serve import schemas
@@ -42,13 +44,13 @@ def router_of(service: Service) -> APIRouter:
                 raise Refusal("no_user") from None
         try:
             listed = engine.documents(as_of, viewer)
-            needs, problems = engine.access() if caller.is_admin else ({}, [])
+            entries = shown_to(caller, listed, service)
+            problems = engine.access()[1] if caller.is_admin else []
         except NoIndex:
-            listed, needs, problems = [], {}, []
-        entries = [document_for(caller, entry, service) for entry in listed]
-        for entry, shown in zip(listed, entries, strict=True):
-            shown.access = in_order(needs.get(Path(entry.path), frozenset()))
-        step = service.uploads.progress if caller.may_edit or not caller.has_accounts else None
+            entries, problems = [], []
+        step = service.uploads.progress
+        if step and service.hides_anything_from(caller):
+            step = None
         return schemas.Documents(
             documents=entries,
             indexing=schemas.Progress(stage=step[0], done=step[1], total=step[2]) if step else None,
@@ -65,12 +67,25 @@ def router_of(service: Service) -> APIRouter:
     return router
 
 
-def document_for(caller: Caller, entry: DocumentInfo, service: Service) -> schemas.Document:
-    """An entry without its place on the disk. Only an admin is told an upload's groups."""
-    shown, path = schemas.Document.model_validate(entry), Path(entry.path)
-    shown.is_upload = path.parent == service.uploads.folder
-    if shown.is_upload and caller.is_admin:
-        shown.groups = service.uploads.groups_of(path)
-    if entry.note and caller.korean is not None:
-        shown.note = note_for_page(entry.note, caller.korean)
-    return shown
+def shown_to(
+    caller: Caller, listed: list[DocumentInfo], service: Service
+) -> list[schemas.Document]:
+    """Entries without their places on the disk. Only an admin is told who may read each."""
+    engine = service.engine
+    needs = engine.access()[0] if caller.is_admin else {}
+    every = engine.documents() if any(needs.values()) else []
+    restricted = {entry.file for entry in every if needs.get(Path(entry.path))}
+    entries = []
+    for entry in listed:
+        shown, path = schemas.Document.model_validate(entry), Path(entry.path)
+        shown.is_upload = path.parent == service.uploads.folder
+        shown.access = in_order(needs.get(path, OPEN))
+        if shown.is_upload and shown.access:
+            shown.groups = service.uploads.groups_of(path)
+        if entry.note and caller.korean is not None:
+            shown.note = note_for_page(entry.note, caller.korean)
+        if shown.is_upload and not shown.access and entry.previous in restricted:
+            opened = phrase("page.opened_edition", bool(caller.korean))
+            shown.note = " ".join(filter(None, [opened, shown.note]))
+        entries.append(shown)
+    return entries

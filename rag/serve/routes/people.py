@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from fastapi import APIRouter
 
+from rag.access.viewer import groups_in
 from rag.errors import NoIndex, StoreError
 from rag.serve import schemas
 from rag.serve.callers import Asker
@@ -39,9 +40,7 @@ def router_of(service: Service) -> APIRouter:
         accounts = service.accounts.listed()
         groups = {group for account in accounts for group in account.groups}
         with suppress(NoIndex):
-            groups.update(
-                *(named for needs in service.engine.access()[0].values() for named in needs)
-            )
+            groups |= groups_in(service.engine.access()[0].values())
         return schemas.Users(users=accounts, groups=sorted(groups))
 
     return router

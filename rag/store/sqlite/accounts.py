@@ -75,19 +75,24 @@ class SqliteAccounts:
         if not self._changes(
             f"UPDATE tokens SET groups = ?, is_admin = ? WHERE {_BUILT_IN}", *values
         ):
-            raise no_account(account.name)
+            raise self._not_built_in(account.name)
 
     def replace_token(self, name: str) -> str:
         token = new_token()
         if not self._changes(
             f"UPDATE tokens SET digest = ? WHERE {_BUILT_IN}", token_digest(token), name
         ):
-            raise no_account(name)
+            raise self._not_built_in(name)
         return token
 
     def remove(self, name: str) -> None:
         if not self._changes("DELETE FROM tokens WHERE name = ?", name):
             raise no_account(name)
+
+    def _not_built_in(self, name: str) -> UsageError:
+        if self._holding("AND name = ?", name):
+            return UsageError(f"{name} signs in through the provider, which gives their groups")
+        return no_account(name)
 
     def _insert(self, database: sqlite3.Connection, account: Account, expires: str | None) -> str:
         token = new_token()

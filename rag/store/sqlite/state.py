@@ -46,6 +46,7 @@ class IndexState(Manifest):
             choices=replace(
                 choices,
                 uploads=[as_path(path) for path in choices.uploads],
+                named_as={as_path(path): as_path(link) for path, link in choices.named_as.items()},
                 forgotten={as_path(path): digest for path, digest in choices.forgotten.items()},
                 replaced_by={
                     as_path(old): as_path(new) for old, new in choices.replaced_by.items()

@@ -10,7 +10,7 @@ from rag.access.rules import AccessRules
 from rag.access.viewer import Viewer
 from rag.errors import UsageError
 from rag.store.protocol import Snapshot
-from rag.store.restricted import RestrictedSnapshot
+from rag.store.restricted import as_seen_by
 from rag.store.sqlite.catalogue import DocumentCache
 from rag.store.sqlite.connection import FILE_NAME, build_lock, open_for_reading, open_for_writing
 from rag.store.sqlite.failures import explaining_failures, is_damage, no_index
@@ -43,7 +43,7 @@ class SqliteStore:
             snapshot = SqliteSnapshot(connection, self._documents, self._vectors)
             if not snapshot.manifest.passages and not may_be_empty:
                 raise no_index(folder)
-            yield RestrictedSnapshot(snapshot, viewer, self.access) if viewer else snapshot
+            yield as_seen_by(viewer, snapshot, self.access)
 
     @contextmanager
     def writer(

@@ -19,7 +19,7 @@ export async function confirmWithCopies(action, file) {
       element("p", {}, t(`${action}Question`, file)),
       copies.length && [note(t("copyWillAnswer")), element("ul", { className: "copies" }, copies.map((copy) => element("li", {}, copy)))],
     ],
-    actions: copies.length ? [together, alone] : [alone],
+    actions: copies.length ? [alone, together] : [alone],
   });
 }
 
