@@ -27,7 +27,7 @@ from rag.evidence.reader import EvidenceReader
 from rag.models.registry import ModelRegistry
 from rag.search.searcher import Searcher
 from rag.settings import QUOTE, current_day, read_day
-from rag.store.names import documents_under, find_document
+from rag.store.names import documents_chosen, find_document
 from rag.store.opening import open_store
 from rag.store.protocol import Snapshot
 from rag.store.sight import needs_in
@@ -36,6 +36,7 @@ from rag.verify.verifier import CodeVerifier, Verifier
 
 if TYPE_CHECKING:
     from rag.agent.runner import Agent
+    from rag.indexing.added_words import AddedWords
     from rag.indexing.build import BuildOptions
     from rag.indexing.pending import PendingFile
     from rag.indexing.report import IndexReport
@@ -57,6 +58,7 @@ class Inquiry:
     folder: str | None = None
     as_of: Day = None
     history: Iterable[EarlierTurn] = ()
+    page_korean: bool | None = None
 
 
 class _AccessLost(RagError):
@@ -96,12 +98,9 @@ class Engine:
         """The inquiry as a request, and the services narrowed to the documents that it names."""
         question, names = checked_question(inquiry.text), _names_in(inquiry.file)
         with self.services(run, inquiry.as_of, inquiry.viewer) as services:
-            found = [find_document(services.snapshot, name) for name in names]
-            if inquiry.folder:
-                found += documents_under(services.snapshot, inquiry.folder)
-            chosen = list({document.id: document for document in found}.values())
+            chosen = documents_chosen(services.snapshot, names, inquiry.folder)
             within = chosen[0] if len(chosen) == 1 and not inquiry.folder else None
-            request = Request(question, within, remembered(inquiry.history))
+            request = Request(question, within, remembered(inquiry.history), inquiry.page_korean)
             yield request, services if within else services.among(chosen)
 
     def ask(self, inquiry: Inquiry, run: Run, *, by_quoting: bool = False) -> Answer:
@@ -179,11 +178,12 @@ class Engine:
         with self.store.snapshot(may_be_empty=True) as snapshot:
             return needs_in(snapshot, self.store.access), self.store.access.problems()
 
-    def add_glossary_word(self, word: str, term: str, uploads: Path | None = None) -> None:
-        """Adds a row to the glossary that is kept with the uploads, and takes that in."""
-        from rag.indexing.added_words import add_word
+    def added_words(self, uploads: Path | None = None) -> "AddedWords":
+        """The glossary that is kept with the uploads."""
+        from rag.indexing.added_words import AddedWords
+        from rag.indexing.roots import default_uploads
 
-        add_word(self.store, self.models, word, term, uploads)
+        return AddedWords(self.store, self.models, uploads or default_uploads(self.store.workspace))
 
     def close(self) -> None:
         """Lets go of the index's vectors, the tables and the language model's client."""

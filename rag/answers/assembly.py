@@ -103,9 +103,9 @@ def assemble(conclusion: Conclusion, request: Request, run: Run, services: Servi
     evidence = [item for claim in supported for item in claim.evidence]
     before, after = _notes(conclusion, evidence, run, services)
     lines = [
-        *(note.text(request.korean) for note in before),
-        *(line for claim in claims for line in _lines_of(claim, request.korean)),
-        *(note.text(request.korean) for note in after),
+        *(note.text(request.notes_in_korean) for note in before),
+        *(line for claim in claims for line in _lines_of(claim, request.notes_in_korean)),
+        *(note.text(request.notes_in_korean) for note in after),
         *(CLAUSE_LINE + line for clause in conclusion.clauses for line in clause),
     ]
     return Answer(

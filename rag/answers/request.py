@@ -24,11 +24,17 @@ class Request:
     question: str
     within: StoredDocument | None = None  # the one document to answer from
     history: tuple[tuple[str, str], ...] = ()  # earlier questions and their answers
+    page_korean: bool | None = None  # the language of the web page that it was typed in
 
     @property
     def korean(self) -> bool:
         """Whether to answer in Korean."""
         return is_korean(self.question)
+
+    @property
+    def notes_in_korean(self) -> bool:
+        """Whether what code says around the claims is in Korean."""
+        return self.korean if self.page_korean is None else self.page_korean
 
     @property
     def said(self) -> str:

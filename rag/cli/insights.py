@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
     engine = engine_of(library)
     if options.add_word:
         word, term = options.add_word
-        engine.add_glossary_word(word, term)
+        engine.added_words().add(word, term)
         _say_done(options, f"Questions with {word} now also find {term}.", word=word, term=term)
         return common.DONE
     log = open_question_log(engine.settings.index)

@@ -34,9 +34,11 @@ class _Example(NamedTuple):
     merit: tuple[bool, ...]
 
 
-def example_questions(reader: EvidenceReader, korean: bool | None) -> list[str]:
+def example_questions(
+    reader: EvidenceReader, korean: bool | None, chosen: Sequence[StoredDocument] = ()
+) -> list[str]:
     """Up to four, from as many documents as can be. `korean` is the page's language, if known."""
-    documents = reader.snapshot.documents
+    documents = chosen or reader.snapshot.documents
     own = [d for d in documents if korean is None or is_korean(d.title) == korean]
     others = [d for d in documents if korean is not None and is_korean(d.title) != korean]
     questions: dict[str, str] = {}

@@ -56,7 +56,7 @@ class Topic:
 
     label: str  # the most asked of them, and of equals the most typical
     count: int
-    unanswered: int  # those whose outcome was not "sure"
+    unanswered: int  # those whose outcome was neither "sure" nor "failed"
     questions: list[str]  # the most asked first
 
 
@@ -147,7 +147,12 @@ def _by_topic(
 
 
 def _is_wanting(entry: LogEntry) -> bool:
-    return entry.outcome != "sure" or entry.thumb == "down"
+    return _is_unanswered(entry) or entry.thumb == "down"
+
+
+def _is_unanswered(entry: LogEntry) -> bool:
+    """A model's failure says nothing of the documents."""
+    return entry.outcome not in ("sure", "failed")
 
 
 def _largest(groups: Iterable[list[LogEntry]]) -> list[list[LogEntry]]:
@@ -177,7 +182,7 @@ def _topic(entries: Sequence[LogEntry]) -> Topic:
     return Topic(
         label=shorten(asked[0][0], _LONGEST_LABEL),
         count=len(entries),
-        unanswered=sum(entry.outcome != "sure" for entry in entries),
+        unanswered=sum(map(_is_unanswered, entries)),
         questions=[question for question, _ in asked],
     )
 

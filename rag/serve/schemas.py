@@ -156,6 +156,12 @@ class ExamplesReply(BaseModel):
     questions: list[str]
 
 
+class GlossaryReply(BaseModel):
+    """Each added word, with the term that it is also searched as."""
+
+    words: list[tuple[str, str]]
+
+
 class LogNotice(BaseModel):
     """What is kept of a question."""
 

@@ -51,7 +51,11 @@ class Uploads:
     def path_for(self, name: str) -> Path:
         name = nfc(name)
         is_plain = name == printable(name) and not _UNSAFE.search(name)
-        if not is_plain or not 0 < len(name.encode()) <= 240 or is_set_apart(Path(name)):
+        if is_set_apart(Path(name)):
+            raise UsageError(
+                f"{printable(name)}: a system, temporary or settings file is no document"
+            )
+        if not is_plain or not 0 < len(name.encode()) <= 240:
             raise UsageError(
                 f"{printable(name)}: this cannot be a document's name; rename the file"
             )

@@ -1,5 +1,6 @@
 """Finds the document that a person or a model means by a name."""
 
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from rag.errors import NotIndexed, UsageError
@@ -29,7 +30,16 @@ def find_document(catalogue: Catalogue, name: str) -> StoredDocument:
     raise NotIndexed(f"no indexed file is named {name!r}")
 
 
-def documents_under(catalogue: Catalogue, folder: str) -> list[StoredDocument]:
+def documents_chosen(
+    catalogue: Catalogue, names: Iterable[str], folder: str | None
+) -> list[StoredDocument]:
+    """Those named, and those in a folder, each once."""
+    found = [find_document(catalogue, name) for name in names]
+    found += _under(catalogue, folder) if folder else []
+    return list({document.id: document for document in found}.values())
+
+
+def _under(catalogue: Catalogue, folder: str) -> list[StoredDocument]:
     """Those in a folder as their names spell it, and those of which it holds a copy."""
     prefix = f"{_plain(folder).strip('/')}/"
     copied = {file.copy_of for file in catalogue.left_out() if file.state.name.startswith(prefix)}

@@ -87,7 +87,7 @@ def requests_on_file(name, other):
     yield "POST", "/api/ask", {"json": {"question": "뭐가 바뀌었나요?", "file": name}}
     yield "POST", "/api/ask/stream", {"json": {"question": "휴가비", "files": [name, other]}}
     yield "GET", "/api/search", {"params": {"q": "휴가비", "file": name}}
-    for path in ("/api/page", "/api/page/image", "/api/outline", "/api/reader"):
+    for path in ("/api/page", "/api/page/image", "/api/outline", "/api/reader", "/api/examples"):
         yield "GET", path, {"params": {"file": name, "page": 1}}
     yield "GET", "/api/diff", {"params": {"old": name, "new": other}}
     yield "GET", "/api/diff/table", {"params": {"old": other, "new": name}}
@@ -101,7 +101,16 @@ def changes_of_file(name, other):
 
 
 def requests_of(onlooker):
-    for path in ("documents", "health", "me", "users", "examples", "insights", "insights/export"):
+    for path in (
+        "documents",
+        "health",
+        "me",
+        "users",
+        "examples",
+        "glossary",
+        "insights",
+        "insights/export",
+    ):
         yield "GET", f"/api/{path}", {}
     yield "GET", "/api/documents", {"params": {"as_of": "2021-01-01"}}
     yield "GET", "/api/documents", {"params": {"user": "admin"}}
@@ -145,7 +154,8 @@ def try_routes(onlooker, client, headers):
             one, two = (client.request(m, p, headers=headers, **o) for m, p, o in (hidden, absent))
             assert one.status_code == two.status_code
             assert text_of(one).replace(name, NOWHERE) == text_of(two)
-    send("PUT", "/api/glossary", {"params": {"word": "여름돈", "term": "휴가비"}})
+    for method in ("PUT", "DELETE"):
+        send(method, "/api/glossary", {"params": {"word": "여름돈", "term": "휴가비"}})
     send("PUT", "/api/documents/notes.txt", {"content": b"Lunch is at noon."})
     send("DELETE", "/api/documents/notes.txt", {})
     return called

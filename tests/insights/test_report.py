@@ -50,10 +50,10 @@ def test_topics_gaps_and_citations(log, asked, indexed, index, state):
     assert (report["total"], report["thumbs"]) == (5, {"up": 1, "down": 1})
     assert [tuple(topic.values()) for topic in report["topics"]] == [
         ("연차 휴가 며칠?", 3, 0, ["연차 휴가 며칠?", "연차 휴가 며칠인가요"]),
-        ("is parking free", 2, 2, ["is parking free"]),
+        ("is parking free", 2, 1, ["is parking free"]),
     ]
     parking, leave = report["gaps"]
-    assert (parking["count"], parking["nearest"]) == (2, None)
+    assert (parking["count"], parking["nearest"]) == (1, asdict(LEAVE))
     assert parking["questions"][0]["outcome"] == "none"
     assert (leave["count"], leave["disliked"], leave["nearest"]) == (1, 1, asdict(LEAVE))
     assert tuple(leave["questions"][0].values())[1:] == (1, "sure", ["틀려요"], ["kim"])

@@ -7,6 +7,7 @@ import pytest
 from rag import Library
 from rag.serve.api import create_app
 from rag.serve.entry import Access
+from tests.support.browser import launched, visits
 from tests.support.servers import running
 
 ACCESS = {"host", "allowed_hosts", "token", "admin_token"}
@@ -29,3 +30,15 @@ def start(index, tmp_path):
 @pytest.fixture
 def with_samples(sample_index, index):
     shutil.copytree(sample_index, index)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser):
+    with visits(browser) as visit:
+        yield visit

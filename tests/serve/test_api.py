@@ -207,3 +207,13 @@ def test_the_page_gets_warnings_in_its_language_with_no_command(start, library, 
         for headers in ({}, {"X-Page-Language": "ko"})
     )
     assert ("rag index" in plain, "rag" in korean, "파일이 바뀌어" in korean) == (True, False, True)
+
+
+def test_examples_keep_to_the_chosen_documents_and_notes_to_the_pages_language(start, with_samples):
+    api = start()
+    every, own = (api.get("/api/examples", params=p).json() for p in ({}, {"file": "배송정책.pdf"}))
+    assert every != own != {"questions": []}
+    greeted = api.post(
+        "/api/ask", json={"question": "안녕하세요"}, headers={"X-Page-Language": "en"}
+    )
+    assert greeted.json()["answer"].startswith("Hello")

@@ -3,11 +3,10 @@
 import re
 import threading
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support import DEFECT_QUESTION, ROOT
-from tests.support.browser import CHROMIUM, ask, enter_token, launched, send_question, visits
+from tests.support.browser import CHROMIUM, ask, enter_token, send_question
 from tests.support.certainty import with_chances
 from tests.support.editions import write_rules
 from tests.support.scripted import Scripted, answers, call
@@ -15,18 +14,6 @@ from tests.support.scripted import Scripted, answers, call
 pytestmark = CHROMIUM
 TOKEN = "user-token-0123456789"
 PARKING = "How much does parking cost?"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser):
-    with visits(browser) as visit:
-        yield visit
 
 
 def test_keyboard_only_from_question_to_preview_and_back(visit, start, with_samples):

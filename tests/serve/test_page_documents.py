@@ -1,24 +1,11 @@
 """The web page in real Chromium: the list of documents, and changing them."""
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import CHROMIUM, ask, choose_files, launched, visits
+from tests.support.browser import CHROMIUM, ask, choose_files
 from tests.support.editions import rules, write_rules
 
 pytestmark = CHROMIUM
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser):
-    with visits(browser) as visit:
-        yield visit
 
 
 def parking(price):

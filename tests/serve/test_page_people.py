@@ -10,27 +10,13 @@ from tests.support.browser import (
     ask,
     choose_files,
     enter_token,
-    launched,
     send_question,
-    visits,
 )
 from tests.support.editions import write_rules
 
 pytestmark = CHROMIUM
 TOKEN, ADMIN_TOKEN = "user-token-0123456789", "admin-token-0123456789"
 PARKING = "How much does parking cost?"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser):
-    with visits(browser) as visit:
-        yield visit
 
 
 @pytest.fixture
@@ -62,6 +48,11 @@ def test_an_admin_chooses_an_uploads_readers_before_it_is_sent(visit, start, tok
     page.get_by_label("staff", exact=True).check()
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".restricted")).to_have_text("Readers: hr or staff")
+    choose_files(page, {"pay.txt": "Executives get no holiday bonus."})
+    expect(page.get_by_label("As now (hr, staff)")).to_be_checked()
+    page.locator("#other-groups").fill("HR")
+    page.keyboard.press("Enter")
+    expect(page.locator("#groups-dialog")).to_contain_text("Nobody is known to be in HR")
 
     page = visit(client, staff)
     expect(page.locator("#account")).to_have_text("bob staff")
@@ -181,3 +172,6 @@ def test_from_a_thumb_down_to_a_glossary_word(visit, start, indexed):
     page.locator("#clear").click()
     ask(page, "garage fee?")
     expect(page.locator(".answer")).to_contain_text("Also searched: parking")
+    page.locator("#insights-tab").click()
+    page.get_by_label("Remove garage").click()
+    expect(page.locator("#words")).to_be_empty()

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support import DEFECT_QUESTION
-from tests.support.browser import CHROMIUM, PHONE, ask, launched, visits
+from tests.support.browser import CHROMIUM, PHONE, ask
 from tests.support.certainty import with_chances
 from tests.support.editions import write_rules
 from tests.support.office import write_policy
@@ -17,18 +17,6 @@ from tests.support.pdfs import draw, needs_ocr, scan_of, write_pdf
 
 pytestmark = CHROMIUM
 PARKING = "Parking costs 12 dollars a day."
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser):
-    with visits(browser) as visit:
-        yield visit
 
 
 @pytest.mark.parametrize(
@@ -106,6 +94,8 @@ def test_on_a_phone_the_marked_lines_are_whole_and_also_given_as_text(visit, sta
     expect(page.locator(".highlight")).to_be_in_viewport(ratio=1)
     assert page.locator(".highlight").bounding_box()["width"] > 340
     expect(page.locator("#preview-quote")).to_contain_text("30일 이내")
+    page.locator("#close-up").tap()
+    assert page.locator(".sheet").bounding_box()["width"] > 890
     page.locator("#zoom").tap()
     expect(page.locator(".sheet")).to_be_in_viewport(ratio=0.99)
     page.locator("#toggle-outline").tap()

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from rag import RagError
 from rag.serve.oidc_settings import OidcSettings
 from tests.support import ROOT
-from tests.support.browser import CHROMIUM, launched, serious_findings
+from tests.support.browser import CHROMIUM, serious_findings
 from tests.support.editions import write_rules
 
 PAGE = {"X-Requested-With": "policy-rag"}
@@ -198,12 +198,6 @@ def sign_in_ask_and_sign_out(page, url):
     expect(page.locator("#sign-in")).to_be_visible()
     assert page.locator(".answer").count() == 0
     return cookie
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as chromium:
-        yield chromium
 
 
 def new_page(browser, **options):

@@ -4,7 +4,7 @@ import { forgetUploads } from "./documents/upload-store.js";
 import { $, joined, toast } from "./dom.js";
 import { askForAdminToken, askForToken, forgetToken, identityEvents, lacksAdminToken, me, owner } from "./identity.js";
 import { t } from "./language.js";
-import { forget, forgetPerson, recall, remember } from "./storage.js";
+import { forget, leaveTab, recall, remember } from "./storage.js";
 
 const FAILED = "#sign-in-failed";
 
@@ -58,7 +58,7 @@ $("sign-out").onclick = async () => {
   }
   await forgetUploads(owner());
   forgetToken();
-  forgetPerson();
+  leaveTab();
   history.replaceState(null, "", location.pathname);
   if (next) location.replace(next);
   else location.reload();

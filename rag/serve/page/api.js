@@ -36,6 +36,7 @@ export const sendFeedback = (json) => request("feedback", { method: "POST", json
 export const remove = (name) => change("DELETE", documentPath(name));
 export const setGroups = (file, groups) => change("PUT", withQuery("groups", { file, group: groups }));
 export const addGlossaryWord = (word, term) => change("PUT", withQuery("glossary", { word, term }));
+export const removeGlossaryWord = (word, term) => change("DELETE", withQuery("glossary", { word, term }));
 
 // With no successor, takes back what was said of the old file.
 export function stateReplacement(old, successor) {

@@ -1,8 +1,10 @@
 // What this tab keeps across a reload. Storage may be full or forbidden, and the page works on.
 const PERSONAL = ["conversations", "draft", "scope", "asOf"];
+let hasLeft = false;
 
 // Says whether the value was kept.
 export function remember(key, value) {
+  if (hasLeft) return false;
   try {
     sessionStorage.setItem(key, JSON.stringify(value));
     return true;
@@ -27,7 +29,13 @@ export function forget(...keys) {
   }
 }
 
-export const forgetPerson = () => forget("owner", ...PERSONAL);
+const forgetPerson = () => forget("owner", ...PERSONAL);
+
+// A question under way fails as the page goes, and would save its conversation again.
+export function leaveTab() {
+  hasLeft = true;
+  forgetPerson();
+}
 
 // Whatever someone else left in this tab goes before any of it is read.
 export function claimTab(owner) {

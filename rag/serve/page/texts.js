@@ -140,6 +140,7 @@ export const TEXTS = {
   // The document beside an answer
   previous: ["이전 쪽", "Previous page"],
   next: ["다음 쪽", "Next page"],
+  closeUp: ["더 크게", "Closer"],
   zoom: ["확대", "Zoom"],
   headings: ["목차", "Outline"],
   table: ["표", "Table"],
@@ -222,7 +223,8 @@ export const TEXTS = {
   onlyGroups: ["다음 그룹만", "Only these groups"],
   otherGroups: ["다른 그룹 (쉼표로 구분)", "Other groups, separated by commas"],
   noGroupChosen: ["그룹을 하나 이상 고르거나 입력해 주세요.", "Choose or type at least one group."],
-  replacedKeepsGroups: ["전에 올린 파일을 바꿀 때 그룹을 고르지 않으면 원래 그룹이 유지됩니다.", "A file that replaces an earlier upload keeps that one's groups, unless you choose some."],
+  asBefore: ["바꾸는 파일은 지금 그룹({0}) 그대로, 새 파일은 모든 사람", "As now ({0}) for a file that it replaces; everyone for a new one"],
+  unknownGroups: ["아직 아무도 속하지 않은 그룹입니다: {0}. 대소문자도 구분합니다. 맞으면 한 번 더 눌러 주세요.", "Nobody is known to be in {0}, and case counts. If that is right, press again."],
 
   // Editions
   pairTitle: ["두 문서 비교·연결", "Compare or link two documents"],
@@ -275,5 +277,6 @@ export const TEXTS = {
   glossaryHint: ["사람들이 문서와 다른 말로 물어서 못 찾았다면, 두 말을 이어 주세요.", "If people use another word than the documents do, link the two."],
   theirWord: ["사람들이 쓰는 말", "The word that people use"],
   documentsWord: ["문서에서 쓰는 말", "The documents' word"],
+  addedWords: ["용어집에 추가한 낱말", "Words added to the glossary"],
   wordAdded: ["이제 “{0}”(으)로 물으면 “{1}”도 찾습니다", "“{0}” now also searches for “{1}”"],
 };

@@ -124,6 +124,13 @@ REQUEST_FAULTS: Rewordings = [
             "{name}: This cannot be a document's name. Rename the file and upload it again.",
         ),
     ),
+    (
+        ["{name}: a system, temporary or settings file is no document"],
+        PageText(
+            "{name}: 문서가 아닌 시스템·임시·설정 파일이라 올리지 않았습니다.",
+            "{name}: This is a system, temporary or settings file, so it was left out.",
+        ),
+    ),
     (["{} is not a date; write it as {}"], NOT_A_DATE),
     (
         ["{} could mean several files: {choices}"],

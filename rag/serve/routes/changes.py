@@ -87,7 +87,12 @@ def router_of(service: Service) -> APIRouter:
     @router.put("/glossary", status_code=204)
     async def add_glossary_word(caller: Asker, word: str, term: str) -> None:
         """From now on, a question with `word` is also searched for `term`."""
-        await change(caller, partial(engine.add_glossary_word, word, term, uploads.folder))
+        await change(caller, partial(engine.added_words(uploads.folder).add, word, term))
+
+    @router.delete("/glossary", status_code=204)
+    async def remove_glossary_word(caller: Asker, word: str, term: str) -> None:
+        """Takes that back."""
+        await change(caller, partial(engine.added_words(uploads.folder).remove, word, term))
 
     return router
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from rag.insights.export import exported
 from rag.insights.report import Insights, insights_of
+from rag.serve import schemas
 from rag.serve.callers import Asker
 from rag.serve.refusals import Refusal
 from rag.serve.replies import download
@@ -32,5 +33,12 @@ def router_of(service: Service) -> APIRouter:
     async def export(days: DayCount = 30, kind: Literal["jsonl", "csv"] = "jsonl") -> Response:
         """For an admin: the questions, for `rag eval` or for a spreadsheet."""
         return download(await report(partial(exported, log, days, kind)), f"questions.{kind}")
+
+    @router.get("/glossary", dependencies=[Depends(permitted)])
+    def glossary() -> schemas.GlossaryReply:
+        """For an admin: the words that were added through this API."""
+        return schemas.GlossaryReply(
+            words=service.engine.added_words(service.uploads.folder).listed()
+        )
 
     return router

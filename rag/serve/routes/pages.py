@@ -1,9 +1,9 @@
 """Reading a document: a page, an outline, a part, and what changed between two."""
 
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 
 from rag.answers.amendments.tables import as_docx, as_html
 from rag.answers.amendments.wording import Amendment
@@ -18,7 +18,7 @@ from rag.serve.callers import Asker, Caller
 from rag.serve.page_warnings import warning_for_page
 from rag.serve.replies import download
 from rag.serve.service import Service, api_router
-from rag.store.names import find_document
+from rag.store.names import documents_chosen, find_document
 from rag.text.strings import nfc
 
 
@@ -80,13 +80,16 @@ def router_of(service: Service) -> APIRouter:
         return await read(view)
 
     @router.get("/examples")
-    async def examples(caller: Asker) -> schemas.ExamplesReply:
+    async def examples(
+        caller: Asker, file: Annotated[list[str] | None, Query()] = None, folder: str | None = None
+    ) -> schemas.ExamplesReply:
         """Questions to begin with, from the headings of the caller's documents."""
 
         def questions() -> list[str]:
             try:
                 with engine.services(Run(), viewer=caller.viewer) as services:
-                    return example_questions(services.reader, caller.korean)
+                    chosen = documents_chosen(services.snapshot, file or [], folder)
+                    return example_questions(services.reader, caller.korean, chosen)
             except NoIndex:
                 return []
 

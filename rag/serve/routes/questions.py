@@ -115,7 +115,9 @@ def _ask(
 ) -> Answer:
     history = [(turn.question, turn.answer) for turn in body.history]
     files = [*filter(None, [body.file]), *body.files] or None
-    inquiry = Inquiry(body.question, caller.viewer, files, body.folder, body.as_of, history)
+    inquiry = Inquiry(
+        body.question, caller.viewer, files, body.folder, body.as_of, history, caller.korean
+    )
     run = Run(report)
     try:
         answer = service.engine.ask(inquiry, run, by_quoting=body.quote)

@@ -5,6 +5,7 @@ import { recall, remember } from "../storage.js";
 import { pickScope } from "./scope-picker.js";
 
 export let scope = null;
+export const scopeEvents = new EventTarget();
 
 export function nameOfScope({ files, folder }) {
   if (folder) return t("folderNamed", folder);
@@ -15,7 +16,6 @@ export function drawScope() {
   $("scope").textContent = $("scope").title = t("within", scope ? nameOfScope(scope) : t("allDocuments"));
   $("scope").classList.toggle("narrowed", Boolean(scope));
   $("clear-scope").hidden = !scope;
-  $("examples").hidden = Boolean(scope); // they come from all the documents
 }
 
 export function restoreScope() {
@@ -25,6 +25,7 @@ export function restoreScope() {
 export function askWithin(chosen) {
   scope = chosen;
   remember("scope", scope);
+  scopeEvents.dispatchEvent(new Event("changed"));
   drawScope();
   if ($("ask-view").hidden) location.hash = "";
   else $("question").focus();

@@ -5,7 +5,9 @@ import { $, button, element, fill, narrowScreen, problem } from "../dom.js";
 import { mayEdit } from "../identity.js";
 import { language, t } from "../language.js";
 import { ask } from "./conversation.js";
+import { scope, scopeEvents } from "./scope.js";
 
+const MOST_FILES = 12; // that examples are drawn from
 let examplesAreOf = null;
 
 function exampleOf(question) {
@@ -19,9 +21,13 @@ function exampleOf(question) {
 
 // The page is whole without examples, so their failure is not worth a message.
 async function loadExamples() {
-  const { questions } = await api.get("examples").catch(() => ({ questions: [] }));
-  fill($("examples"), questions.map(exampleOf));
+  const asked = scope;
+  const within = { folder: scope?.folder, file: scope?.files?.slice(0, MOST_FILES) };
+  const { questions } = await api.get("examples", within).catch(() => ({ questions: [] }));
+  if (asked === scope) fill($("examples"), questions.map(exampleOf));
 }
+
+scopeEvents.addEventListener("changed", loadExamples);
 
 onCatalog(() => {
   if (catalog.error) return fill($("holdings"), problem(catalog.error, loadCatalog));

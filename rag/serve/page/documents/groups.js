@@ -1,7 +1,8 @@
 // What an admin sees and sets: the accounts, and who may read a document.
 import * as api from "../api.js";
+import { catalog, loadCatalog } from "../catalog.js";
 import { labelled, showDialog, tickBox } from "../dialog.js";
-import { $, element, faint, fill, joined, option } from "../dom.js";
+import { $, element, fill, joined, option } from "../dom.js";
 import { maySetGroups, me } from "../identity.js";
 import { t } from "../language.js";
 
@@ -29,9 +30,9 @@ export function describeAccess(access) {
 }
 
 // Hands the groups to `run`, none meaning everyone, and resolves as `showDialog` does.
-function pickGroups({ subject, current, hint, confirmText, run }) {
+function pickGroups({ subject, current, openText = t("everyone"), confirmText, run }) {
   const radio = (text, checked) => tickBox(text, { type: "radio", name: "audience", checked });
-  const [everyone, some] = [radio(t("everyone"), !current.length), radio(t("onlyGroups"), current.length > 0)];
+  const [everyone, some] = [radio(openText, !current.length), radio(t("onlyGroups"), current.length > 0)];
   const boxes = [...new Set([...knownGroups, ...current])].map((group) => tickBox(group, { value: group, checked: current.includes(group) }));
   const others = element("input", { id: "other-groups", autocomplete: "off" });
   const choices = element(
@@ -41,28 +42,35 @@ function pickGroups({ subject, current, hint, confirmText, run }) {
     labelled(t("otherGroups"), others),
   );
 
+  let doubted = "";
+
   function chosen() {
     if (everyone.control.checked) return [];
     const ticked = boxes.filter((box) => box.control.checked).map((box) => box.control.value);
     const groups = [...new Set([...ticked, ...others.value.split(",").map((name) => name.trim())])].filter(Boolean);
     if (!groups.length) throw new Error(t("noGroupChosen"));
+    const unknown = groups.filter((group) => ![...knownGroups, ...current].includes(group)).join(", ");
+    if (unknown && unknown !== doubted) throw new Error(t("unknownGroups", (doubted = unknown)));
     return groups;
   }
 
   return showDialog({
     id: "groups-dialog",
     title: t("whoMayRead"),
-    body: [element("p", {}, subject), element("div", {}, everyone, some, choices), hint && faint(hint)],
+    body: [element("p", {}, subject), element("div", {}, everyone, some, choices)],
     actions: [{ text: confirmText, run: () => run(chosen()) }],
   });
 }
 
 // Resolves to the groups for files that are about to be uploaded, or to null if it was cancelled.
 export async function groupsForUpload(files) {
-  await loadAccounts();
+  await Promise.all([loadAccounts(), loadCatalog()]);
   if (!usesGroups()) return [];
   const subject = files.length === 1 ? files[0].name : t("fileAndMore", files[0].name, files.length - 1);
-  return pickGroups({ subject, current: [], hint: t("replacedKeepsGroups"), confirmText: t("upload"), run: (groups) => groups });
+  const names = new Set(files.map((file) => file.name.normalize()));
+  const replaced = catalog.documents.filter((entry) => entry.is_upload && names.has(entry.file.split("/").at(-1)));
+  const kept = [...new Set(replaced.flatMap((entry) => entry.groups))].join(", ");
+  return pickGroups({ subject, current: [], openText: kept ? t("asBefore", kept) : undefined, confirmText: t("upload"), run: (groups) => groups });
 }
 
 export async function changeGroups({ file, groups }) {

@@ -5,6 +5,7 @@ import { button, element, faint, joined, toast } from "../dom.js";
 import { mayEdit } from "../identity.js";
 import { t } from "../language.js";
 import { linkTo, placeOf } from "../places.js";
+import { drawWords } from "./words.js";
 
 const QUESTIONS_SHOWN = 3;
 
@@ -22,7 +23,9 @@ async function addWord(gap) {
     ],
     actions: [{ text: t("add"), run: () => api.addGlossaryWord(word.value.trim(), term.value.trim()) }],
   });
-  if (added) toast(t("wordAdded", word.value.trim(), term.value.trim()));
+  if (!added) return;
+  toast(t("wordAdded", word.value.trim(), term.value.trim()));
+  drawWords();
 }
 
 const remarksOf = ({ comments }) => comments.map((comment) => element("q", { className: "remark" }, comment));

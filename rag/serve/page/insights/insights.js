@@ -6,6 +6,7 @@ import { t } from "../language.js";
 import { linkTo, placeOf } from "../places.js";
 import { chartOf } from "./chart.js";
 import { gapCard } from "./gaps.js";
+import { drawWords } from "./words.js";
 
 const PERIODS = [7, 30, 90, 365];
 let days = 30;
@@ -68,6 +69,7 @@ export async function drawInsights() {
   fill($("insights"), me.log ? working(t("loading")) : logIsOff());
   if (!me.log) return;
   drawPeriods();
+  drawWords();
   const report = await api.get("insights", { days }).then(reportOf, (error) => problem(error, drawInsights));
   if (request === latest) fill($("insights"), report);
 }

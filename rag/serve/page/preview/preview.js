@@ -64,9 +64,11 @@ function drawTurning({ position, last, turnsFrom }) {
   }
 }
 
+const isPressed = (id) => $(id).ariaPressed === "true";
+
 function showMark() {
   $("preview-body").scrollTo(0, 0);
-  if ($("preview-body").querySelector(".sheet")) showSheet($("zoom").ariaPressed === "true");
+  if ($("preview-body").querySelector(".sheet")) showSheet(isPressed("zoom"), isPressed("close-up"));
   const mark = $("preview-body").querySelector("mark, tr.marked");
   mark?.scrollIntoView({ block: mark.offsetHeight > $("preview-body").clientHeight / 2 ? "start" : "center" });
 }
@@ -76,6 +78,8 @@ function drawContent(content) {
   fill($("preview-body"), content.parts);
   $("preview-quote").textContent = content.markedText;
   $("zoom").hidden = !content.hasImage;
+  $("close-up").hidden = !(content.hasImage && content.markedText && narrowScreen.matches);
+  $("close-up").ariaPressed = false;
   if (narrowScreen.matches && content.markedText) $("zoom").ariaPressed = true;
   drawTurning(content);
 }
@@ -127,7 +131,12 @@ export function closePreview() {
 
 $("link").onclick = () => copy(location.href);
 $("zoom").onclick = () => {
-  $("zoom").ariaPressed = $("zoom").ariaPressed !== "true";
+  $("zoom").ariaPressed = !isPressed("zoom");
+  $("close-up").ariaPressed = false;
+  showMark();
+};
+$("close-up").onclick = () => {
+  $("close-up").ariaPressed = !isPressed("close-up");
   showMark();
 };
 screen.orientation?.addEventListener("change", () => requestAnimationFrame(showMark));

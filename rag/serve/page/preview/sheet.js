@@ -41,21 +41,23 @@ function boundsOf(marks) {
 }
 
 // Zooming stops at the size at which the marked lines still fit, so that none is cut off.
-export function showSheet(isZoomed) {
+// A close-up goes on to a size that can be read, and begins at the start of the mark.
+export function showSheet(isZoomed, isCloseUp) {
   const body = $("preview-body");
   const sheet = body.querySelector(".sheet");
   const marks = [...sheet.querySelectorAll(".highlight")];
   sheet.style.width = "";
-  if (isZoomed) {
+  if (isZoomed || isCloseUp) {
     const wanted = Math.max(ZOOM, READABLE_WIDTH / sheet.offsetWidth);
-    const fitting = marks.length ? (body.clientWidth - 2 * MARGIN) / boundsOf(marks).width : wanted;
+    const fitting = marks.length && !isCloseUp ? (body.clientWidth - 2 * MARGIN) / boundsOf(marks).width : wanted;
     sheet.style.width = `${100 * Math.max(1, Math.min(wanted, fitting))}%`;
   }
   if (!marks.length) return;
   const [marked, frame] = [boundsOf(marks), body.getBoundingClientRect()];
+  const start = isCloseUp ? marks[0].getBoundingClientRect() : marked;
   const gap = (room, size) => Math.max(MARGIN, (room - size) / 2);
   body.scrollBy(
-    marked.left - frame.left - gap(body.clientWidth, marked.width),
+    start.left - frame.left - gap(body.clientWidth, start.width),
     marked.top - frame.top - gap(body.clientHeight, marked.height),
   );
 }
