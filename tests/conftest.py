@@ -1,10 +1,13 @@
+import hashlib
 import json
 import os
+import secrets
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -45,14 +48,19 @@ def user_environment(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def remembered_results():
-    """The real local models run once on each input, however many tests give it to them."""
-    run_one, results = Encoder._run_one, {}
+def remembered_results(tmp_path_factory, worker_id):
+    """The real local models run once on each input, whichever test or process gives it to them."""
+    run_one, own = Encoder._run_one, tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "model-results"
+    folder.mkdir(exist_ok=True)
 
     def remembering(self, ids, deltas):
-        if (key := (self._folder, deltas, *ids)) not in results:
-            results[key] = run_one(self, ids, deltas)
-        return results[key]
+        kept = folder / hashlib.sha256(repr((self._folder, deltas, list(ids))).encode()).hexdigest()
+        if not kept.exists():
+            staged = folder / secrets.token_hex(8)
+            run_one(self, ids, deltas).tofile(staged)
+            staged.replace(kept)
+        return np.fromfile(kept, np.float32)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Encoder, "_run_one", remembering)

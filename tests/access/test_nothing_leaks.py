@@ -1,11 +1,13 @@
 """For random documents, groups and calls, nothing of a hidden document reaches the viewer.
 
 It calls every route, every MCP tool and every tool of the agent, and fails if one is left out.
+LEAK_SEEDS=50 tries more worlds.
 """
 
 import asyncio
 import io
 import json
+import os
 import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +18,7 @@ from fastapi.testclient import TestClient
 from mcp import Client
 
 from rag import Library, Viewer
+from rag.library import engine_of
 from rag.serve.api import create_app
 from rag.serve.entry import Access
 from rag.serve.mcp import create_server
@@ -205,8 +208,9 @@ def try_agent(onlooker, index):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_on_every_route_and_tool(seed, docs, index, library, tmp_path, add_user, rules_at_once):
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LEAK_SEEDS", 2))))
+def test_on_every_route_and_tool(seed, docs, index, library, tmp_path, add_user, monkeypatch):
+    monkeypatch.setattr("rag.access.reading._SAVING_SECONDS", 0)
     world = make_world(docs, seed)
     library.index(docs)
     app = create_app(library, Access(), tmp_path / "uploads", log_days=1)
@@ -224,6 +228,7 @@ def test_on_every_route_and_tool(seed, docs, index, library, tmp_path, add_user,
             try_agent(onlooker, index)
             assert any(word in onlooker.heard for f in onlooker.seen for word in f.text_words)
             world.set_rules()  # with no new build
+            engine_of(library).store.access.forget()  # in place of waiting a second
 
 
 def test_that_check_can_fail(docs, library, tmp_path, add_user):

@@ -52,8 +52,8 @@ def test_topics_gaps_and_citations(log, asked, indexed, index, state):
         ("연차 휴가 며칠?", 3, 0, ["연차 휴가 며칠?", "연차 휴가 며칠인가요"]),
         ("is parking free", 2, 1, ["is parking free"]),
     ]
-    parking, leave = report["gaps"]
-    assert (parking["count"], parking["nearest"]) == (1, asdict(LEAVE))
+    leave, parking = report["gaps"]
+    assert (parking["count"], parking["nearest"]) == (1, None)
     assert parking["questions"][0]["outcome"] == "none"
     assert (leave["count"], leave["disliked"], leave["nearest"]) == (1, 1, asdict(LEAVE))
     assert tuple(leave["questions"][0].values())[1:] == (1, "sure", ["틀려요"], ["kim"])

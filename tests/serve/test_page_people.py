@@ -175,3 +175,15 @@ def test_from_a_thumb_down_to_a_glossary_word(visit, start, indexed):
     page.locator("#insights-tab").click()
     page.get_by_label("Remove garage").click()
     expect(page.locator("#words")).to_be_empty()
+
+
+def test_signing_out_during_a_question_leaves_no_conversation(visit, start, token_of):
+    token = token_of("bob")
+    page = visit(start(), token)
+    ask(page, PARKING)
+    page.route("**/ask/stream", lambda route: None)
+    send_question(page, PARKING)
+    with page.expect_navigation():
+        page.locator("#sign-out").click()
+    page.locator("#token").wait_for()
+    assert "parking" not in page.evaluate("JSON.stringify(sessionStorage)").lower()
