@@ -64,6 +64,8 @@ def run(options: argparse.Namespace) -> int:
     try:
         family = socket.AF_INET6 if is_v6 else socket.AF_INET
         listener = socket.create_server((options.host, options.port), family=family)
+        # Connections inherit this. Without it a reply waits 40 ms between its head and its body.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise RagError(

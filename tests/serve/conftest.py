@@ -22,7 +22,9 @@ def start(index, tmp_path):
             access = Access(**{name: options.pop(name) for name in ACCESS & options.keys()})
             app = create_app(Library(index, model=model), access, tmp_path / "uploads", **options)
             url = stack.enter_context(running(app))
-            return stack.enter_context(httpx.Client(base_url=url, timeout=60, trust_env=False))
+            # It is plain HTTP, and loading the certificates would take a tenth of a second.
+            client = httpx.Client(base_url=url, timeout=60, trust_env=False, verify=False)
+            return stack.enter_context(client)
 
         yield run
 
