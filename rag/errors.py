@@ -39,6 +39,14 @@ class IndexBusy(StoreError):
     """Another build is writing."""
 
 
+class StoreUnavailable(StoreError):
+    """The database does not answer now. The same request may succeed in a moment."""
+
+
+class BuildOver(StoreError):
+    """A worker's job belongs to a build that another has replaced."""
+
+
 class ModelError(RagError):
     """A model could not be loaded or did not reply."""
 

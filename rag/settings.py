@@ -7,6 +7,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from rag.errors import UsageError
+from rag.location import Location, location_of
 from rag.paths import path_of
 
 QUOTE = "quote"
@@ -54,7 +55,7 @@ class Vertex:
 class Settings:
     """Everything that a flag, a variable or .env can choose."""
 
-    index: Path
+    index: Location
     model: str
     model_choice: Choice | None  # the variable that named or implied it
     base_url: Choice | None
@@ -117,7 +118,7 @@ def load_settings(
     user_cache = variable("XDG_CACHE_HOME", "LOCALAPPDATA") or Path.home() / ".cache"
     calc = calc or bool(web) or tables is not None or today is not None
     return Settings(
-        index=path_of(index or variable("RAG_INDEX") or DEFAULT_INDEX),
+        index=location_of(index or variable("RAG_INDEX") or DEFAULT_INDEX),
         model=_checked_model(model or QUOTE),
         model_choice=model_choice,
         base_url=_flag(base_url) or choice("RAG_BASE_URL"),

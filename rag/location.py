@@ -1,0 +1,46 @@
+"""Where an index is: in a folder, or in a PostgreSQL database."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rag.paths import path_of
+
+# Also as SQLAlchemy and JDBC spell it, and with the one slash that a Path leaves.
+_SCHEME = re.compile(r"(?:jdbc:)?postgres(?:ql)?(?:\+\w{1,20})?:[/\\]{1,2}", re.IGNORECASE)
+_PASSWORD_OPTION = re.compile(r"(password=).*", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class DatabaseUrl:
+    """A database's address. As text it has no password, so any message may name it."""
+
+    secret: str = field(repr=False)  # the whole of it, for connecting
+
+    def __str__(self) -> str:
+        return without_password(self.secret)
+
+
+Location = Path | DatabaseUrl
+
+
+def location_of(given: str | os.PathLike[str] | DatabaseUrl) -> Location:
+    """What a user gave for an index."""
+    if isinstance(given, DatabaseUrl):
+        return given
+    text = os.fspath(given).strip()
+    if scheme := _SCHEME.match(text):
+        return DatabaseUrl(f"postgresql://{text[scheme.end() :]}")
+    return path_of(given)
+
+
+def without_password(argument: str) -> str:
+    """An argument that may hold a database's address. A password may have any character in it."""
+    if not (scheme := _SCHEME.search(argument)):
+        return argument
+    start, rest = argument[: scheme.end()], _PASSWORD_OPTION.sub(r"\1***", argument[scheme.end() :])
+    user, colon, _ = rest.partition(":")
+    if colon and "@" in rest[len(user) :]:
+        return f"{start}{user}@{rest.rpartition('@')[2]}"
+    return start + rest

@@ -1,0 +1,124 @@
+"""One database: its connections, and whether it has our tables yet."""
+
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from enum import IntEnum
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from rag.location import DatabaseUrl
+from rag.store.postgres.failures import check_address, explaining_failures, no_index
+from rag.store.postgres.pool import Connection, Pool
+from rag.store.postgres.schema import bring_up_to_date, use_our_schema
+
+# A snapshot keeps its connection for a whole question, and a server runs up to 48 at once. Short
+# transactions have their own, so that a question that needs one never waits for another question.
+_FOR_SNAPSHOTS, _FOR_TRANSACTIONS = 50, 4
+# So that a machine that has vanished is noticed in seconds. The address may say otherwise.
+_DEFAULTS = {
+    "application_name": "policy-rag",
+    "connect_timeout": 3,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
+_LOCKS = 0x72616700  # "rag": the first half of each advisory lock's key
+
+_OPEN: "weakref.WeakValueDictionary[DatabaseUrl, Database]" = weakref.WeakValueDictionary()
+_OPENING = threading.Lock()
+
+
+class Lock(IntEnum):
+    """Advisory locks. The migration's is 0."""
+
+    BUILD = 1
+    UPLOADS = 2
+    RECORDS = 3
+    QUEUE = 4
+
+    @property
+    def key(self) -> int:
+        return (_LOCKS << 32) + self
+
+
+class Database:
+    """Making it touches nothing. Inside each of its blocks, a driver's error becomes a StoreError.
+
+    With `make`, a block makes our tables if there are none. Without, that is NoIndex.
+    """
+
+    def __init__(self, url: DatabaseUrl) -> None:
+        check_address(url)
+        self.url = url
+        given = conninfo_to_dict(url.secret)
+        self.options: dict[str, Any] = {n: v for n, v in _DEFAULTS.items() if n not in given}
+        self.options |= {"autocommit": True, "client_encoding": "utf8"}
+        self._snapshots = Pool(url.secret, self.options, use_our_schema, _FOR_SNAPSHOTS)
+        self._transactions = Pool(url.secret, self.options, use_our_schema, _FOR_TRANSACTIONS)
+        for pool in (self._snapshots, self._transactions):
+            weakref.finalize(self, pool.close)
+
+    def exists(self) -> bool:
+        """Whether it has our tables."""
+        with explaining_failures(self.url), self._transactions.connection() as connection:
+            return bring_up_to_date(connection, self.url, make=False)
+
+    @contextmanager
+    def transaction(self, *, make: bool = False) -> Iterator[Connection]:
+        """A short one, committed at the end. Never open one inside another."""
+        with explaining_failures(self.url), self._transactions.connection() as connection:
+            self._prepare(connection, make)
+            with connection.transaction():
+                yield connection
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """Sees one unchanging state, for as long as it is needed."""
+        with explaining_failures(self.url), self._snapshots.connection() as connection:
+            self._prepare(connection, make=False)
+            connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            try:
+                yield connection
+            finally:
+                _end(connection)
+
+    @contextmanager
+    def session(self, *, make: bool = False) -> Iterator[Connection]:
+        """A connection of its own, in autocommit. Its locks end with it."""
+        with (
+            explaining_failures(self.url),
+            closing(psycopg.connect(self.url.secret, **self.options)) as connection,
+        ):
+            use_our_schema(connection)
+            self._prepare(connection, make)
+            yield connection
+
+    def close(self) -> None:
+        """Lets go of the idle connections."""
+        self._snapshots.close()
+        self._transactions.close()
+
+    def _prepare(self, connection: Connection, make: bool) -> None:
+        # Every time, since a newer release on another machine may migrate it under us.
+        if not bring_up_to_date(connection, self.url, make=make):
+            raise no_index(self.url)
+
+
+def database_at(url: DatabaseUrl) -> Database:
+    """The index, the accounts and the log of one process share its connections."""
+    with _OPENING:
+        return _OPEN.get(url) or _OPEN.setdefault(url, Database(url))
+
+
+def _end(connection: Connection) -> None:
+    """What was read is right, even if the server has gone since."""
+    try:
+        connection.execute("COMMIT")  # a rollback would drop the prepared statements
+    except psycopg.OperationalError:
+        if not connection.closed:
+            raise

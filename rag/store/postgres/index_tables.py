@@ -1,0 +1,81 @@
+"""The tables of an index, in format 1."""
+
+INDEX_TABLES = """
+CREATE TABLE state (  -- one row once there is an index; whoever changes the index locks it
+    is_the_one boolean PRIMARY KEY DEFAULT true CHECK (is_the_one),
+    told text NOT NULL DEFAULT '{}',  -- the manifest's JSON
+    revision uuid NOT NULL DEFAULT gen_random_uuid(),
+    build uuid NOT NULL DEFAULT gen_random_uuid(),  -- the latest writer's
+    passages bigint NOT NULL DEFAULT 0,
+    terms bigint NOT NULL DEFAULT 0,
+    generation integer NOT NULL DEFAULT 0,  -- of the published vectors
+    dimension integer NOT NULL DEFAULT 0,
+    vectors_current boolean NOT NULL DEFAULT false
+);
+CREATE TABLE notes (  -- small things that every machine needs, such as the fitted certainty
+    name text PRIMARY KEY, content bytea NOT NULL
+);
+CREATE SEQUENCE document_ids;
+CREATE TABLE documents (
+    id bigint PRIMARY KEY,
+    path bytea NOT NULL,  -- absolute, with forward slashes
+    name text NOT NULL,   -- as it is cited
+    digest text NOT NULL,
+    reader text NOT NULL,
+    title text NOT NULL,
+    pages integer NOT NULL,
+    paged boolean NOT NULL,
+    facts text NOT NULL,
+    segment bigint NOT NULL,  -- which holds its terms
+    lengths bytea NOT NULL    -- of each passage, in terms
+);
+CREATE INDEX documents_by_path ON documents USING hash (path);
+CREATE TABLE left_out (  -- files that were skipped, or are copies of an indexed one
+    position integer PRIMARY KEY, path bytea NOT NULL, name text NOT NULL,
+    digest text, reader text NOT NULL, reason text, copy_of text
+);
+CREATE TABLE pages (
+    document bigint, number integer, printed text, ocr boolean NOT NULL, problem text,
+    text text NOT NULL, PRIMARY KEY (document, number)
+);
+CREATE INDEX odd_pages ON pages (document) WHERE ocr OR problem IS NOT NULL;
+CREATE TABLE passages (  -- an id is its document's, followed by its own number
+    id bigint PRIMARY KEY, page integer NOT NULL, section text,
+    heading text NOT NULL, text text NOT NULL, digest bytea NOT NULL,
+    first_sentence integer NOT NULL, last_sentence integer NOT NULL
+);
+CREATE TABLE sentences (
+    document bigint, number integer, first_page integer NOT NULL, last_page integer NOT NULL,
+    label text, json text NOT NULL, PRIMARY KEY (document, number)
+);
+CREATE INDEX sentences_by_page ON sentences (document, first_page);
+CREATE INDEX sentences_by_label ON sentences (document, label) WHERE label IS NOT NULL;
+CREATE TABLE segments (  -- the terms of one or more documents; removed ones are still counted
+    id bigint PRIMARY KEY, passages integer NOT NULL
+);
+CREATE TABLE postings (
+    term text COLLATE "C", segment bigint, passages integer NOT NULL, occurrences bytea NOT NULL,
+    PRIMARY KEY (term, segment)
+);
+ALTER TABLE postings ALTER occurrences SET STORAGE EXTERNAL;
+CREATE INDEX postings_by_segment ON postings (segment);
+CREATE TABLE vectors (  -- by the digest of the embedded text
+    embedder text COLLATE "C", digest bytea, vector halfvec NOT NULL, PRIMARY KEY (embedder, digest)
+);
+CREATE SEQUENCE generations AS integer;
+CREATE TABLE published (  -- what vector search reads. Each generation has its own HNSW index
+    generation integer, passage bigint, vector halfvec NOT NULL, PRIMARY KEY (generation, passage)
+);
+CREATE TABLE files (  -- the bytes of each indexed file, in parts
+    digest text COLLATE "C", part integer, bytes bytea NOT NULL, PRIMARY KEY (digest, part)
+);
+ALTER TABLE files ALTER bytes SET STORAGE EXTERNAL;
+CREATE TABLE access_rules (  -- what each file needs of its readers
+    path bytea PRIMARY KEY,
+    needs text NOT NULL,
+    machine text,  -- the one that read the rule files; null for an upload
+    is_missing boolean NOT NULL
+);
+CREATE TABLE access_state (revision uuid NOT NULL, problems text NOT NULL);
+INSERT INTO access_state VALUES (gen_random_uuid(), '{}');
+"""

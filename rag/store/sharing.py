@@ -1,0 +1,46 @@
+"""What a store adds when many machines share it and no disk."""
+
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from rag.store.protocol import Writer
+
+UPLOADS = Path("/:uploads")  # where a shared store's uploads seem to be; no disk has this folder
+
+Progress = tuple[str, int, int]  # "reading" or "embedding", done, total
+
+
+class Sharing(Protocol):
+    """Many threads may share it."""
+
+    def keep_file(self, path: Path, digest: str) -> None:
+        """Takes in a file's bytes, unless it has them. Those that no document needs go at the end
+        of a build. DocumentError if the file cannot be read, or has another digest by now.
+        """
+
+    def fetch_file(self, digest: str, target: Path) -> None:
+        """Writes them to a local file. DocumentError if it does not have them."""
+
+    def assisting(self, build: str) -> AbstractContextManager["Writer"]:
+        """A writer beside the one of this `Writer.build`, for `put` and `add_vectors`.
+
+        Once another writer has been opened, each change is BuildOver and has no effect.
+        """
+
+    def elsewhere(self, roots: Sequence[Path]) -> list[Path]:
+        """Those that this machine neither has nor was the last to index."""
+
+    def changing_uploads(self) -> AbstractContextManager[object]:
+        """IndexBusy, at once, while any other machine or thread is inside."""
+
+    def set_groups(self, upload: Path, groups: Collection[str] | None) -> None:
+        """None opens it to everyone; with no group, only admins see it."""
+
+    def report(self, progress: Progress | None) -> None:
+        """Tells every machine how far the change to the uploads has got."""
+
+    def progress(self) -> Progress | None:
+        """None while no change to the uploads is under way."""
