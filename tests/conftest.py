@@ -2,7 +2,7 @@ import hashlib
 import json
 import os
 import secrets
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from types import SimpleNamespace
@@ -13,6 +13,7 @@ from hypothesis import settings
 
 from rag import Library
 from rag.cli import main
+from rag.errors import RagError, missing_extra
 from rag.models import remote
 from rag.models.onnx.encoder import Encoder
 from rag.models.registry import ModelRegistry
@@ -32,7 +33,7 @@ _STEERING = ("RAG_", "GOOGLE_", "GEMINI_", "OPENAI_", "AZURE_", "OLLAMA_", "LANG
 def without_settings():
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(_STEERING) and name != "RAG_CACHE":
+            if name.startswith(_STEERING) and name not in ("RAG_CACHE", "RAG_POSTGRES_BIN"):
                 patch.delenv(name)
         yield patch
 
@@ -129,6 +130,34 @@ def index(tmp_path):
 @pytest.fixture
 def library(index):
     return Library(index)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A real server, one for each test process. A test may stop(), kill() and start() it."""
+    give_up = pytest.fail if os.environ.get("TESTS_NEED_POSTGRES") else pytest.skip
+    try:
+        from rag.store.postgres.local_programs import find_installation
+        from tests.support.postgres import Postgres
+
+        find_installation()
+    except ImportError:
+        give_up(str(missing_extra("PostgreSQL", "postgres")))
+    except RagError as error:
+        give_up(str(error))
+    with closing(Postgres()) as server:
+        server.set_up()
+        yield server
+
+
+@pytest.fixture
+def database(postgres, tmp_path, monkeypatch):
+    """The address of an empty database, with a password in it."""
+    monkeypatch.setenv("RAG_WORKSPACE", str(tmp_path / "workspace"))
+    url = postgres.new_database()
+    yield url
+    postgres.start()
+    postgres.drop(url)
 
 
 @pytest.fixture

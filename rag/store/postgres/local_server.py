@@ -1,0 +1,191 @@
+"""A PostgreSQL server of one's own, for trying the shared store and for the tests."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import psycopg
+
+from rag.errors import StoreError, file_failure
+from rag.location import DatabaseUrl
+from rag.store.postgres.failures import explaining_failures
+from rag.store.postgres.local_programs import Installation, find_installation
+from rag.text.strings import one_line
+
+_HOST, _USER, _DATABASE = "127.0.0.1", "postgres", "rag"
+_SETTINGS = {"listen_addresses": _HOST, "unix_socket_directories": "", "max_connections": "200"}
+_STARTING_SECONDS = 300  # recovery after a crash can be long
+
+
+class LocalServer:
+    """Everything is in one folder: the data, the log, and the password in libpq's format.
+
+    It listens on loopback only. Making this object touches nothing.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+        self._data, self._passfile = self.folder / "data", self.folder / "pgpass"
+        self._log = self._data / "server.log"
+
+    @cached_property
+    def installation(self) -> Installation:
+        version = self._data / "PG_VERSION"
+        return find_installation(version.read_text().strip() if self._exists() else None)
+
+    @property
+    def password(self) -> str:
+        return self._passfile.read_text().strip().rpartition(":")[2]
+
+    def address(self, port: int, database: str = _DATABASE) -> DatabaseUrl:
+        """It names the password's file, so it may be printed."""
+        passfile = quote(os.fsencode(self._passfile.as_posix()))
+        return DatabaseUrl(f"postgresql://{_USER}@{_HOST}:{port}/{database}?passfile={passfile}")
+
+    def running_port(self) -> int | None:
+        """None unless it is running."""
+        try:
+            if not self._exists() or self._run("pg_ctl", "status", "-D", self._data).returncode:
+                return None
+            return int((self._data / "postmaster.pid").read_bytes().splitlines()[3])
+        except OSError as error:
+            raise file_failure(error, self.folder) from None
+
+    def start(self, port: int, settings: Mapping[str, str] | None = None) -> None:
+        """Returns once it answers, and it outlives this process. `settings` are for a new one."""
+        try:
+            if not is_free(port):
+                raise StoreError(f"port {port} is in use; choose another with --port")
+            if not self._exists():
+                self._make(_SETTINGS | dict(settings or {}))
+            logged = self._log.stat().st_size if self._log.exists() else 0
+            options = ["-l", self._log, "-o", f"-p {port}", "-w", "-t", _STARTING_SECONDS]
+            if (started := self._run("pg_ctl", "start", "-D", self._data, *options)).returncode:
+                told = self._log.read_bytes()[logged:] if self._log.exists() else started.stdout
+                raise StoreError(f"PostgreSQL did not start: {_cause(told)}; see {self._log}")
+        except OSError as error:
+            raise file_failure(error, self.folder) from None
+        self._make_database(port)
+
+    def stop(self, *, as_a_crash: bool = False) -> None:
+        """Returns once it has stopped. Its clients are cut off."""
+        mode = "immediate" if as_a_crash else "fast"
+        if (stopped := self._run("pg_ctl", "stop", "-D", self._data, "-m", mode, "-w")).returncode:
+            raise StoreError(f"PostgreSQL did not stop: {_cause(stopped.stdout)}; see {self._log}")
+
+    def _exists(self) -> bool:
+        return self._passfile.exists() and (self._data / "PG_VERSION").exists()
+
+    def _make(self, settings: Mapping[str, str]) -> None:
+        """The data gets its name last, so an interrupted attempt is simply made again."""
+        staged, first_password = self.folder / "data.new", self.folder / "password.new"
+        programs = self.installation.folder
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if set(self.folder.iterdir()) - {staged, first_password, self._passfile}:
+            raise StoreError(f"{self.folder} holds other files; give --data a new or empty folder")
+        shutil.rmtree(staged, ignore_errors=True)
+        staged.mkdir()
+        password = secrets.token_urlsafe(32)
+        _write_privately(self._passfile, f"{_HOST}:*:*:{_USER}:{password}\n")
+        _write_privately(first_password, password)
+        if owner := self._unprivileged():
+            self.folder.chmod(0o711)
+            for path in (staged, first_password):
+                shutil.chown(path, owner["user"], owner["group"])
+        try:
+            self._check_reach(staged, programs / "initdb")
+            options = ["-U", _USER, "-A", "scram-sha-256", "--pwfile", first_password]
+            options += ["-E", "UTF8", "--locale=C"]
+            if settings.get("fsync") == "off":
+                options.append("--no-sync")
+            if (made := self._run("initdb", "-D", staged, *options)).returncode:
+                raise StoreError(f"cannot make a database in {self.folder}: {_cause(made.stdout)}")
+        finally:
+            first_password.unlink()
+        with (staged / "postgresql.conf").open("a", encoding="utf-8") as configuration:
+            configuration.writelines(f"{name} = '{value}'\n" for name, value in settings.items())
+        staged.rename(self._data)
+
+    def _make_database(self, port: int) -> None:
+        first = self.address(port, "postgres")
+        with explaining_failures(first), psycopg.connect(first.secret, autocommit=True) as server:
+            if not server.execute(
+                "SELECT FROM pg_database WHERE datname = %s", [_DATABASE]
+            ).rowcount:
+                server.execute(f"CREATE DATABASE {_DATABASE}")
+
+    def _unprivileged(self) -> dict[str, Any]:
+        """PostgreSQL refuses to run as root. For root, `subprocess`'s options for another user."""
+        if sys.platform == "win32" or os.geteuid() != 0:
+            return {}
+        import pwd
+
+        if self._data.exists():
+            status = self._data.stat()
+            return {"user": status.st_uid, "group": status.st_gid, "extra_groups": []}
+        try:
+            user = pwd.getpwnam("postgres")
+        except KeyError:
+            user = pwd.getpwnam("nobody")
+        return {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+
+    def _check_reach(self, *paths: Path) -> None:
+        if not (owner := self._unprivileged()):
+            return
+        for path in paths:
+            if subprocess.run(["test", "-x", path], **owner).returncode:
+                raise StoreError(
+                    f"PostgreSQL will not run as root, and other users cannot reach {path.parent}; "
+                    "run this as an ordinary user, or use a folder outside root's own"
+                )
+
+    def _run(self, program: str, *arguments: object) -> subprocess.CompletedProcess[bytes]:
+        command = [str(self.installation.folder / program), *map(str, arguments)]
+        # Without a locale the server will not start on macOS.
+        variables = {n: v for n, v in os.environ.items() if not n.startswith("PG")}
+        # A file, since on Windows the server would inherit a pipe and hold it open.
+        with tempfile.TemporaryFile() as output:
+            status = subprocess.call(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=variables | {"LC_ALL": "C"},
+                cwd=self.folder.anchor,
+                **self._unprivileged(),
+            )
+            output.seek(0)
+            return subprocess.CompletedProcess(command, status, output.read())
+
+
+def is_free(port: int) -> bool:
+    """Whether a server could listen there."""
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError:
+        return False
+    return True
+
+
+def _write_privately(path: Path, text: str) -> None:
+    path.unlink(missing_ok=True)
+    path.touch(0o600, exist_ok=False)
+    path.write_text(text)
+
+
+def _cause(output: bytes) -> str:
+    """The line that says why, among a program's many."""
+    lines = output.decode(errors="replace").strip().splitlines() or ["it gave no reason"]
+    for mark in ("FATAL:", "error:"):
+        if marked := [line for line in lines if mark in line]:
+            return one_line(marked[0].partition(mark)[2])
+    return one_line(lines[-1])
