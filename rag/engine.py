@@ -166,7 +166,7 @@ class Engine:
 
     @property
     def _quoting(self) -> Answerer:
-        return QuotingAnswerer(self.store.workspace)
+        return QuotingAnswerer(self.store)
 
     def documents(self, as_of: Day = None, viewer: Viewer | None = None) -> list[DocumentInfo]:
         """Every file found by the last build, even if none of them gave any text."""
@@ -180,13 +180,18 @@ class Engine:
 
     def added_words(self, uploads: Path | None = None) -> "AddedWords":
         """The glossary that is kept with the uploads."""
-        from rag.indexing.added_words import AddedWords
+        from rag.indexing.added_words import WordsInFolder, WordsInStore
         from rag.indexing.roots import default_uploads
 
-        return AddedWords(self.store, self.models, uploads or default_uploads(self.store.workspace))
+        if self.store.sharing:
+            return WordsInStore(self.store)
+        return WordsInFolder(
+            self.store, self.models, uploads or default_uploads(self.store.workspace)
+        )
 
     def close(self) -> None:
         """Lets go of the index's vectors, the tables and the language model's client."""
+        self.store.close()
         self.store, self._editions = open_store(self.settings.index), EditionsCache()
         for name in ("agent", "_sources"):
             vars(self).pop(name, None)
@@ -207,7 +212,7 @@ class Engine:
         from rag.indexing.pending import pending_files
 
         with self.store.snapshot(may_be_empty=True) as snapshot:
-            return pending_files(snapshot, self.store.workspace)
+            return pending_files(snapshot, self.store)
 
     def has_passages(self) -> bool:
         """Whether there is anything to ask. Costs the same whatever the index's size."""

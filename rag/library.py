@@ -25,6 +25,7 @@ from rag.evidence.clauses import ClauseView, Heading, clauses_named, outline_of,
 from rag.evidence.pages import PageView, image_of, view_of
 from rag.evidence.quotes import places_of
 from rag.indexing.report import IndexReport
+from rag.location import Location
 from rag.models.registry import ModelRegistry
 from rag.paths import path_of
 from rag.search.results import SearchResult, result_of
@@ -47,6 +48,7 @@ _MOST_RESULTS = 200
 class Library:
     """An index of documents, and the model that answers from it.
 
+    `index` is a folder, or a postgresql:// address.
     An option left out comes from the environment, then from .env, then from its default.
     Nothing is opened or loaded until it is needed. One Library may serve many threads.
 
@@ -57,7 +59,7 @@ class Library:
 
     def __init__(
         self,
-        index: PathLike | None = None,
+        index: PathLike | Location | None = None,
         *,
         model: "str | BaseChatModel | None" = None,
         base_url: str | None = None,

@@ -88,7 +88,7 @@ class Settings:
 
 def load_settings(
     *,
-    index: str | os.PathLike[str] | None = None,
+    index: str | os.PathLike[str] | Location | None = None,
     model: str | None = None,
     base_url: str | None = None,
     embedder: str | None = None,
@@ -115,7 +115,6 @@ def load_settings(
     openai_url = choice("OPENAI_API_BASE", "OPENAI_BASE_URL")
     vertex_url = choice("GOOGLE_VERTEX_BASE_URL") if vertex else None
     proxy = choice(*_PROXIES, *(name.lower() for name in _PROXIES))
-    user_cache = variable("XDG_CACHE_HOME", "LOCALAPPDATA") or Path.home() / ".cache"
     calc = calc or bool(web) or tables is not None or today is not None
     return Settings(
         index=location_of(index or variable("RAG_INDEX") or DEFAULT_INDEX),
@@ -126,7 +125,7 @@ def load_settings(
         embedder_choice=None if embedder else choice("RAG_EMBEDDER"),
         embedder_base_url=_flag(embedder_base_url) or choice("RAG_EMBEDDER_BASE_URL"),
         reranker=variable("RAG_RERANKER") or DEFAULT_RERANKER,
-        cache=path_of(variable("RAG_CACHE") or Path(user_cache) / "policy-rag"),
+        cache=_cache(variables),
         timeout=variables.positive("RAG_TIMEOUT") or 120,
         max_steps=max(2, variables.count("RAG_MAX_STEPS") or 8),
         max_tokens=variables.count("RAG_MAX_TOKENS"),
@@ -187,6 +186,17 @@ class Variables:
     def count(self, name: str) -> int | None:
         value = self.positive(name)
         return None if value is None else max(1, int(value))
+
+
+def workspaces_folder() -> Path:
+    """Where this machine keeps what it can make again for the databases that it uses."""
+    variables = Variables()
+    return path_of(variables.value("RAG_WORKSPACE") or _cache(variables) / "databases").absolute()
+
+
+def _cache(variables: Variables) -> Path:
+    user_cache = variables.value("XDG_CACHE_HOME", "LOCALAPPDATA") or Path.home() / ".cache"
+    return path_of(variables.value("RAG_CACHE") or Path(user_cache) / "policy-rag")
 
 
 def _flag(base_url: str | None) -> Choice | None:

@@ -27,6 +27,7 @@ from rag.search import thresholds
 from rag.search.results import Hit
 from rag.search.searcher import Stages
 from rag.store.names import find_document
+from rag.store.opening import open_store
 from rag.text.figures.finding import normalised
 from rag.verify.premise import worded
 from rag.verify.wording import relatedness
@@ -56,7 +57,7 @@ def question_cases(services: Services, question: Question) -> Iterator[Case]:
     hits = services.searcher.search(question.question, _SHOWN, within)
     yield Case("WEAK_MATCH", max(hit.relevance for hit in hits), any(map(is_right, hits)))
     if tried := attempt(hits, services):
-        fit, _ = fit_for(*model_names(services), services.models.settings.index)
+        fit, _ = fit_for(*model_names(services), open_store(services.models.settings.index))
         yield Case("SURE", chance(fit.right, tried.signs), is_right(tried.lead.hit))
         yield Case("LIKELY", chance(fit.on_topic, tried.signs), any(map(is_right, hits[:3])))
 

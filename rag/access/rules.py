@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from rag.access.memory import RuleMemory
 from rag.access.reading import RuleReading, is_there
@@ -34,8 +35,36 @@ class BrokenRule:
         )
 
 
-class AccessRules:
+class Rules(Protocol):
     """Says what paths need of their readers. Many threads may share it."""
+
+    def needs(self, paths: Iterable[Path], revision: str | None = None) -> dict[Path, Needs]:
+        """For each absolute path. Under another revision of the index the rules are read again."""
+
+    def is_missing(self, path: Path) -> bool:
+        """Whether an indexed file is no longer where it was."""
+
+
+class IndexRules(Rules, Protocol):
+    """The rules of one index, which remembers them."""
+
+    def problems(self) -> list[BrokenRule]:
+        """Those above the paths just asked about."""
+
+    def settle(self, paths: Iterable[Path], elsewhere: Collection[Path] = ()) -> None:
+        """For a build: remembers the rules of these paths, and of no others but those `elsewhere`,
+        which are not on this machine.
+        """
+
+    def adopt(self, needs: Mapping[Path, Needs]) -> None:
+        """For a copy: takes another index's word for what its files need."""
+
+    def forget(self) -> None:
+        """Makes the next question read the rules again, as after changing one."""
+
+
+class AccessRules:
+    """`IndexRules` from this machine's folders, remembered in a file."""
 
     def __init__(self, memory: Path) -> None:
         self._memory = RuleMemory(memory)
@@ -47,7 +76,6 @@ class AccessRules:
         self._told: set[str] = set()
 
     def needs(self, paths: Iterable[Path], revision: str | None = None) -> dict[Path, Needs]:
-        """For each absolute path. Under another revision of the index the rules are read again."""
         with self._lock:
             revision = self._revision if revision is None else revision
             started = time.monotonic()
@@ -63,13 +91,14 @@ class AccessRules:
             self._warn()
             return found
 
+    def is_missing(self, path: Path) -> bool:
+        return not is_there(path)
+
     def problems(self) -> list[BrokenRule]:
-        """Those above the paths just asked about."""
         with self._lock:
             return self._problems()
 
-    def settle(self, paths: Iterable[Path]) -> None:
-        """For a build: remembers the rules of these paths, and of no others."""
+    def settle(self, paths: Iterable[Path], elsewhere: Collection[Path] = ()) -> None:
         with self._lock:
             self._look_again("")
             # A file that is missing keeps what it needed, whatever becomes of the folders above.
@@ -78,8 +107,12 @@ class AccessRules:
             self._remember(self._reading.seen | missing)
             self._warn()
 
+    def adopt(self, needs: Mapping[Path, Needs]) -> None:
+        with self._lock:
+            self._remember({path: own for path, own in needs.items() if own})
+            self._fresh_until = 0.0
+
     def forget(self) -> None:
-        """Makes the next question read the rules again, as after changing one."""
         with self._lock:
             self._fresh_until = 0.0
 

@@ -24,7 +24,9 @@ def add_command(commands: Commands, name: str, summary: str) -> argparse.Argumen
         name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
     )
     parser.add_argument(
-        "--index", metavar="DIR", help="the index folder (default: indexes/default)"
+        "--index",
+        metavar="DIR",
+        help="the index's folder, or postgresql://... (default: RAG_INDEX, or indexes/default)",
     )
     return parser
 

@@ -86,12 +86,11 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _app(options: argparse.Namespace) -> "FastAPI":
-    from rag.indexing.roots import default_uploads
     from rag.network import is_loopback
     from rag.serve.api import create_app
     from rag.serve.entry import Access
     from rag.serve.oidc_settings import load_oidc_settings
-    from rag.settings import load_settings, server_tokens
+    from rag.settings import server_tokens
 
     if (options.log_days or options.log_names) and not options.log_questions:
         raise UsageError("--log-days and --log-names go with --log-questions")
@@ -109,7 +108,7 @@ def _app(options: argparse.Namespace) -> "FastAPI":
     return create_app(
         common.open_library(options),
         access,
-        options.uploads or default_uploads(load_settings(index=options.index).index),
+        options.uploads,
         watch=options.watch,
         oidc=oidc,
         questions_per_minute=options.questions_per_minute,

@@ -1,7 +1,6 @@
 """Fits certainty to an index's own embedder and reranker, from labelled questions."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from rag.answers.quoting.attempts import Attempt, attempt
 from rag.answers.quoting.certainty import FILE_NAME, Coefficients, Fit
 from rag.answers.run import Run
 from rag.answers.services import Services
-from rag.errors import RagError, file_failure
+from rag.errors import RagError
 from rag.evaluation.questions import Question
 from rag.evaluation.run import with_indexed_names
 from rag.evidence.clauses import clause_of
@@ -39,7 +38,7 @@ def fit_certainty(
     *,
     as_of: str | None = None,
     advance: Callable[[], object] = lambda: None,
-) -> Path:
+) -> str:
     """Saves the fit where this index's questions will find it, and returns that file."""
     engine, samples = engine_of(library), []
     has_off_topic = any(question.kind in _OFF_TOPIC for question in questions)
@@ -60,12 +59,8 @@ def fit_certainty(
         right=logistic([(sample.signs, sample.is_right) for sample in samples]),
         on_topic=logistic([(s.signs, s.is_on_topic) for s in samples if s.is_on_topic is not None]),
     )
-    path = engine.store.workspace / FILE_NAME
-    try:
-        fit.write(path)
-    except OSError as error:
-        raise file_failure(error, path) from error
-    return path
+    engine.store.write_note(FILE_NAME, fit.to_json())
+    return engine.store.place_of(FILE_NAME)
 
 
 def sample_of(

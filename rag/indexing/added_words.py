@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,42 +15,88 @@ from rag.indexing.files import GLOSSARIES, display_name
 from rag.indexing.glossary import LONGEST_WORD, words_in
 from rag.models.registry import ModelRegistry
 from rag.store.protocol import Store
+from rag.store.sharing import UPLOADS
 from rag.text.strings import nfc, one_line
 
 # It begins with a letter or a digit, so it is neither a comment nor a spreadsheet's formula.
 _PLAIN = re.compile(r'[^\W_][^,;|"]*')
 
 
+WORDS_IN_STORE = UPLOADS / GLOSSARIES[0]
+
+Pairs = list[tuple[str, str]]
+
+
+class AddedWords(ABC):
+    """The glossary that is kept with the uploads."""
+
+    store: Store
+
+    def listed(self) -> Pairs:
+        """Each word that people type, with a term that it is also searched as."""
+        return pairs_in(self._words())
+
+    def add(self, word: str, term: str) -> None:
+        new = _checked(word), _checked(term)
+        self._change_if_indexed(lambda pairs: list(dict.fromkeys([*pairs, new])))
+
+    def remove(self, word: str, term: str) -> None:
+        self._change_if_indexed(lambda pairs: [p for p in pairs if p != (nfc(word), nfc(term))])
+
+    def _change_if_indexed(self, changed: Callable[[Pairs], Pairs]) -> None:
+        if not self.store.exists():
+            raise NoIndex("there is no index yet")
+        self._change(changed)
+
+    @abstractmethod
+    def _words(self) -> Mapping[str, Sequence[str]]: ...
+
+    @abstractmethod
+    def _change(self, changed: Callable[[Pairs], Pairs]) -> None: ...
+
+
 @dataclass(frozen=True)
-class AddedWords:
-    """The glossary in an uploads folder."""
+class WordsInStore(AddedWords):
+    """In a shared store's manifest, as if read from a file among its uploads."""
+
+    store: Store
+
+    def _words(self) -> Mapping[str, Sequence[str]]:
+        with suppress(NoIndex), self.store.snapshot(may_be_empty=True) as snapshot:
+            return snapshot.manifest.glossaries.get(str(WORDS_IN_STORE), {})
+        return {}
+
+    def _change(self, changed: Callable[[Pairs], Pairs]) -> None:
+        with self.store.writer() as writer:
+            before = writer.manifest
+            words: dict[str, list[str]] = {}
+            for word, term in changed(pairs_in(before.glossaries.get(str(WORDS_IN_STORE), {}))):
+                words.setdefault(word, []).append(term)
+            writer.remember(
+                paths=before.paths,
+                excluded=before.excluded,
+                stated=before.stated,
+                glossaries={**before.glossaries, str(WORDS_IN_STORE): words},
+                embedder=before.embedder,
+            )
+
+
+@dataclass(frozen=True)
+class WordsInFolder(AddedWords):
+    """In the uploads folder's glossary.csv."""
 
     store: Store
     models: ModelRegistry
     folder: Path
 
-    def listed(self) -> list[tuple[str, str]]:
-        """Each word that people type, with a term that it is also searched as."""
+    def _words(self) -> Mapping[str, Sequence[str]]:
         with self._explained() as path:
-            words = words_in(path) if path.exists() else {}
-        return [(word, term) for word, terms in words.items() for term in terms]
+            return words_in(path) if path.exists() else {}
 
-    def add(self, word: str, term: str) -> None:
-        self._save([*self.listed(), (_checked(word), _checked(term))])
-
-    def remove(self, word: str, term: str) -> None:
-        self._save([pair for pair in self.listed() if pair != (nfc(word), nfc(term))])
-
-    def _save(self, pairs: list[tuple[str, str]]) -> None:
-        if not self.store.exists():
-            raise NoIndex("there is no index yet")
-        text = io.StringIO()
-        csv.writer(text).writerows(dict.fromkeys(pairs))
+    def _change(self, changed: Callable[[Pairs], Pairs]) -> None:
+        pairs = changed(self.listed())
         with self._explained() as path:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            staged = self.folder / ".glossary.part"
-            staged.write_bytes(text.getvalue().encode("utf-8-sig"))
-            staged.replace(path)
+            write_pairs(path, pairs)
         with suppress(NoText):
             build(self.store, self.models, BuildOptions(paths=[self.folder], uploads=self.folder))
 
@@ -62,6 +109,20 @@ class AddedWords:
             raise file_failure(error, path) from error
         except DocumentError as error:
             raise StoreError(f"{display_name(path)}: {error}") from error
+
+
+def pairs_in(words: Mapping[str, Sequence[str]]) -> Pairs:
+    return [(word, term) for word, terms in words.items() for term in terms]
+
+
+def write_pairs(path: Path, pairs: Pairs) -> None:
+    """Replaces a glossary file in one step."""
+    text = io.StringIO()
+    csv.writer(text).writerows(pairs)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    staged = path.with_name(".glossary.part")
+    staged.write_bytes(text.getvalue().encode("utf-8-sig"))
+    staged.replace(path)
 
 
 def _checked(word: str) -> str:

@@ -1,7 +1,7 @@
 """Brings an index up to date: text first, file by file; then vectors."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,8 +11,9 @@ from rag.documents.options import ReadOptions, ocr_cache_in
 from rag.errors import NoText, StoreError, file_failure
 from rag.indexing.comparison import Comparison, Digest
 from rag.indexing.embedding import embed_and_publish
-from rag.indexing.files import display_name, find_files
+from rag.indexing.files import FoundFiles, display_name, find_files
 from rag.indexing.glossary import read_glossaries
+from rag.indexing.held import held_in
 from rag.indexing.refresh import AskPassword, Refresh
 from rag.indexing.report import IndexReport, set_aside_in
 from rag.indexing.roots import Roots, default_uploads, first_roots, located, roots_of, with_renamed
@@ -21,7 +22,8 @@ from rag.models.embedders import EmbedderId, identify
 from rag.models.registry import ModelRegistry
 from rag.settings import DEFAULT_EMBEDDER, current_day
 from rag.store.protocol import Store, Writer
-from rag.store.stored import Choices, Manifest, digest_of
+from rag.store.sharing import UPLOADS
+from rag.store.stored import Choices, FileState, Manifest, digest_of
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +42,8 @@ class BuildOptions:
     all_formats: bool = False
     may_be_empty: bool = False  # a folder that is named may be
     uploads: Path | None = None  # the one of `paths` that a server keeps uploads in
+    arriving: Mapping[Path, Path] = field(default_factory=dict)  # a shared upload, and its bytes
+    looks_at_folders: bool = True  # a server of a shared store leaves them to whoever indexes them
     digest: Digest = digest_of
     passwords: Sequence[str] = field(default=(), repr=False)
     ask_password: AskPassword | None = None
@@ -52,7 +56,7 @@ def build(store: Store, models: ModelRegistry, options: BuildOptions) -> IndexRe
         for path in options.paths:
             if not path.exists():
                 raise StoreError(f"{display_name(path)}: no such file or folder")
-        if not store.exists():
+        if not store.exists() and not options.arriving:
             first_roots(options.paths, options.forget)  # fail before making an index
     except OSError as error:
         raise file_failure(error, store.workspace) from error
@@ -64,16 +68,8 @@ def _update(
     writer: Writer, store: Store, models: ModelRegistry, options: BuildOptions
 ) -> IndexReport:
     before, workspace = writer.manifest, store.workspace
-    added = list(options.paths)
-    if options.rebuild and not before.paths and default_uploads(workspace).is_dir():
-        added.append(default_uploads(workspace))  # a damaged index no longer knows of them
-    located_at = roots_of(writer, workspace, added, options.forget)
-    roots, uploads = located_at.paths, _choices(located_at, options).uploads
-    found = find_files(roots, index=workspace, excluded=located_at.excluded, uploads=uploads)
-    located_at = with_renamed(located_at, writer, found.files, options.paths)
-    excluded, choices = located_at.excluded, _choices(located_at, options)
-    if excluded != found.excluded:
-        found = find_files(roots, index=workspace, excluded=excluded, uploads=uploads)
+    located_at, found = _look(writer, store, options)
+    roots, excluded, choices = located_at.paths, located_at.excluded, _choices(located_at, options)
     for root in (path.resolve() for path in options.paths if not options.may_be_empty):
         if str(root) not in before.paths and root.is_dir() and not any(root.iterdir()):
             raise StoreError(f"no text was found in {display_name(root)}: the folder is empty")
@@ -85,7 +81,7 @@ def _update(
         found,
         moved=located_at.moved,
         holds_back=choices.holds_back,
-        named={located(path) for path in options.paths},
+        named={*map(located, options.paths), *options.arriving},
         digest=options.digest,
     )
     if comparison.to_read:
@@ -94,9 +90,11 @@ def _update(
         models.embedder(identity).query("ready")
     for old, new in located_at.moved.items():
         writer.move(old, new)
-    held = [*found.files, *found.unreachable, *map(Path, glossaries), *comparison.indexed]
-    store.access.settle([*held, *map(Path, choices.named_as.values())])
-    warn_of_misnamed_rules(found.files)
+    if options.looks_at_folders:
+        known = [*comparison.indexed, *(file.path for file in writer.left_out())]
+        _settle_rules(store, found, [*known, *map(Path, glossaries)], located_at)
+    for path, received in options.arriving.items():
+        store.keep_file(received, found.held.files[path].digest or "")
     writer.choose(choices)
     writer.remember(
         paths=[str(root) for root in roots],
@@ -106,7 +104,9 @@ def _update(
         embedder=identity,
     )
     reading = ReadOptions(tuple(options.passwords), ocr_cache_in(workspace))
-    refresh = Refresh(writer, comparison, reading, options.ask_password)
+    refresh = Refresh(
+        writer, comparison, reading, options.ask_password, sharing=store.sharing, embedder=identity
+    )
     report = refresh.run(workspace, partial(options.progress, "reading"))
     report.moved = {display_name(old): display_name(new) for old, new in located_at.moved.items()}
     report.set_aside = set_aside_in(
@@ -115,10 +115,48 @@ def _update(
     report.passages = writer.manifest.passages
     if not writer.is_published(identity):
         progress = partial(options.progress, "embedding")
-        report.embedded = embed_and_publish(writer, identity, models, progress)
+        report.embedded = embed_and_publish(
+            writer, identity, models, progress, sharing=store.sharing
+        )
     if not report.passages and not options.forget and not report.removed:
         raise _no_text(roots, report)
     return report
+
+
+def _look(writer: Writer, store: Store, options: BuildOptions) -> tuple[Roots, FoundFiles]:
+    """The index's paths from now on, and the files in them."""
+    workspace = store.workspace
+    added = [*options.paths, *([UPLOADS, *options.arriving] if options.arriving else [])]
+    if options.rebuild and not writer.manifest.paths and default_uploads(workspace).is_dir():
+        added.append(default_uploads(workspace))  # a damaged index no longer knows of them
+    roots = roots_of(writer, workspace, added, options.forget)
+    named = [located(path) for path in options.paths]
+    held = held_in(
+        writer, store.sharing, roots.paths, named=named, looks_at_folders=options.looks_at_folders
+    )
+    arriving = {p: FileState("", digest_of(file), "") for p, file in options.arriving.items()}
+    find = partial(
+        find_files,
+        roots.paths,
+        index=workspace,
+        uploads=_choices(roots, options).uploads,
+        held=replace(held, files={**held.files, **arriving}),
+    )
+    found = find(excluded=roots.excluded)
+    roots = with_renamed(roots, writer, found.files, added)
+    return roots, found if roots.excluded == found.excluded else find(excluded=roots.excluded)
+
+
+def _settle_rules(store: Store, found: FoundFiles, known: list[Path], roots: Roots) -> None:
+    """Before any text is stored, so that none is ever open by mistake."""
+    paths = {*found.files, *found.unreachable, *known, *(roots.paths if store.sharing else ())}
+    seen = {*found.files, *roots.paths} - found.held.files.keys() - found.held.roots
+    elsewhere = {path for path in paths - seen if found.held.covers(path)}
+    for root, link in roots.choices.named_as.items():
+        (elsewhere if Path(root) in found.held.roots else paths).add(Path(link))
+    elsewhere |= {path for path in paths - seen if found.held.has_neighbour(path)}
+    store.access.settle(paths - elsewhere, elsewhere)
+    warn_of_misnamed_rules(found.files)
 
 
 def _choices(roots: Roots, options: BuildOptions) -> Choices:

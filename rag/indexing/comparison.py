@@ -13,6 +13,7 @@ from rag.documents.read.recognition import is_later_format
 from rag.indexing.files import FoundFiles, display_name
 from rag.indexing.report import HELD_BACK, KEPT, IndexReport, Skip
 from rag.store.protocol import Catalogue
+from rag.store.sharing import UPLOADS
 from rag.store.stored import FileState, LeftOutFile, digest_of
 
 Digest = Callable[[Path], str | None]  # None: the file is still being written
@@ -71,6 +72,9 @@ class Comparison:
                 holds_text = any(place in path.parents for path in self.indexed)
                 kept = f"{KEPT} (--forget drops an indexed path)" if holds_text else ""
                 self.skip(place, FileState(display_name(place), None, ""), cause + kept)
+        for path, file in self._found.held.refused.items():
+            if not self._found.is_excluded(path):
+                self.left_out[path] = file
         states = dict(self._states())
         firsts: dict[str | None, Path] = {}
         # Of several copies, the one already indexed stays; else the one with the shortest name.
@@ -80,7 +84,8 @@ class Comparison:
             firsts.setdefault(states[path].digest, path)
         for path, state in states.items():
             first, refusal = firsts[state.digest], self._refused.get(state)
-            if first != path and path.suffix.lower() == first.suffix.lower():
+            is_copy = first != path and path.suffix.lower() == first.suffix.lower()
+            if is_copy and not self._is_kept_elsewhere(path, state):
                 self.originals[path] = first
                 self.report.duplicates[state.name] = states[first].name
                 self.left_out[path] = LeftOutFile(path, state, copy_of=states[first].name)
@@ -98,6 +103,11 @@ class Comparison:
     def _has(self, path: Path, state: FileState) -> bool:
         return path in self.indexed and self.indexed[path].digest == state.digest
 
+    def _is_kept_elsewhere(self, path: Path, state: FileState) -> bool:
+        """Whether another machine's build made it a document, which is then for it to undo."""
+        is_held = path in self._found.held.files and path.parent != UPLOADS
+        return is_held and self._has(path, state)
+
     def _is_cured(self, refusal: str) -> bool:
         has_office = NEEDS_LIBREOFFICE in refusal and libreoffice() is not None
         return has_office or (NEEDS_OCR in refusal and self._has_ocr)
@@ -108,6 +118,9 @@ class Comparison:
 
     def _states(self) -> Iterator[tuple[Path, FileState]]:
         for path, name in self._found.files.items():
+            if held := self._found.held.files.get(path):
+                yield path, FileState(name, held.digest, str(READER_VERSION))
+                continue
             try:
                 if (cause := self._why_not(path)) is None:
                     if digest := self._digest(path):

@@ -10,7 +10,9 @@ from functools import cached_property
 from pathlib import Path, PurePath
 
 from rag.access.rule_file import OWN_RULES, is_rule_file
+from rag.indexing.held import Held
 from rag.paths import as_text, beside
+from rag.store.sharing import UPLOADS
 from rag.text.strings import nfc, printable
 
 SIDECAR = "editions.toml"
@@ -29,6 +31,14 @@ class FoundFiles:
     excluded: list[Path] = field(default_factory=list)
     sidecars: list[Path] = field(default_factory=list)
     glossaries: list[Path] = field(default_factory=list)
+    rules: list[Path] = field(default_factory=list)
+    held: Held = field(default_factory=Held)  # those of `files` that no walk came upon
+
+    def is_unseen(self, path: Path) -> bool:
+        """Whether the walk could not tell what has become of it."""
+        if self.held.covers(path) and path not in self.glossaries:
+            return path not in self.files or path in self.held.files
+        return any(path.is_relative_to(place) for place in self.unreachable)
 
     def is_excluded(self, path: Path) -> bool:
         """However its Hangul is composed, which a copy to or from a Mac changes."""
@@ -42,12 +52,12 @@ class FoundFiles:
 
 
 def find_files(
-    roots: list[Path], *, index: Path, excluded: list[Path], uploads: Sequence[str] = ()
+    roots: list[Path], *, index: Path, excluded: list[Path], uploads: Sequence[str] = (), held: Held
 ) -> FoundFiles:
-    found = FoundFiles(excluded=excluded)
+    found = FoundFiles(excluded=excluded, held=held)
     depths: dict[Path, int] = {}  # how many parts of its path name a file
     visited = {index.resolve(), beside(index, "service")}
-    for root in roots:
+    for root in (root for root in roots if root not in held.roots):
         if root.is_file():
             if root.name.lower() not in GLOSSARIES and not is_rule_file(root.name):
                 depths.setdefault(root, 1)
@@ -59,19 +69,30 @@ def find_files(
             if all(map(_is_clutter, root.iterdir())) and str(root) not in uploads:
                 found.empty.append(root)
         for path in _walk(root, visited, found.unreachable):
-            if found.is_excluded(path) or is_rule_file(path.name):
+            if found.is_excluded(path):
                 continue
-            if path.name.lower() == SIDECAR:
+            if is_rule_file(path.name):
+                found.rules.append(path)
+            elif path.name.lower() == SIDECAR:
                 found.sidecars.append(path)
             elif path.name.lower() in GLOSSARIES:
                 found.glossaries.append(path)
             else:
                 depths.setdefault(path, len(path.relative_to(root).parts))
+    kept = {path: s.name for path, s in held.files.items() if not found.is_excluded(path)}
+    depths |= {path: 1 for path in kept if path.parent == UPLOADS}
+    fixed = {path: name for path, name in kept.items() if path not in depths}
+    found.files = fixed | _named(depths, uploads, taken=set(fixed.values()))
+    return found
+
+
+def _named(depths: dict[Path, int], uploads: Sequence[str], taken: set[str]) -> dict[Path, str]:
+    """The names that are `taken` are those of another machine's files, which keep them."""
     # The same name under two indexed folders: add parent folders until they differ.
     while True:
         names = {path: display_name(Path(*path.parts[-depth:])) for path, depth in depths.items()}
-        counts = Counter(names.values())
-        clashing = [path for path, name in names.items() if counts[name] > 1]
+        counts = Counter([*taken, *names.values()])
+        clashing = [p for p, name in names.items() if counts[name] > 1 and depths[p] < len(p.parts)]
         twins = Counter(display_name(path) for path in clashing)
         clashing = [path for path in clashing if twins[display_name(path)] == 1]
         if not clashing:
@@ -79,11 +100,11 @@ def find_files(
         # An upload gives way, so that a folder's file keeps the name that it is cited by.
         for path in [path for path in clashing if str(path.parent) in uploads] or clashing:
             depths[path] += 1
-    seen: Counter[str] = Counter()
+    seen, named = Counter(taken), {}
     for path, name in names.items():  # only spellings that differ by normalisation still clash
         seen[name] += 1
-        found.files[path] = name if seen[name] == 1 else f"{name} ({seen[name]})"
-    return found
+        named[path] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+    return named
 
 
 def display_name(path: PurePath) -> str:

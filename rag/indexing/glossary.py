@@ -20,7 +20,7 @@ def read_glossaries(found: FoundFiles, before: Glossaries) -> Glossaries:
     glossaries = {
         path: words
         for path, words in before.items()
-        if any(Path(path).is_relative_to(place) for place in found.unreachable)
+        if found.is_unseen(Path(path)) or found.held.has_neighbour(Path(path))
     }
     for path in dict.fromkeys(found.glossaries):
         try:

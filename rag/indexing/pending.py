@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from rag.indexing.comparison import Comparison
 from rag.indexing.files import FoundFiles, find_files
-from rag.store.protocol import Catalogue
-from rag.store.stored import Manifest
+from rag.indexing.held import held_in
+from rag.store.protocol import Catalogue, Store
 
 
 class PendingFile(NamedTuple):
@@ -16,17 +16,22 @@ class PendingFile(NamedTuple):
     change: Literal["new", "changed", "missing"]
 
 
-def files_now(manifest: Manifest, workspace: Path) -> FoundFiles:
+def files_now(index: Catalogue, store: Store) -> FoundFiles:
     """What the index's paths hold at this moment."""
-    roots, excluded = (
-        [Path(path) for path in paths] for paths in (manifest.paths, manifest.excluded)
+    manifest = index.manifest
+    roots = [Path(path) for path in manifest.paths]
+    return find_files(
+        roots,
+        index=store.workspace,
+        excluded=[Path(path) for path in manifest.excluded],
+        uploads=manifest.choices.uploads,
+        held=held_in(index, store.sharing, roots),
     )
-    return find_files(roots, index=workspace, excluded=excluded, uploads=manifest.choices.uploads)
 
 
-def pending_files(index: Catalogue, workspace: Path) -> list[PendingFile]:
+def pending_files(index: Catalogue, store: Store) -> list[PendingFile]:
     """It reads every file's bytes, as a build does."""
-    found = files_now(index.manifest, workspace)
+    found = files_now(index, store)
     compared = Comparison(index, found, holds_back=index.manifest.choices.holds_back)
     known = {file.path: file.state for file in index.left_out()}
     states = compared.to_read | {path: file.state for path, file in compared.left_out.items()}

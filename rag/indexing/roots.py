@@ -12,6 +12,7 @@ from rag.indexing.files import display_name
 from rag.paths import beside
 from rag.settings import DEFAULT_DOCUMENTS
 from rag.store.protocol import Catalogue
+from rag.store.sharing import UPLOADS
 from rag.store.stored import Choices, StoredDocument, digest_of
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,8 @@ def roots_of(
 ) -> Roots:
     before, wanted = index.manifest, [located(path) for path in added]
     forgotten = [_meant_by(path, index) for path in forget]
-    missing = [r for r in map(Path, before.paths) if r not in forgotten and not _exists(r)]
+    remembered = [root for root in map(Path, before.paths) if root != UPLOADS]
+    missing = [root for root in remembered if root not in forgotten and not _exists(root)]
     moved = {old: new for old in missing if (new := _new_place(old, index, wanted, workspace))}
 
     def now(path: str) -> Path:
@@ -54,7 +56,7 @@ def roots_of(
     paths = [root for root in map(now, before.paths) if root not in forgotten]
     paths = list(dict.fromkeys([*paths, *wanted])) or ([] if forget else first_roots([], []))
     # A file inside an indexed folder needs no entry of its own.
-    paths = [r for r in paths if not (r.is_file() and any(o in r.parents for o in paths))]
+    paths = [r for r in paths if not (_is_file(r) and any(o in r.parents for o in paths))]
     # What was forgotten stays so, even while it is missing, until it is named as a PATH.
     named = set(map(display_name, wanted))
     excluded = [
@@ -62,13 +64,13 @@ def roots_of(
         for path in dict.fromkeys([*map(now, before.excluded), *forgotten])
         if display_name(path) not in named and any(root in path.parents for root in paths)
     ]
-    uploads = {*map(now, before.choices.uploads), default_uploads(workspace)}
+    uploads = {*map(now, before.choices.uploads), default_uploads(workspace), UPLOADS}
     digests = {now(path): digest for path, digest in before.choices.forgotten.items()}
     digests |= {now(str(d.path)): d.digest for d in index.documents if not d.is_upload}
     left_out = set(excluded)
     # A folder is known by its real path, but the rules above a link to it must hold too.
     links = {now(root): Path(link) for root, link in before.choices.named_as.items()}
-    spelled = (Path(os.path.normpath(path.absolute())) for path in added)
+    spelled = (p if _is_in_store(p) else Path(os.path.normpath(p.absolute())) for p in added)
     links |= {real: link for real, link in zip(wanted, spelled, strict=True) if real != link}
     choices = replace(
         before.choices,
@@ -119,7 +121,17 @@ def default_uploads(workspace: Path) -> Path:
 
 def located(path: Path) -> Path:
     """Absolute. A link to a file keeps its own name, as it does when found in a folder."""
+    if _is_in_store(path):
+        return path
     return path.parent.resolve() / path.name if path.is_file() else path.resolve()
+
+
+def _is_in_store(path: Path) -> bool:
+    return path.is_relative_to(UPLOADS)
+
+
+def _is_file(path: Path) -> bool:
+    return path.parent == UPLOADS or path.is_file()
 
 
 def _exists(path: Path) -> bool:

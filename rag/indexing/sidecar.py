@@ -20,11 +20,7 @@ _KEYS = {"effective", "ends", "draft", "policy", "replaces"}
 
 def read_sidecars(found: FoundFiles, before: StatedEditions) -> StatedEditions:
     """What was stated for a folder that is out of reach now is kept, as its text is."""
-    stated = {
-        path: entry
-        for path, entry in before.items()
-        if any(Path(path).is_relative_to(place) for place in found.unreachable)
-    }
+    stated = {path: entry for path, entry in before.items() if found.is_unseen(Path(path))}
     paths = {display_name(path): path for path in found.files} if found.sidecars else {}
     for sidecar in found.sidecars:
         where = display_name(sidecar)

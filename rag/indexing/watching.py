@@ -11,6 +11,7 @@ from rag.errors import IndexBusy, NoIndex, NoText, RagError
 from rag.indexing.comparison import Digest
 from rag.indexing.pending import files_now
 from rag.store.protocol import Store
+from rag.store.sight import needs_in
 from rag.store.stored import digest_of
 
 log = logging.getLogger(__name__)
@@ -63,9 +64,11 @@ class Watcher:
 
     def _settled(self, now: float) -> dict[Path, Stamp | None]:
         with self._store.snapshot(may_be_empty=True) as snapshot:
-            manifest = snapshot.manifest
-        found = files_now(manifest, self._store.workspace)
-        present = {*found.files, *found.sidecars, *found.glossaries}
+            found = files_now(snapshot, self._store)
+            if self._store.sharing:  # other machines learn of a changed rule only from this one
+                needs_in(snapshot, self._store.access)
+        present = {*found.files, *found.sidecars, *found.glossaries} - found.held.files.keys()
+        present |= set(found.rules if self._store.sharing else ())
         for path in present | self._seen.keys():
             stamp = _stamp_of(path) if path in present else None
             if path not in self._seen or self._seen[path][0] != stamp:

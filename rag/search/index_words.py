@@ -46,7 +46,10 @@ class IndexWords:
             spellings = jamo_changed(word, only_alike=len(word) == 2)
         else:
             return None
-        found = [s for s in dict.fromkeys(spellings) if self.has(s) and self._is_a_word(s)]
+        # Hundreds of them: one question to the store rules out nearly all.
+        terms = {spelling: set(terms_of(spelling)) for spelling in spellings}
+        possible = set(self.snapshot.possible_terms(set().union(*terms.values())))
+        found = [s for s in terms if terms[s] <= possible and self.has(s) and self._is_a_word(s)]
         return min(found, key=self.rarity, default=None)
 
     def regrouped(self, digits: str) -> str | None:

@@ -22,7 +22,7 @@ from rag.serve.question_logging import QuestionLogging
 from rag.serve.replies import EXPECTED, problem
 from rag.serve.routes import changes, documents, insights, pages, people, questions, sign_in
 from rag.serve.service import Service
-from rag.serve.uploads import Uploads
+from rag.serve.uploads import uploads_of
 from rag.store.opening import open_accounts, open_question_log
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 def create_app(
     library: Library,
     access: Access,
-    uploads_folder: Path,
+    uploads_folder: Path | None,
     *,
     watch: bool = False,
     oidc: OidcSettings | None = None,
@@ -45,7 +45,7 @@ def create_app(
     accounts, log = open_accounts(engine.settings.index), open_question_log(engine.settings.index)
     service = Service(
         library=library,
-        uploads=Uploads(engine, uploads_folder),
+        uploads=uploads_of(engine, uploads_folder),
         accounts=accounts,
         callers=Callers(accounts, access, has_provider=oidc is not None),
         provider=_provider(oidc, access) if oidc else None,

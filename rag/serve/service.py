@@ -15,7 +15,7 @@ from rag.serve.callers import Caller, Callers
 from rag.serve.limits import QuestionCap, Workers
 from rag.serve.question_logging import QuestionLogging
 from rag.serve.replies import JsonReply
-from rag.serve.uploads import Uploads
+from rag.serve.uploading import Uploads
 from rag.store.accounts import Accounts
 
 if TYPE_CHECKING:

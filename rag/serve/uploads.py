@@ -1,177 +1,19 @@
-"""Adds uploaded files to the index, and removes documents from it, one change at a time."""
+"""Chooses where a server keeps its uploads."""
 
-import filecmp
-import re
-import threading
-import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
-from rag.access.rule_file import own_rule_of, read_groups, write_groups
-from rag.access.viewer import Viewer
-from rag.editions.listing import DocumentInfo
 from rag.engine import Engine
-from rag.errors import DocumentError, IndexBusy, NoIndex, NoText, NotIndexed, RagError, UsageError
-from rag.indexing.build import BuildOptions
-from rag.indexing.files import is_set_apart
-from rag.indexing.report import KEPT, IndexReport
-from rag.paths import as_path, as_text
-from rag.serve.refusals import Refusal
-from rag.text.strings import nfc, printable
-
-T = TypeVar("T")
-
-_UNSAFE = re.compile(r'[/\\:*?"<>|\n\t]|^[.~]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.I)
-_PATIENCE = 600  # seconds that a queued change waits for another
+from rag.errors import UsageError
+from rag.indexing.roots import default_uploads
+from rag.serve.folder_uploads import FolderUploads
+from rag.serve.shared_uploads import SharedUploads
+from rag.serve.uploading import Uploads
 
 
-class Uploads:
-    """The folder that uploaded files are kept in, and their way into the index."""
-
-    def __init__(self, engine: Engine, folder: Path) -> None:
-        self._engine = engine
-        self.folder = folder.resolve()
-        self._lock = threading.Lock()
-        self.progress: tuple[str, int, int] | None = None
-
-    def change(self, work: Callable[[], T], *, wait: bool = False) -> T:
-        """Every change goes through here. IndexBusy during another, or with `wait`, after long."""
-        deadline = time.monotonic() + (_PATIENCE if wait else 0)
-        while True:
-            try:
-                with self._changing():
-                    return work()
-            except IndexBusy:
-                if time.monotonic() >= deadline:
-                    raise
-            time.sleep(0.5)
-
-    def path_for(self, name: str) -> Path:
-        name = nfc(name)
-        is_plain = name == printable(name) and not _UNSAFE.search(name)
-        if is_set_apart(Path(name)):
-            raise UsageError(
-                f"{printable(name)}: a system, temporary or settings file is no document"
-            )
-        if not is_plain or not 0 < len(name.encode()) <= 240:
-            raise UsageError(
-                f"{printable(name)}: this cannot be a document's name; rename the file"
-            )
-        return self.folder / as_path(name)
-
-    def add(
-        self,
-        received: Path,
-        target: Path,
-        viewer: Viewer | None,
-        *,
-        groups: Collection[str] = (),  # none: those that an earlier upload of this name has
-        replace: bool = True,
-    ) -> DocumentInfo:
-        """A file that cannot be read is not kept, and does not replace an earlier upload."""
-        rules = self._engine.store.access
-        if viewer and not viewer.meets(rules.needs([target])[target]):
-            raise Refusal("editing")
-        if not replace and self._is_taken(received, target, viewer):
-            raise Refusal("exists")
-        with self._regrouping(target, groups), self._replacing(target, received):
-            with suppress(NoText):  # the file's own entry says why
-                self.build(paths=[self.folder, target], uploads=self.folder)
-            entry = next((d for d in self._listed(viewer) if d.path == str(target)), None)
-            if entry is None or entry.status == "skipped" or entry.stale:
-                cause = (entry and entry.note) or "no text was found"
-                raise DocumentError(f"{as_text(target.name)}: {cause.partition(KEPT)[0]}")
-        return entry
-
-    def remove(self, file: str, viewer: Viewer | None) -> None:
-        """An upload is deleted. A file in the user's own folders is only left out of the index."""
-        path = self._path_of(file, viewer)
-        self.build(forget=[path])
-        if path.parent == self.folder:
-            path.unlink(missing_ok=True)
-            write_groups(own_rule_of(path), None)
-
-    def set_groups(self, file: str, groups: Collection[str]) -> None:
-        """With none, everyone may read it."""
-        if (path := self._path_of(file, None)).parent != self.folder:
-            raise Refusal("not_an_upload")
-        write_groups(own_rule_of(path), groups or None)
-
-    def groups_of(self, path: Path) -> list[str]:
-        """An upload's own. A rule that cannot be read is reported elsewhere."""
-        with suppress(DocumentError):
-            return sorted(read_groups(own_rule_of(path)))
-        return []
-
-    def build(self, **options: Any) -> IndexReport:
-        return self._engine.build(BuildOptions(**options, progress=self._report))
-
-    def _listed(self, viewer: Viewer | None) -> list[DocumentInfo]:
-        return self._engine.documents(viewer=viewer)
-
-    def _path_of(self, file: str, viewer: Viewer | None) -> Path:
-        entry = next((d for d in self._listed(viewer) if d.file == nfc(file)), None)
-        if entry is None:
-            raise NotIndexed(f"no indexed file is named {file!r}")
-        return Path(entry.path)
-
-    def _is_taken(self, received: Path, target: Path, viewer: Viewer | None) -> bool:
-        """The same bytes again replace nothing, so that a page may resend after a reload."""
-        if target.exists():
-            return not filecmp.cmp(received, target, shallow=False)
-        with suppress(NoIndex):
-            return any(entry.file == as_text(target.name) for entry in self._listed(viewer))
-        return False
-
-    @contextmanager
-    def _regrouping(self, target: Path, groups: Collection[str]) -> Iterator[None]:
-        """While the old text gives way to the new, neither is shown to the other's groups."""
-        rule = own_rule_of(target)
-        if not groups or sorted(groups) == self.groups_of(target):
-            yield
-            return
-        earlier = rule.read_bytes() if rule.exists() else None
-        write_groups(rule, ())
-        self._engine.store.access.forget()
-        try:
-            yield
-        except RagError:
-            if earlier is None:
-                rule.unlink()
-            else:
-                rule.write_bytes(earlier)
-            raise
-        write_groups(rule, groups)
-
-    @contextmanager
-    def _replacing(self, target: Path, received: Path) -> Iterator[None]:
-        earlier = received.with_suffix(".earlier")
-        if target.exists():
-            target.replace(earlier)
-        received.replace(target)
-        try:
-            yield
-        except RagError:
-            target.replace(received)  # a queued change tries again
-            if earlier.exists():
-                earlier.replace(target)
-            with suppress(RagError):  # only to drop the refused file from the list
-                self.build(paths=[self.folder])
-            raise
-        earlier.unlink(missing_ok=True)
-
-    def _report(self, stage: str, done: int, total: int) -> None:
-        self.progress = stage, done, total
-
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        if not self._lock.acquire(blocking=False):
-            raise IndexBusy("another change is being indexed; try again when it is done")
-        try:
-            yield
-        finally:
-            self.progress = None
-            self._engine.store.access.forget()
-            self._lock.release()
+def uploads_of(engine: Engine, folder: Path | None) -> Uploads:
+    """With no folder: beside an index's folder, or in its database."""
+    if (sharing := engine.store.sharing) is None:
+        return FolderUploads(engine, folder or default_uploads(engine.store.workspace))
+    if folder:
+        raise UsageError("an index in PostgreSQL keeps its uploads there; leave out --uploads")
+    return SharedUploads(engine, sharing)

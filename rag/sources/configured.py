@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rag.access.rules import AccessRules
+from rag.access.rules import Rules
 from rag.access.viewer import Viewer
 from rag.settings import Settings
 from rag.sources.dates import Calendar
@@ -40,7 +40,7 @@ def web_of(settings: Settings) -> Web | None:
 class SourcesCache:
     """Opens the sources once, the tables only when someone who may read them asks."""
 
-    def __init__(self, settings: Settings, rules: AccessRules) -> None:
+    def __init__(self, settings: Settings, rules: Rules) -> None:
         if web := web_of(settings):
             log.warning("Web search terms go to %s.", web.route)
         self._bare = Sources(Calendar.of(settings), {}, "", None, web)

@@ -1,8 +1,12 @@
 """Chooses the store for a location. A new kind of store is named here, and nowhere else."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
+from rag.errors import missing_extra
+from rag.location import Location
 from rag.paths import beside
+from rag.settings import workspaces_folder
 from rag.store.accounts import Accounts
 from rag.store.desk_records import Records
 from rag.store.protocol import Store
@@ -13,9 +17,14 @@ from rag.store.sqlite.question_log import SqliteQuestionLog
 from rag.store.sqlite.store import SqliteStore
 
 
-def open_store(location: Path) -> Store:
+def open_store(location: Location) -> Store:
     """The store of the index at `location`, which need not exist yet."""
-    return SqliteStore(location)
+    if isinstance(location, Path):
+        return SqliteStore(location)
+    _require_postgres()
+    from rag.store.postgres.store import PostgresStore
+
+    return PostgresStore(location, workspaces_folder())
 
 
 def open_records(location: Path) -> Records:
@@ -31,3 +40,8 @@ def open_accounts(index: Path) -> Accounts:
 def open_question_log(index: Path) -> QuestionLog:
     """The questions asked of the index at this location. They are kept beside it too."""
     return SqliteQuestionLog(beside(index, "service") / "questions.sqlite")
+
+
+def _require_postgres() -> None:
+    if not all(map(find_spec, ("psycopg", "psycopg_pool", "pgvector"))):
+        raise missing_extra("an index in PostgreSQL", "postgres")

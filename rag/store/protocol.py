@@ -3,15 +3,16 @@
 A failure of the store itself is a StoreError, whose one line gives the cure.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from rag.access.rules import AccessRules
+from rag.access.rules import IndexRules
 from rag.access.viewer import Viewer
 from rag.documents.content import Page, Sentence
 from rag.models.embedders import EmbedderId, Vectors
+from rag.store.sharing import Sharing
 from rag.store.stored import (
     Choices,
     FileChange,
@@ -32,11 +33,19 @@ class Store(Protocol):
     """One index. Making the object touches nothing, and many threads may share it."""
 
     @property
+    def name(self) -> str:
+        """How a message names it. It holds no password."""
+
+    @property
+    def sharing(self) -> Sharing | None:
+        """None for a store that one machine keeps, with its files where they were indexed."""
+
+    @property
     def workspace(self) -> Path:
         """A local folder for what can be made again, such as OCR results. It is never indexed."""
 
     @property
-    def access(self) -> AccessRules:
+    def access(self) -> IndexRules:
         """The rules that its snapshots obey."""
 
     def exists(self) -> bool:
@@ -59,6 +68,23 @@ class Store(Protocol):
         answers meanwhile. A damaged one is emptied instead, keeping its paths and choices; where
         those are lost too, it is left alone unless `may_lose_paths`.
         """
+
+    def read_note(self, name: str) -> bytes | None:
+        """A small thing that is kept with the index, under a file's name. None if there is none."""
+
+    def write_note(self, name: str, content: bytes) -> None:
+        """Replaces it in one step, since questions may be reading it."""
+
+    def place_of(self, note: str) -> str:
+        """How a message names a note."""
+
+    def keep_file(self, path: Path, digest: str) -> None:
+        """Takes in the bytes of a document whose own path this machine lacks. Those that no
+        document needs go when a writer closes. A shared store checks the digest: DocumentError.
+        """
+
+    def close(self) -> None:
+        """Lets go of idle connections. A later call opens them again."""
 
 
 class Catalogue(Protocol):
@@ -105,6 +131,12 @@ class Snapshot(Catalogue, Protocol):
         Within a document, earlier passages come first. The cost is bounded by the limit.
         """
 
+    def possible_terms(self, terms: Collection[str]) -> Collection[str]:
+        """In one step, all of these that any passage holds, and perhaps others."""
+
+    def vectors(self, passages: Sequence[int]) -> dict[int, Vectors]:
+        """By passage, the row from the index's embedder, for those that have one."""
+
     def by_vector(self, vector: Vectors, limit: int, among: Filter) -> Scores:
         """The published passages nearest to a matrix's one row, by inner product.
 
@@ -141,6 +173,10 @@ class Snapshot(Catalogue, Protocol):
 class Writer(Catalogue, Protocol):
     """Changes an index. Each call happens whole or not at all, and later snapshots see it."""
 
+    @property
+    def build(self) -> str:
+        """Names this writer to the workers of a shared store."""
+
     def remember(
         self,
         *,
@@ -148,7 +184,7 @@ class Writer(Catalogue, Protocol):
         excluded: Sequence[str],
         stated: StatedEditions,
         glossaries: Glossaries,
-        embedder: EmbedderId,
+        embedder: EmbedderId | None,
     ) -> None:
         """Saves these in the manifest; the embedder only while no vectors are published."""
 

@@ -1,11 +1,11 @@
 """A snapshot as one viewer sees it. Any store's snapshot can be wrapped in it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from rag.access.rules import AccessRules
+from rag.access.rules import Rules
 from rag.access.viewer import Viewer
 from rag.documents.content import Page, Sentence
 from rag.models.embedders import Vectors
@@ -25,7 +25,7 @@ from rag.store.stored import (
 from rag.text.terms import terms_of
 
 
-def as_seen_by(viewer: Viewer | None, whole: Snapshot, rules: AccessRules) -> Snapshot:
+def as_seen_by(viewer: Viewer | None, whole: Snapshot, rules: Rules) -> Snapshot:
     """The snapshot itself, if nothing in it is hidden from the viewer."""
     if viewer is None:
         return whole
@@ -84,6 +84,12 @@ class _Restricted:
             for passage in ids
             if passage not in own or all(f" {' '.join(p)} " in own[passage] for p in phrases)
         ]
+
+    def possible_terms(self, terms: Collection[str]) -> Collection[str]:
+        return self._whole.possible_terms(terms)
+
+    def vectors(self, passages: Sequence[int]) -> dict[int, Vectors]:
+        return self._whole.vectors([passage.id for passage in self.passages(passages)])
 
     def by_vector(self, vector: Vectors, limit: int, among: Filter) -> Scores:
         return self._whole.by_vector(vector, limit, self._narrowed(among))

@@ -6,15 +6,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
+    from rag.store.jobs import Jobs
     from rag.store.protocol import Writer
 
-UPLOADS = Path("/:uploads")  # where a shared store's uploads seem to be; no disk has this folder
+UPLOADS = Path("/:database/uploads")  # where its uploads seem to be; no disk has this folder
 
 Progress = tuple[str, int, int]  # "reading" or "embedding", done, total
 
 
 class Sharing(Protocol):
     """Many threads may share it."""
+
+    @property
+    def jobs(self) -> "Jobs":
+        """The queue from which workers take a build's reading and embedding."""
 
     def keep_file(self, path: Path, digest: str) -> None:
         """Takes in a file's bytes, unless it has them. Those that no document needs go at the end
@@ -30,8 +35,8 @@ class Sharing(Protocol):
         Once another writer has been opened, each change is BuildOver and has no effect.
         """
 
-    def elsewhere(self, roots: Sequence[Path]) -> list[Path]:
-        """Those that this machine neither has nor was the last to index."""
+    def indexed_elsewhere(self, roots: Sequence[Path]) -> list[Path]:
+        """Those that this machine was not the last to index."""
 
     def changing_uploads(self) -> AbstractContextManager[object]:
         """IndexBusy, at once, while any other machine or thread is inside."""
@@ -39,7 +44,7 @@ class Sharing(Protocol):
     def set_groups(self, upload: Path, groups: Collection[str] | None) -> None:
         """None opens it to everyone; with no group, only admins see it."""
 
-    def report(self, progress: Progress | None) -> None:
+    def report(self, progress: Progress) -> None:
         """Tells every machine how far the change to the uploads has got."""
 
     def progress(self) -> Progress | None:

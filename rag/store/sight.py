@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rag.access.reading import OPEN, is_there
-from rag.access.rules import AccessRules
+from rag.access.reading import OPEN
+from rag.access.rules import Rules
 from rag.access.viewer import Needs
 from rag.store.protocol import Catalogue
 from rag.store.stored import Glossaries, LeftOutFile, StoredDocument, title_of
@@ -20,7 +20,7 @@ class Sight:
     glossaries: Glossaries
 
 
-def needs_in(index: Catalogue, rules: AccessRules) -> dict[Path, Needs]:
+def needs_in(index: Catalogue, rules: Rules) -> dict[Path, Needs]:
     """What each file that an index knows of needs of its readers."""
     manifest, left_out = index.manifest, index.left_out()
     files = [
@@ -34,18 +34,20 @@ def needs_in(index: Catalogue, rules: AccessRules) -> dict[Path, Needs]:
         if of_link := needs[link]:
             needs |= {path: needs[path] | of_link for path in paths if path.is_relative_to(root)}
     needs = {path: needs[path] for path in paths} if links else needs
-    _follow_moved(needs, files)
+    _follow_moved(needs, files, rules)
     return needs
 
 
-def _follow_moved(needs: dict[Path, Needs], files: list[tuple[Path, str | None]]) -> None:
+def _follow_moved(
+    needs: dict[Path, Needs], files: list[tuple[Path, str | None]], rules: Rules
+) -> None:
     """A missing file's text may be kept. If its bytes are now in a restricted place, it moved."""
     by_digest: dict[str, Needs] = {}
     for path, digest in files:
         if digest and needs[path]:
             by_digest[digest] = by_digest.get(digest, OPEN) | needs[path]
     for path, digest in files if by_digest else ():
-        if digest in by_digest and needs[path] != by_digest[digest] and not is_there(path):
+        if digest in by_digest and needs[path] != by_digest[digest] and rules.is_missing(path):
             needs[path] = by_digest[digest]
 
 

@@ -1,11 +1,11 @@
 """What goes into a store and comes out of it, whichever store it is."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path, PurePosixPath
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from rag.documents.content import Facts, Page, Passage
 from rag.documents.dates import date_in_name
@@ -159,6 +159,52 @@ class Filter:
         return document not in self.without and (self.only is None or document in self.only)
 
 
+AnyManifest = TypeVar("AnyManifest", bound=Manifest)
+
+
+def with_paths(manifest: AnyManifest, changed: Callable[[str], str]) -> AnyManifest:
+    """The manifest with every path in it changed."""
+    choices = manifest.choices
+    return replace(
+        manifest,
+        paths=list(map(changed, manifest.paths)),
+        excluded=list(map(changed, manifest.excluded)),
+        stated={
+            changed(path): {k: changed(v) if k == "replaced_by" else v for k, v in entry.items()}
+            for path, entry in manifest.stated.items()
+        },
+        glossaries={changed(path): words for path, words in manifest.glossaries.items()},
+        choices=replace(
+            choices,
+            uploads=list(map(changed, choices.uploads)),
+            named_as={changed(path): changed(link) for path, link in choices.named_as.items()},
+            forgotten={changed(path): digest for path, digest in choices.forgotten.items()},
+            replaced_by={changed(old): changed(new) for old, new in choices.replaced_by.items()},
+        ),
+    )
+
+
+def stored_document(
+    row: Mapping[str, Any], path: Path, facts: Mapping[str, Any], manifest: Manifest
+) -> StoredDocument:
+    """From a store's row for it, and what the manifest says of it."""
+    known, stated = Facts(**facts), manifest.stated.get(str(path), {})
+    successor = manifest.choices.replaced_by.get(str(path)) or stated.get("replaced_by")
+    effective, date_source = effective_day(row["name"], known, stated)
+    return StoredDocument(
+        **{name: row[name] for name in ("id", "name", "digest", "reader", "title", "pages")},
+        path=path,
+        paged=bool(row["paged"]),
+        facts=known,
+        effective=effective,
+        date_source=date_source,
+        policy=stated.get("policy"),
+        stated=stated,
+        replaced_by=Path(successor) if successor else None,
+        is_upload=str(path.parent) in manifest.choices.uploads,
+    )
+
+
 def effective_day(
     name: str, facts: Facts, stated: Mapping[str, str]
 ) -> tuple[date | None, str | None]:
@@ -186,6 +232,11 @@ def title_of(name: str, facts: Facts) -> str:
 def under_heading(heading: str, text: str) -> str:
     """Passages that are equal in this share one vector."""
     return f"{heading}\n{text}"
+
+
+def text_digest(heading: str, text: str) -> bytes:
+    """What a passage's vector is kept by."""
+    return hashlib.sha256(under_heading(heading, text).encode()).digest()[:16]
 
 
 def digest_of(path: Path) -> str:

@@ -1,14 +1,17 @@
 import pytest
 
+from rag.location import location_of
 from rag.store.opening import open_records, open_store
 
 # A new kind of store adds its name here, and says below where an empty one is.
-KINDS = ["sqlite"]
+KINDS = ["sqlite", "postgres"]
 
 
 @pytest.fixture(params=KINDS)
 def location(request, tmp_path):
-    return {"sqlite": tmp_path / "색인"}[request.param]
+    if request.param == "postgres":
+        return location_of(request.getfixturevalue("database"))
+    return tmp_path / "색인"
 
 
 @pytest.fixture

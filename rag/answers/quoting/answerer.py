@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from pathlib import Path
 from typing import Any
 
 from rag.answers.answer import Answer
@@ -22,6 +21,7 @@ from rag.answers.services import Services
 from rag.search.results import Hit, SearchResult
 from rag.search.thresholds import LIKELY, SURE
 from rag.settings import MAX_QUESTION_LENGTH
+from rag.store.protocol import Store
 from rag.text.words import topic_words
 
 SEARCHED = 10  # passages
@@ -32,12 +32,12 @@ _ABOUT_THE_NEW_PART = 0.5  # of its words, in a passage that answers a follow-up
 class QuotingAnswerer:
     """`Answerer` that writes nothing of its own, so that there is nothing to verify."""
 
-    workspace: Path  # where an index's own fit is
+    store: Store  # where an index's own fit is
 
     def answer(self, request: Request, run: Run, services: Services) -> Answer:
         conclusion = looked_up(request, services)
         if conclusion is None:
-            fit, is_own = fit_for(*model_names(services), self.workspace)
+            fit, is_own = fit_for(*model_names(services), self.store)
             if not is_own:
                 run.warn(Note("unfitted"))
             conclusion = _Quoting(request, run, services, fit).conclusion()

@@ -9,9 +9,10 @@ from typing import Self
 
 from rag.errors import StoreError
 from rag.models.reranker import probability
+from rag.store.protocol import Store
 
 BUILT_IN = Path(__file__).with_name("certainty.json")
-FILE_NAME = "certainty.json"  # in an index's workspace
+FILE_NAME = "certainty.json"  # among a store's notes
 _VERSION = 1  # raise it when the signs or the deltas change, so that older fits are passed over
 
 Coefficients = Mapping[str, float]  # by sign, and "bias"
@@ -29,25 +30,20 @@ class Fit:
     version: int = _VERSION
 
     @classmethod
-    def read(cls, path: Path) -> Self | None:
-        """None if there is no such file, or it is of another version."""
+    def parsed(cls, content: bytes, place: str) -> Self | None:
+        """None if it is of another version."""
         try:
-            fields = json.loads(path.read_bytes())
+            fields = json.loads(content)
             if fields["version"] != _VERSION:
                 return None
             for name in ("right", "on_topic"):
                 fields[name] = {sign: float(weight) for sign, weight in fields[name].items()}
             return cls(**fields)
-        except FileNotFoundError:
-            return None
         except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise StoreError(f"{path} is damaged; delete it, or run rag eval --fit") from error
+            raise StoreError(f"{place} is damaged; delete it, or run rag eval --fit") from error
 
-    def write(self, path: Path) -> None:
-        """Replaces the file in one step, since questions may be reading it."""
-        staged = path.with_suffix(".part")
-        staged.write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")
-        staged.replace(path)
+    def to_json(self) -> bytes:
+        return f"{json.dumps(asdict(self), indent=2)}\n".encode()
 
 
 def chance(weights: Coefficients, signs: Mapping[str, float]) -> float:
@@ -56,9 +52,11 @@ def chance(weights: Coefficients, signs: Mapping[str, float]) -> float:
     return probability(weights.get("bias", 0) + total)
 
 
-def fit_for(embedder: str, reranker: str, workspace: Path) -> tuple[Fit, bool]:
+def fit_for(embedder: str, reranker: str, store: Store) -> tuple[Fit, bool]:
     """The index's own fit or else the package's, and whether it was made on these models."""
-    for fit in (Fit.read(workspace / FILE_NAME), _built_in()):
+    note = store.read_note(FILE_NAME)
+    own = None if note is None else Fit.parsed(note, store.place_of(FILE_NAME))
+    for fit in (own, _built_in()):
         if fit and (fit.embedder, fit.reranker) == (embedder, reranker):
             return fit, True
     return _built_in(), False
@@ -66,6 +64,6 @@ def fit_for(embedder: str, reranker: str, workspace: Path) -> tuple[Fit, bool]:
 
 @cache
 def _built_in() -> Fit:
-    fit = Fit.read(BUILT_IN)
+    fit = Fit.parsed(BUILT_IN.read_bytes(), str(BUILT_IN))
     assert fit
     return fit

@@ -1,7 +1,6 @@
 """Changing documents. The guard has refused whoever may not."""
 
 import logging
-import secrets
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated, TypeVar
@@ -47,8 +46,7 @@ def router_of(service: Service) -> APIRouter:
         """The body is the file itself. The reply comes when it is indexed."""
         _refuse_misspelt_group(request)
         target, groups = uploads.path_for(name), _groups(caller, group) if group else ()
-        uploads.folder.mkdir(parents=True, exist_ok=True)
-        received = uploads.folder / f".{secrets.token_hex(8)}.part"  # hidden, so never indexed
+        received = uploads.new_part()
         adding = partial(
             uploads.add, received, target, caller.viewer, groups=groups, replace=replace
         )

@@ -8,6 +8,7 @@ CREATE TABLE state (  -- one row once there is an index; whoever changes the ind
     build uuid NOT NULL DEFAULT gen_random_uuid(),  -- the latest writer's
     passages bigint NOT NULL DEFAULT 0,
     terms bigint NOT NULL DEFAULT 0,
+    embedded bigint NOT NULL DEFAULT 0,
     generation integer NOT NULL DEFAULT 0,  -- of the published vectors
     dimension integer NOT NULL DEFAULT 0,
     vectors_current boolean NOT NULL DEFAULT false
@@ -27,9 +28,11 @@ CREATE TABLE documents (
     paged boolean NOT NULL,
     facts text NOT NULL,
     segment bigint NOT NULL,  -- which holds its terms
-    lengths bytea NOT NULL    -- of each passage, in terms
+    lengths bytea NOT NULL,   -- of each passage, in terms
+    build uuid NOT NULL       -- that entered it
 );
 CREATE INDEX documents_by_path ON documents USING hash (path);
+CREATE INDEX documents_by_segment ON documents (segment);
 CREATE TABLE left_out (  -- files that were skipped, or are copies of an indexed one
     position integer PRIMARY KEY, path bytea NOT NULL, name text NOT NULL,
     digest text, reader text NOT NULL, reason text, copy_of text
@@ -50,8 +53,8 @@ CREATE TABLE sentences (
 );
 CREATE INDEX sentences_by_page ON sentences (document, first_page);
 CREATE INDEX sentences_by_label ON sentences (document, label) WHERE label IS NOT NULL;
-CREATE TABLE segments (  -- the terms of one or more documents; removed ones are still counted
-    id bigint PRIMARY KEY, passages integer NOT NULL
+CREATE TABLE segments (  -- the terms of one or more documents; those that were removed are not live
+    id bigint PRIMARY KEY, passages integer NOT NULL, live integer NOT NULL
 );
 CREATE TABLE postings (
     term text COLLATE "C", segment bigint, passages integer NOT NULL, occurrences bytea NOT NULL,
@@ -71,11 +74,12 @@ CREATE TABLE files (  -- the bytes of each indexed file, in parts
 );
 ALTER TABLE files ALTER bytes SET STORAGE EXTERNAL;
 CREATE TABLE access_rules (  -- what each file needs of its readers
-    path bytea PRIMARY KEY,
+    path bytea NOT NULL,
     needs text NOT NULL,
     machine text,  -- the one that read the rule files; null for an upload
     is_missing boolean NOT NULL
 );
+CREATE INDEX access_rules_by_path ON access_rules USING hash (path);
 CREATE TABLE access_state (revision uuid NOT NULL, problems text NOT NULL);
 INSERT INTO access_state VALUES (gen_random_uuid(), '{}');
 """

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -25,11 +25,11 @@ class Pool:
     def __init__(
         self,
         address: str,
-        options: Mapping[str, Any],
+        options: dict[str, Any],
         configure: Callable[[Connection], None],
         size: int,
     ) -> None:
-        self._address, self._options = address, dict(options)
+        self._address, self._options = address, options
         self._configure, self._size = configure, size
         self._pool: ConnectionPool[Connection] | None = None
         self._lock = threading.Lock()

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rag.documents.content import Facts
 from rag.store.sqlite.state import IndexState
 from rag.store.stored import (
     FileState,
@@ -16,7 +15,7 @@ from rag.store.stored import (
     LeftOutFile,
     StoredDocument,
     StoredPassage,
-    effective_day,
+    stored_document,
 )
 
 
@@ -98,29 +97,13 @@ def _read_documents(connection: sqlite3.Connection, state: IndexState) -> Docume
     cursor = connection.execute("SELECT * FROM documents ORDER BY name")
     cursor.row_factory = sqlite3.Row
     rows = cursor.fetchall()
-    documents = [_document(row, state) for row in rows]
+    documents = [
+        stored_document(row, Path(os.fsdecode(row["path"])), json.loads(row["facts"]), state)
+        for row in rows
+    ]
     passage_ids = {
         row["id"]: range(row["first_passage"], row["last_passage"] + 1)
         for row in rows
         if row["first_passage"] is not None
     }
     return DocumentList(state.revision, documents, {d.id: d for d in documents}, passage_ids)
-
-
-def _document(row: sqlite3.Row, state: IndexState) -> StoredDocument:
-    path, facts = os.fsdecode(row["path"]), Facts(**json.loads(row["facts"]))
-    stated = state.stated.get(path, {})
-    successor = state.choices.replaced_by.get(path) or stated.get("replaced_by")
-    effective, date_source = effective_day(row["name"], facts, stated)
-    return StoredDocument(
-        **{name: row[name] for name in ("id", "name", "digest", "reader", "title", "pages")},
-        path=Path(path),
-        paged=bool(row["paged"]),
-        facts=facts,
-        effective=effective,
-        date_source=date_source,
-        policy=stated.get("policy"),
-        stated=stated,
-        replaced_by=Path(successor) if successor else None,
-        is_upload=str(Path(path).parent) in state.choices.uploads,
-    )

@@ -2,20 +2,21 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import BinaryIO
+
+import numpy as np
 
 from rag.documents.content import Page, Sentence
 from rag.models.embedders import Vectors
+from rag.store import common_terms
 from rag.store.sqlite.catalogue import DocumentCache, SqliteCatalogue
 from rag.store.sqlite.scope import Scope, scope_of
 from rag.store.sqlite.vector_file import VectorCache, VectorIndex
 from rag.store.stored import FileChange, Filter, Scores, StoredDocument, StoredPassage, digest_of
 
-# Scoring takes time for every passage that holds a term. In a large index the commonest terms,
-# which say least, are left out to stay within this many.
-_POSTINGS_BUDGET = 60_000
 _MATCHING = (
     "FROM keywords WHERE keywords MATCH ?1 AND rowid BETWEEN ?2 AND ?3 "
     "AND (?4 IS NULL OR substr(?4, rowid + 1, 1) = x'01')"
@@ -26,10 +27,14 @@ class SqliteSnapshot(SqliteCatalogue):
     """`Snapshot`, as one read transaction. Files are read from where they were indexed."""
 
     def __init__(
-        self, connection: sqlite3.Connection, documents: DocumentCache, vectors: VectorCache
+        self,
+        connection: sqlite3.Connection,
+        documents: DocumentCache,
+        vectors: VectorCache,
+        kept_files: Path,
     ) -> None:
         super().__init__(connection, documents)
-        self._vector_cache = vectors
+        self._vector_cache, self._kept_files = vectors, kept_files
         self._scopes: dict[Filter, Scope] = {}
 
     @property
@@ -49,7 +54,7 @@ class SqliteSnapshot(SqliteCatalogue):
     def by_keywords(self, terms: Sequence[str], limit: int, among: Filter) -> Scores:
         scope, terms = self._scope(among), list(dict.fromkeys(terms))
         searched = min(self.manifest.passages, scope.last - scope.first)
-        if len(terms) * searched > 10 * _POSTINGS_BUDGET:
+        if common_terms.is_costly(len(terms), searched):
             terms = self._rarest(terms)
         if not terms:
             return {}
@@ -68,6 +73,18 @@ class SqliteSnapshot(SqliteCatalogue):
             [wanted, scope.first, scope.last, scope.mask, limit],
         )
         return [row[0] for row in rows]
+
+    def possible_terms(self, terms: Collection[str]) -> Collection[str]:
+        return terms  # asking for each costs no more than this would
+
+    def vectors(self, passages: Sequence[int]) -> dict[int, Vectors]:
+        embedder = self.manifest.embedder
+        rows = self._query(
+            "SELECT p.id, v.vector FROM json_each(?) wanted CROSS JOIN passages p "
+            "ON p.id = wanted.value CROSS JOIN vectors v ON v.embedder = ? AND v.digest = p.digest",
+            [json.dumps(list(passages)), embedder and embedder.key],
+        )
+        return {passage: np.frombuffer(data, "<f2").astype(np.float32) for passage, data in rows}
 
     def by_vector(self, vector: Vectors, limit: int, among: Filter) -> Scores:
         if self._vectors is None:
@@ -123,12 +140,16 @@ class SqliteSnapshot(SqliteCatalogue):
 
     def file_change(self, document: StoredDocument) -> FileChange | None:
         try:
-            return None if digest_of(document.path) == document.digest else "changed"
+            return None if digest_of(self._file_of(document)) == document.digest else "changed"
         except OSError:
             return "missing"
 
     def open_file(self, document: StoredDocument) -> BinaryIO:
-        return document.path.open("rb")
+        return self._file_of(document).open("rb")
+
+    def _file_of(self, document: StoredDocument) -> Path:
+        """An index that was copied here brought along the files that this machine lacks."""
+        return document.path if document.path.exists() else self._kept_files / document.digest
 
     @cached_property
     def _vectors(self) -> VectorIndex | None:
@@ -148,19 +169,12 @@ class SqliteSnapshot(SqliteCatalogue):
         return sorted(found, key=lambda sentence: sentence.number)
 
     def _rarest(self, terms: Sequence[str]) -> list[str]:
-        counts = [
-            (row[0], term)
+        counts = {
+            term: row[0]
             for term in terms
             for row in self._query("SELECT doc FROM keyword_counts WHERE term = ?", [term])
-        ]
-        kept: list[str] = []
-        total = 0
-        for count, term in sorted(counts):
-            total += count
-            if kept and total > _POSTINGS_BUDGET:
-                break
-            kept.append(term)
-        return kept
+        }
+        return common_terms.rarest(counts)
 
 
 def _quoted(terms: str) -> str:

@@ -10,7 +10,7 @@ from typing import Self
 
 from rag.models.embedders import EmbedderId
 from rag.paths import as_path
-from rag.store.stored import Choices, Manifest
+from rag.store.stored import Choices, Manifest, with_paths
 
 # Format 1 has no field for glossaries, but ignores a stated entry that is no document's path.
 # Keeping them there spares every index a migration, which one on a read-only disk cannot have.
@@ -37,24 +37,9 @@ class IndexState(Manifest):
         embedder = fields.pop("embedder", None)
         glossaries = fields.get("stated", {}).pop(_GLOSSARIES, {})
         choices = Choices(**fields.pop("choices", {}))
-        state = cls(**fields, embedder=embedder and EmbedderId(**embedder))
-        # It may have been written under another locale.
-        return replace(
-            state,
-            paths=[as_path(path) for path in state.paths],
-            excluded=[as_path(path) for path in state.excluded],
-            choices=replace(
-                choices,
-                uploads=[as_path(path) for path in choices.uploads],
-                named_as={as_path(path): as_path(link) for path, link in choices.named_as.items()},
-                forgotten={as_path(path): digest for path, digest in choices.forgotten.items()},
-                replaced_by={
-                    as_path(old): as_path(new) for old, new in choices.replaced_by.items()
-                },
-            ),
-            glossaries={as_path(path): words for path, words in glossaries.items()},
-            stated={as_path(path): entry for path, entry in state.stated.items()},
-        )
+        embedder = embedder and EmbedderId(**embedder)
+        state = cls(**fields, embedder=embedder, glossaries=glossaries, choices=choices)
+        return with_paths(state, as_path)  # it may have been written under another locale
 
     def written(self, connection: sqlite3.Connection) -> Self:
         """Stores it under a new revision, and returns it with that."""

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from rag.store.restricted import as_seen_by
 from rag.store.sqlite.catalogue import DocumentCache
 from rag.store.sqlite.connection import FILE_NAME, build_lock, open_for_reading, open_for_writing
 from rag.store.sqlite.failures import explaining_failures, is_damage, no_index
+from rag.store.sqlite.kept_files import KEPT_FILES, drop_unused_files, keep_file
 from rag.store.sqlite.migration import migrate, version_of
 from rag.store.sqlite.schema import STEPS
 from rag.store.sqlite.snapshot import SqliteSnapshot
@@ -26,7 +27,10 @@ from rag.store.stored import Choices
 class SqliteStore:
     """`Store` in a folder, which is also its workspace."""
 
+    sharing = None
+
     def __init__(self, folder: Path) -> None:
+        self.name = str(folder)
         self.workspace, self.access = folder, AccessRules(folder / "access.json")
         self._documents, self._vectors = DocumentCache(), VectorCache(folder)
 
@@ -40,7 +44,9 @@ class SqliteStore:
     ) -> Iterator[Snapshot]:
         folder = self.workspace
         with explaining_failures(folder), closing(open_for_reading(folder)) as connection:
-            snapshot = SqliteSnapshot(connection, self._documents, self._vectors)
+            snapshot = SqliteSnapshot(
+                connection, self._documents, self._vectors, folder / KEPT_FILES
+            )
             if not snapshot.manifest.passages and not may_be_empty:
                 raise no_index(folder)
             yield as_seen_by(viewer, snapshot, self.access)
@@ -64,6 +70,27 @@ class SqliteStore:
                     )
                     writer.choose(former.choices)
                 yield writer
+                drop_unused_files(folder, writer)
+
+    def read_note(self, name: str) -> bytes | None:
+        with explaining_failures(self.workspace), suppress(FileNotFoundError):
+            return (self.workspace / name).read_bytes()
+        return None
+
+    def write_note(self, name: str, content: bytes) -> None:
+        with explaining_failures(self.workspace):
+            (staged := self.workspace / f"{name}.part").write_bytes(content)
+            staged.replace(self.workspace / name)
+
+    def place_of(self, note: str) -> str:
+        return str(self.workspace / note)
+
+    def keep_file(self, path: Path, digest: str) -> None:
+        with explaining_failures(self.workspace):
+            keep_file(self.workspace, path, digest)
+
+    def close(self) -> None:
+        """Nothing stays open between snapshots."""
 
 
 def _start_again(folder: Path, may_lose_paths: bool) -> IndexState | None:

@@ -1,6 +1,5 @@
 """Changes an index. Each call is one transaction."""
 
-import hashlib
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,12 +19,14 @@ from rag.store.stored import (
     NewDocument,
     NewPassage,
     StatedEditions,
-    under_heading,
+    text_digest,
 )
 
 
 class SqliteWriter(SqliteCatalogue):
     """`Writer`, for whoever holds the build's lock."""
+
+    build = ""  # no worker can join it
 
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         super().__init__(connection, DocumentCache())
@@ -179,7 +180,7 @@ class SqliteWriter(SqliteCatalogue):
 
     def _add_passage(self, document: int | None, new: NewPassage) -> None:
         db, passage, sentences = self._connection, new.passage, new.passage.sentences
-        digest = hashlib.sha256(under_heading(new.heading, passage.text).encode()).digest()[:16]
+        digest = text_digest(new.heading, passage.text)
         place = [document, passage.page, passage.section]
         row = db.execute(
             "INSERT INTO passages (document, page, section, heading, text, digest, "

@@ -1,0 +1,52 @@
+"""The bytes of the indexed files, by their digest, so that no server needs their folder."""
+
+import hashlib
+from pathlib import Path
+from typing import BinaryIO
+
+from rag.errors import DocumentError
+from rag.store.postgres.pool import Connection
+
+_PART_BYTES = 2**20
+
+
+def has_file(connection: Connection, digest: str) -> bool:
+    found = connection.execute("SELECT FROM files WHERE digest = %s AND part = 0", [digest])
+    return bool(found.rowcount)
+
+
+def keep_file(connection: Connection, path: Path, digest: str) -> None:
+    """As `Sharing.keep_file`. It is stored whole or not at all."""
+    if has_file(connection, digest):
+        return
+    read, part = hashlib.sha256(), 0
+    try:
+        with connection.transaction(), path.open("rb") as file:
+            while content := file.read(_PART_BYTES):
+                read.update(content)
+                connection.execute(
+                    "INSERT INTO files VALUES (%s, %s, %b) ON CONFLICT DO NOTHING",
+                    [digest, part, content],
+                )
+                part += 1
+            if read.hexdigest() != digest:
+                raise DocumentError("it changed while it was being read")
+    except OSError as error:
+        raise DocumentError(f"cannot be read: {error.strerror}") from error
+
+
+def copy_file(connection: Connection, digest: str, target: BinaryIO) -> bool:
+    """False if it is not there."""
+    parts = connection.cursor(binary=True).stream(
+        "SELECT bytes FROM files WHERE digest = %s ORDER BY part", [digest]
+    )
+    return sum(target.write(content) for (content,) in parts) > 0
+
+
+def drop_unused_files(connection: Connection) -> None:
+    """A copy keeps its bytes too: it is read from them if its original goes."""
+    connection.execute(
+        "DELETE FROM files f WHERE NOT EXISTS (SELECT FROM documents WHERE digest = f.digest) "
+        "AND NOT EXISTS (SELECT FROM left_out WHERE digest = f.digest AND copy_of IS NOT NULL)",
+        prepare=False,
+    )

@@ -1,0 +1,34 @@
+"""Locks that last for a block, and that a killed holder loses."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psycopg
+
+from rag.errors import IndexBusy
+from rag.store.postgres.database import Lock
+from rag.store.postgres.pool import Connection
+
+
+@contextmanager
+def holding(connection: Connection, lock: Lock, busy: str) -> Iterator[None]:
+    """IndexBusy with that message, at once, if another connection has it."""
+    if not connection.execute("SELECT pg_try_advisory_lock(%s)", [lock.key]).fetchall()[0][0]:
+        raise IndexBusy(busy)
+    try:
+        yield
+    finally:
+        # Closing would free it too, but only a moment later.
+        with suppress(psycopg.Error):
+            connection.execute("SELECT pg_advisory_unlock(%s)", [lock.key])
+
+
+def is_held(connection: Connection, lock: Lock) -> bool:
+    return bool(
+        connection.execute(
+            "SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted "
+            "AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) "
+            "AND (classid::bigint << 32) + objid::bigint = %s",
+            [lock.key],
+        ).rowcount
+    )

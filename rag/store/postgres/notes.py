@@ -1,0 +1,15 @@
+"""Small things that every machine needs, by name."""
+
+from rag.store.postgres.pool import Connection
+
+
+def read_note(connection: Connection, name: str) -> bytes | None:
+    found = connection.execute("SELECT content FROM notes WHERE name = %s", [name]).fetchone()
+    return found[0] if found else None
+
+
+def write_note(connection: Connection, name: str, content: bytes) -> None:
+    connection.execute(
+        "INSERT INTO notes VALUES (%s, %s) ON CONFLICT (name) DO UPDATE SET content = %s",
+        [name, content, content],
+    )

@@ -1,0 +1,81 @@
+"""What servers and workers on other machines need of the store."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rag.access.viewer import group_set
+from rag.errors import DocumentError, NoIndex
+from rag.store.postgres.database import Database, Lock
+from rag.store.postgres.document_table import LatestTable
+from rag.store.postgres.files import copy_file, keep_file
+from rag.store.postgres.locks import holding, is_held
+from rag.store.postgres.notes import read_note, write_note
+from rag.store.postgres.rule_table import FileRule, save_rules
+from rag.store.postgres.rules import SharedRules
+from rag.store.postgres.writer import PostgresWriter
+from rag.store.sharing import Progress
+
+if TYPE_CHECKING:
+    from rag.store.jobs import Jobs
+
+_PROGRESS = "progress"
+
+
+class PostgresSharing:
+    """`Sharing` through one database."""
+
+    def __init__(self, database: Database, rules: SharedRules) -> None:
+        self._database, self._rules = database, rules
+        self._tables = LatestTable()
+
+    @cached_property
+    def jobs(self) -> "Jobs":
+        from rag.store.postgres.queue import PostgresJobs
+
+        return PostgresJobs(self._database)
+
+    def keep_file(self, path: Path, digest: str) -> None:
+        with self._database.transaction() as connection:
+            keep_file(connection, path, digest)
+
+    def fetch_file(self, digest: str, target: Path) -> None:
+        with self._database.transaction() as connection, target.open("wb") as file:
+            if not copy_file(connection, digest, file):
+                raise DocumentError("the database no longer holds its bytes")
+
+    @contextmanager
+    def assisting(self, build: str) -> Iterator[PostgresWriter]:
+        with self._database.session() as connection:
+            yield PostgresWriter(connection, build, self._tables, assists=True)
+
+    def indexed_elsewhere(self, roots: Sequence[Path]) -> list[Path]:
+        return [root for root in roots if not self._rules.is_indexed_here(root)]
+
+    @contextmanager
+    def changing_uploads(self) -> Iterator[None]:
+        busy = "another change is being indexed; try again when it is done"
+        with self._database.session(make=True) as own, holding(own, Lock.UPLOADS, busy):
+            write_note(own, _PROGRESS, b"null")
+            yield
+
+    def set_groups(self, upload: Path, groups: Collection[str] | None) -> None:
+        with self._database.transaction() as connection:
+            if groups is None:
+                save_rules(connection, {}, [upload])
+            else:
+                save_rules(connection, {upload: FileRule(frozenset([group_set(groups)]))})
+
+    def report(self, progress: Progress) -> None:
+        with self._database.transaction() as connection:
+            write_note(connection, _PROGRESS, json.dumps(progress).encode())
+
+    def progress(self) -> Progress | None:
+        with suppress(NoIndex), self._database.transaction() as connection:
+            noted = json.loads(read_note(connection, _PROGRESS) or "null")
+            if noted and is_held(connection, Lock.UPLOADS):  # a killed server leaves its note
+                return noted[0], noted[1], noted[2]
+        return None

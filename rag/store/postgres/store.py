@@ -1,0 +1,103 @@
+"""An index in a PostgreSQL database."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from rag.access.viewer import Viewer
+from rag.errors import NoIndex, file_failure
+from rag.location import DatabaseUrl
+from rag.store.postgres.database import Lock, database_at
+from rag.store.postgres.document_table import LatestTable
+from rag.store.postgres.failures import no_index
+from rag.store.postgres.files import drop_unused_files
+from rag.store.postgres.locks import holding
+from rag.store.postgres.notes import read_note, write_note
+from rag.store.postgres.pool import Connection
+from rag.store.postgres.rules import RulesOfSnapshot, SharedRules
+from rag.store.postgres.sharing import PostgresSharing
+from rag.store.postgres.snapshot import PostgresSnapshot
+from rag.store.postgres.state import SharedState
+from rag.store.postgres.writer import PostgresWriter
+from rag.store.protocol import Snapshot
+from rag.store.restricted import as_seen_by
+
+
+class PostgresStore:
+    """`Store` that any number of machines share. Each has a workspace under `workspaces`."""
+
+    def __init__(self, url: DatabaseUrl, workspaces: Path) -> None:
+        self._database, self.name = database_at(url), str(url)
+        self.workspace = workspaces / hashlib.sha256(self.name.encode()).hexdigest()[:16]
+        self.access = SharedRules(self._database, self.workspace)
+        self.sharing = PostgresSharing(self._database, self.access)
+        self._tables = LatestTable()
+
+    def exists(self) -> bool:
+        with suppress(NoIndex), self._database.transaction() as connection:
+            return bool(connection.execute("SELECT FROM state").rowcount)
+        return False
+
+    @contextmanager
+    def snapshot(
+        self, viewer: Viewer | None = None, *, may_be_empty: bool = False
+    ) -> Iterator[Snapshot]:
+        with self._database.reading() as connection:
+            state = SharedState.read(connection)
+            if state is None or not (state.passages or may_be_empty):
+                raise no_index(self._database.url)
+            whole = PostgresSnapshot(connection, state, self._tables)
+            if viewer is None:
+                yield whole
+            else:
+                yield as_seen_by(viewer, whole, RulesOfSnapshot(self.access, connection))
+
+    @contextmanager
+    def writer(
+        self, *, rebuild: bool = False, may_lose_paths: bool = False
+    ) -> Iterator[PostgresWriter]:
+        busy = f"another build is writing to {self.name}; wait for it to finish"
+        try:
+            with self._database.session(make=True) as db, holding(db, Lock.BUILD, busy):
+                self.workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
+                yield PostgresWriter(db, _begin_build(db, rebuild), LatestTable())
+                db.execute("UPDATE state SET build = DEFAULT")  # a late worker changes nothing
+                drop_unused_files(db)
+        except OSError as error:
+            raise file_failure(error, self.workspace) from error
+
+    def read_note(self, name: str) -> bytes | None:
+        with suppress(NoIndex), self._database.transaction() as connection:
+            return read_note(connection, name)
+        return None
+
+    def write_note(self, name: str, content: bytes) -> None:
+        with self._database.transaction() as connection:
+            write_note(connection, name, content)
+
+    def place_of(self, note: str) -> str:
+        return f"{note} in {self.name}"
+
+    def keep_file(self, path: Path, digest: str) -> None:
+        self.sharing.keep_file(path, digest)
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _begin_build(connection: Connection, rebuild: bool) -> str:
+    """Ends any earlier build that workers are still busy with, and returns this one's name."""
+    with connection.transaction():
+        named = connection.execute(
+            "INSERT INTO state DEFAULT VALUES ON CONFLICT (is_the_one) "
+            "DO UPDATE SET build = DEFAULT RETURNING build::text"
+        ).fetchall()
+        if rebuild:
+            # The list of what was left out stays: no other place knows of an uploaded copy.
+            connection.execute(
+                "UPDATE documents SET reader = ''; UPDATE left_out SET reader = ''; "
+                "DELETE FROM vectors; "
+                "UPDATE state SET vectors_current = false, revision = DEFAULT"
+            )
+    return str(named[0][0])

@@ -1,0 +1,24 @@
+"""The cited files that came with a copied index, for as long as this machine lacks their folder."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from rag.store.protocol import Catalogue
+
+KEPT_FILES = "files-by-digest"
+
+
+def keep_file(folder: Path, path: Path, digest: str) -> None:
+    (kept := folder / KEPT_FILES).mkdir(exist_ok=True)
+    shutil.copyfile(path, kept / "part")
+    (kept / "part").replace(kept / digest)
+
+
+def drop_unused_files(folder: Path, index: Catalogue) -> None:
+    with suppress(OSError):  # as a rule there are none
+        kept = list((folder / KEPT_FILES).iterdir())
+        used = {document.digest for document in index.documents}
+        for file in kept:
+            if file.name not in used:
+                file.unlink()
