@@ -25,12 +25,14 @@ from rag.cli import (
     serve,
     show,
     users,
+    worker,
 )
 from rag.cli.common import FAILED, WRONG_USAGE, as_line, notice
 from rag.errors import RagError, UsageError
 
 _COMMANDS = (
     index,
+    worker,
     ask,
     chat,
     search,

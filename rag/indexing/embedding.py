@@ -1,13 +1,22 @@
 """Embeds the passages that have no vector yet, publishing as it goes."""
 
+import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 
-from rag.models.embedders import EmbedderId, check_width
+from rag.indexing.dispatch import dispatched
+from rag.indexing.jobs import PROBE, EmbedJob
+from rag.models.embedders import OBJECT, EmbedderId, check_width
 from rag.models.registry import ModelRegistry
+from rag.store.jobs import JobArguments
 from rag.store.protocol import Writer
+from rag.store.sharing import Sharing
+
+log = logging.getLogger(__name__)
 
 _CHUNK = 100  # passages a transaction: the most that a killed build loses
+_SHARED_CHUNK = 32  # about two seconds of one core, so that workers finish together
 _FIRST_PUBLISH = 30.0  # seconds; the pause doubles, so that publishing stays a small share
 
 
@@ -16,22 +25,46 @@ def embed_and_publish(
     identity: EmbedderId,
     models: ModelRegistry,
     progress: Callable[[int, int], None],
+    *,
+    sharing: Sharing | None = None,
 ) -> int:
-    """Returns how many passages were embedded."""
+    """Returns how many passages were embedded. With `sharing`, workers do what they can."""
     missing = writer.unembedded(identity)
     if missing:
         progress(0, len(missing))
-    pause, published = _FIRST_PUBLISH, time.monotonic()
-    for start in range(0, len(missing), _CHUNK):
-        ids = missing[start : start + _CHUNK]
-        texts = [passage.headed_text for passage in writer.passages(ids)]
-        vectors = models.embedder(identity).passages(texts)
-        check_width(identity, vectors.shape[1], writer.vector_width(identity))
-        writer.add_vectors(identity, ids, vectors)
-        progress(start + len(ids), len(missing))
-        # A new embedder takes over only when it is complete; the index's own shows its progress.
-        if writer.manifest.embedder == identity and time.monotonic() - published > pause:
-            writer.publish(identity, complete=False)
-            pause, published = 2 * pause, time.monotonic()
+    if sharing and identity.name.startswith(OBJECT):
+        if missing and sharing.jobs.workers():
+            log.warning("No worker embeds, since only this program has %s.", identity.name)
+        sharing = None
+
+    @cache
+    def probe() -> list[float]:
+        return [float(value) for value in models.embedder(identity).passages([PROBE])[0]]
+
+    def job(ids: Sequence[int]) -> JobArguments:
+        embedding = EmbedJob(build=writer.build, embedder=identity, passages=ids, probe=probe())
+        return embedding.arguments()
+
+    size = _SHARED_CHUNK if sharing and identity.is_local else _CHUNK
+    chunks = (tuple(missing[start : start + size]) for start in range(0, len(missing), size))
+    done, pause, published = 0, _FIRST_PUBLISH, time.monotonic()
+    with dispatched(sharing, chunks, job) as fates:
+        for ids, fate in fates:
+            if fate != "done":  # an index cannot do without any of its vectors
+                embed(writer, identity, models, ids)
+            done += len(ids)
+            progress(done, len(missing))
+            # A new embedder takes over only when it is complete; the index's own shows progress.
+            if time.monotonic() - published > pause and writer.manifest.embedder == identity:
+                writer.publish(identity, complete=False)
+                pause, published = 2 * pause, time.monotonic()
     writer.publish(identity, complete=True)
     return len(missing)
+
+
+def embed(writer: Writer, identity: EmbedderId, models: ModelRegistry, ids: Sequence[int]) -> None:
+    """Adds the vectors of these passages, in one transaction."""
+    if passages := writer.passages(ids):
+        vectors = models.embedder(identity).passages([p.headed_text for p in passages])
+        check_width(identity, vectors.shape[1], writer.vector_width(identity))
+        writer.add_vectors(identity, [passage.id for passage in passages], vectors)

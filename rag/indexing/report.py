@@ -8,6 +8,10 @@ from rag.editions.standing import Editions, Standing
 from rag.store.stored import StoredDocument
 
 KEPT = "; its last indexed text is kept"
+KILLS_WORKERS = (
+    "two workers died while reading it, so it is set aside; "
+    "split or resave it, or try it again with: rag index --rebuild"
+)
 HELD_BACK = (
     "this index was made before such files were supported, and one may be confidential; "
     "take them all in with: rag index --all-formats, or name one: rag index FILE"

@@ -65,7 +65,7 @@ CAUSES: Rewordings = [
         + _FRESH_COPY,
     ),
     (
-        ["its reader crashed{}"],
+        ["its reader crashed{}", "two workers died while reading it{}"],
         PageText(
             "파일이 손상되었거나 너무 커서 읽다가 멈췄습니다. 새로 저장하거나 나누어서 올려 "
             "주세요.",

@@ -1,0 +1,163 @@
+"""Hands a build's work to the workers that are there, and gives the rest to the submitter."""
+
+import logging
+import math
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Generic, Literal, TypeVar
+
+from rag import settings
+from rag.documents.content import READER_VERSION
+from rag.store.jobs import JobArguments, JobEnding, Jobs, QueueMismatch, Submission
+from rag.store.sharing import Sharing
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+# here: the caller is to do it now. fatal: workers died over it.
+Fate = Literal["done", "here", "fatal"]
+
+_LOOK_SECONDS = 1.0  # between looks at who is there
+_JOBS_A_WORKER = 3  # queued or in hand: none waits for work, and little has to be taken back
+_FATAL_DEATHS = 2
+_MOST_INTERRUPTIONS = 3
+
+
+@cache
+def work_version() -> str:
+    """Machines that agree in this make the same index of the same files."""
+    return f"policy-rag {settings.version()} with reader {READER_VERSION}"
+
+
+@contextmanager
+def dispatched(
+    sharing: Sharing | None, pieces: Iterable[T], describe: Callable[[T], JobArguments | None]
+) -> Iterator[Iterator[tuple[T, Fate]]]:
+    """Each piece once, as its fate is settled. `describe` makes its job, if it can have one."""
+    if sharing is None:
+        yield ((piece, "here") for piece in pieces)
+        return
+    with ExitStack() as stack:
+        yield _Dispatch(sharing.jobs, pieces, describe, stack).fates()
+
+
+class _Dispatch(Generic[T]):
+    """One stage of a build. The queue is opened, on `stack`, only once there is a worker."""
+
+    def __init__(
+        self,
+        jobs: Jobs,
+        pieces: Iterable[T],
+        describe: Callable[[T], JobArguments | None],
+        stack: ExitStack,
+    ) -> None:
+        self._jobs, self._describe, self._stack = jobs, describe, stack
+        self._waiting = deque(pieces)
+        self._submitted: dict[int, T] = {}
+        self._returned: deque[T] = deque()
+        self._deaths: defaultdict[T, set[str]] = defaultdict(set)
+        self._fatal: list[T] = []
+        self._interruptions: Counter[T] = Counter()
+        self._able: set[str] = set()
+        self._unfit: set[str] = set()
+        self._looked, self._is_mismatched = -math.inf, False
+        self._said: set[str] = set()
+        self._submission: Submission | None = None
+
+    def fates(self) -> Iterator[tuple[T, Fate]]:
+        while self._waiting or self._submitted or self._returned:
+            self._look()
+            self._submit()
+            # While workers need feeding, the submitter starts nothing long, such as a prompt.
+            is_feeding = self._waiting and self._able
+            own = None if is_feeding else self._waiting or self._returned
+            if own:
+                yield own.popleft(), "here"
+            yield from ((piece, "done") for piece in self._collect(0 if own else _LOOK_SECONDS))
+        # Last, since a worker that was only cut off may yet come back.
+        yield from ((piece, "fatal") for piece in self._fatal)
+
+    def _look(self) -> None:
+        if self._is_mismatched or time.monotonic() - self._looked < _LOOK_SECONDS:
+            return
+        workers, self._looked = self._jobs.workers(), time.monotonic()
+        for name, version in workers:
+            if version != work_version():
+                self._say(f"Worker {name} is not used: it has {version}, not {work_version()}.")
+        self._acquit({worker.name for worker in workers})
+        able = {name for name, version in workers if version == work_version()} - self._unfit
+        if able and not self._submission:
+            try:
+                self._submission = self._stack.enter_context(self._jobs.submitting(work_version()))
+            except QueueMismatch as error:
+                self._say(f"No worker is used: {str(error).rpartition(': ')[2]}.")
+                self._is_mismatched = True
+                return
+        if len(able) != len(self._able):
+            count = f"{len(able)} worker{'s' if len(able) > 1 else ''}"
+            log.info("%s", f"Working with {count}." if able else "Going on without workers.")
+        self._able = able
+
+    def _acquit(self, living: set[str]) -> None:
+        """A worker that is back did not die: it had lost the database."""
+        for dead in self._deaths.values():
+            dead -= living
+        for piece in [p for p in self._fatal if len(self._deaths[p]) < _FATAL_DEATHS]:
+            self._fatal.remove(piece)
+            self._waiting.appendleft(piece)
+
+    def _submit(self) -> None:
+        if not self._submission:
+            return
+        if self._submitted and not self._able:
+            self._waiting.extend(self._submitted.pop(job) for job in self._submission.withdraw())
+        while self._waiting and len(self._submitted) < _JOBS_A_WORKER * len(self._able):
+            piece = self._waiting.popleft()
+            if arguments := self._describe(piece):
+                self._submitted[self._submission.submit(arguments)] = piece
+            else:
+                self._returned.append(piece)
+
+    def _collect(self, seconds: float) -> Iterator[T]:
+        if not (self._submission and self._submitted):
+            return
+        for job, ending in self._submission.endings(seconds).items():
+            if job not in self._submitted:
+                continue
+            piece = self._submitted.pop(job)
+            if ending.state == "done":
+                yield piece
+            else:
+                self._plan_again(piece, ending)
+        if self._fatal and not (self._waiting or self._submitted):
+            self._acquit({worker.name for worker in self._jobs.workers()})
+
+    def _plan_again(self, piece: T, ending: JobEnding) -> None:
+        if ending.state == "returned":
+            if ending.reason:
+                self._say(f"Worker {ending.worker} hands work back: {ending.reason}.")
+            self._returned.append(piece)
+            return
+        if ending.state == "unfit":
+            self._say(f"Worker {ending.worker} is not used: {ending.reason}.")
+            self._unfit.add(ending.worker)
+        elif ending.state == "lost":
+            log.warning("Worker %s went away in the middle of a job.", ending.worker)
+            self._deaths[piece].add(ending.worker)
+        self._looked = -math.inf
+        if ending.state != "unfit":
+            self._interruptions[piece] += 1
+        if len(self._deaths[piece]) >= _FATAL_DEATHS:
+            self._fatal.append(piece)
+        elif self._interruptions[piece] >= _MOST_INTERRUPTIONS and ending.state != "lost":
+            self._returned.append(piece)
+        else:
+            self._waiting.appendleft(piece)
+
+    def _say(self, notice: str) -> None:
+        if notice not in self._said:
+            self._said.add(notice)
+            log.warning("%s", notice)
