@@ -5,11 +5,16 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rag.errors import UsageError
 from rag.paths import path_of
 
 # Also as SQLAlchemy and JDBC spell it, and with the one slash that a Path leaves.
 _SCHEME = re.compile(r"(?:jdbc:)?postgres(?:ql)?(?:\+\w{1,20})?:[/\\]{1,2}", re.IGNORECASE)
-_PASSWORD_OPTION = re.compile(r"(password=).*", re.IGNORECASE | re.DOTALL)
+# A mistyped scheme or libpq's other form, which must not become a folder named after a password.
+_OTHER_ADDRESS = re.compile(
+    r"[a-z][a-z0-9+]{1,20}://|(?:host|dbname|user|password)=", re.IGNORECASE
+)
+_PASSWORD_OPTION = re.compile(r"(password=).*", re.IGNORECASE | re.DOTALL)  # with all that follows
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ def location_of(given: str | os.PathLike[str] | DatabaseUrl) -> Location:
     text = os.fspath(given).strip()
     if scheme := _SCHEME.match(text):
         return DatabaseUrl(f"postgresql://{text[scheme.end() :]}")
+    if _OTHER_ADDRESS.match(text):
+        raise UsageError("an index is a folder, or postgresql://USER@HOST:PORT/NAME")
     return path_of(given)
 
 

@@ -6,12 +6,13 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from rag.cli import (
     ask,
     chat,
     check,
+    copy,
     desk,
     diff,
     docs,
@@ -29,6 +30,7 @@ from rag.cli import (
 )
 from rag.cli.common import FAILED, WRONG_USAGE, as_line, notice
 from rag.errors import RagError, UsageError
+from rag.location import without_password
 
 _COMMANDS = (
     index,
@@ -46,6 +48,7 @@ _COMMANDS = (
     users,
     insights,
     mcp,
+    copy,
     doctor,
     download,
 )
@@ -53,9 +56,7 @@ _INTERRUPTED = 130
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="rag", description="Ask policy documents. Code checks every citation."
-    )
+    parser = _Parser(prog="rag", description="Ask policy documents. Code checks every citation.")
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in _COMMANDS:
@@ -90,6 +91,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(notices)
         logging.getLogger().removeHandler(silence)
+
+
+class _Parser(argparse.ArgumentParser):
+    """argparse quotes the arguments that it refuses, and one may be a database's address."""
+
+    def error(self, message: str) -> NoReturn:
+        super().error(without_password(message))
 
 
 class _ShowVersion(argparse.Action):

@@ -5,6 +5,7 @@ import json
 import sys
 from typing import TYPE_CHECKING, TypeAlias
 
+from rag.location import without_password
 from rag.paths import as_text
 from rag.text.strings import escaped_json, one_line, printable
 
@@ -140,8 +141,8 @@ def model_settings(options: argparse.Namespace) -> "Settings":
 
 
 def as_line(message: str) -> str:
-    """A message may hold a path whose bytes the locale left undecoded."""
-    return one_line(" ".join(as_text(word) for word in message.split(" ")))
+    """A message may hold a path whose bytes the locale left undecoded, or a misplaced address."""
+    return one_line(" ".join(without_password(as_text(word)) for word in message.split(" ")))
 
 
 def say_where_text_will_go(options: argparse.Namespace) -> None:

@@ -2,9 +2,10 @@ import argparse
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rag.cli import common
+from rag.cli.progress import Bars
 from rag.errors import NoText
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def _build(library: "Library", options: argparse.Namespace) -> int:
     from rag.library import engine_of
     from rag.paths import path_of
 
-    started, bars = time.monotonic(), _Bars()
+    started, bars = time.monotonic(), Bars()
     wanted = BuildOptions(
         paths=[path_of(path) for path in options.paths],
         forget=[path_of(path) for path in options.forget],
@@ -163,26 +164,3 @@ def _set_aside(report: "IndexReport") -> list[str]:
     more = len(earlier) - _MOST_SET_ASIDE
     rest = [f"and {more} more set aside; rag docs lists them"] if more > 0 else []
     return [*(line for line, is_new in lines.items() if is_new), *earlier[:_MOST_SET_ASIDE], *rest]
-
-
-class _Bars:
-    """One progress bar a stage, with the time left."""
-
-    def __init__(self) -> None:
-        self._stage = ""
-        self._bar: Any = None
-
-    def update(self, stage: str, done: int, total: int) -> None:
-        if stage != self._stage:
-            from tqdm import tqdm
-
-            self.close()
-            unit = "file" if stage == "reading" else "passage"
-            pause = 0.2 if sys.stderr.isatty() else 20  # a log file needs few lines
-            self._stage = stage
-            self._bar = tqdm(desc=stage, total=total, unit=unit, mininterval=pause, smoothing=0.1)
-        self._bar.update(done - self._bar.n)
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()

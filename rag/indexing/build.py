@@ -104,9 +104,7 @@ def _update(
         embedder=identity,
     )
     reading = ReadOptions(tuple(options.passwords), ocr_cache_in(workspace))
-    refresh = Refresh(
-        writer, comparison, reading, options.ask_password, sharing=store.sharing, embedder=identity
-    )
+    refresh = Refresh(writer, comparison, reading, options.ask_password, sharing=store.sharing)
     report = refresh.run(workspace, partial(options.progress, "reading"))
     report.moved = {display_name(old): display_name(new) for old, new in located_at.moved.items()}
     report.set_aside = set_aside_in(

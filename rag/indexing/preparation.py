@@ -17,22 +17,28 @@ def new_document(path: Path, state: FileState, contents: Iterable[Content]) -> N
     stream = iter(contents)
     facts = next(stream)
     assert isinstance(facts, Facts)
-    stem, title = name_in_words(state.name), title_of(state.name, facts)
-    # The file's name is among the terms but not in the heading, so a rename embeds nothing.
-    named = title if squash(stem) in squash(title) else f"{stem} {title}"
-    content = _with_terms(stream, title, named)
+    title = title_of(state.name, facts)
+    content = _headed(stream, state.name, title)
     return NewDocument(path=path, state=state, title=title, facts=facts, content=content)
 
 
-def _with_terms(contents: Iterable[Content], title: str, named: str) -> Iterator[Page | NewPassage]:
+def with_terms(passage: Passage, heading: str, name: str, title: str) -> NewPassage:
+    """A passage of the file with this name and title, under its heading."""
+    # The file's name is among the terms but not in the heading, so a rename embeds nothing.
+    stem = name_in_words(name)
+    named = heading if squash(stem) in squash(title) else f"{stem} {heading}"
+    return NewPassage(
+        passage=passage,
+        heading=heading,
+        heading_terms=terms_of(named),
+        text_terms=terms_of(passage.text),
+    )
+
+
+def _headed(contents: Iterable[Content], name: str, title: str) -> Iterator[Page | NewPassage]:
     for content in contents:
         if isinstance(content, Page):
             yield content
         elif isinstance(content, Passage):
             above = [shorten(text, _LONGEST_HEADING) for text in content.path[-_MOST_HEADINGS:]]
-            yield NewPassage(
-                passage=content,
-                heading=" > ".join([title, *above]),
-                heading_terms=terms_of(" > ".join([named, *above])),
-                text_terms=terms_of(content.text),
-            )
+            yield with_terms(content, " > ".join([title, *above]), name, title)

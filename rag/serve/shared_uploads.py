@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from rag.access.viewer import groups_in
+from rag.access.reading import OPEN
+from rag.access.viewer import group_set, groups_in
 from rag.engine import Engine
 from rag.errors import DocumentError, RagError
 from rag.serve.uploading import Uploads
@@ -60,14 +61,14 @@ class SharedUploads(Uploads):
             yield
         except RagError:
             if self._digest_now(target) == digest:  # else the new text is in, and stays closed
-                self._write_groups(target, groups_in([needs]) if needs else None)
+                self._sharing.restrict(target, needs)
             raise
 
     def _digest_now(self, target: Path) -> str | None:
         return self._digest_at(target) if self._engine.store.exists() else None
 
     def _write_groups(self, path: Path, groups: Collection[str] | None) -> None:
-        self._sharing.set_groups(path, groups)
+        self._sharing.restrict(path, OPEN if groups is None else frozenset([group_set(groups)]))
 
     def _delete(self, path: Path) -> None:
         """Its bytes went with its document."""

@@ -1,9 +1,11 @@
 """What a store adds when many machines share it and no disk."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
+
+from rag.access.viewer import Needs
 
 if TYPE_CHECKING:
     from rag.store.jobs import Jobs
@@ -33,6 +35,7 @@ class Sharing(Protocol):
         """A writer beside the one of this `Writer.build`, for `put` and `add_vectors`.
 
         Once another writer has been opened, each change is BuildOver and has no effect.
+        Nor has putting a path that this build has put already.
         """
 
     def indexed_elsewhere(self, roots: Sequence[Path]) -> list[Path]:
@@ -41,8 +44,8 @@ class Sharing(Protocol):
     def changing_uploads(self) -> AbstractContextManager[object]:
         """IndexBusy, at once, while any other machine or thread is inside."""
 
-    def set_groups(self, upload: Path, groups: Collection[str] | None) -> None:
-        """None opens it to everyone; with no group, only admins see it."""
+    def restrict(self, upload: Path, needs: Needs) -> None:
+        """Says what an upload needs of its readers, on every server at once."""
 
     def report(self, progress: Progress) -> None:
         """Tells every machine how far the change to the uploads has got."""

@@ -1,130 +1,209 @@
-"""Build time, disk, search time and memory for a large index with synthetic text and vectors.
+"""A large index on each store: search time, recall against exact search, and a server's memory.
 
-    python -m scripts.benchmark.scale REAL_INDEX QUESTIONS PAGES
+    python -m scripts.benchmark.scale build REAL_INDEX INDEX PAGES FOLDER...
+    python -m scripts.benchmark.scale measure QUESTIONS INDEX...
 
-Passages are runs of words drawn from a real index, so that terms are as common as real ones.
-Reading files and embedding are left out: both cost the same for every page.
+`build` copies a real index, then adds made-up pages in the words of the FOLDERs' files, which are
+not to be the real index's. Reading and embedding are left out: both cost the same for every page.
+QUESTIONS are on the real index.
 """
 
 import random
-import resource
+import re
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from statistics import median, quantiles
-from timeit import timeit
+from statistics import mean, median, quantiles
+from typing import TypeVar
+from unittest.mock import patch
 
+import httpx
 import numpy as np
 
 from rag.answers.run import Run
-from rag.documents.content import Content, Facts, Page, Passage, Sentence, Span
 from rag.engine import Engine
-from rag.evaluation.questions import read_questions
-from rag.indexing.embedding import embed_and_publish
+from rag.evaluation.questions import Question, read_questions
+from rag.indexing.copying import copy_index
 from rag.indexing.preparation import new_document
-from rag.models.embedders import Vectors, identify
+from rag.indexing.stored_content import passage_ids_of
+from rag.location import location_of
+from rag.models.embedders import Vectors
 from rag.models.registry import ModelRegistry
+from rag.search.results import Hit
 from rag.search.searcher import Stages
-from rag.settings import DEFAULT_EMBEDDER, load_settings
+from rag.settings import load_settings
 from rag.store.opening import open_store
-from rag.store.stored import FileState
+from rag.store.protocol import Snapshot
+from rag.store.stored import FileState, Filter
+from scripts.benchmark.filler import PAGES_A_FILE, TOPICS, Clusters, document, words_in
 
-PAGES_A_FILE, PASSAGES_A_PAGE = 100, 5
+T = TypeVar("T")
+R = TypeVar("R")
 
-
-class RandomVectors:
-    """An embedder that costs nothing."""
-
-    def __init__(self) -> None:
-        self._rng = np.random.default_rng(0)
-
-    def passages(self, texts: Sequence[str]) -> Vectors:
-        return (self._rng.standard_normal((len(texts), 384)) / 20).astype(np.float32)
-
-    def query(self, text: str) -> Vectors:
-        return self.passages([text])
+_FILLER = Path("/made-up")
+_QUERIES = 30  # of each kind, for recall
+_ASKED = 12  # of the server, before its memory is read
 
 
-def document(words: list[str], rng: random.Random) -> Iterator[Content]:
-    def phrase(length: int) -> str:
-        start = rng.randrange(len(words) - length)
-        return " ".join(words[start : start + length])
-
-    yield Facts(title=phrase(3))
-    for page in range(1, PAGES_A_FILE + 1):
-        texts = [" ".join(phrase(15) for _ in range(3)) for _ in range(PASSAGES_A_PAGE)]
-        yield Page(
-            number=page, text="\n".join(texts), paged=True, printed=None, ocr=False, problem=None
-        )
-        for number, text in enumerate(texts, page * PASSAGES_A_PAGE):
-            path, spans = [phrase(2)], [Span(page, 0, len(text), text)]
-            sentence = Sentence(
-                number=number,
-                kind="text",
-                text=text,
-                spans=spans,
-                path=path,
-                section=path[0],
-                paragraph=number,
-            )
-            yield Passage(page=page, path=path, section=path[0], text=text, sentences=[sentence])
-
-
-def build(source: Path, folder: Path, pages: int) -> None:
-    with open_store(source).snapshot() as snapshot:
-        everything = (snapshot.passages_from(d.id, 0, 10**9) for d in snapshot.documents)
-        words = " ".join(passage.text for passages in everything for passage in passages).split()
-    rng, identity, started = random.Random(0), identify(DEFAULT_EMBEDDER, None), time.perf_counter()
-    models = ModelRegistry(load_settings(), local_embedder=RandomVectors())
-    with open_store(folder).writer() as writer:
+def build(real: str, index: str, pages: int, folders: Sequence[Path]) -> None:
+    words, store = words_in(folders), open_store(location_of(index))
+    copy_index(open_store(location_of(real)), store, [], lambda *_: None)
+    with store.snapshot() as snapshot:
+        clusters, embedder = _clusters(snapshot), snapshot.manifest.embedder
+    assert embedder
+    started = time.perf_counter()
+    with store.writer() as writer:
         for number in range(pages // PAGES_A_FILE):
-            state = FileState(f"{number}.pdf", "", "")
-            writer.put(new_document(folder / str(number), state, document(words, rng)))
-        embed_and_publish(writer, identity, models, lambda done, total: None)
-    disk = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
+            state = FileState(f"{number}.pdf", str(number), "")
+            writer.put(new_document(_FILLER / str(number), state, document(words, number)))
+        wanted = set(writer.unembedded(embedder))
+        with store.snapshot() as snapshot:
+            made_up = {
+                int(d.path.name): [i for i in passage_ids_of(snapshot, d) if i in wanted]
+                for d in snapshot.documents
+                if d.path.parent == _FILLER
+            }
+        for number, ids in made_up.items():
+            writer.add_vectors(embedder, ids, clusters.of_file(number, len(ids)))
+        stored = time.perf_counter()
+        writer.publish(embedder, complete=True)
     print(
-        f"{pages} pages: build {time.perf_counter() - started:.0f} s, {disk:.0f} MB on disk, "
-        f"{_peak()}"
+        f"{pages} pages from {len(words)} words: stored in {stored - started:.0f} s, "
+        f"published in {time.perf_counter() - stored:.0f} s"
     )
 
 
-def search(folder: Path, questions: Path) -> None:
-    texts = [question.question for question in read_questions(questions)][::3]
-    engine = Engine(ModelRegistry(load_settings(index=folder)))
+def measure(questions: list[Question], index: str) -> None:
+    engine = Engine(ModelRegistry(load_settings(index=index)))
+    print(engine.store.name)
+    usual = _searched(engine, questions, "without reranking")
+    with patch("rag.store.common_terms.POSTINGS_BUDGET", 10**12):
+        whole = _searched(engine, questions, "with every term")
+    pairs = list(zip(usual, whole, strict=True))
+    same = mean(_ids(one[:1]) == _ids(other[:1]) for one, other in pairs)
+    shared = mean(len(_ids(one[:10]) & _ids(other[:10])) / 10 for one, other in pairs)
+    print(f"  leaving out common terms: the same first passage {same:.2f}, first ten {shared:.2f}")
+    with engine.store.snapshot() as snapshot:
+        assert snapshot.manifest.embedder
+        embedder = engine.models.embedder(snapshot.manifest.embedder)
+        asked = np.concatenate([embedder.query(q.question) for q in questions[::3][:_QUERIES]])
+        _recall(snapshot, asked)
+    print(f"  a server's peak memory after {_ASKED} answers: {_server_memory(index, questions)} MB")
 
-    def once(text: str, stages: Stages) -> None:
+
+def _searched(engine: Engine, questions: list[Question], name: str) -> list[list[Hit]]:
+    """Each on a snapshot of its own, with the query's embedding and its everyday words."""
+
+    def search(question: Question) -> list[Hit]:
         with engine.services(Run()) as services:
-            replace(services.searcher, stages=stages).search(text, 5)
+            searcher = replace(services.searcher, stages=Stages(rerank=False))
+            return searcher.search(question.question, 30)
 
-    for name, stages, asked in (
-        ("reranked", Stages(), texts[:9]),
-        ("not reranked", Stages(rerank=False), texts),
-    ):
-        times = [1000 * timeit(partial(once, text, stages), number=1) for text in asked]
-        print(
-            f"search, {name}: median {median(times):.0f} ms, "
-            f"upper quartile {quantiles(times)[2]:.0f} ms"
+    search(replace(questions[0], question="연차휴가"))
+    results, times = _timed(search, questions)
+    ranks = [
+        next((n for n, hit in enumerate(hits, 1) if _answers(hit, question)), len(hits) + 1)
+        for question, hits in zip(questions, results, strict=True)
+    ]
+    found = ", ".join(f"{mean(r <= most for r in ranks):.2f} in {most}" for most in (1, 12, 30))
+    print(f"  search {name}: {times}; right page {found}")
+    return results
+
+
+def _recall(snapshot: Snapshot, asked: Vectors) -> None:
+    """For real questions, and for vectors from within the made-up clusters."""
+    rng, clusters = random.Random(0), _clusters(snapshot)
+    numbers = {d.id: int(d.path.name) for d in snapshot.documents if d.path.parent == _FILLER}
+    homes = rng.choices(sorted(numbers.values()), k=_QUERIES)
+    queries = np.concatenate([asked, *(clusters.of_file(n, 1, draw=1) for n in homes)])
+    passages, owners, scores = _exact_scores(snapshot, queries)
+    every = [document.id for document in snapshot.documents]
+
+    def some(share: float) -> Callable[[int], Filter]:
+        return lambda _: Filter(frozenset(rng.sample(every, max(1, int(share * len(every))))))
+
+    def without_nearest_topic(query: int) -> Filter:
+        topic = numbers.get(int(owners[scores[query].argmax()]), -1) % TOPICS
+        return Filter(without=frozenset(d for d in every if numbers.get(d, -1) % TOPICS == topic))
+
+    filters = {"no filter": lambda _: Filter(), "all but the nearest topic": without_nearest_topic}
+    filters |= {f"{share:.1%} of files": some(share) for share in (0.5, 0.2, 0.1, 0.01, 0.001)}
+    for name, filter_for in filters.items():
+        chosen = [filter_for(query) for query in range(len(queries))]
+        found, times = _timed(
+            lambda pair: list(snapshot.by_vector(pair[0][None], 100, pair[1]))[:10],
+            list(zip(queries, chosen, strict=True)),
         )
-    print(f"searching: {_peak()}")
+        recalls = []
+        for ids, own, among in zip(found, scores, chosen, strict=True):
+            allowed = np.isin(owners, list(filter(among.allows, every)))
+            best = passages[allowed][np.argpartition(-own[allowed], 9)[:10]]
+            recalls.append(len(set(best.tolist()) & set(ids)) / 10)
+        print(
+            f"  recall@10, {name}: {mean(recalls[: len(asked)]):.3f} for questions, "
+            f"{mean(recalls[len(asked) :]):.3f} within clusters; {times}"
+        )
 
 
-def _peak() -> str:
-    """From /proc where there is one: getrusage would count the parent's peak too."""
-    status = Path("/proc/self/status")
-    if not status.exists():
-        return f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 20} MB"
-    return f"peak memory {int(status.read_text().split('VmHWM:')[1].split()[0]) >> 10} MB"
+def _exact_scores(snapshot: Snapshot, queries: Vectors) -> tuple[np.ndarray, ...]:
+    """Every passage's id, its document, and its score for each query."""
+    passages: list[int] = []
+    owners, scores = [], []
+    for stored in snapshot.documents:
+        vectors = snapshot.vectors(passage_ids_of(snapshot, stored))
+        passages += vectors
+        owners += [stored.id] * len(vectors)
+        scores.append(queries @ np.stack(list(vectors.values())).T)
+    return np.array(passages), np.array(owners), np.concatenate(scores, axis=1)
+
+
+def _clusters(snapshot: Snapshot) -> Clusters:
+    real = [document for document in snapshot.documents if document.path.parent != _FILLER]
+    ids = [passage for document in real for passage in passage_ids_of(snapshot, document)]
+    vectors = snapshot.vectors(ids)
+    return Clusters(np.stack([vectors[passage] for passage in ids]))
+
+
+def _server_memory(index: str, questions: list[Question]) -> int:
+    command = [sys.executable, "-m", "rag", "serve", "--index", index, "--port", "0"]
+    with subprocess.Popen([*command, "--model", "quote"], stderr=subprocess.PIPE, text=True) as run:
+        try:
+            assert run.stderr
+            url = next(found[0] for line in run.stderr if (found := re.search(r"http\S+/", line)))
+            for question in questions[:_ASKED]:
+                asked = {"question": question.question}
+                httpx.post(
+                    f"{url}api/ask", json=asked, timeout=120, trust_env=False
+                ).raise_for_status()
+            status = Path(f"/proc/{run.pid}/status").read_text()
+        finally:
+            run.terminate()
+    return int(status.split("VmHWM:")[1].split()[0]) >> 10
+
+
+def _timed(work: Callable[[T], R], inputs: Sequence[T]) -> tuple[list[R], str]:
+    results, times = [], []
+    for each in inputs:
+        started = time.perf_counter()
+        results.append(work(each))
+        times.append(1000 * (time.perf_counter() - started))
+    return results, f"median {median(times):.0f} ms, p95 {quantiles(times, n=20)[-1]:.0f} ms"
+
+
+def _answers(hit: Hit, question: Question) -> bool:
+    return question.is_answered_at(hit.passage.document.name, hit.passage.page)
+
+
+def _ids(hits: list[Hit]) -> set[int]:
+    return {hit.passage.id for hit in hits}
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 3:
-        search(Path(sys.argv[1]), Path(sys.argv[2]))
+    if sys.argv[1] == "build":
+        build(sys.argv[2], sys.argv[3], int(sys.argv[4]), [Path(name) for name in sys.argv[5:]])
     else:
-        with tempfile.TemporaryDirectory() as scratch:
-            build(Path(sys.argv[1]), Path(scratch), int(sys.argv[3]))
-            subprocess.run([sys.executable, "-m", __spec__.name, scratch, sys.argv[2]], check=True)
+        for location in sys.argv[3:]:
+            measure([q for q in read_questions(Path(sys.argv[2])) if q.pages], location)

@@ -117,6 +117,8 @@ def requests_of(onlooker):
         yield "GET", f"/api/{path}", {}
     yield "GET", "/api/documents", {"params": {"as_of": "2021-01-01"}}
     yield "GET", "/api/documents", {"params": {"user": "admin"}}
+    for path in ("/api/live", "/api/ready", "/metrics"):
+        yield "GET", path, {}
     yield "POST", "/api/sign-out", {}
     yield "POST", "/api/feedback", {"json": {"id": "0", "thumb": "up"}}
     yield "POST", "/api/check", {"json": {"text": "휴가비는 30만 원입니다. 연차휴가는 12일입니다."}}

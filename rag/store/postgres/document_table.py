@@ -58,7 +58,8 @@ class DocumentTable:
     def lengths_of(self, passages: Integers) -> NDArray[np.uint32]:
         """In terms."""
         places = np.searchsorted(self.ids, passages >> NUMBER_BITS)
-        return self._lengths.take(self._starts[places] + (passages & (2**NUMBER_BITS - 1)))
+        numbers: Integers = self._starts[places] + (passages & (2**NUMBER_BITS - 1))
+        return self._lengths[numbers]
 
 
 class LatestTable:

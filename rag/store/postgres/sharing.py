@@ -1,13 +1,13 @@
 """What servers and workers on other machines need of the store."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rag.access.viewer import group_set
+from rag.access.viewer import Needs
 from rag.errors import DocumentError, NoIndex
 from rag.store.postgres.database import Database, Lock
 from rag.store.postgres.document_table import LatestTable
@@ -62,12 +62,12 @@ class PostgresSharing:
             write_note(own, _PROGRESS, b"null")
             yield
 
-    def set_groups(self, upload: Path, groups: Collection[str] | None) -> None:
+    def restrict(self, upload: Path, needs: Needs) -> None:
         with self._database.transaction() as connection:
-            if groups is None:
-                save_rules(connection, {}, [upload])
+            if needs:
+                save_rules(connection, {upload: FileRule(needs)})
             else:
-                save_rules(connection, {upload: FileRule(frozenset([group_set(groups)]))})
+                save_rules(connection, {}, [upload])
 
     def report(self, progress: Progress) -> None:
         with self._database.transaction() as connection:
