@@ -2,17 +2,23 @@ import argparse
 import socket
 import sys
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from rag.cli import common
+from rag.cli.logs import add_log_option, use_log_format
 from rag.errors import RagError, UsageError, missing_extra
 from rag.store.question_log import DEFAULT_LOG_DAYS
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
+
+    from rag.library import Library
+
+_STOP_SECONDS = 60  # one core answers a full queue of questions in about that
 
 
 def add_to(commands: common.Commands) -> None:
@@ -38,6 +44,14 @@ def add_to(commands: common.Commands) -> None:
     add(
         "--questions-per-minute", type=_positive, metavar="N", help="the most that one user may ask"
     )
+    add(
+        "--stop-seconds",
+        type=_positive,
+        default=_STOP_SECONDS,
+        metavar="N",
+        help=f"how long requests may take to finish after SIGTERM (default: {_STOP_SECONDS})",
+    )
+    add_log_option(parser)
     add = parser.add_argument_group("what people ask (rag insights)").add_argument
     add("--log-questions", action="store_true", help="keep questions, outcomes and feedback")
     add(
@@ -52,48 +66,52 @@ def add_to(commands: common.Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if not all(map(find_spec, ("fastapi", "uvicorn"))):
-        raise missing_extra("rag serve", "serve")
-    import threading
-    import webbrowser
+    with use_log_format(options):
+        if not all(map(find_spec, ("fastapi", "uvicorn"))):
+            raise missing_extra("rag serve", "serve")
+        from rag.serve.running import serve_until_stopped
 
-    import uvicorn
+        if (options.log_days or options.log_names) and not options.log_questions:
+            raise UsageError("--log-days and --log-names go with --log-questions")
+        library = common.open_library(options)
+        app, listener = _app(options, library), _listener(options.host, options.port)
+        announce = partial(_announce, options, library, listener.getsockname()[1])
+        serve_until_stopped(app, listener, options.stop_seconds, announce)
+    return common.DONE
 
-    app = _app(options)
-    is_v6 = ":" in options.host
+
+def _listener(host: str, port: int) -> socket.socket:
     try:
-        family = socket.AF_INET6 if is_v6 else socket.AF_INET
-        listener = socket.create_server((options.host, options.port), family=family)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
         # Connections inherit this. Without it a reply waits 40 ms between its head and its body.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
-        raise RagError(
-            f"cannot listen on {options.host}:{options.port}: {cause}; try --port"
-        ) from None
+        raise RagError(f"cannot listen on {host}:{port}: {cause}; try --port") from None
+    return listener
+
+
+def _announce(options: argparse.Namespace, library: "Library", port: int) -> None:
+    import threading
+    import webbrowser
+
     name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
-    url = f"http://{f'[{name}]' if is_v6 else name}:{listener.getsockname()[1]}/"
+    url = f"http://{f'[{name}]' if ':' in name else name}:{port}/"
     common.notice(f"Serving at {url} (Ctrl+C stops it)")
     common.say_where_text_will_go(options)
-    _say_what_is_restricted(options)
+    _say_what_is_restricted(library)
     if not options.no_browser and sys.stderr.isatty():
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-    # No access log: addresses hold search terms and quotes.
-    config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
-    with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
-    return common.DONE
 
 
-def _app(options: argparse.Namespace) -> "FastAPI":
+def _app(options: argparse.Namespace, library: "Library") -> "FastAPI":
     from rag.network import is_loopback
     from rag.serve.api import create_app
     from rag.serve.entry import Access
     from rag.serve.oidc_settings import load_oidc_settings
-    from rag.settings import server_tokens
+    from rag.settings import Variables, server_tokens
 
-    if (options.log_days or options.log_names) and not options.log_questions:
-        raise UsageError("--log-days and --log-names go with --log-questions")
     (token, admin_token), oidc = server_tokens(), load_oidc_settings()
     hosts = list(options.allow_host)
     if oidc and oidc.public_url and not is_loopback(oidc.public_url):
@@ -103,10 +121,11 @@ def _app(options: argparse.Namespace) -> "FastAPI":
         allowed_hosts=tuple(hosts),
         token=options.token or token,
         admin_token=options.admin_token or admin_token,
+        metrics_token=Variables().value("RAG_METRICS_TOKEN"),
         has_accounts=oidc is not None or common.open_accounts(options).have_existed(),
     )
     return create_app(
-        common.open_library(options),
+        library,
         access,
         options.uploads,
         watch=options.watch,
@@ -114,14 +133,15 @@ def _app(options: argparse.Namespace) -> "FastAPI":
         questions_per_minute=options.questions_per_minute,
         log_days=(options.log_days or DEFAULT_LOG_DAYS) if options.log_questions else None,
         log_names=options.log_names,
+        warm_up=True,
     )
 
 
-def _say_what_is_restricted(options: argparse.Namespace) -> None:
+def _say_what_is_restricted(library: "Library") -> None:
     from rag.library import engine_of
 
     with suppress(RagError):  # the first request will say what is wrong with the index
-        needs, _ = engine_of(common.open_library(options)).access()
+        needs, _ = engine_of(library).access()
         if restricted := sum(map(bool, needs.values())):
             common.notice(
                 f"note: {restricted} of {len(needs)} files are only for some groups; "

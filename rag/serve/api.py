@@ -7,21 +7,35 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 
-from rag.errors import UsageError, missing_extra
+from rag.errors import StoreUnavailable, UsageError, missing_extra
 from rag.library import Library, engine_of
+from rag.location import DatabaseUrl
 from rag.serve.background import in_background
 from rag.serve.callers import Callers
 from rag.serve.entry import Access
 from rag.serve.guard import Guard
+from rag.serve.lifecycle import Lifecycle
 from rag.serve.limits import QuestionCap
+from rag.serve.observer import Observer
 from rag.serve.oidc_settings import OidcSettings
 from rag.serve.question_logging import QuestionLogging
 from rag.serve.replies import EXPECTED, problem
-from rag.serve.routes import changes, documents, insights, pages, people, questions, sign_in
+from rag.serve.routes import (
+    changes,
+    documents,
+    insights,
+    operations,
+    pages,
+    people,
+    questions,
+    sign_in,
+)
 from rag.serve.service import Service
+from rag.serve.store_probe import StoreProbe
 from rag.serve.uploads import uploads_of
 from rag.store.opening import open_accounts, open_question_log
 
@@ -39,18 +53,28 @@ def create_app(
     questions_per_minute: int | None = None,
     log_days: int | None = None,  # None: questions are not logged
     log_names: bool = False,
+    warm_up: bool = False,  # loads the models at its start, and is not ready until then
 ) -> FastAPI:
     """The API and the page over one library. With `watch`, it follows the indexed folders."""
     engine = engine_of(library)
     accounts, log = open_accounts(engine.settings.index), open_question_log(engine.settings.index)
+    probe = StoreProbe(engine.store)
+    callers = Callers(
+        accounts,
+        access,
+        has_provider=oidc is not None,
+        probe=probe if isinstance(engine.settings.index, DatabaseUrl) else None,
+    )
     service = Service(
         library=library,
         uploads=uploads_of(engine, uploads_folder),
         accounts=accounts,
-        callers=Callers(accounts, access, has_provider=oidc is not None),
+        callers=callers,
         provider=_provider(oidc, access) if oidc else None,
         logging=QuestionLogging(log, log_days, log_names),
         cap=QuestionCap(questions_per_minute),
+        probe=probe,
+        lifecycle=Lifecycle(models="loading" if warm_up else "loaded"),
     )
     if log_days is not None:
         log.keep_for(log_days)
@@ -71,11 +95,22 @@ def create_app(
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.has_tls = bool(oidc and (oidc.public_url or "").startswith("https://"))
-    app.add_middleware(Guard, access=access, callers=service.callers)
+    app.state.lifecycle = service.lifecycle
+    modules = (questions, pages, documents, changes, people, insights, operations)
+    routers = [*(module.router_of(service) for module in modules), *sign_in.routers_of(service)]
+    for router in routers:
+        app.include_router(router)
+    routes = [route for router in routers for route in router.routes if isinstance(route, APIRoute)]
+    app.add_middleware(Guard, access, callers, service.lifecycle, probe)
+    app.add_middleware(Observer, service.metrics, routes)
+
+    async def failed(request: Request, error: Exception) -> Response:
+        if isinstance(error, StoreUnavailable):
+            probe.look_again()
+        return problem(request, error)
+
     for kind in (*EXPECTED, Exception):
-        app.add_exception_handler(kind, problem)
-    for routes in (questions, pages, documents, changes, people, sign_in, insights):
-        app.include_router(routes.router_of(service))
+        app.add_exception_handler(kind, failed)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app

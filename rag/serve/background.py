@@ -1,31 +1,80 @@
-"""What a server does by itself: follows the indexed folders, and tends the question log."""
+"""What a server does by itself: loads the models, follows the folders, tends the question log."""
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from rag.errors import StoreError
+from rag.errors import NoIndex, RagError, StoreError
 from rag.indexing.comparison import Digest
 from rag.indexing.watching import Watcher
 from rag.insights.vectors import embed_waiting
 from rag.serve.service import Service
+from rag.serve.warming import warm_up
 
 log = logging.getLogger(__name__)
 
 _LOG_SECONDS = 3600
+_RETRY_SECONDS, _AFTER_FAILURE_SECONDS = 1, 30
+
+Chore = Callable[[Service, threading.Event], None]  # goes on until it is done, or told to stop
 
 
 @contextmanager
 def in_background(service: Service, *, watch: bool) -> Iterator[None]:
     """For as long as the server runs."""
     stop = threading.Event()
-    for work in [_tend_log, _watch] if watch else [_tend_log]:
-        threading.Thread(target=work, args=[service, stop], daemon=True).start()
+    wanted: dict[Chore, bool] = {
+        _load_models: service.lifecycle.models == "loading",
+        _tend_log: True,
+        _catch_up: service.logging.is_on,
+        _watch: watch,
+    }
+    for chore in filter(wanted.get, wanted):
+        thread = threading.Thread(target=_keep_at, args=[chore, service, stop], daemon=True)
+        service.lifecycle.threads.append(thread)
+        thread.start()
     try:
         yield
     finally:
         stop.set()
+
+
+def _keep_at(chore: Chore, service: Service, stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            chore(service, stop)
+            return
+        except Exception:
+            log.exception("error: work in the background failed, and will start again")
+            stop.wait(_AFTER_FAILURE_SECONDS)
+
+
+def _load_models(service: Service, stop: threading.Event) -> None:
+    """A server that was ready while empty stays so, or the first upload would take them all out."""
+    lifecycle, pause = service.lifecycle, 0
+    while not stop.wait(pause):
+        pause = _RETRY_SECONDS
+        try:
+            warm_up(service.engine)
+        except NoIndex:
+            lifecycle.models = "loaded"
+        except StoreError:
+            pass  # readiness says so by itself
+        except RagError as error:
+            log.error("error: %s", str(error))
+            pause = _AFTER_FAILURE_SECONDS
+            if lifecycle.models == "loading":
+                lifecycle.models = "failed"
+        else:
+            lifecycle.models = "loaded"
+            return
+
+
+def _catch_up(service: Service, stop: threading.Event) -> None:
+    while not stop.wait(_RETRY_SECONDS):
+        service.logging.catch_up()
+    service.logging.catch_up()
 
 
 def _tend_log(service: Service, stop: threading.Event) -> None:

@@ -13,6 +13,7 @@ from rag.serve.cookies import SIGN_IN, cookie_of
 from rag.serve.entry import Access
 from rag.serve.refusals import Refusal
 from rag.serve.replies import page_is_korean
+from rag.serve.store_probe import SILENCE_SECONDS, StoreProbe, silence
 from rag.store.accounts import Account, Accounts
 
 Editing = Literal["open", "token", "off"]
@@ -52,7 +53,15 @@ class Caller:
 class Callers:
     """Recognises callers. Accounts are read at each request, so a removal holds at once."""
 
-    def __init__(self, accounts: Accounts, access: Access, *, has_provider: bool) -> None:
+    def __init__(
+        self,
+        accounts: Accounts,
+        access: Access,
+        *,
+        has_provider: bool,
+        probe: StoreProbe | None = None,  # of the database that the accounts are in, if they are
+    ) -> None:
+        self._probe, self._metrics_token = probe, access.metrics_token
         self._accounts, self._token, self._admin_token = accounts, access.token, access.admin_token
         self._has_provider = has_provider
         # Never unlearnt, so that losing their file does not open a running server.
@@ -60,12 +69,25 @@ class Callers:
         self._lookups = anyio.CapacityLimiter(_LOOKUPS)
 
     async def of(self, request: HTTPConnection) -> Caller:
-        return await anyio.to_thread.run_sync(self._recognised, request, limiter=self._lookups)
+        """StoreUnavailable while the accounts cannot be read: nobody is taken for a stranger."""
+        if self._probe is None:
+            return await anyio.to_thread.run_sync(self._recognised, request, limiter=self._lookups)
+        await self._probe.admit()
+        with anyio.move_on_after(SILENCE_SECONDS):
+            return await anyio.to_thread.run_sync(
+                self._recognised, request, limiter=self._lookups, abandon_on_cancel=True
+            )
+        self._probe.look_again(after_silence=True)
+        raise silence()
+
+    def is_scraper(self, request: HTTPConnection) -> bool:
+        """By a token that needs no database, so that an outage can be watched."""
+        return any(_is(_bearer(request), own) for own in (self._metrics_token, self._admin_token))
 
     def _recognised(self, request: HTTPConnection) -> Caller:
         self._has_had_accounts = self._has_had_accounts or self._accounts.have_existed()
         has_accounts = self._has_had_accounts
-        bearer = request.headers.get("authorization", "").partition(" ")[2]
+        bearer = _bearer(request)
         cookie = cookie_of(request, SIGN_IN) if self._has_provider and not bearer else ""
         is_admin, is_shared = _is(bearer, self._admin_token), _is(bearer, self._token)
         account = None
@@ -87,6 +109,10 @@ class Callers:
         if self._admin_token or self._has_had_accounts:
             return "token"
         return "off" if self._token else "open"
+
+
+def _bearer(request: HTTPConnection) -> str:
+    return request.headers.get("authorization", "").partition(" ")[2]
 
 
 def _is(given: str, token: str | None) -> bool:

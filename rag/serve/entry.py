@@ -1,4 +1,4 @@
-"""The ways into a server: the hosts that it answers as, and its two tokens."""
+"""The ways into a server: the hosts that it answers as, and its tokens."""
 
 import ipaddress
 import socket
@@ -17,6 +17,7 @@ class Access:
     allowed_hosts: tuple[str, ...] = ()
     token: str | None = field(default=None, repr=False)
     admin_token: str | None = field(default=None, repr=False)
+    metrics_token: str | None = field(default=None, repr=False)  # opens /metrics and nothing else
     has_accounts: bool = False  # or a provider to sign in with, so that it needs no shared token
 
     def __post_init__(self) -> None:
@@ -25,11 +26,13 @@ class Access:
                 "serving beyond this machine needs a token: set RAG_TOKEN or --token, "
                 "or add an account with: rag users add NAME"
             )
-        for token in filter(None, (self.token, self.admin_token)):
+        for token in filter(None, (self.token, self.admin_token, self.metrics_token)):
             if len(token) < _SHORTEST_TOKEN or not token.isascii():
                 raise UsageError(f"a token must be at least {_SHORTEST_TOKEN} ASCII characters")
         if self.token and self.token == self.admin_token:
             raise UsageError("the admin token must differ from the token")
+        if self.metrics_token and self.metrics_token in (self.token, self.admin_token):
+            raise UsageError("RAG_METRICS_TOKEN must differ from the other tokens")
 
     @property
     def is_shared(self) -> bool:

@@ -1,17 +1,20 @@
 """What every request must pass before any work is done for it."""
 
-from collections import Counter
+import asyncio
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rag.errors import RagError
+from rag.errors import RagError, StoreUnavailable
 from rag.serve.callers import Caller, Callers
 from rag.serve.entry import Access
+from rag.serve.lifecycle import Lifecycle
+from rag.serve.public_errors import RETRY_SECONDS
 from rag.serve.refusals import Refusal
 from rag.serve.replies import problem
+from rag.serve.store_probe import StoreProbe
 
 __all__ = ["Access", "Guard"]  # scripts/freeze_release finds Access here in every release
 
@@ -26,23 +29,36 @@ _SAFETY_HEADERS = {
     "Cache-Control": "no-store",
 }
 _FOR_ANYONE = ("/api/me", "/api/sign-out")
+_PROBES = ("/api/live", "/api/ready")
 
 
 class Guard:
-    """The middleware that refuses a request by its host, token or size, or under overload."""
+    """The middleware that refuses a request by its host, token or size, or the server's state."""
 
-    def __init__(self, app: ASGIApp, access: Access, callers: Callers) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        access: Access,
+        callers: Callers,
+        lifecycle: Lifecycle,
+        probe: StoreProbe,
+    ) -> None:
         self._app, self._access, self._callers = app, access, callers
-        self._in_flight: Counter[str] = Counter()
+        self._lifecycle, self._in_flight, self._probe = lifecycle, lifecycle.in_flight, probe
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         limit, received = MAX_UPLOAD_BYTES if scope["method"] == "PUT" else MAX_REQUEST_BYTES, 0
+        has_replied = False
 
         async def send_safely(message: Message) -> None:
+            nonlocal has_replied
             if message["type"] == "http.response.start":
+                has_replied = True
+                if self._lifecycle.is_stopping:
+                    MutableHeaders(scope=message)["Connection"] = "close"
                 MutableHeaders(scope=message).update(_SAFETY_HEADERS)
             await send(message)
 
@@ -54,24 +70,46 @@ class Guard:
                 raise _too_large(limit)
             return message
 
-        request, kind = HTTPConnection(scope), _kind_of(scope)
+        request = HTTPConnection(scope)
         try:
-            self._check_origin(request, is_work=kind is not None)
-            if kind:
-                request.state.caller = caller = await self._callers.of(request)
-                _check_caller(caller, request)
-                if int(request.headers.get("content-length", 0)) > limit:
-                    raise _too_large(limit)
-                if self._in_flight[kind] >= MAX_IN_FLIGHT:
-                    raise Refusal("busy", seconds=2)
+            kind = await self._admitted(request, limit)
         except (Refusal, RagError) as refusal:
+            if isinstance(refusal, StoreUnavailable):
+                self._probe.look_again()
             await problem(request, refusal)(scope, receive, send_safely)
             return
-        self._in_flight[kind or "free"] += 1
+        self._in_flight[kind] += 1
         try:
             await self._app(scope, receive_within_limit, send_safely)
+        except asyncio.CancelledError:
+            if not self._lifecycle.is_stopping:
+                raise
+            self._lifecycle.has_cut_off = True
+            if not has_replied:
+                await problem(request, _stopping())(scope, receive, send_safely)
         finally:
-            self._in_flight[kind or "free"] -= 1
+            self._in_flight[kind] -= 1
+
+    async def _admitted(self, request: HTTPConnection, limit: int) -> str:
+        """The kind of work that it counts as."""
+        path, kind = request.scope["path"], _kind_of(request.scope)
+        # They come by any address or name. A probe learns nothing, and no other site has the token.
+        if path in _PROBES or (path == "/metrics" and self._callers.is_scraper(request)):
+            return "free"
+        self._check_origin(request, is_work=kind is not None)
+        if self._lifecycle.is_stopping:
+            raise _stopping()
+        if kind is None:
+            return "free"
+        request.state.caller = caller = await self._callers.of(request)
+        _check_caller(caller, request)
+        if int(request.headers.get("content-length", 0)) > limit:
+            raise _too_large(limit)
+        if self._lifecycle.is_stopping:  # since the lookup began, and nobody waits for this yet
+            raise _stopping()
+        if self._in_flight[kind] >= MAX_IN_FLIGHT:
+            raise Refusal("busy", seconds=2)
+        return kind
 
     def _check_origin(self, request: HTTPConnection, *, is_work: bool) -> None:
         headers = request.headers
@@ -88,7 +126,7 @@ class Guard:
 
 
 def _kind_of(scope: Scope) -> str | None:
-    """None for what needs no token: the page's own files, signing in, and health."""
+    """None for what the guard asks no token of: the page, signing in, health and metrics."""
     path = scope["path"]
     if not path.startswith("/api/") or path == "/api/health":
         return None
@@ -111,3 +149,7 @@ def _check_caller(caller: Caller, request: HTTPConnection) -> None:
 
 def _too_large(limit: int) -> Refusal:
     return Refusal("too_large", size=f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KB")
+
+
+def _stopping() -> Refusal:
+    return Refusal("stopping", seconds=RETRY_SECONDS)

@@ -12,6 +12,7 @@ from mcp.types import ToolAnnotations
 from rag.access.viewer import Viewer
 from rag.errors import RagError
 from rag.library import Library
+from rag.serve.public_errors import public_message
 from rag.settings import version
 from rag.text.strings import nfc, printable, squash
 
@@ -47,7 +48,7 @@ def create_server(
         try:
             yield library.seen_by(viewer()) if viewer else library
         except RagError as error:  # the SDK hides the message of any other exception
-            raise ToolError(str(error)) from error
+            raise ToolError(public_message(error)) from error
 
     @tool
     def search(

@@ -34,6 +34,12 @@ _REFUSALS = {
         "관리자만 할 수 있습니다.",
         "Only an administrator can do this.",
     ),
+    "metrics": (
+        403,
+        "this needs the server's RAG_METRICS_TOKEN, or an admin's token",
+        "관리자만 할 수 있습니다.",
+        "Only an administrator can do this.",
+    ),
     "not_an_upload": (
         400,
         "only an upload has groups of its own; a folder's are in its access.toml",
@@ -81,6 +87,12 @@ _REFUSALS = {
         "the limit is {most} questions a minute; try again in {seconds} s",
         "질문은 1분에 {most}개까지 할 수 있습니다. {seconds}초 뒤에 다시 시도해 주세요.",
         "The limit is {most} questions a minute. Please try again in {seconds} seconds.",
+    ),
+    "stopping": (
+        503,
+        "this server is stopping; try again",
+        "서버를 다시 시작하는 중입니다. 잠시 후 다시 시도해 주세요.",
+        "The server is restarting. Please try again shortly.",
     ),
     "build": (
         503,

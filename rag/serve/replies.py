@@ -10,7 +10,9 @@ from starlette.responses import JSONResponse, Response
 
 from rag import errors
 from rag.serve.page_wording import error_for_page
+from rag.serve.public_errors import RETRY_SECONDS, public_message
 from rag.serve.refusals import Refusal
+from rag.serve.request_id import HEADER, current_request
 from rag.text.strings import escaped_json
 
 EXPECTED = (errors.RagError, HTTPException, RequestValidationError, OSError, ClientDisconnect)
@@ -45,7 +47,11 @@ def problem(request: HTTPConnection, error: Exception) -> Response:
     body = {"error": message_of(error, page_is_korean(request))}
     if isinstance(error, HTTPException):
         return JsonReply(body, error.status_code, error.headers)
-    return JsonReply(body, next((code for kind, code in _STATUSES if isinstance(error, kind)), 500))
+    status = next((code for kind, code in _STATUSES if isinstance(error, kind)), 500)
+    headers = {HEADER: current_request.get() or ""}  # a 500 is sent from outside every middleware
+    if isinstance(error, errors.StoreUnavailable):
+        headers["Retry-After"] = str(RETRY_SECONDS)
+    return JsonReply(body, status, headers)
 
 
 def message_of(error: Exception, korean: bool | None) -> str:
@@ -61,6 +67,8 @@ def message_of(error: Exception, korean: bool | None) -> str:
         return f"{first['loc'][-1]!s}: {first['msg']}"
     if isinstance(error, OSError):
         return f"the server's disk failed: {error.strerror}"
+    if isinstance(error, errors.RagError):
+        return public_message(error)
     return str(error) if isinstance(error, EXPECTED) else "the server failed; its log says why"
 
 

@@ -203,6 +203,23 @@ class Health(BaseModel):
     status: str = Field(description='"ok", or "no_index" while there is nothing to ask.')
 
 
+class Liveness(BaseModel):
+    """The process answers."""
+
+    status: Literal["live"] = "live"
+
+
+ReadinessStatus = Literal[
+    "ready", "starting", "stopping", "store_unavailable", "store_failed", "models_failed"
+]
+
+
+class Readiness(BaseModel):
+    """Whether the server takes requests, or why not."""
+
+    status: ReadinessStatus
+
+
 class Problem(BaseModel):
     """Why a request failed, in one line."""
 

@@ -12,9 +12,12 @@ from rag.errors import NoIndex
 from rag.library import Library, engine_of
 from rag.serve import schemas
 from rag.serve.callers import Caller, Callers
+from rag.serve.lifecycle import Lifecycle
 from rag.serve.limits import QuestionCap, Workers
+from rag.serve.metrics import Metrics, new_metrics
 from rag.serve.question_logging import QuestionLogging
 from rag.serve.replies import JsonReply
+from rag.serve.store_probe import StoreProbe
 from rag.serve.uploading import Uploads
 from rag.store.accounts import Accounts
 
@@ -33,12 +36,16 @@ class Service:
     provider: "IdentityProvider | None"
     logging: QuestionLogging
     cap: QuestionCap
+    probe: StoreProbe
+    lifecycle: Lifecycle
+    metrics: Metrics = field(default_factory=new_metrics)
     # Each kind of work has its own threads, so that a hung model blocks only those who asked it.
     waiting_on_model: Workers = field(default_factory=partial(Workers, 32))
     searching: Workers = field(default_factory=partial(Workers, 8))
     reading: Workers = field(default_factory=partial(Workers, 8))
     queued_changes: Workers = field(default_factory=partial(Workers, 1))
     reporting: Workers = field(default_factory=partial(Workers, 1))
+    measuring: Workers = field(default_factory=partial(Workers, 1))
 
     @property
     def engine(self) -> Engine:

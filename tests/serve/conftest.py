@@ -10,17 +10,18 @@ from rag.serve.entry import Access
 from tests.support.browser import launched, visits
 from tests.support.servers import running
 
-ACCESS = {"host", "allowed_hosts", "token", "admin_token"}
+ACCESS = {"host", "allowed_hosts", "token", "admin_token", "metrics_token"}
 
 
 @pytest.fixture
 def start(index, tmp_path):
-    """Starts a real server over `index`, and returns a client for it."""
+    """Starts a real server over `index` or a database, and returns a client for it."""
     with ExitStack() as stack:
 
-        def run(model="quote", **options):
+        def run(model="quote", *, database=None, **options):
             access = Access(**{name: options.pop(name) for name in ACCESS & options.keys()})
-            app = create_app(Library(index, model=model), access, tmp_path / "uploads", **options)
+            uploads = None if database else tmp_path / "uploads"
+            app = create_app(Library(database or index, model=model), access, uploads, **options)
             url = stack.enter_context(running(app))
             # It is plain HTTP, and loading the certificates would take a tenth of a second.
             client = httpx.Client(base_url=url, timeout=60, trust_env=False, verify=False)

@@ -21,8 +21,16 @@ DISK_FULL = (
     )
     + TELL_ADMINISTRATOR
 )
+DATABASE_DOWN = (
+    PageText(
+        "서버가 지금 데이터베이스에 연결하지 못하고 있습니다.",
+        "The server cannot reach its database just now.",
+    )
+    + TRY_AGAIN
+)
 
 STORE_FAILURES: Rewordings = [
+    (["cannot reach the database at {}", "the database does not answer{}"], DATABASE_DOWN),
     (
         ["no index at {}", "there is no index yet", "there is no {} here; name a folder{}"],
         PageText(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fastapi import APIRouter
 
 from rag.access.viewer import groups_in
-from rag.errors import NoIndex, StoreError
+from rag.errors import NoIndex, StoreError, StoreUnavailable
 from rag.serve import schemas
 from rag.serve.callers import Asker
 from rag.serve.service import Service, api_router
@@ -18,8 +18,11 @@ def router_of(service: Service) -> APIRouter:
     def me(caller: Asker) -> schemas.Me:
         """Needs no token: it says whether one is needed."""
         account, may_see_insights = caller.account, False
-        with suppress(StoreError):  # a damaged index must not keep people from signing in
+        try:
             may_see_insights = service.shows_insights_to(caller)
+        except StoreError as error:  # a damaged index must not keep people from signing in
+            if isinstance(error, StoreUnavailable):
+                raise
         return schemas.Me(
             needs_sign_in=not caller.is_admitted,
             oidc=service.provider is not None,

@@ -57,6 +57,8 @@ def router_of(service: Service) -> APIRouter:
     @router.post("/ask/stream", response_class=StreamingResponse)
     async def ask_streamed(body: schemas.AskRequest, caller: Asker, request: Request) -> Response:
         """Server-sent events: a `step` for each tool call, then `answer` or `error`."""
+        if service.engine.store.sharing:  # an outage is a 503 only until the stream has begun
+            await service.probe.confirm()
         service.cap.count(caller)
         headers = {"X-Accel-Buffering": "no"}  # else nginx holds the steps back
         if id := service.logging.new_id():
@@ -119,11 +121,14 @@ def _ask(
         body.question, caller.viewer, files, body.folder, body.as_of, history, caller.korean
     )
     run = Run(report)
+    service.probe.stop_if_down()
     try:
         answer = service.engine.ask(inquiry, run, by_quoting=body.quote)
     except ModelError:
+        service.metrics.count_question("failed")
         service.logging.record(id, body.question, None, caller)
         raise
+    service.metrics.count_question(answer.certainty)
     service.logging.record(id, answer.question, answer, caller)
     if (korean := caller.korean) is None:
         return answer

@@ -5,11 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import anyio
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi.responses import PlainTextResponse, RedirectResponse
 
-from rag.errors import RagError
+from rag.errors import RagError, StoreUnavailable
 from rag.serve import schemas
 from rag.serve.cookies import ATTEMPT, SIGN_IN, cookie_of, set_cookie
+from rag.serve.page_wording import error_for_page
+from rag.serve.public_errors import RETRY_SECONDS
 from rag.serve.service import Service, api_router
 
 log = logging.getLogger(__name__)
@@ -17,7 +19,7 @@ log = logging.getLogger(__name__)
 _ATTEMPT_SECONDS = 600
 
 
-def router_of(service: Service) -> APIRouter:
+def routers_of(service: Service) -> list[APIRouter]:
     router, api = APIRouter(), api_router()
     provider, accounts = service.provider, service.accounts
 
@@ -27,6 +29,8 @@ def router_of(service: Service) -> APIRouter:
         return f"{(stated or str(request.base_url)).rstrip('/')}/"
 
     def failed(request: Request, error: RagError) -> Response:
+        if isinstance(error, StoreUnavailable):
+            return _come_back_later(error)
         log.warning("error: a sign-in failed: %s", error)
         return RedirectResponse(f"{home(request)}#sign-in-failed", 303)
 
@@ -39,9 +43,8 @@ def router_of(service: Service) -> APIRouter:
         set_cookie(request, response, SIGN_IN, "", 0)
         return schemas.SignedOut(next=await provider.sign_out_address(home(request)))
 
-    router.include_router(api)
     if provider is None:
-        return router
+        return [api]
 
     @router.get("/auth/login", include_in_schema=False)
     async def login(request: Request) -> Response:
@@ -57,6 +60,7 @@ def router_of(service: Service) -> APIRouter:
     async def callback(request: Request) -> Response:
         lasting = timedelta(hours=provider.settings.hours)
         try:
+            await service.probe.confirm()  # before the provider's code, which works once, is spent
             account = await provider.finish(
                 f"{home(request)}auth/callback", request.query_params, cookie_of(request, ATTEMPT)
             )
@@ -69,4 +73,12 @@ def router_of(service: Service) -> APIRouter:
         set_cookie(request, response, ATTEMPT, "", 0)
         return response
 
-    return router
+    return [api, router]
+
+
+def _come_back_later(error: StoreUnavailable) -> Response:
+    """The browser is between pages, so it is told in both languages, and tries again by itself."""
+    text = "\n".join(error_for_page(error, korean) for korean in (True, False))
+    return PlainTextResponse(
+        text, 503, dict.fromkeys(["Retry-After", "Refresh"], str(RETRY_SECONDS))
+    )

@@ -1,0 +1,102 @@
+"""What Prometheus reads. A label has a few fixed values, never a question, file or person."""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from rag.errors import missing_extra
+
+if TYPE_CHECKING:
+    from prometheus_client import Metric
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
+_OUTCOMES = ("sure", "likely", "none", "failed")
+_KINDS = ("question", "reading", "change")
+
+
+class Metrics:
+    """Counts nothing. It serves an installation from before prometheus-client was in the extra."""
+
+    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
+        pass
+
+    def count_question(self, outcome: str) -> None:
+        """An answer's certainty, or "failed" if a model did."""
+
+    def text(
+        self,
+        in_flight: Mapping[str, int],
+        is_store_up: bool,
+        passages: int | None,  # None: unknown, or not for this reader
+        jobs: Mapping[str, int],
+    ) -> bytes:
+        raise missing_extra("/metrics", "serve")
+
+
+class _PrometheusMetrics(Metrics):
+    """In a registry of its own, since a process may hold several servers."""
+
+    def __init__(self) -> None:
+        from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+
+        self._registry = own = CollectorRegistry()
+        ProcessCollector(registry=own)
+        self._requests = Counter(
+            "rag_requests", "Requests answered", ["method", "route", "status"], registry=own
+        )
+        self._durations = Histogram(
+            "rag_request_seconds",
+            "Time to reply",
+            ["route"],
+            buckets=_SECONDS,
+            registry=own,
+        )
+        self._questions = Counter("rag_questions", "Questions asked", ["outcome"], registry=own)
+        for outcome in _OUTCOMES:
+            self._questions.labels(outcome)
+
+    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(method, route, status).inc()
+        self._durations.labels(route).observe(seconds)
+
+    def count_question(self, outcome: str) -> None:
+        self._questions.labels(outcome).inc()
+
+    def text(
+        self,
+        in_flight: Mapping[str, int],
+        is_store_up: bool,
+        passages: int | None,
+        jobs: Mapping[str, int],
+    ) -> bytes:
+        from prometheus_client import generate_latest
+        from prometheus_client.core import GaugeMetricFamily as Gauge
+
+        under_way = Gauge("rag_requests_in_flight", "Requests under way", labels=["kind"])
+        for kind in _KINDS:
+            under_way.add_metric([kind], in_flight.get(kind, 0))
+        up = Gauge("rag_store_up", "1 if the index answers", int(is_store_up))
+        now: list[Metric] = [under_way, up]
+        if passages is not None:
+            now.append(Gauge("rag_passages", "Passages in the index", passages))
+        if jobs:
+            now.append(queue := Gauge("rag_jobs", "Jobs in the indexing queue", labels=["state"]))
+            for state, count in jobs.items():
+                queue.add_metric([state], count)
+        return generate_latest(self._registry) + generate_latest(_Readings(now))
+
+
+class _Readings:
+    """Gauges of one moment, as a collector."""
+
+    def __init__(self, gauges: "list[Metric]") -> None:
+        self._gauges = gauges
+
+    def collect(self) -> "list[Metric]":
+        return self._gauges
+
+
+def new_metrics() -> Metrics:
+    return _PrometheusMetrics() if find_spec("prometheus_client") else Metrics()

@@ -1,0 +1,15 @@
+"""An error as a caller may hear it. Where the database is, only the server's own log says."""
+
+import re
+
+from rag.errors import RagError, StoreUnavailable
+
+RETRY_SECONDS = 2
+
+_ADDRESS = re.compile(r"postgresql://\S*[^\s;:,]")
+
+
+def public_message(error: RagError) -> str:
+    if isinstance(error, StoreUnavailable):  # its cause may name the host, the user or the database
+        return "the database is not available; try again in a few seconds"
+    return _ADDRESS.sub("postgresql://…", str(error))

@@ -1,0 +1,100 @@
+"""Whether the store answers. While it does not, one thread keeps asking and no request waits."""
+
+import asyncio
+import logging
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+from rag.errors import NoIndex, StoreError, StoreUnavailable
+from rag.store.protocol import Store
+
+log = logging.getLogger(__name__)
+
+SILENCE_SECONDS = 5.0  # after which a database that says nothing counts as down
+_WAIT_SECONDS = 0.5  # an orchestrator's probe gives up after a second
+
+
+@dataclass(frozen=True)
+class StoreState:
+    """What one look at the store found."""
+
+    passages: int = 0
+    failure: StoreError | None = None
+
+    @property
+    def is_down(self) -> bool:
+        return isinstance(self.failure, StoreUnavailable)
+
+
+def silence() -> StoreUnavailable:
+    return StoreUnavailable("the database does not answer; check that it is running")
+
+
+class StoreProbe:
+    """Those who ask together share one look, on a thread that no other work can take."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._lock = store, threading.Lock()
+        self._known = StoreState()
+        self._look: Future[None] | None = None
+        self._began = 0.0
+
+    async def state(self) -> StoreState:
+        """As it is now, or if finding out takes long, as it last was."""
+        await asyncio.wait([asyncio.wrap_future(self.look_again())], timeout=_WAIT_SECONDS)
+        return self._known
+
+    async def confirm(self) -> None:
+        """StoreUnavailable if the store is down."""
+        await self.state()
+        self.stop_if_down()
+
+    async def admit(self) -> None:
+        """The same, but it costs nothing unless the store was down when last seen."""
+        if self._known.is_down:
+            await self.confirm()
+
+    def stop_if_down(self) -> None:
+        """For work that was queued before: each would wait out its own attempt to connect."""
+        if isinstance(failure := self._known.failure, StoreUnavailable):
+            raise StoreUnavailable(str(failure))
+
+    def look_again(self, *, after_silence: bool = False) -> "Future[None]":
+        """Starts a look, unless one is under way."""
+        with self._lock:
+            is_silent = self._look and time.monotonic() - self._began > SILENCE_SECONDS
+            if after_silence or is_silent:
+                self._learn(StoreState(failure=silence()))
+            if self._look is None:
+                self._look, self._began = Future(), time.monotonic()
+                threading.Thread(target=self._finish, args=[self._look], daemon=True).start()
+            return self._look
+
+    def _finish(self, look: "Future[None]") -> None:
+        state = self._known
+        try:
+            state = self._found()
+        finally:
+            with self._lock:
+                self._learn(state)
+                self._look = None
+            look.set_result(None)
+
+    def _found(self) -> StoreState:
+        try:
+            with self._store.snapshot(may_be_empty=True) as snapshot:
+                return StoreState(passages=snapshot.manifest.passages)
+        except NoIndex:
+            return StoreState()
+        except StoreError as error:
+            return StoreState(failure=error)
+
+    def _learn(self, state: StoreState) -> None:
+        """An outage is logged when it begins and when it ends, and not for each request."""
+        if state.failure and type(state.failure) is not type(self._known.failure):
+            log.error("error: %s", state.failure)
+        elif self._known.failure and not state.failure:
+            log.info("The index answers again.")
+        self._known = state
