@@ -1,5 +1,6 @@
 """A pool of connections that fails quickly while its server is down, and recovers at once."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +11,9 @@ import psycopg
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
 Connection = psycopg.Connection[Any]
+
+# Else Python prints its warnings, though each failure is raised here too.
+logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
 
 _LOOK_SECONDS = 0.5  # of waiting for a connection, before asking whether the server is there
 _PATIENCE = 30  # seconds to wait while every connection is in use

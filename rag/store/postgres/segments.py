@@ -7,7 +7,8 @@ never write the same row. Small segments are then merged, so that a query reads 
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import count, pairwise, repeat
 
 import numpy as np
 
@@ -42,7 +43,8 @@ class NewSegment:
 
     def __init__(self, document: int) -> None:
         self._document = document
-        self._occurrences: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)  # of each term
+        self._terms, self._occurrences = array("i"), array("q")
         self._lengths: list[int] = []
 
     @property
@@ -53,13 +55,17 @@ class NewSegment:
         first, last = passage << POSITION_BITS, ((passage + 1) << POSITION_BITS) - 1
         # With a gap, so that no phrase runs from the heading into the text.
         for start, terms in ((first, heading), (first + len(heading) + 1, text)):
-            for occurrence, term in enumerate(terms, start):
-                self._occurrences[term[:_LONGEST_TERM]].append(min(occurrence, last))
+            self._terms.extend(map(self._numbers.__getitem__, terms))
+            self._occurrences.extend(map(min, range(start, start + len(terms)), repeat(last)))
         self._lengths.append(len(heading) + len(text))
 
     def write(self, connection: Connection) -> None:
-        rows = ((stored_term(term), found) for term, found in sorted(self._occurrences.items()))
-        _write(connection, self._document, rows)
+        spelled = np.array([stored_term(term) for term in self._numbers], object)
+        terms, places = np.unique(spelled, return_inverse=True)
+        owners = places[np.frombuffer(self._terms, np.intc)]
+        order = np.argsort(owners, kind="stable")
+        occurrences = np.frombuffer(self._occurrences, np.int64)[order]
+        _write(connection, self._document, terms.tolist(), owners[order], occurrences)
         _register(connection, self._document, len(self._lengths))
 
 
@@ -98,33 +104,30 @@ def _merge(connection: Connection, segments: dict[int, int]) -> None:
                 [old],
             )
             while rows := terms.fetchmany(_TERMS_A_FETCH):
-                _write(connection, new, _still_in(documents, rows))
+                sizes = [len(found) // OCCURRENCE.itemsize for _, found in rows]
+                owners = np.arange(len(rows)).repeat(sizes)
+                every = np.frombuffer(b"".join(found for _, found in rows), OCCURRENCE)
+                is_live = np.isin(every >> (POSITION_BITS + NUMBER_BITS), documents)
+                _write(connection, new, [row[0] for row in rows], owners[is_live], every[is_live])
         _register(connection, new, live)
     connection.execute("DELETE FROM postings WHERE segment = ANY(%s)", [old], prepare=False)
     connection.execute("DELETE FROM segments WHERE id = ANY(%s)", [old])
 
 
-def _still_in(documents: Integers, rows: list[tuple[str, bytes]]) -> Iterable[tuple[str, Integers]]:
-    every = np.frombuffer(b"".join(row[1] for row in rows), OCCURRENCE)
-    is_live = np.isin(every >> (POSITION_BITS + NUMBER_BITS), documents)
-    start = 0
-    for term, occurrences in rows:
-        end = start + len(occurrences) // OCCURRENCE.itemsize
-        if len(kept := every[start:end][is_live[start:end]]):
-            yield term, kept
-        start = end
-
-
 def _write(
-    connection: Connection, segment: int, terms: Iterable[tuple[str, "Integers | array[int]"]]
+    connection: Connection, segment: int, terms: list[str], owners: Integers, occurrences: Integers
 ) -> None:
+    """A row for each term that occurs. `owners`, ascending, gives each occurrence's term."""
+    begins_term = np.diff(owners, prepend=-1) != 0
+    begins_passage = begins_term | (np.diff(occurrences >> POSITION_BITS, prepend=-1) != 0)
+    passages = np.bincount(owners[begins_passage]).tolist()
+    edges = np.append(np.flatnonzero(begins_term), len(owners)) * OCCURRENCE.itemsize
+    content = occurrences.astype(OCCURRENCE).tobytes()
     with connection.cursor().copy("COPY postings FROM STDIN (FORMAT binary)") as copy:
         copy.set_types(["text", "int8", "int4", "bytea"])
-        for term, found in terms:
-            occurrences = np.asarray(found, OCCURRENCE)
-            passages = occurrences >> POSITION_BITS
-            count = 1 + int(np.count_nonzero(passages[1:] != passages[:-1]))
-            copy.write_row((term, segment, count, occurrences.tobytes()))
+        spans = zip(owners[begins_term].tolist(), pairwise(edges.tolist()), strict=True)
+        for term, (start, end) in spans:
+            copy.write_row((terms[term], segment, passages[term], content[start:end]))
 
 
 def _register(connection: Connection, segment: int, passages: int) -> None:
