@@ -37,7 +37,6 @@ class Refresh:
         ask: AskPassword | None,
         *,
         sharing: Sharing | None = None,
-        embedder: object = None,
     ) -> None:
         self._writer, self._comparison, self._options, self._ask = writer, comparison, options, ask
         self._sharing = sharing

@@ -1,0 +1,160 @@
+"""Real `rag worker` processes with the fake models, each with a fault if a test gives it one.
+
+They are forked from a process that has imported everything, so that one costs little.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import rag.documents.read.pdf.reader
+import rag.documents.read.readers
+import rag.documents.split.splitter
+import rag.library
+import rag.store.postgres.queue_attendance
+import rag.store.postgres.store
+from rag.cli import main
+from rag.documents.content import Facts
+from rag.documents.worker import FileReader, _contents
+from rag.errors import ModelError
+from rag.indexing import dispatch, working
+from rag.store.postgres import queue_manager, queue_tables
+from rag.store.postgres.writer import PostgresWriter
+from tests.support.fakes import FakeEmbedder, registry_with_fakes
+
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload([__name__, "pytest"])  # each child imports the main module
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def read_in_this_process(self, path, options):
+    """For `FileReader.read`, since starting its process would take most of each test."""
+    contents = _contents(path, options, lambda: None)
+    return iter(sorted(contents, key=lambda content: not isinstance(content, Facts)))
+
+
+class Worker:
+    def __init__(self, database, log, fault, *details):
+        self._log = log
+        log.touch()
+        arguments = (database, log, dict(os.environ), fault, details)
+        self.process = _PROCESSES.Process(target=_run, args=arguments, daemon=True)
+        self.process.start()
+
+    @property
+    def log(self):
+        return self._log.read_text(encoding="utf-8")
+
+    def says(self, words, times=1):
+        until(lambda: self.log.count(words) >= times)
+        return self
+
+    def signal(self, number):
+        os.kill(self.process.pid, number)
+
+    def exit_status(self):
+        self.process.join(60)
+        return self.process.exitcode
+
+    def kill(self):
+        self.process.kill()
+        self.process.join()
+
+
+def _run(database, log, environment, fault, details):
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.stderr = log.open("a", encoding="utf-8")
+    rag.library.ModelRegistry = registry_with_fakes
+    queue_tables.BEAT_SECONDS = working._RETRY_SECONDS = 0.1
+    if fault is not as_released:
+        FileReader.read = read_in_this_process
+    if fault:
+        fault(*details)
+    sys.exit(main(["worker", "--index", database]))
+
+
+def _while_putting(name, action):
+    """At the worst moment: the rows are written and the index locked, but nothing committed."""
+    put = PostgresWriter.put
+
+    def putting(self, document):
+        with self._connection.transaction():
+            put(self, document)
+            if document.path.name == name:
+                action()
+
+    PostgresWriter.put = putting
+
+
+def as_released():
+    """No fault, and it reads in a process of its own."""
+
+
+def signalled_at(name, number):
+    _while_putting(name, lambda: os.kill(os.getpid(), number))
+
+
+def cut_off_at(name, mended):
+    """It loses every connection, and can make none until the file `mended` exists."""
+    import psycopg
+
+    connect, made = psycopg.Connection.connect.__func__, []
+
+    def connecting(kind, *arguments, **options):
+        if is_cut and not Path(mended).exists():
+            raise psycopg.OperationalError("no route to host")
+        made.append(connect(kind, *arguments, **options))
+        return made[-1]
+
+    def cut():
+        if not Path(mended).exists():
+            is_cut.append(True)
+            for connection in made:
+                with connection.lock:
+                    connection.pgconn.finish()
+            raise psycopg.OperationalError("no route to host")
+
+    is_cut = []
+    psycopg.Connection.connect = classmethod(connecting)
+    psycopg.connect = psycopg.Connection.connect
+    _while_putting(name, cut)
+
+
+def killed_while_embedding():
+    PostgresWriter.add_vectors = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+
+
+def of_another_reader():
+    dispatch.READER_VERSION += 1
+
+
+def of_another_procrastinate():
+    queue_manager._TABLES += "CREATE TABLE procrastinate_novelties ();"
+    queue_manager._DIGEST = "another"
+
+
+def with_other_weights():
+    passages = FakeEmbedder.passages
+    FakeEmbedder.passages = lambda self, texts: passages(self, texts)[:, ::-1]
+
+
+def without_the_model():
+    def fail(*_):
+        raise ModelError("no model here")
+
+    FakeEmbedder.passages = fail
+
+
+def without_programs():
+    os.environ["PATH"] = ""
