@@ -13,6 +13,7 @@ from rag.cli import (
     chat,
     check,
     copy,
+    database,
     desk,
     diff,
     docs,
@@ -49,6 +50,7 @@ _COMMANDS = (
     insights,
     mcp,
     copy,
+    database,
     doctor,
     download,
 )

@@ -33,7 +33,11 @@ def add_to(commands: common.Commands) -> None:
         "--tables", dest="orders", metavar="DIR", help="orders and stock (default: data/tables)"
     )
     parser.add_argument("--rules", metavar="FILE", help="(default: data/desk/rules.toml)")
-    parser.add_argument("--records", metavar="FILE", help="(default: records/desk.sqlite)")
+    parser.add_argument(
+        "--records",
+        metavar="FILE",
+        help="or a database (default: the index's database, else records/desk.sqlite)",
+    )
     common.add_today_option(parser)
     parser.add_argument(
         "--note", type=as_text, default="", metavar="TEXT", help="shown with the decision"

@@ -12,8 +12,9 @@ from rag.desk.rules import read_rules
 from rag.desk.table_orders import TableOrders
 from rag.errors import UsageError
 from rag.library import Library, PathLike, engine_of
+from rag.location import DatabaseUrl, location_of
 from rag.sources.dates import Calendar
-from rag.store.desk_records import Record, RecordStatus
+from rag.store.desk_records import DEFAULT_RECORDS, Record, RecordStatus
 from rag.store.opening import open_records
 from rag.text.strings import nfc, one_line
 
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 
 class Desk:
     """`orders` is a folder of tables, or the shop's own `Orders`.
+
+    `records` is a file or a database's address. By default they are kept in the index's database
+    if it has one, and else in records/desk.sqlite.
 
     The library supplies the index, the model and `today`. One Desk may serve many threads; a
     session belongs to one. A customer has no groups, whatever the library's viewer.
@@ -39,7 +43,9 @@ class Desk:
         self._engine = engine_of(library or Library())
         self._source = "data/tables" if orders is None else orders
         self._rules = Path(rules or "data/desk/rules.toml").expanduser()
-        self._records = open_records(Path(records or "records/desk.sqlite").expanduser())
+        index = self._engine.settings.index
+        usual = index if isinstance(index, DatabaseUrl) else DEFAULT_RECORDS
+        self._records = open_records(location_of(records or usual))
 
     def session(self, customer: str) -> "Session":
         """A conversation that reaches only this customer's orders. Authenticate them first."""

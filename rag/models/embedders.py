@@ -126,6 +126,10 @@ class LocalEmbedder:
         """The deltas tune only the query's side, so that stored vectors stay valid."""
         self._encoder, self._deltas = encoder, deltas
 
+    def load(self) -> None:
+        """Spends now the seconds that the first passages would wait."""
+        self._encoder.load()
+
     def passages(self, texts: Sequence[str]) -> Vectors:
         prompts = self._encoder.prompts
         prefix = prompts.get("document") or prompts.get("passage", "")

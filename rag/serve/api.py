@@ -37,7 +37,7 @@ from rag.serve.routes import (
 from rag.serve.service import Service
 from rag.serve.store_probe import StoreProbe
 from rag.serve.uploads import uploads_of
-from rag.store.opening import open_accounts, open_question_log
+from rag.store.opening import open_accounts, open_question_counts, open_question_log
 
 if TYPE_CHECKING:
     from rag.serve.oidc import IdentityProvider
@@ -72,7 +72,7 @@ def create_app(
         callers=callers,
         provider=_provider(oidc, access) if oidc else None,
         logging=QuestionLogging(log, log_days, log_names),
-        cap=QuestionCap(questions_per_minute),
+        cap=QuestionCap(questions_per_minute, open_question_counts(engine.settings.index)),
         probe=probe,
         lifecycle=Lifecycle(models="loading" if warm_up else "loaded"),
     )

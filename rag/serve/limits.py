@@ -2,10 +2,8 @@
 
 import asyncio
 import math
-import sys
-import time
-from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import anyio
@@ -14,6 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from rag.cancelling import Cancellation
 from rag.serve.callers import Caller
 from rag.serve.refusals import Refusal
+from rag.store.question_counts import QuestionCounts
 
 T = TypeVar("T")
 
@@ -58,21 +57,13 @@ async def _until_gone(request: Request) -> None:
 class QuestionCap:
     """Counts each person's questions in the last minute. Without an account, each address's."""
 
-    def __init__(self, most: int | None, clock: Callable[[], float] = time.monotonic) -> None:
-        self._most, self._clock = most, clock
-        self._asked: dict[tuple[str, str], deque[float]] = {}  # the latest asker last
+    def __init__(self, most: int | None, counts: QuestionCounts) -> None:
+        self._most, self._counts, self._counting = most, counts, Workers(2)
 
-    def count(self, caller: Caller) -> None:
+    async def count(self, caller: Caller) -> None:
         """Refusal if they have had their share. A refused question does not count."""
         if self._most is None:
             return
-        now = self._clock()
-        who = ("account", caller.account.name) if caller.account else ("address", caller.address)
-        while self._asked and self._asked[idlest := next(iter(self._asked))][-1] <= now - _MINUTE:
-            del self._asked[idlest]
-        times = self._asked.get(who, deque(maxlen=min(self._most, sys.maxsize)))
-        if len(times) == self._most and (wait := times[0] + _MINUTE - now) > 0:
+        who = f"account {caller.account.name}" if caller.account else f"address {caller.address}"
+        if wait := await self._counting.run(partial(self._counts.count, who, self._most, _MINUTE)):
             raise Refusal("cap", most=self._most, seconds=math.ceil(wait))
-        times.append(now)
-        self._asked.pop(who, None)
-        self._asked[who] = times

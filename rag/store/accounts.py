@@ -2,9 +2,9 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Protocol
 
 from rag.access.viewer import Viewer, group_set
@@ -27,6 +27,14 @@ class Account:
     def viewer(self) -> Viewer | None:
         """None for an admin, who sees everything."""
         return None if self.is_admin else Viewer(self.groups)
+
+
+@dataclass(frozen=True)
+class StoredToken:
+    """A token's digest, and whom it stands for."""
+
+    digest: bytes
+    account: Account
 
 
 class Accounts(Protocol):
@@ -59,6 +67,12 @@ class Accounts(Protocol):
     def remove(self, name: str) -> None:
         """Removes the account and ends the sign-ins of that name."""
 
+    def dump(self) -> set[StoredToken]:
+        """Every token that still holds."""
+
+    def load(self, tokens: Collection[StoredToken]) -> None:
+        """Fills an empty one, all or nothing. Even with no token, accounts have then existed."""
+
 
 def account_named(accounts: Accounts, name: str) -> Account:
     """UsageError if there is none."""
@@ -70,6 +84,28 @@ def account_named(accounts: Accounts, name: str) -> Account:
 
 def no_account(name: str) -> UsageError:
     return UsageError(f"there is no account named {name!r}; see: rag users list")
+
+
+def name_taken(name: str) -> UsageError:
+    return UsageError(f"{name} already has an account; for a new token: rag users token NAME")
+
+
+def not_built_in(accounts: Accounts, name: str) -> UsageError:
+    """Why there is no built-in account of that name to change."""
+    if any(account.name == name for account in accounts.listed()):
+        return UsageError(f"{name} signs in through the provider, which gives their groups")
+    return no_account(name)
+
+
+def latest_of_each(accounts: Iterable[Account]) -> list[Account]:
+    """As `Accounts.listed` gives them."""
+    in_order = sorted(accounts, key=lambda account: (account.name, account.expires or ""))
+    return list({(a.name, a.expires is None): a for a in in_order}.values())
+
+
+def as_expiry(moment: datetime) -> str:
+    """As `Account.expires` has it."""
+    return moment.astimezone(UTC).isoformat(timespec="seconds")
 
 
 def checked_name(name: str, what: str = "name") -> str:

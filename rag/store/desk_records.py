@@ -1,8 +1,12 @@
 """What the desk's customers have asked for. An action's status is read from here alone."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
 from typing import Literal, Protocol
+
+DEFAULT_RECORDS = "records/desk.sqlite"  # for an index in a folder
 
 RecordKind = Literal["address", "exchange", "ticket", "refund", "cancel"]
 RecordStatus = Literal["done", "received", "pending", "approved", "rejected"]
@@ -22,6 +26,9 @@ class Record:
     decided: str | None = None
     note: str = ""  # from the person who decided
     replaced: str | None = None  # the address or option that the order had; None: not recorded
+
+
+RECORD_FIELDS = tuple(field.name for field in fields(Record))
 
 
 class Records(Protocol):
@@ -53,3 +60,11 @@ class Records(Protocol):
 
     def decide(self, record: Record, status: RecordStatus, note: str) -> Record:
         """Returns the record with its new status, the note and the time."""
+
+    def load(self, records: Iterable[Record]) -> None:
+        """Fills an empty one, all or nothing. The ids are kept, and the next one follows them."""
+
+
+def record_time() -> str:
+    """Now, as a record has it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")

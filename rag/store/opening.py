@@ -10,6 +10,7 @@ from rag.settings import workspaces_folder
 from rag.store.accounts import Accounts
 from rag.store.desk_records import Records
 from rag.store.protocol import Store
+from rag.store.question_counts import CountsInMemory, QuestionCounts
 from rag.store.question_log import QuestionLog
 from rag.store.sqlite.accounts import SqliteAccounts
 from rag.store.sqlite.desk_records import SqliteRecords
@@ -27,19 +28,44 @@ def open_store(location: Location) -> Store:
     return PostgresStore(location, workspaces_folder())
 
 
-def open_records(location: Path) -> Records:
-    """The desk's records at `location`, which need not exist yet."""
-    return SqliteRecords(location)
+def open_records(location: Location) -> Records:
+    """The desk's records in a file or a database, which need not exist yet."""
+    if isinstance(location, Path):
+        return SqliteRecords(location)
+    _require_postgres()
+    from rag.store.postgres.desk_records import PostgresRecords
+
+    return PostgresRecords(location)
 
 
-def open_accounts(index: Path) -> Accounts:
-    """The accounts of the index at this location. They are kept beside it, and outlive it."""
-    return SqliteAccounts(beside(index, "service") / "accounts.sqlite", index / "has-accounts")
+def open_accounts(index: Location) -> Accounts:
+    """The accounts of the index at this location. A folder's are beside it, and outlive it."""
+    if isinstance(index, Path):
+        return SqliteAccounts(beside(index, "service") / "accounts.sqlite", index / "has-accounts")
+    _require_postgres()
+    from rag.store.postgres.accounts import PostgresAccounts
+
+    return PostgresAccounts(index)
 
 
-def open_question_log(index: Path) -> QuestionLog:
-    """The questions asked of the index at this location. They are kept beside it too."""
-    return SqliteQuestionLog(beside(index, "service") / "questions.sqlite")
+def open_question_log(index: Location) -> QuestionLog:
+    """The questions asked of the index at this location. A folder's are beside it too."""
+    if isinstance(index, Path):
+        return SqliteQuestionLog(beside(index, "service") / "questions.sqlite")
+    _require_postgres()
+    from rag.store.postgres.question_log import PostgresQuestionLog
+
+    return PostgresQuestionLog(index)
+
+
+def open_question_counts(index: Location) -> QuestionCounts:
+    """For the cap. All servers on a database count together."""
+    if isinstance(index, Path):
+        return CountsInMemory()
+    _require_postgres()
+    from rag.store.postgres.question_counts import PostgresQuestionCounts
+
+    return PostgresQuestionCounts(index)
 
 
 def _require_postgres() -> None:

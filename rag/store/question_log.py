@@ -1,10 +1,11 @@
 """What people have asked, kept apart from the index for a limited time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
 
+from rag.errors import UsageError
 from rag.text.strings import nfc, one_line, shorten
 
 QuestionOutcome = Literal["sure", "partial", "likely", "none", "failed"]
@@ -42,8 +43,17 @@ class LogEntry:
     comment: str = ""
 
 
+@dataclass(frozen=True)
+class LogDump:
+    """All that a log holds."""
+
+    days: int
+    entries: Sequence[LogEntry]  # by hour, then id
+    vectors: Mapping[str, tuple[str, bytes]]  # by question: the embedder's key, and the vector
+
+
 class QuestionLog(Protocol):
-    """Many threads and processes may share it. Only `keep_for` and `add` make it.
+    """Many threads and processes may share it. Only `keep_for`, `add` and `load` make it.
 
     A failure of the log itself is a StoreError.
     """
@@ -77,6 +87,18 @@ class QuestionLog(Protocol):
 
     def keep_vectors(self, embedder: str, vectors: Mapping[str, bytes]) -> None:
         """A question has one vector, which is deleted with its last entry."""
+
+    def dump(self) -> LogDump | None:
+        """As it is at one moment. None if it has not been made."""
+
+    def load(self, dump: LogDump) -> None:
+        """Fills one that has no entries, all or nothing."""
+
+
+def check_log_days(days: int) -> None:
+    """UsageError unless it can be a retention period."""
+    if not 1 <= days <= MOST_LOG_DAYS:
+        raise UsageError(f"questions can be kept for 1 to {MOST_LOG_DAYS} days, not {days}")
 
 
 def loggable(text: str, limit: int) -> str:

@@ -54,11 +54,29 @@ def serving(index: Path, *flags: str) -> Iterator[tuple[str, int]]:
 
 def client_of(url: str, token: str) -> httpx.Client:
     headers = {"Authorization": f"Bearer {token}"}
-    return httpx.Client(base_url=url, headers=headers, timeout=300, trust_env=False)
+    return httpx.Client(base_url=url, headers=headers, timeout=300, trust_env=False, verify=False)
 
 
 def pages_of(answer: dict[str, Any]) -> list[tuple[str, int]]:
     return [(citation["file"], citation["page"]) for citation in answer["citations"]]
+
+
+def has_leaked(response: httpx.Response, group: str) -> bool:
+    hidden = [file for file, owner in OWNERS.items() if owner != group]
+    hidden += [f"{other}secret" for other in GROUPS if other != group]
+    return any(word in response.text for word in hidden)
+
+
+def make_world(documents: Path, index: Path | str) -> dict[str, str]:
+    """Indexes the samples, some for one group each. Returns each group's token, and an admin's."""
+    shutil.copytree(DATA / "docs", documents)
+    for file, owner in OWNERS.items():
+        (documents / owner).mkdir()
+        (documents / file).rename(documents / owner / file)
+        (documents / owner / "access.toml").write_text(f'groups = ["{owner}"]')
+    rag("index", documents, "--index", index)
+    tokens = {g: rag("users", "add", g, "--group", g, "--index", index) for g in GROUPS}
+    return tokens | {"admin": rag("users", "add", "admin", "--admin", "--index", index)}
 
 
 @dataclass
@@ -79,15 +97,13 @@ class Asker:
         questions = cycle([self.question, LOCKER])
         while (sent := time.monotonic()) < until:
             try:
-                self.outcomes.append(self._judged(question := next(questions), self.ask(question)))
+                self.outcomes.append(self.judged(question := next(questions), self.ask(question)))
             except httpx.HTTPError:
                 self.outcomes.append("failed")
             self.latencies.append(time.monotonic() - sent)
 
-    def _judged(self, question: str, response: httpx.Response) -> str:
-        hidden = [file for file, owner in OWNERS.items() if owner != self.group]
-        hidden += [f"{other}secret" for other in GROUPS if other != self.group]
-        if any(word in response.text for word in hidden):
+    def judged(self, question: str, response: httpx.Response) -> str:
+        if has_leaked(response, self.group):
             return "leaked"
         answer = response.raise_for_status().json()
         if answer["question"] != question:
@@ -157,13 +173,6 @@ def with_a_hung_model(index: Path, token: str) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         documents, index = Path(temporary) / "docs", Path(temporary) / "index"
-        shutil.copytree(DATA / "docs", documents)
-        for file, owner in OWNERS.items():
-            (documents / owner).mkdir()
-            (documents / file).rename(documents / owner / file)
-            (documents / owner / "access.toml").write_text(f'groups = ["{owner}"]')
-        rag("index", documents, "--index", index)
-        tokens = {g: rag("users", "add", g, "--group", g, "--index", index) for g in GROUPS}
-        tokens["admin"] = rag("users", "add", "admin", "--admin", "--index", index)
+        tokens = make_world(documents, index)
         under_load(index, tokens)
         with_a_hung_model(index, tokens["admin"])

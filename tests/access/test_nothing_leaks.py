@@ -210,12 +210,12 @@ def try_agent(onlooker, index):
     )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LEAK_SEEDS", 2))))
-def test_on_every_route_and_tool(seed, docs, index, library, tmp_path, add_user, monkeypatch):
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LEAK_SEEDS", 1))))
+def test_on_every_route_and_tool(seed, docs, index, library, add_user, monkeypatch):
     monkeypatch.setattr("rag.access.reading._SAVING_SECONDS", 0)
-    world = make_world(docs, seed)
+    world = make_world(docs, 2 * seed + isinstance(index, str))  # another for each store
     library.index(docs)
-    app = create_app(library, Access(), tmp_path / "uploads", log_days=1)
+    app = create_app(library, Access(), None, log_days=1)
     routes = {(m.upper(), path) for path, own in app.openapi()["paths"].items() for m in own}
     numbers = count()
     with TestClient(app, base_url="http://127.0.0.1") as client:
@@ -233,10 +233,10 @@ def test_on_every_route_and_tool(seed, docs, index, library, tmp_path, add_user,
             engine_of(library).store.access.forget()  # in place of waiting a second
 
 
-def test_that_check_can_fail(docs, library, tmp_path, add_user):
+def test_that_check_can_fail(docs, library, add_user):
     world = make_world(docs, 0)
     library.index(docs)
-    client = TestClient(create_app(library, Access(), tmp_path), base_url="http://127.0.0.1")
+    client = TestClient(create_app(library, Access(), None), base_url="http://127.0.0.1")
     found = client.get("/api/search?q=휴가비&k=200", headers=add_user("admin", admin=True))
     with pytest.raises(AssertionError, match="and got"):
         Onlooker(world, ()).hears("휴가비", text_of(found))

@@ -8,6 +8,7 @@ import pytest
 
 from rag import Library, RagError, Viewer
 from rag.desk import Desk
+from rag.library import engine_of
 from tests.support import ROOT, SAMPLES
 from tests.support.editions import rules, write_rules
 from tests.support.scripted import Scripted, answers, call
@@ -83,7 +84,7 @@ def test_text_stays_restricted_when_its_folder_goes_before_the_next_build(compan
     assert seen(Library(index)) == ["gym.txt"]
     (docs / "board").mkdir()  # as a share looks when it is not mounted
     assert (seen(Library(index)), seen(company, "임원")[0]) == (["gym.txt"], "board/pay.txt")
-    (index / "access.json").write_text("damaged")
+    (engine_of(company).store.workspace / "access.json").write_text("damaged")
     assert seen(Library(index), "임원") == ["gym.txt"]
     company.index()
     assert (seen(company), seen(company, "임원")[0]) == (["gym.txt"], "directors/pay.txt")

@@ -5,13 +5,11 @@ import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import pytest
 
 from rag import Library
-from rag.serve.limits import QuestionCap
-from rag.serve.refusals import Refusal
+from rag.store.question_counts import CountsInMemory
 from tests.support import DEFECT_QUESTION
 from tests.support.scripted import Scripted, call
 
@@ -123,14 +121,8 @@ def test_the_cap_is_for_each_user(start, with_samples, add_user):
 
 
 def test_the_cap_lifts_a_minute_after_the_oldest_question():
-    cap = QuestionCap(2, clock=iter([0, 30, 59, 60, 61, 200]).__next__)
-    caller, waits = SimpleNamespace(account=None, address="127.0.0.1"), []
-    for _ in range(6):
-        try:
-            waits.append(cap.count(caller))
-        except Refusal as refusal:
-            waits.append(refusal.headers["Retry-After"])
-    assert waits == [None, None, "1", None, "29", None]
+    counts = CountsInMemory(clock=iter([0, 30, 59, 60, 61, 200]).__next__)
+    assert [counts.count("ann", 2, 60) for _ in range(6)] == [0, 0, 1, 0, 29, 0]
 
 
 def test_uploads_at_once_queue_and_none_is_overwritten_unasked(start):

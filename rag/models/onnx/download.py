@@ -26,7 +26,7 @@ PINNED_REVISIONS = {
     DEFAULT_RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
     ENTAILMENT_MODEL: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
 }
-_CONVERSION = 2  # raise when converted files change, so that old ones are not used
+_CONVERSION = 2  # raise when files that were converted before would no longer serve
 _HEADS = {"reranker": "score", "entailment": "labels"}
 _REQUIRED = ("config.json", "tokenizer.json", "model.safetensors")
 _OPTIONAL = ("1_Pooling/config.json", "config_sentence_transformers.json", "modules.json")

@@ -34,21 +34,31 @@ class Encoder:
         self._folder = folder
         self._sessions: dict[Path | None, Any] = {}
         self._whole: Tokenize | None = None
+        self._vocabulary: Vocabulary | None = None
         self._calls = 0
         self._lock = threading.Lock()
         with self._loading():
             self._table = np.load(folder / "embeddings.npy", mmap_mode="r", allow_pickle=False)
-            self._vocabulary = Vocabulary(folder) if (folder / "vocabulary.npy").exists() else None
+            self._can_narrow = (folder / "vocabulary.npy").exists()
             self.prompts: dict[str, str] = json.loads((folder / "prompts.json").read_bytes())
+
+    def load(self) -> None:
+        """Loads now what a long run of the untuned model would wait for."""
+        self._open(None)
+        with self._lock, self._loading():
+            self._whole_tokenizer()
 
     def run(self, texts: Sequence[Text], deltas: Path | None = None) -> NDArray[np.float32]:
         """One row of output for each text, or pair of texts; with `deltas`, by the tuned model."""
-        with self._lock:
-            if deltas not in self._sessions:
-                self._sessions[deltas] = self._session(deltas)
+        self._open(deltas)
         tokenize = self._tokenizer_for(texts)
         rows = _WORKERS.map(lambda text: self._run_one(tokenize(text), deltas), texts)
         return np.stack(list(rows))
+
+    def _open(self, deltas: Path | None) -> None:
+        with self._lock:
+            if deltas not in self._sessions:
+                self._sessions[deltas] = self._session(deltas)
 
     def _session(self, deltas: Path | None) -> Any:
         forbid_telemetry()
@@ -73,12 +83,16 @@ class Encoder:
             self._calls += 1
             # A byte-level vocabulary is slow to narrow for more than a query.
             is_small = len(texts) <= (1 if isinstance(texts[0], str) else _NARROW_TEXTS)
-            if self._vocabulary and is_small and self._calls <= _NARROW_CALLS:
+            if self._can_narrow and not self._whole and is_small and self._calls <= _NARROW_CALLS:
+                self._vocabulary = self._vocabulary or Vocabulary(self._folder)
                 return self._vocabulary.tokenizer_for(texts)
-            if self._whole is None:
-                definition = (self._folder / "tokenizer.json").read_text(encoding="utf-8")
-                self._whole, self._vocabulary = tokenizer_from(definition), None
-            return self._whole
+            return self._whole_tokenizer()
+
+    def _whole_tokenizer(self) -> Tokenize:
+        if self._whole is None:
+            definition = (self._folder / "tokenizer.json").read_text(encoding="utf-8")
+            self._whole, self._vocabulary = tokenizer_from(definition), None
+        return self._whole
 
     @contextmanager
     def _loading(self) -> Iterator[None]:

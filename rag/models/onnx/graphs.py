@@ -13,16 +13,35 @@ from rag.models.onnx.builder import MICROSOFT, Config, Graph, Weights
 from rag.models.onnx.deberta import deberta_classifier
 from rag.models.onnx.tokens import MAX_TOKENS
 
+# Added to the attention scores outside the window. It leaves a weight too small for a float32 sum
+# to notice. Far lower, the weights become subnormal numbers, which are slow to multiply.
+_OUT_OF_SIGHT = -50
+
+
+def _tokens_that_count(config: Config) -> dict[int, int]:
+    """For the last layers, how many leading tokens can still affect the first token's output."""
+    counts, count = {}, 1
+    for index in reversed(range(config["num_hidden_layers"])):
+        counts[index] = count
+        if _is_global(config, index):
+            break
+        count += config["local_attention"] // 2
+    return counts
+
+
+def _is_global(config: Config, layer: int) -> bool:
+    return bool(layer % config["global_attn_every_n_layers"] == 0)
+
 
 def _modernbert(g: Graph, first_token_only: bool) -> str:
     config, layers = g.config, g.config["num_hidden_layers"]
     heads = config["num_attention_heads"]
     head_size = config["hidden_size"] // heads
     positions = np.arange(MAX_TOKENS)
-    length = g.op("Shape", "embeddings", start=1, end=2)
     near = np.abs(positions[:, None] - positions) <= config["local_attention"] // 2
-    window = g.constant(np.where(near, 0, -1e4).astype(np.float32)[None, None])
-    window = g.head_of(window, length, 2, 3)
+    window = g.constant(np.where(near, 0, _OUT_OF_SIGHT).astype(np.float32)[None, None])
+    window = g.head_of(window, g.op("Shape", "embeddings", start=1, end=2), 2, 3)
+    counting = _tokens_that_count(config) if first_token_only else {}
 
     def rotation(theta: float) -> Callable[[str], str]:
         angles = positions[:, None] * theta ** (-np.arange(0, head_size, 2) / head_size)
@@ -37,14 +56,17 @@ def _modernbert(g: Graph, first_token_only: bool) -> str:
     x = g.norm("embeddings", "embeddings.norm")
     for index in range(layers):
         layer = f"layers.{index}"
-        is_global = index % config["global_attn_every_n_layers"] == 0
+        is_global = _is_global(config, index)
         normed = g.norm(x, f"{layer}.attn_norm") if index else x
+        asking, mask = normed, window
+        if index in counting:
+            count = g.constant([counting[index]])
+            x, asking = g.head_of(x, count, 1), g.head_of(normed, count, 1)
+            mask, window = g.head_of(window, count, 2), g.head_of(window, count, 2, 3)
         matrices = np.split(g.weights[f"{layer}.attn.Wqkv.weight"], 3)
-        query, key, value = (g.int8(normed, matrix) for matrix in matrices)
+        query, key, value = map(g.int8, (asking, normed, normed), matrices)
         rotate = rotations[is_global]
-        mixed = g.attention(rotate(query), rotate(key), value, "" if is_global else window)
-        if first_token_only and index == layers - 1:
-            x, mixed = g.first_token(x), g.first_token(mixed)
+        mixed = g.attention(rotate(query), rotate(key), value, "" if is_global else mask)
         x = g.op("Add", x, g.linear(mixed, f"{layer}.attn.Wo"))
         normed = g.norm(x, f"{layer}.mlp_norm")
         signal, gate = (g.int8(normed, m) for m in np.split(g.weights[f"{layer}.mlp.Wi.weight"], 2))

@@ -49,7 +49,7 @@ def router_of(service: Service) -> APIRouter:
         body: schemas.AskRequest, caller: Asker, request: Request, response: Response
     ) -> Answer:
         """An answer whose citations have been checked, as `rag ask --json` prints it."""
-        service.cap.count(caller)
+        await service.cap.count(caller)
         if id := service.logging.new_id():
             response.headers[QUESTION_ID] = id
         return await answer(request, body, caller, id, None)
@@ -59,7 +59,7 @@ def router_of(service: Service) -> APIRouter:
         """Server-sent events: a `step` for each tool call, then `answer` or `error`."""
         if service.engine.store.sharing:  # an outage is a 503 only until the stream has begun
             await service.probe.confirm()
-        service.cap.count(caller)
+        await service.cap.count(caller)
         headers = {"X-Accel-Buffering": "no"}  # else nginx holds the steps back
         if id := service.logging.new_id():
             headers[QUESTION_ID] = id
@@ -74,7 +74,7 @@ def router_of(service: Service) -> APIRouter:
         """What the documents make of each sentence, as `rag check --json` prints it."""
         workers = service.searching
         if service.engine.settings.judge:
-            service.cap.count(caller)
+            await service.cap.count(caller)
             workers = service.waiting_on_model
         checking = partial(service.library_of(caller).check, body.text, as_of=body.as_of)
         findings = await workers.run_for(request, checking)

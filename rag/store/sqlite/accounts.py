@@ -2,12 +2,23 @@
 
 import json
 import sqlite3
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from rag.errors import UsageError
-from rag.store.accounts import Account, new_token, no_account, token_digest
+from rag.store.accounts import (
+    Account,
+    StoredToken,
+    as_expiry,
+    latest_of_each,
+    name_taken,
+    new_token,
+    no_account,
+    not_built_in,
+    token_digest,
+)
 from rag.store.sqlite.migration import Step, statements
 from rag.store.sqlite.side_file import SideFile
 
@@ -19,7 +30,8 @@ _VERSION_1 = statements(
 )
 STEPS: list[Step] = [_VERSION_1]
 
-_HOLDING = "SELECT name, groups, is_admin, expires FROM tokens WHERE coalesce(expires > ?, 1)"
+_COLUMNS = "digest, name, groups, is_admin, expires"
+_HOLDING = f"SELECT {_COLUMNS} FROM tokens WHERE coalesce(expires > ?, 1)"
 _BUILT_IN = "name = ? AND expires IS NULL"
 
 
@@ -43,10 +55,8 @@ class SqliteAccounts:
             if database.execute(
                 f"SELECT 1 FROM tokens WHERE {_BUILT_IN}", [account.name]
             ).fetchone():
-                raise UsageError(
-                    f"{account.name} already has an account; for a new token: rag users token NAME"
-                )
-            return self._insert(database, account, None)
+                raise name_taken(account.name)
+            return self._issue(database, replace(account, expires=None))
 
     def sign_in(self, account: Account, until: datetime) -> str:
         with self._file.transaction() as database:
@@ -56,7 +66,7 @@ class SqliteAccounts:
                 "UPDATE tokens SET groups = ?, is_admin = ? WHERE name = ? AND expires IS NOT NULL",
                 [json.dumps(account.groups), account.is_admin, account.name],
             )
-            return self._insert(database, account, _written(until))
+            return self._issue(database, replace(account, expires=as_expiry(until)))
 
     def sign_out(self, token: str) -> None:
         self._changes(
@@ -64,61 +74,62 @@ class SqliteAccounts:
         )
 
     def holder_of(self, token: str) -> Account | None:
-        return next(iter(self._holding("AND digest = ?", token_digest(token))), None)
+        found = self._holding("AND digest = ?", token_digest(token))
+        return found[0].account if found else None
 
     def listed(self) -> list[Account]:
-        every = self._holding("ORDER BY name, expires")
-        return list({(a.name, a.expires is None): a for a in every}.values())
+        return latest_of_each(token.account for token in self._holding())
 
     def change(self, account: Account) -> None:
         values = json.dumps(account.groups), account.is_admin, account.name
         if not self._changes(
             f"UPDATE tokens SET groups = ?, is_admin = ? WHERE {_BUILT_IN}", *values
         ):
-            raise self._not_built_in(account.name)
+            raise not_built_in(self, account.name)
 
     def replace_token(self, name: str) -> str:
         token = new_token()
         if not self._changes(
             f"UPDATE tokens SET digest = ? WHERE {_BUILT_IN}", token_digest(token), name
         ):
-            raise self._not_built_in(name)
+            raise not_built_in(self, name)
         return token
 
     def remove(self, name: str) -> None:
         if not self._changes("DELETE FROM tokens WHERE name = ?", name):
             raise no_account(name)
 
-    def _not_built_in(self, name: str) -> UsageError:
-        if self._holding("AND name = ?", name):
-            return UsageError(f"{name} signs in through the provider, which gives their groups")
-        return no_account(name)
+    def dump(self) -> set[StoredToken]:
+        return set(self._holding())
 
-    def _insert(self, database: sqlite3.Connection, account: Account, expires: str | None) -> str:
+    def load(self, tokens: Collection[StoredToken]) -> None:
+        with self._file.transaction() as database:
+            self._insert(database, tokens)
+
+    def _issue(self, database: sqlite3.Connection, account: Account) -> str:
         token = new_token()
-        database.execute(
-            "INSERT INTO tokens (digest, name, groups, is_admin, expires) VALUES (?, ?, ?, ?, ?)",
-            [
-                token_digest(token),
-                account.name,
-                json.dumps(account.groups),
-                account.is_admin,
-                expires,
-            ],
-        )
+        self._insert(database, [StoredToken(token_digest(token), account)])
+        return token
+
+    def _insert(self, database: sqlite3.Connection, tokens: Collection[StoredToken]) -> None:
+        for token in tokens:
+            account, groups = token.account, json.dumps(token.account.groups)
+            database.execute(
+                f"INSERT INTO tokens ({_COLUMNS}) VALUES (?, ?, ?, ?, ?)",
+                [token.digest, account.name, groups, account.is_admin, account.expires],
+            )
         with suppress(OSError):
             self._marker.parent.mkdir(exist_ok=True)
             self._marker.touch()
-        return token
 
-    def _holding(self, rest: str, *values: object) -> list[Account]:
+    def _holding(self, rest: str = "", *values: object) -> list[StoredToken]:
         if not self._file.exists():
             return []
         with self._file.reading() as database:
             rows = database.execute(f"{_HOLDING} {rest}", [_now(), *values]).fetchall()
         return [
-            Account(name, tuple(json.loads(groups)), bool(is_admin), expires)
-            for name, groups, is_admin, expires in rows
+            StoredToken(digest, Account(name, tuple(json.loads(groups)), bool(is_admin), expires))
+            for digest, name, groups, is_admin, expires in rows
         ]
 
     def _changes(self, sql: str, *values: object) -> bool:
@@ -130,8 +141,4 @@ class SqliteAccounts:
 
 
 def _now() -> str:
-    return _written(datetime.now(UTC))
-
-
-def _written(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="seconds")
+    return as_expiry(datetime.now(UTC))

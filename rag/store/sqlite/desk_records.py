@@ -1,12 +1,12 @@
 """The desk's records, in a SQLite file of their own."""
 
 import sqlite3
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import fields, replace
-from datetime import UTC, datetime
+from dataclasses import astuple, replace
 from pathlib import Path
 
-from rag.store.desk_records import Record, RecordKind, RecordStatus
+from rag.store.desk_records import RECORD_FIELDS, Record, RecordKind, RecordStatus, record_time
 from rag.store.sqlite.migration import Step, statements
 from rag.store.sqlite.side_file import SideFile
 
@@ -19,6 +19,8 @@ _VERSION_1 = statements(
     f"PRAGMA application_id = {_APPLICATION}",
 )
 STEPS: list[Step] = [_VERSION_1, statements("ALTER TABLE records ADD COLUMN replaced TEXT")]
+
+_COLUMNS = ", ".join(RECORD_FIELDS)
 
 
 class SqliteRecords:
@@ -39,11 +41,10 @@ class SqliteRecords:
 
     def find(self, **equal: str | int) -> list[Record]:
         conditions = " AND ".join(f"{column} = :{column}" for column in equal) or "1"
-        names = [field.name for field in fields(Record)]
-        query = f"SELECT {', '.join(names)} FROM records WHERE {conditions} ORDER BY id"
+        query = f"SELECT {_COLUMNS} FROM records WHERE {conditions} ORDER BY id"
         with self.transaction() as database:
             rows = database.execute(query, equal)
-            return [Record(**dict(zip(names, values, strict=True))) for values in rows]
+            return [Record(**dict(zip(RECORD_FIELDS, values, strict=True))) for values in rows]
 
     def add(
         self,
@@ -59,12 +60,12 @@ class SqliteRecords:
                 "INSERT INTO records"
                 " (customer, kind, order_id, detail, status, created, note, replaced)"
                 " VALUES (?, ?, ?, ?, ?, ?, '', ?)",
-                (customer, kind, order_id, detail, status, _now(), replaced),
+                (customer, kind, order_id, detail, status, record_time(), replaced),
             )
             return self.find(id=added.lastrowid or 0)[0]
 
     def decide(self, record: Record, status: RecordStatus, note: str) -> Record:
-        decided = replace(record, status=status, decided=_now(), note=note)
+        decided = replace(record, status=status, decided=record_time(), note=note)
         with self.transaction() as database:
             database.execute(
                 "UPDATE records SET status = ?, decided = ?, note = ? WHERE id = ?",
@@ -72,6 +73,9 @@ class SqliteRecords:
             )
         return decided
 
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    def load(self, records: Iterable[Record]) -> None:
+        marks = ", ".join("?" * len(RECORD_FIELDS))
+        with self.transaction() as database:
+            database.executemany(
+                f"INSERT INTO records ({_COLUMNS}) VALUES ({marks})", map(astuple, records)
+            )

@@ -1,21 +1,18 @@
 """The question log, in a SQLite file of its own."""
 
-import json
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import asdict
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 
-from rag.errors import UsageError
+from rag.store.log_rows import COLUMNS, HOUR, entries_in, hour_number, row_of
 from rag.store.question_log import (
     DEFAULT_LOG_DAYS,
     LONGEST_COMMENT,
-    MOST_LOG_DAYS,
+    LogDump,
     LogEntry,
-    LoggedQuote,
     Thumb,
+    check_log_days,
     loggable,
 )
 from rag.store.sqlite.migration import statements
@@ -23,7 +20,7 @@ from rag.store.sqlite.side_file import SideFile
 from rag.text.strings import printable
 
 _APPLICATION_ID = 0x52414751  # "RAGQ"
-_HOUR = 3600  # seconds
+_ADD = "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
 
 # Without row ids, the table does not tell in which order an hour's questions came.
 STEPS = (
@@ -50,7 +47,7 @@ STEPS = (
 
 
 class SqliteQuestionLog:
-    """`QuestionLog` in one file. An hour is stored as the number of hours since 1970."""
+    """`QuestionLog` in one file."""
 
     def __init__(self, path: Path) -> None:
         self._file = SideFile(path, STEPS, _APPLICATION_ID, "a question log")
@@ -59,8 +56,7 @@ class SqliteQuestionLog:
         return self._file.exists()
 
     def keep_for(self, days: int) -> None:
-        if not 1 <= days <= MOST_LOG_DAYS:
-            raise UsageError(f"questions can be kept for 1 to {MOST_LOG_DAYS} days, not {days}")
+        check_log_days(days)
         with self._file.transaction() as db:
             _delete_expired(db)  # a longer period brings nothing back
             db.execute("DELETE FROM retention")
@@ -84,21 +80,8 @@ class SqliteQuestionLog:
                 _delete_expired(db)
 
     def add(self, entry: LogEntry) -> None:
-        row = (
-            _hour_number(entry.hour),
-            printable(entry.id),
-            entry.question,
-            entry.outcome,
-            _as_json([asdict(quote) for quote in entry.cited]),
-            _as_json(asdict(entry.nearest)) if entry.nearest else None,
-            entry.name,
-            entry.thumb,
-            entry.comment,
-        )
         with self._file.transaction() as db:
-            db.execute(
-                "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", row
-            )
+            db.execute(_ADD, row_of(entry))
             _delete_expired(db)
 
     def rate(self, id: str, thumb: Thumb | None, comment: str | None = "") -> bool:
@@ -116,26 +99,10 @@ class SqliteQuestionLog:
         self.purge()
         with self._file.reading() as db:
             rows = db.execute(
-                "SELECT hour, id, question, outcome, cited, nearest, name, thumb, comment "
-                "FROM entries WHERE hour >= ? ORDER BY hour, id",
-                (since.timestamp() / _HOUR,),
+                f"SELECT {COLUMNS} FROM entries WHERE hour >= ? ORDER BY hour, id",
+                (since.timestamp() / HOUR,),
             ).fetchall()
-        # Many entries share each of these values.
-        time_of, quotes_in, quote_in = cache(_time_of), cache(_quotes_in), cache(_quote_in)
-        return [
-            LogEntry(
-                id=entry_id,
-                hour=time_of(hour),
-                question=question,
-                outcome=outcome,
-                cited=quotes_in(cited),
-                nearest=quote_in(nearest) if nearest else None,
-                name=name,
-                thumb=thumb,
-                comment=comment,
-            )
-            for hour, entry_id, question, outcome, cited, nearest, name, thumb, comment in rows
-        ]
+        return entries_in(rows)
 
     def vectors(self, embedder: str) -> dict[str, bytes]:
         if not self.exists():
@@ -170,6 +137,22 @@ class SqliteQuestionLog:
                 [(embedder, vector, question) for question, vector in vectors.items()],
             )
 
+    def dump(self) -> LogDump | None:
+        if not self.exists():
+            return None
+        self.purge()
+        with self._file.reading() as db:
+            entries = entries_in(db.execute(f"SELECT {COLUMNS} FROM entries ORDER BY hour, id"))
+            vectors = db.execute("SELECT question, embedder, vector FROM vectors")
+            return LogDump(_days_kept(db), entries, {row[0]: row[1:] for row in vectors})
+
+    def load(self, dump: LogDump) -> None:
+        vectors = [(question, *kept) for question, kept in dump.vectors.items()]
+        with self._file.transaction() as db:
+            self.keep_for(dump.days)
+            db.executemany(_ADD, map(row_of, dump.entries))
+            db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", vectors)
+
 
 def _days_kept(db: sqlite3.Connection) -> int:
     stored = db.execute("SELECT days FROM retention").fetchone()
@@ -177,7 +160,7 @@ def _days_kept(db: sqlite3.Connection) -> int:
 
 
 def _last_expired_hour(db: sqlite3.Connection) -> int:
-    return _hour_number(datetime.now(UTC)) - 24 * _days_kept(db)
+    return hour_number(datetime.now(UTC)) - 24 * _days_kept(db)
 
 
 def _delete_expired(db: sqlite3.Connection) -> None:
@@ -188,23 +171,3 @@ def _delete_expired(db: sqlite3.Connection) -> None:
         last,
     )
     db.execute("DELETE FROM entries WHERE hour <= :last", last)
-
-
-def _hour_number(time: datetime) -> int:
-    return int(time.timestamp()) // _HOUR
-
-
-def _time_of(hour: int) -> datetime:
-    return datetime.fromtimestamp(hour * _HOUR, UTC)
-
-
-def _as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _quotes_in(stored: str) -> tuple[LoggedQuote, ...]:
-    return tuple(LoggedQuote(**fields) for fields in json.loads(stored))
-
-
-def _quote_in(stored: str) -> LoggedQuote:
-    return LoggedQuote(**json.loads(stored))

@@ -1,0 +1,109 @@
+"""The database itself: its address, its format, and backups."""
+
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from rag import Library
+from rag.errors import StoreError
+from rag.location import location_of
+from rag.store.opening import open_store
+from tests.support.editions import write_rules
+from tests.support.stored import document, fill
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgresql://me:hunter2@{place}/rag",
+        "postgres://me@{place}/rag?password=hunter2",
+        "postgresql+psycopg://me:hunter2@{place}/none",
+        "postgresql://me:ab@hunter2@{place}/rag",
+        "postgresql://me:hunter2/hunter2@{place}/rag",
+        "postgresql://me:12/hunter2@{place}/rag",
+        "postgresql://me:hunter2%zz@{place}/rag",
+        "postgresql://me:hunter2 hunter2@{place}/rag",
+        "postgresql://me:hunter2?hunter2#hunter2@{place}/rag",
+        "postgressql://me:hunter2@{place}/rag",
+        "host=127.0.0.1 password=hunter2",
+    ],
+)
+def test_a_password_is_never_printed(address, postgres, rag, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RAG_WORKSPACE", str(tmp_path))
+    url = address.format(place=f"127.0.0.1:{postgres.port}")
+    for command in (["docs"], ["users", "list"], ["index"], ["desk", "pending"], ["insights"]):
+        outcome = rag(*command, "--index", url)
+        assert (bool(outcome.status), outcome.err.count("\n")) == (True, 1)
+        assert "hunter2" not in outcome.out + outcome.err
+    with pytest.raises(SystemExit):
+        rag("docs", url)
+    assert "hunter2" not in capsys.readouterr().err + rag("index", url).err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_nor_the_right_one(database, postgres, rag, docs):
+    write_rules(docs, {"gym.txt": "The gym opens at 6."})
+    outcomes = [rag("ask", "gym", "--index", database), rag("index", docs, "--index", database)]
+    outcomes.append(rag("copy", database, database))
+    assert [outcome.status for outcome in outcomes] == [1, 0, 2]
+    assert postgres.password not in str([*outcomes, repr(location_of(database))])
+
+
+def test_many_machines_make_and_migrate_the_tables_once(database, postgres, monkeypatch):
+    from rag.store.postgres import schema
+    from rag.store.postgres.database import Database
+
+    def use(_):
+        with Database(location_of(database)).session(make=True) as connection:
+            return connection.execute("SELECT version FROM format").fetchall()
+
+    steps = list(schema.STEPS)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(use, range(4))) == [[(len(steps),)]] * 4
+        fill(open_store(location_of(database)), document("a.pdf", "gym"))
+        monkeypatch.setattr(schema, "STEPS", [*steps, "ALTER TABLE pages ADD x int; SELECT 1 / 0"])
+        with pytest.raises(StoreError, match="division"):
+            use(0)
+        monkeypatch.setattr(schema, "STEPS", [*steps, "ALTER TABLE pages ADD x int"])
+        assert list(pool.map(use, range(4))) == [[(len(steps) + 1,)]] * 4
+    assert [entry.file for entry in Library(database).documents()] == ["a.pdf"]
+    monkeypatch.setattr(schema, "STEPS", steps)
+    with pytest.raises(StoreError, match="newer than this policy-rag"):
+        Library(database).documents()
+
+
+def test_an_ordinary_user_is_told_what_an_administrator_must_do(postgres, database, rag, docs):
+    write_rules(docs, {"gym.txt": "The gym opens at 6."})
+    name = database.rpartition("/")[2]
+    postgres.execute(
+        f"CREATE ROLE {name} LOGIN PASSWORD 'p'; ALTER DATABASE {name} OWNER TO {name}; "
+        "DROP EXTENSION vector",
+        database,
+    )
+    url = f"postgresql://{name}:p@127.0.0.1:{postgres.port}/{name}"
+    rag("index", docs, "--index", url).fails_with("CREATE EXTENSION vector")
+    postgres.execute(
+        "CREATE SCHEMA extensions; GRANT USAGE ON SCHEMA extensions TO public", database
+    )
+    postgres.execute("CREATE EXTENSION vector SCHEMA extensions", database)
+    assert rag("index", docs, "--index", url).status == 0
+    assert "gym.txt" in rag("search", "gym", "--index", url).out
+
+
+def test_pg_dump_restores_everything(postgres, database, rag, docs, tmp_path):
+    files = {"gym.txt": "The gym opens at 6.", "hr/pay.txt": "Pay is monthly."}
+    write_rules(docs, {**files, "hr/access.toml": 'groups = ["hr"]'})
+    rag("index", docs, "--index", database)
+    rag("users", "add", "staff", "--index", database)
+    restored, dump = postgres.new_database(), tmp_path / "rag.dump"
+    subprocess.run([postgres.programs / "pg_dump", "-Fc", "-f", dump, database], check=True)
+    subprocess.run([postgres.programs / "pg_restore", "-d", restored, dump], check=True)
+    assert Library(restored).search("gym pay") == Library(database).search("gym pay")
+    write_rules(docs, {"pool.txt": "The pool opens at 9."})
+    assert rag("index", "--json", "--index", restored).json["embedded"] == 1
+    docs.rename(tmp_path / "gone")
+    listed = rag("docs", "--json", "--user", "staff", "--index", restored).json["documents"]
+    assert [entry["file"] for entry in listed] == ["gym.txt", "pool.txt"]
+    postgres.drop(restored)
