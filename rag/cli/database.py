@@ -1,12 +1,7 @@
 import argparse
-from importlib.util import find_spec
-from typing import TYPE_CHECKING
 
 from rag.cli import common
-from rag.errors import UsageError, missing_extra
-
-if TYPE_CHECKING:
-    from rag.store.postgres.local_server import LocalServer
+from rag.errors import UsageError
 
 _USUAL_PORT = 54329  # not PostgreSQL's own, which another server may have
 
@@ -25,27 +20,21 @@ def add_to(commands: common.Commands) -> None:
 def run(options: argparse.Namespace) -> int:
     if options.port is not None and not 1 <= options.port <= 65535:
         raise UsageError(f"--port must be from 1 to 65535, not {options.port}")
-    if not find_spec("psycopg"):
-        raise missing_extra("a local PostgreSQL server", "postgres")
     from rag.paths import path_of
-    from rag.store.postgres.local_server import LocalServer
+    from rag.store.opening import local_server
 
-    server = LocalServer(path_of(options.data))
-    if options.action == "start":
-        _start(server, options.port)
-    elif server.running_port():
-        server.stop()
-        common.notice("Stopped. The data is kept.")
-    else:
-        common.notice(common.as_line(f"No server is running from {server.folder}."))
-    return common.DONE
-
-
-def _start(server: "LocalServer", wanted: int | None) -> None:
+    server = local_server(path_of(options.data))
     port = server.running_port()
+    if options.action == "stop":
+        if port:
+            server.stop()
+        said = "Stopped. The data is kept." if port else f"No server runs from {server.folder}."
+        common.notice(common.as_line(said))
+        return common.DONE
     if port is None:
-        server.start(port := wanted or _USUAL_PORT)
-    elif wanted not in (None, port):
+        server.start(port := options.port or _USUAL_PORT)
+    elif options.port not in (None, port):
         raise UsageError(f"the server of {server.folder} is on port {port}; stop it first")
     common.notice("PostgreSQL is running. Give its address as --index, or in RAG_INDEX.")
     common.show(str(server.address(port)))
+    return common.DONE

@@ -110,8 +110,8 @@ class _PrintedLines(io.StringIO):
 
 
 def _message_of(record: logging.LogRecord) -> str:
-    if isinstance(record.args, tuple):
-        record, values = copy(record), record.args
+    if isinstance(values := record.args, tuple):
+        record = copy(record)
         record.args = tuple(map(_loggable, values))
     return printable(as_line(record.getMessage()))
 

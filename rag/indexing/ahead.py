@@ -47,9 +47,8 @@ class EmbeddingAhead:
             self._look()
         while self._waiting and len(self._in_hand) < _MOST_CHUNKS:
             if passages := self._writer.passages(self._waiting.popleft()):
-                work = self._thread.submit(
-                    self._embedder.passages, [p.headed_text for p in passages]
-                )
+                texts = [passage.headed_text for passage in passages]
+                work = self._thread.submit(self._embedder.passages, texts)
                 self._in_hand.append(([passage.id for passage in passages], work))
 
     def _look(self) -> None:

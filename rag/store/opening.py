@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rag.errors import missing_extra
 from rag.location import Location
@@ -16,6 +17,9 @@ from rag.store.sqlite.accounts import SqliteAccounts
 from rag.store.sqlite.desk_records import SqliteRecords
 from rag.store.sqlite.question_log import SqliteQuestionLog
 from rag.store.sqlite.store import SqliteStore
+
+if TYPE_CHECKING:
+    from rag.store.postgres.local_server import LocalServer
 
 
 def open_store(location: Location) -> Store:
@@ -66,6 +70,14 @@ def open_question_counts(index: Location) -> QuestionCounts:
     from rag.store.postgres.question_counts import PostgresQuestionCounts
 
     return PostgresQuestionCounts(index)
+
+
+def local_server(folder: Path) -> "LocalServer":
+    """A PostgreSQL server that keeps everything in `folder`, and need not exist yet."""
+    _require_postgres()
+    from rag.store.postgres.local_server import LocalServer
+
+    return LocalServer(folder)
 
 
 def _require_postgres() -> None:

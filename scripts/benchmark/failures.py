@@ -5,7 +5,7 @@
 It starts a PostgreSQL of its own, two servers and two workers, each with its own workspace. The
 documents are those of load.py, whose folder is deleted once it is indexed. Each client turns from
 one server to the other, like a round-robin balancer that checks nothing. An answer is crossed if it
-is to another question, and wrong if it cites other pages than on the quiet servers, before or after.
+is to another question, and wrong if it cites other pages than on quiet servers, before or after.
 The exit status is 1 if anything was lost, wrong, crossed or leaked. Linux only.
 """
 
@@ -278,7 +278,7 @@ def kill_the_database(database: Database, servers: list[ServerMachine], askers: 
     waits = [1000 * (e.ended - e.sent) for e in refused if e.sent > killed]
     cut = max((e.ended - killed for e in refused if e.sent <= killed), default=0)
     return (
-        f"down for {back - killed:.1f} s; questions under way had their 503 within {cut:.1f} s, and "
+        f"down for {back - killed:.1f} s; questions under way had a 503 within {cut:.1f} s, and "
         f"{len(waits)} new ones in {median(waits):.0f} ms (median; at most {max(waits):.0f}); "
         f"both servers ready {ready:.1f} s and the first answer {answered:.1f} s after it was back"
     )

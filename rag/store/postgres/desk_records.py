@@ -53,7 +53,7 @@ class PostgresRecords:
     def find(self, **equal: str | int) -> list[Record]:
         conditions = [sql.SQL("{} = %s").format(sql.Identifier(column)) for column in equal]
         query = sql.SQL("SELECT {} FROM desk_records WHERE {} ORDER BY id").format(
-            sql.SQL(_COLUMNS), sql.SQL(" AND ").join(conditions or [sql.SQL("true")])
+            sql.SQL(_COLUMNS), sql.SQL(" AND ").join([sql.SQL("true"), *conditions])
         )
         with self._reading() as connection:
             return list(map(_record, connection.execute(query, storable_row(*equal.values()))))
