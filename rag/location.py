@@ -14,6 +14,7 @@ _SCHEME = re.compile(r"(?:jdbc:)?postgres(?:ql)?(?:\+\w{1,20})?:[/\\]{1,2}", re.
 _OTHER_ADDRESS = re.compile(
     r"[a-z][a-z0-9+]{1,20}://|(?:host|dbname|user|password)=", re.IGNORECASE
 )
+_ANY_SCHEME = re.compile(r"[a-z]{2}://", re.IGNORECASE)
 _PASSWORD_OPTION = re.compile(r"(password=).*", re.IGNORECASE | re.DOTALL)  # with all that follows
 
 
@@ -42,10 +43,15 @@ def location_of(given: str | os.PathLike[str] | DatabaseUrl) -> Location:
     return path_of(given)
 
 
+def is_address(text: str) -> bool:
+    """Whether it is, or is meant to be, a database's address and no path."""
+    return bool(_SCHEME.match(text.strip()) or _OTHER_ADDRESS.match(text.strip()))
+
+
 def without_password(argument: str) -> str:
     """An argument that may hold a database's address. A password may have any character in it."""
-    if not (scheme := _SCHEME.search(argument)):
-        return argument
+    if not (scheme := _SCHEME.search(argument) or _ANY_SCHEME.search(argument)):
+        return _PASSWORD_OPTION.sub(r"\1***", argument)
     start, rest = argument[: scheme.end()], _PASSWORD_OPTION.sub(r"\1***", argument[scheme.end() :])
     user, colon, _ = rest.partition(":")
     if colon and "@" in rest[len(user) :]:

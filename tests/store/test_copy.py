@@ -56,6 +56,8 @@ def test_there_and_back_with_nothing_embedded(
     before = as_users_find_it(index, admin)
 
     with monkeypatch.context() as patch:
+        embed = FakeEmbedder.passages
+        patch.setattr(FakeEmbedder, "query", lambda self, text: embed(self, [text]))
         patch.setattr(FakeEmbedder, "passages", None)
         there = rag("copy", index, database, "--records", tmp_path / "desk")
         assert (there.status, "logged questions: 1" in there.out) == (0, True), there.err

@@ -127,10 +127,10 @@ def test_two_servers_share_uploads_their_groups_and_words(indexer, server, docs,
         assert one.put("/api/documents/gym.txt?group=hr", content=POOL).status_code == 201
         assert two.put("/api/documents/same.txt", content=POOL).status_code == 201
         assert two.put("/api/documents/gym.txt?group=x", content=b"\0\1").status_code == 422
-        assert two.put("/api/documents/gym.txt?replace=false", content=PAY).status_code == 409
+        assert two.put("/api/documents/gym.txt?replace=false", content=PAY).status_code == 412
         assert listed(one) == {
-            "uploads/gym.txt": ("current", ["hr"]),
-            "same.txt": ("duplicate", []),
+            "uploads/gym.txt": ("duplicate", ["hr"]),
+            "same.txt": ("current", []),
         }
         assert two.put("/api/glossary?word=lido&term=pool").status_code == 204
         assert one.put("/api/groups?file=same.txt&group=staff").status_code == 204
