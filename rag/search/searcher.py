@@ -1,18 +1,17 @@
 """Searches one snapshot of an index."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from rag.editions.standing import Editions
 from rag.models.embedders import check_width
 from rag.models.registry import ModelRegistry
-from rag.models.reranker import probability
 from rag.search.contrasts import is_other_case
 from rag.search.index_words import IndexWords
 from rag.search.query import Query, expanded
+from rag.search.reranking import logits_of
 from rag.search.results import Hit
-from rag.search.thresholds import LOOKS_LIKE_AN_ANSWER
 from rag.store.protocol import Snapshot
 from rag.store.stored import Filter, Scores, StoredDocument, StoredPassage
 from rag.text.references import labels_in
@@ -21,7 +20,7 @@ from rag.text.words import topic_words
 
 _BY_KEYWORDS, _BY_VECTORS = 300, 100  # candidates
 _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
-_SHALLOW, _DEEP = 12, 30  # passages reranked: at first, and if none of those looks like an answer
+_SHALLOW, _DEEP = 12, 24  # the most that are reranked: as a rule, and while none looks right
 _NAMED_DOCUMENTS = 3  # the best, in which a clause that the query names is looked for
 _MOST_NAMESAKES = 60  # riders each have their own 제1조
 _PASSAGES_A_CLAUSE, _MOST_NAMED = 4, 6
@@ -63,21 +62,12 @@ class Searcher:
         named = self._named(question, passages, fused)
         asked_for = [p for p in self.snapshot.passages(named) if not self._has_twin_in_force(p)]
         passages = asked_for + [p for p in passages if p.id not in named]
-        logits = self._rerank(query.text, passages[:_SHALLOW])
-        if self.stages.deepen and probability(max(logits, default=0)) < LOOKS_LIKE_AN_ANSWER:
-            logits += self._rerank(query.text, passages[_SHALLOW:_DEEP])
-        logits += [min(logits, default=0)] * (len(passages) - len(logits))
         hits = [
-            Hit(
-                p,
-                query,
-                logit,
-                fused.get(p.id, 0),
-                p.id in named,
-                p.id in strays,
-            )
-            for p, logit in zip(passages, logits, strict=True)
+            Hit(p, query, 0, fused.get(p.id, 0), p.id in named, p.id in strays) for p in passages
         ]
+        logits = self._rerank(query.text, hits[: _DEEP if self.stages.deepen else _SHALLOW])
+        logits += [min(logits, default=0)] * (len(hits) - len(logits))
+        hits = [replace(hit, logit=logit) for hit, logit in zip(hits, logits, strict=True)]
         return sorted(hits, key=lambda hit: hit.score, reverse=True)[:limit]
 
     def query(self, question: str, within: StoredDocument | None = None) -> Query:
@@ -157,10 +147,11 @@ class Searcher:
         following = self.snapshot.passages_from(document, opening, _PASSAGES_A_CLAUSE)
         return [passage.id for passage in following if passage.section == following[0].section]
 
-    def _rerank(self, query: str, passages: list[StoredPassage]) -> list[float]:
+    def _rerank(self, query: str, hits: list[Hit]) -> list[float]:
         if not self.stages.rerank:
             return []
-        return self.models.reranker().scores(query, [passage.headed_text for passage in passages])
+        texts, priors = [hit.passage.headed_text for hit in hits], [hit.score for hit in hits]
+        return logits_of(self.models.reranker(), query, texts, priors, _SHALLOW)
 
 
 def _is_stray(passage: StoredPassage, question: str) -> bool:

@@ -9,6 +9,7 @@ from rag.answers.services import Services
 from rag.documents.content import Sentence
 from rag.evidence.evidence import Evidence
 from rag.search.query import Query
+from rag.search.reranking import logits_of
 from rag.search.results import Hit
 from rag.store.stored import under_heading
 from rag.text.strings import squash
@@ -70,7 +71,9 @@ def leads_in(hits: Sequence[Hit], query: Query, services: Services) -> list[Lead
     ] or [Lead(e, hit, 0, 0, False) for e, hit in found.values()]
     unscored.sort(key=lambda lead: (lead.score, lead.evidence.key in own), reverse=True)
     unscored = unscored[:_SENTENCES]
-    logits = services.models.reranker().scores(query.text, [_headed(u.evidence) for u in unscored])
+    texts, priors = [_headed(u.evidence) for u in unscored], [u.score for u in unscored]
+    logits = logits_of(services.models.reranker(), query.text, texts, priors, _SENTENCES)
+    logits += [min(logits, default=0)] * (len(unscored) - len(logits))
     leads = [replace(lead, logit=logit) for lead, logit in zip(unscored, logits, strict=True)]
     return sorted(leads, key=lambda lead: lead.score, reverse=True)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 Floats = NDArray[np.float32]
 Config = dict[str, Any]
+Factors = Mapping[str, NDArray[Any]]  # of low-rank deltas, named as in tuning.py
 
 MICROSOFT = "com.microsoft"
 
@@ -46,9 +48,11 @@ class Weights:
 class Graph:
     """An ONNX graph while it is being written."""
 
-    def __init__(self, weights: Weights, config: Config) -> None:
+    def __init__(self, weights: Weights, config: Config, factors: Factors | None = None) -> None:
+        """With `factors`, the tuned model: each delta is added to its matrix before rounding."""
         self.weights = weights
         self.config = config
+        self._factors, self._products = factors or {}, 0
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
@@ -73,6 +77,10 @@ class Graph:
         return self.op("LayerNormalization", x, scale, self.bias(name), epsilon=epsilon)
 
     def int8(self, x: str, matrix: Floats, bias: str = "") -> str:
+        number, self._products = self._products, self._products + 1
+        if f"down{number}" in self._factors:
+            down, up = (self._factors[f"{n}{number}"].astype(np.float32) for n in ("down", "up"))
+            matrix = matrix + (down @ up).T
         # Seven bits, because eight can overflow the 16-bit sums of processors without VNNI.
         scale = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 63
         quantised = np.rint(matrix / scale[:, None]).astype(np.int8).T

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 from rag.errors import ModelError
-from rag.models.onnx.tuning import deltas_for, tuned_graph
+from rag.models.onnx.tuning import deltas_for, tuned_file, tuned_graph
 from rag.models.privacy import forbid_telemetry
 from rag.settings import DEFAULT_EMBEDDER, DEFAULT_RERANKER, ENTAILMENT_MODEL
 from rag.text.strings import one_line, shorten
@@ -71,9 +71,7 @@ def prepared(name: str, revision: str, *, cache: Path, role: Role) -> Path:
                 log.info("Preparing the %s model %s (first use only)", role, name)
                 with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
                     staged = Path(scratch) / "model"
-                    _convert(_source(name, revision, role), staged, role)
-                    if deltas := deltas_for(revision):
-                        tuned_graph(staged, deltas)
+                    _convert(_source(name, revision, role), staged, role, deltas_for(revision))
                     staged.rename(target)
     except OSError as error:
         raise ModelError(f"{name}: cannot store the model in {cache}: {error.strerror}") from error
@@ -143,7 +141,7 @@ def _download(
     return folder
 
 
-def _convert(source: Path, target: Path, role: Role) -> None:
+def _convert(source: Path, target: Path, role: Role, deltas: Path | None) -> None:
     import numpy as np
 
     from rag.models.onnx import builder, graphs, vocabulary
@@ -166,3 +164,9 @@ def _convert(source: Path, target: Path, role: Role) -> None:
     vocabulary.write_vocabulary(source / "tokenizer.json", target)
     prompts = read("config_sentence_transformers.json").get("prompts") or {}
     (target / "prompts.json").write_text(json.dumps(prompts), encoding="utf-8")
+    if deltas and role == "reranker":
+        with np.load(deltas, allow_pickle=False) as factors:
+            graph, _ = graphs.convert(weights, read("config.json"), head=head, factors=factors)
+        tuned_file(target, deltas).write_bytes(graph)
+    elif deltas:
+        tuned_graph(target, deltas)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from rag.models.onnx.builder import MICROSOFT, Config, Graph, Weights
+from rag.models.onnx.builder import MICROSOFT, Config, Factors, Graph, Weights
 from rag.models.onnx.deberta import deberta_classifier
 from rag.models.onnx.tokens import MAX_TOKENS
 
@@ -98,9 +98,11 @@ def _bert(g: Graph, first_token_only: bool) -> str:
     return x
 
 
-def convert(weights: Weights, config: Config, *, head: str) -> tuple[bytes, NDArray[np.float16]]:
+def convert(
+    weights: Weights, config: Config, *, head: str, factors: Factors | None = None
+) -> tuple[bytes, NDArray[np.float16]]:
     """The graph and its embedding table. `head` is "cls" or "mean" pooling, "score" or "labels"."""
-    g = Graph(weights, config)
+    g = Graph(weights, config, factors)
     kind = config.get("model_type")
     if head == "labels":
         rows = weights["embeddings.word_embeddings.weight"]

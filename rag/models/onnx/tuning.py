@@ -1,7 +1,9 @@
 """Applies the package's low-rank deltas to a converted model. scripts/tuning makes them.
 
 A delta is added to the graph as a branch beside its int8 matrix. So it needs neither the original
-weights nor a network, and is not lost in rounding: most of its entries are under one int8 step.
+weights nor a network. Adding it to the rounded matrix would lose it: most of its entries are under
+one int8 step. Branches take an eighth of the time, so where the reranker is converted afresh, its
+deltas go into the original weights instead.
 """
 
 import os
@@ -21,9 +23,14 @@ def deltas_for(revision: str) -> Path | None:
     return path if path.is_file() else None
 
 
+def tuned_file(folder: Path, deltas: Path) -> Path:
+    """Where a converted model keeps its graph with these deltas."""
+    return folder / f"tuned-{zlib.crc32(deltas.read_bytes()):08x}.onnx"
+
+
 def tuned_graph(folder: Path, deltas: Path) -> bytes:
     """The model in `folder` with the deltas applied. It is kept there, if that can be written."""
-    kept = folder / f"tuned-{zlib.crc32(deltas.read_bytes()):08x}.onnx"
+    kept = tuned_file(folder, deltas)
     if kept.is_file():
         return kept.read_bytes()
     with np.load(deltas, allow_pickle=False) as factors:
