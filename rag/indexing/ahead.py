@@ -16,15 +16,15 @@ _PAUSE = 20  # times as long as the last look for passages took, which grows wit
 class EmbeddingAhead:
     """A head start for the embedding stage, which does whatever is left, and reports any failure.
 
-    Only the caller's thread uses the writer.
+    Only the caller's thread uses the writer. With no embedder it does nothing.
     """
 
-    def __init__(self, writer: Writer, identity: EmbedderId, embedder: Embedder) -> None:
+    def __init__(self, writer: Writer, identity: EmbedderId, embedder: Embedder | None) -> None:
         self._writer, self._identity, self._embedder = writer, identity, embedder
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="ahead")
         self._waiting: deque[list[int]] = deque()
         self._in_hand: deque[tuple[list[int], Future[Vectors]]] = deque()
-        self._next_look, self._has_failed = 0.0, False
+        self._next_look = 0.0
         self.embedded = 0
 
     def __enter__(self) -> Self:
@@ -41,7 +41,7 @@ class EmbeddingAhead:
     def advance(self) -> None:
         """To be called between files: stores the vectors that are ready, and starts on more."""
         self._store_finished()
-        if self._has_failed:
+        if self._embedder is None:
             return
         if not self._waiting and time.monotonic() >= self._next_look:
             self._look()
@@ -62,7 +62,7 @@ class EmbeddingAhead:
         while self._in_hand and self._in_hand[0][1].done():
             ids, work = self._in_hand.popleft()
             if work.cancelled() or work.exception():
-                self._has_failed = True
+                self._embedder = None
                 continue
             vectors = work.result()
             check_width(self._identity, vectors.shape[1], self._writer.vector_width(self._identity))

@@ -1,4 +1,4 @@
-"""Brings an index up to date: text first, file by file; then vectors."""
+"""Brings an index up to date: text first, file by file; then the vectors still missing."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +9,7 @@ from pathlib import Path
 from rag.access.rule_file import warn_of_misnamed_rules
 from rag.documents.options import ReadOptions, ocr_cache_in
 from rag.errors import NoText, StoreError, file_failure
+from rag.indexing.ahead import EmbeddingAhead
 from rag.indexing.comparison import Comparison, Digest
 from rag.indexing.embedding import embed_and_publish
 from rag.indexing.files import FoundFiles, display_name, find_files
@@ -18,7 +19,7 @@ from rag.indexing.refresh import AskPassword, Refresh
 from rag.indexing.report import IndexReport, set_aside_in
 from rag.indexing.roots import Roots, default_uploads, first_roots, located, roots_of, with_renamed
 from rag.indexing.sidecar import read_sidecars, with_copies
-from rag.models.embedders import EmbedderId, identify
+from rag.models.embedders import Embedder, EmbedderId, LocalEmbedder, identify
 from rag.models.registry import ModelRegistry
 from rag.settings import DEFAULT_EMBEDDER, current_day
 from rag.store.protocol import Store, Writer
@@ -105,7 +106,16 @@ def _update(
     )
     reading = ReadOptions(tuple(options.passwords), ocr_cache_in(workspace))
     refresh = Refresh(writer, comparison, reading, options.ask_password, sharing=store.sharing)
-    report = refresh.run(workspace, partial(options.progress, "reading"))
+    with EmbeddingAhead(
+        writer, identity, _embedder_while_reading(comparison, store, identity, models)
+    ) as ahead:
+
+        def between_files(done: int, total: int) -> None:
+            options.progress("reading", done, total)
+            if 0 < done < total:
+                ahead.advance()
+
+        report = refresh.run(workspace, between_files)
     report.moved = {display_name(old): display_name(new) for old, new in located_at.moved.items()}
     report.set_aside = set_aside_in(
         writer.documents, current_day(models.settings.timezone, models.settings.today)
@@ -113,12 +123,22 @@ def _update(
     report.passages = writer.manifest.passages
     if not writer.is_published(identity):
         progress = partial(options.progress, "embedding")
-        report.embedded = embed_and_publish(
+        report.embedded = ahead.embedded + embed_and_publish(
             writer, identity, models, progress, sharing=store.sharing
         )
     if not report.passages and not options.forget and not report.removed:
         raise _no_text(roots, report)
     return report
+
+
+def _embedder_while_reading(
+    comparison: Comparison, store: Store, identity: EmbedderId, models: ModelRegistry
+) -> Embedder | None:
+    """The embedder, if it is to work while files are read: our own, and only without workers."""
+    if not comparison.to_read or (store.sharing and store.sharing.jobs.workers()):
+        return None
+    embedder = models.embedder(identity)
+    return embedder if isinstance(embedder, LocalEmbedder) else None
 
 
 def _look(writer: Writer, store: Store, options: BuildOptions) -> tuple[Roots, FoundFiles]:

@@ -1,6 +1,6 @@
 """What a user would pick instead. Each peer indexes a folder and ranks pages for a question.
 
-As a command, it is the plain recipe answering one question from a saved index.
+As a command, it is the plain recipe: `index SAVED FOLDER`, then `ask SAVED QUESTION`.
 """
 
 import json
@@ -144,6 +144,10 @@ class HaystackHybrid:
 
 
 if __name__ == "__main__":
-    recipe = PlainRecipe()
-    recipe.load(Path(sys.argv[1]))
-    print(recipe.search(sys.argv[2])[:5])
+    recipe, (action, saved, subject) = PlainRecipe(), sys.argv[1:]
+    if action == "index":
+        recipe.index(Path(subject), korean=True)
+        recipe.save(Path(saved))
+    else:
+        recipe.load(Path(saved))
+        print(recipe.search(subject)[:5])

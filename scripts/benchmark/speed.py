@@ -3,6 +3,8 @@
 python -m scripts.benchmark.speed SET_FOLDER
 """
 
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,13 +14,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from rag import Library
 from rag.answers.run import Run
 from rag.evaluation.questions import read_questions
 from rag.library import engine_of
 from rag.search.searcher import Stages
-from scripts.benchmark.peers import PlainRecipe
+from scripts.benchmark.workers import copy_pages
+
+_SMALL_FOLDER = 50  # pages at most
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -33,22 +38,31 @@ def command(*arguments: object, runs: int = 3) -> float:
     return median(seconds(run) for _ in range(runs))
 
 
-def index_plainly(docs: Path, work: Path) -> None:
-    recipe = PlainRecipe()
-    recipe.index(docs, korean=True)
-    recipe.save(work)
+def indexing(docs: Path, work: Path, pages: int, turns: int) -> None:
+    """Each as a command, so with its start-up. The recipe has no OCR, so ours runs without."""
+    folder, index = work / f"{pages} pages", work / "index"
+    pages = copy_pages(docs, folder, pages)
+    ours, plain = [], []
+    for _ in range(turns):
+        shutil.rmtree(index, ignore_errors=True)
+        with patch.dict(os.environ, PATH=""):
+            ours.append(command("rag", "index", folder, "--index", index, runs=1))
+        plain.append(command("scripts.benchmark.peers", "index", work, folder, runs=1))
+    print(
+        f"{pages} pages: {pages / median(ours):.1f} a second; plain recipe "
+        f"{pages / median(plain):.1f}; {median(plain) / median(ours):.2f} times",
+        flush=True,
+    )
 
 
 def main(folder: Path, work: Path) -> None:
     docs, index = folder / "docs", work / "index"
     questions = [question.question for question in read_questions(folder / "questions.jsonl")][::3]
-    ours = command("rag", "index", docs, "--index", index, runs=1)
-    plain = seconds(lambda: index_plainly(docs, work))
+    indexing(docs, work, pages=_SMALL_FOLDER, turns=3)
+    indexing(docs, work, pages=sys.maxsize, turns=1)
     library = Library(index, model="quote")
-    pages = sum(document.pages or 0 for document in library.documents())
-    print(f"pages a second, with start-up: {pages / ours:.1f}; plain recipe {pages / plain:.1f}")
     ours = command("rag.ask", questions[0], "--index", index, "--model", "quote")
-    plain = command("scripts.benchmark.peers", work, questions[0])
+    plain = command("scripts.benchmark.peers", "ask", work, questions[0])
     print(f"command to answer: {ours:.2f} s; plain recipe {plain:.2f} s")
     print(f"--help: {command('rag', '--help', runs=9):.3f} s")
     answering = median(seconds(partial(library.ask, question)) for question in questions)

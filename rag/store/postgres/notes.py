@@ -9,6 +9,9 @@ def read_note(connection: Connection, name: str) -> bytes | None:
 
 
 def write_note(connection: Connection, name: str, content: bytes) -> None:
+    if not content:
+        connection.execute("DELETE FROM notes WHERE name = %s", [name])
+        return
     connection.execute(
         "INSERT INTO notes VALUES (%s, %s) ON CONFLICT (name) DO UPDATE SET content = %s",
         [name, content, content],

@@ -79,6 +79,9 @@ class SqliteStore:
 
     def write_note(self, name: str, content: bytes) -> None:
         with explaining_failures(self.workspace):
+            if not content:
+                (self.workspace / name).unlink(missing_ok=True)
+                return
             (staged := self.workspace / f"{name}.part").write_bytes(content)
             staged.replace(self.workspace / name)
 
