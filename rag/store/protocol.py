@@ -73,7 +73,7 @@ class Store(Protocol):
         """A small thing that is kept with the index, under a file's name. None if there is none."""
 
     def write_note(self, name: str, content: bytes) -> None:
-        """Replaces it in one step, since questions may be reading it."""
+        """Replaces it in one step, since questions may be reading it. No content deletes it."""
 
     def place_of(self, note: str) -> str:
         """How a message names a note."""
