@@ -13,6 +13,7 @@ from typing import Literal
 from rag.documents.read.ocr_setup import NEEDS_OCR, missing_for_ocr
 from rag.engine import Engine
 from rag.errors import RagError, set_variable
+from rag.location import DatabaseUrl
 from rag.models.chat import chat_client, chat_endpoint, remote_chat
 from rag.models.embedders import OBJECT, EmbedderId, embedder_endpoint, identify, load_embedder
 from rag.models.endpoints import GEMINI_HOST, Endpoint
@@ -42,7 +43,8 @@ def examine(settings: Settings) -> Iterator[Diagnosis]:
     engine, embedder = Engine(ModelRegistry(settings)), embedder_in_use(settings)
     yield _diagnosed("index", partial(_index, engine))
     yield from (Diagnosis("access", *observation) for observation in _access(engine))
-    for observation in destinations(embedder, settings):
+    sent = [*_remote_store(settings), *destinations(embedder, settings)]
+    for observation in sent or [("ok", "no text leaves this machine")]:
         yield Diagnosis("privacy", *observation)
     yield _diagnosed("embedder", partial(_embedder, embedder, settings))
     yield _diagnosed("reranker", partial(_reranker, settings))
@@ -95,8 +97,13 @@ def _access(engine: Engine) -> list[Observation]:
     return []
 
 
+def _remote_store(settings: Settings) -> list[Observation]:
+    hosts = settings.index.remote_hosts if isinstance(settings.index, DatabaseUrl) else []
+    return [("note", f"documents, searches and any logged questions go to {h}") for h in hosts]
+
+
 def destinations(embedder: EmbedderId, settings: Settings) -> list[Observation]:
-    """Who would get which text; a note for each that is not this machine."""
+    """Which model or service would get which text; a note for each that is not this machine."""
     observations: list[Observation] = []
     try:
         if settings.model != QUOTE:
@@ -113,7 +120,7 @@ def destinations(embedder: EmbedderId, settings: Settings) -> list[Observation]:
                 observations.append(("note", f"web search terms go to {web.route}"))
     except RagError as error:
         observations.append(("failed", str(error)))
-    return observations or [("ok", "no text leaves this machine")]
+    return observations
 
 
 def _traced(endpoint: Endpoint, settings: Settings) -> Endpoint:

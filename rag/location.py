@@ -4,8 +4,10 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import parse_qsl, unquote
 
 from rag.errors import UsageError
+from rag.network import is_loopback
 from rag.paths import path_of
 
 # Also as SQLAlchemy and JDBC spell it, and with the one slash that a Path leaves.
@@ -26,6 +28,19 @@ class DatabaseUrl:
 
     def __str__(self) -> str:
         return without_password(self.secret)
+
+    @property
+    def remote_hosts(self) -> list[str]:
+        """Those that may not be this machine, wherever libpq would find their names."""
+        place, _, query = str(self).partition("://")[2].partition("?")
+        options = dict(parse_qsl(query))
+        in_address = unquote(place.partition("/")[0].rpartition("@")[2])
+        hosts = options.get("hostaddr") or os.environ.get("PGHOSTADDR") or options.get("host")
+        if not (hosts := hosts or (in_address if in_address.partition(":")[0] else "")):
+            if service := options.get("service") or os.environ.get("PGSERVICE"):
+                return [f"the service {service}"]
+            hosts = os.environ.get("PGHOST", "")
+        return [host for host in hosts.split(",") if not _is_this_machine(host)]
 
 
 Location = Path | DatabaseUrl
@@ -57,3 +72,10 @@ def without_password(argument: str) -> str:
     if colon and "@" in rest[len(user) :]:
         return f"{start}{user}@{rest.rpartition('@')[2]}"
     return start + rest
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        return host[:1] in ("", "/", "@") or host == "::1" or is_loopback(f"//{host}")
+    except ValueError:  # libpq will refuse it
+        return False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 
 from rag.documents.clause import Clause
 from rag.documents.content import Sentence
@@ -36,12 +37,17 @@ class EvidenceReader:
 
     def read(self, document: StoredDocument, sentences: Iterable[Sentence]) -> list[Evidence]:
         """The sentences as evidence, without any paragraph that gives a model orders."""
-        found, standing = [], self.standing(document)
+        found, standing, gives_orders = [], self.standing(document), cache(addresses_a_model)
+        seen: dict[int, Sentence] = {}
         for sentence in sentences:
             evidence = evidence_of(self.snapshot, standing, sentence)
-            before = self._around(document, sentence.number - _TAINTED, sentence.number - 1)
+            earlier = range(max(0, sentence.number - _TAINTED), sentence.number)
+            if not all(number in seen for number in earlier):
+                seen |= {s.number: s for s in self._around(document, earlier[0], earlier[-1])}
+            before = [seen[number] for number in earlier if number in seen]
+            seen[sentence.number] = sentence
             paragraph = [s.text for s in before if s.paragraph == sentence.paragraph]
-            if any(map(addresses_a_model, [*paragraph, sentence.reading])):
+            if any(map(gives_orders, [*paragraph, sentence.reading])):
                 self.on_withheld(evidence.citations[0])
             else:
                 found.append(evidence)

@@ -1,6 +1,7 @@
 """Rules come in near twins, such as domestic and overseas travel, that models cannot tell apart."""
 
 import re
+from functools import lru_cache
 
 _PAIRS = [
     (re.compile(one, re.IGNORECASE), re.compile(other, re.IGNORECASE))
@@ -19,9 +20,17 @@ _PAIRS = [
 
 def is_other_case(question: str, heading: str, text: str) -> bool:
     """Whether the question names one twin, and the passage is headed by the other alone."""
-    for pair in _PAIRS:
-        for asked, other in (pair, pair[::-1]):
-            is_chosen = asked.search(question) and not other.search(question)
-            if is_chosen and other.search(heading) and not asked.search(f"{heading} {text}"):
-                return True
-    return False
+    return any(
+        other.search(heading) and not asked.search(f"{heading} {text}")
+        for asked, other in _chosen_twins(question)
+    )
+
+
+@lru_cache(maxsize=1)  # it is asked for each of a search's candidates
+def _chosen_twins(question: str) -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
+    return [
+        (asked, other)
+        for pair in _PAIRS
+        for asked, other in (pair, (pair[1], pair[0]))
+        if asked.search(question) and not other.search(question)
+    ]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from rag.search.index_words import IndexWords
 from rag.search.lexicon import Lexicon, built_in
@@ -34,8 +34,11 @@ class TopicWord:
 
     def share_in(self, terms: set[str]) -> float:
         """How much of it, or of a stand-in, is among a text's terms: from 0 to 1."""
-        spellings = filter(None, map(terms_of, (self.stem, *self.stand_ins)))
-        return max(len(terms.intersection(own)) / len(set(own)) for own in spellings)
+        return max(len(terms & own) / len(own) for own in self._spellings)
+
+    @cached_property
+    def _spellings(self) -> list[set[str]]:
+        return [set(own) for word in (self.stem, *self.stand_ins) if (own := terms_of(word))]
 
 
 @dataclass(frozen=True)

@@ -112,12 +112,13 @@ class Searcher:
 
         Whoever asks about the very subject of a repealed rule is to hear that it is repealed.
         """
-        words, void = topic_words(question), set()
-        for passage in passages:
-            why = self.editions.standing(passage.document, self.day).void
-            is_named = any(passage.document.title.lower().startswith(word) for word in words)
+        words, documents = topic_words(question), set()
+        for document in {passage.document.id: passage.document for passage in passages}.values():
+            why = self.editions.standing(document, self.day).void
+            is_named = any(document.title.lower().startswith(word) for word in words)
             if why == "draft" or (why and not is_named):
-                void.add(passage.id)
+                documents.add(document.id)
+        void = {passage.id for passage in passages if passage.document.id in documents}
         return void if len(void) < len(passages) else set()
 
     def _keyword_scores(self, query: str, among: Filter) -> Scores:

@@ -7,7 +7,8 @@ from rag.models.embedders import LocalEmbedder, identify
 from rag.models.onnx import tuning
 from rag.models.onnx.download import PINNED_REVISIONS, prepared
 from rag.models.onnx.encoder import Encoder, load_encoder
-from rag.settings import DEFAULT_EMBEDDER, load_settings
+from rag.models.reranker import prepare_reranker
+from rag.settings import DEFAULT_EMBEDDER, DEFAULT_RERANKER, load_settings
 
 pytestmark = pytest.mark.real_models
 
@@ -52,3 +53,14 @@ def test_a_converted_model_alone_is_enough_even_if_it_is_read_only(
     assert list(copy.glob("tuned-*")) == []
     Encoder(copy).run([TEXT], deltas)
     assert len(list(copy.glob("tuned-*"))) == 1
+
+
+def test_the_rerankers_deltas_do_the_same_in_its_weights_as_beside_them(tmp_path):
+    folder = prepare_reranker(load_settings())
+    deltas = tuning.deltas_for(PINNED_REVISIONS[DEFAULT_RERANKER])
+    copy = shutil.copytree(folder, tmp_path / "model", ignore=shutil.ignore_patterns("tuned-*"))
+    texts = ["임금은 매월 25일에 지급한다.", "연차휴가는 15일로 한다.", "상여금은 설에 지급한다."]
+    pairs = [(question, text) for question in (TEXT, "휴가 며칠?") for text in texts]
+    beside = Encoder(copy).run(pairs, deltas)
+    merged, plain = (load_encoder(folder).run(pairs, given) for given in (deltas, None))
+    assert np.abs(merged - beside).mean() < np.abs(plain - beside).mean() / 3

@@ -107,3 +107,27 @@ def test_pg_dump_restores_everything(postgres, database, rag, docs, tmp_path):
     listed = rag("docs", "--json", "--user", "staff", "--index", restored).json["documents"]
     assert [entry["file"] for entry in listed] == ["gym.txt", "pool.txt"]
     postgres.drop(restored)
+
+
+@pytest.mark.parametrize(
+    ("address", "hosts"),
+    [
+        ("me:a@b@db.example.com:5432/rag", ["db.example.com:5432"]),
+        ("localhost,[::1]:5,127.0.0.1:6,standby.example.com/rag", ["standby.example.com"]),
+        ("%2Frun%2Fpostgresql/rag", []),
+        ("localhost/rag?host=db.example.com", ["db.example.com"]),
+        ("/rag?service=office", ["the service office"]),
+        ("me@:5432/rag", ["usual.example.com"]),
+    ],
+)
+def test_which_hosts_are_other_machines(address, hosts, environment):
+    environment(PGHOST="usual.example.com")
+    assert location_of(f"postgresql://{address}").remote_hosts == hosts
+
+
+def test_another_machine_is_named_once_and_by_the_doctor(database, rag, docs, monkeypatch):
+    monkeypatch.setattr("rag.location._is_this_machine", lambda host: False)
+    indexed = rag("index", write_rules(docs, {"gym.txt": "It opens."}), "--index", database)
+    assert indexed.err.count("so documents and searches go there") == 1
+    said = rag("doctor", "--index", database).out
+    assert ("logged questions go to 127.0.0.1" in said, "no text leaves" in said) == (True, False)

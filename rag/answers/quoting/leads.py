@@ -85,7 +85,7 @@ def has_figure(evidence: Evidence, units: frozenset[str]) -> bool:
     if EVENT in units and _UNTIL_AN_EVENT.search(evidence.quote):
         return True
     own = squash(evidence.quote).lower()
-    for figure, _ in stated_figures(evidence):
+    for figure, _ in stated_figures(replace(evidence, context=())):
         is_cell = evidence.is_row and figure.is_bare
         in_unit = units & {*(unit for _, unit in figure.readings), *figure.open_units}
         if (is_cell or in_unit) and not figure.incidental and squash(figure.text) in own:

@@ -1,5 +1,6 @@
 """One database: its connections, and whether it has our tables yet."""
 
+import logging
 import threading
 import weakref
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from rag.location import DatabaseUrl
 from rag.store.postgres.failures import check_address, explaining_failures, no_index
 from rag.store.postgres.pool import Connection, Pool
 from rag.store.postgres.schema import bring_up_to_date, use_our_schema
+
+log = logging.getLogger(__name__)
 
 # A snapshot keeps its connection for a whole question, and a server runs up to 48 at once. Short
 # transactions have their own, so that a question that needs one never waits for another question.
@@ -54,7 +57,7 @@ class Database:
 
     def __init__(self, url: DatabaseUrl) -> None:
         check_address(url)
-        self.url = url
+        self.url, self._unnamed_hosts = url, url.remote_hosts
         given = conninfo_to_dict(url.secret)
         self.options: dict[str, Any] = {n: v for n, v in _DEFAULTS.items() if n not in given}
         self.options |= {"autocommit": True, "client_encoding": "utf8"}
@@ -104,6 +107,9 @@ class Database:
         self._transactions.close()
 
     def _prepare(self, connection: Connection, make: bool) -> None:
+        if self._unnamed_hosts:
+            hosts, self._unnamed_hosts = ", ".join(self._unnamed_hosts), []
+            log.warning("The index is at %s, so documents and searches go there.", hosts)
         # Every time, since a newer release on another machine may migrate it under us.
         if not bring_up_to_date(connection, self.url, make=make):
             raise no_index(self.url)

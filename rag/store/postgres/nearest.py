@@ -13,7 +13,7 @@ from rag.store.stored import Scores
 WIDEST_INDEXED = 4000  # pgvector's limit; wider vectors are searched exactly
 
 _MOST_EXACT = 60_000  # passages, which take about as long to compare as a filtered graph search
-_CANDIDATES = 400  # that HNSW keeps while it searches
+_CANDIDATES = 1000  # that HNSW keeps while it searches: pgvector's most
 # Without sorting, the index is the only plan. It goes on until the filter has let enough through.
 _BY_INDEX = f"""
 SET LOCAL enable_sort = off;

@@ -13,6 +13,9 @@ from rag.store.postgres.state import SharedState
 _FEWEST_FOR_A_NEW_INDEX, _SHARE_FOR_A_NEW_INDEX = 2000, 1 / 3
 _GRAPH = "m = 16, ef_construction = 64"
 _NODE_BYTES, _MOST_MEMORY = 900, 2**30  # of the graph: for each vector beside its numbers; in all
+# The graph is built in the table's order, and one built topic after topic loses its way between
+# them. Runs of eight, about a disk page, keep reading one document's vectors cheap.
+_SHUFFLED = "hashint8(p.id >> 3), p.id"
 
 _STORED = "FROM passages p JOIN vectors v ON v.embedder = %(embedder)s AND v.digest = p.digest"
 _UNPUBLISHED = (
@@ -37,7 +40,7 @@ def publish_vectors(
         names["generation"] = connection.execute("SELECT nextval('generations')").fetchall()[0][0]
     added = connection.execute(
         "INSERT INTO published SELECT %(generation)s, p.id, v.vector "
-        f"{_UNPUBLISHED if kept else _STORED} ORDER BY p.id",
+        f"{_UNPUBLISHED if kept else _STORED} ORDER BY {_SHUFFLED}",
         names,
         prepare=False,
     ).rowcount

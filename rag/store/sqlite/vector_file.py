@@ -41,7 +41,13 @@ class VectorIndex:
         else:
             selector = faiss.IDSelectorRange(scope.first, scope.last + 1)
         options = faiss.SearchParameters(sel=selector)
-        scores, ids = self._index.search(vector, limit, params=options)
+        # OpenMP's threads spin after a search, on the cores that the reranker needs next.
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
+        try:
+            scores, ids = self._index.search(vector, limit, params=options)
+        finally:
+            faiss.omp_set_num_threads(threads)
         return {int(i): float(score) for i, score in zip(ids[0], scores[0], strict=True) if i >= 0}
 
 
