@@ -35,7 +35,7 @@ class BrokenRule:
         )
 
 
-class Rules(Protocol):
+class PathRules(Protocol):
     """Says what paths need of their readers. Many threads may share it."""
 
     def needs(self, paths: Iterable[Path], revision: str | None = None) -> dict[Path, Needs]:
@@ -45,7 +45,7 @@ class Rules(Protocol):
         """Whether an indexed file is no longer where it was."""
 
 
-class IndexRules(Rules, Protocol):
+class IndexRules(PathRules, Protocol):
     """The rules of one index, which remembers them."""
 
     def problems(self) -> list[BrokenRule]:

@@ -10,7 +10,7 @@ from rag.access.rule_file import own_rule_of, read_groups, write_groups
 from rag.engine import Engine
 from rag.errors import DocumentError, RagError
 from rag.serve.uploading import Uploads
-from rag.store.sharing import Progress
+from rag.store.sharing import BuildProgress
 from rag.store.stored import digest_of
 
 
@@ -19,10 +19,10 @@ class FolderUploads(Uploads):
 
     def __init__(self, engine: Engine, folder: Path) -> None:
         super().__init__(engine, folder.resolve())
-        self._progress: Progress | None = None
+        self._progress: BuildProgress | None = None
 
     @property
-    def progress(self) -> Progress | None:
+    def progress(self) -> BuildProgress | None:
         return self._progress
 
     def new_part(self) -> Path:

@@ -11,7 +11,7 @@ from rag.access.viewer import group_set, groups_in
 from rag.engine import Engine
 from rag.errors import DocumentError, RagError
 from rag.serve.uploading import Uploads
-from rag.store.sharing import UPLOADS, Progress, Sharing
+from rag.store.sharing import UPLOADS, BuildProgress, Sharing
 
 
 class SharedUploads(Uploads):
@@ -22,7 +22,7 @@ class SharedUploads(Uploads):
         self._sharing = sharing
 
     @property
-    def progress(self) -> Progress | None:
+    def progress(self) -> BuildProgress | None:
         return self._sharing.progress()
 
     def new_part(self) -> Path:

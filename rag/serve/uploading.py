@@ -18,7 +18,7 @@ from rag.indexing.files import is_set_apart
 from rag.indexing.report import KEPT, IndexReport
 from rag.paths import as_path, as_text
 from rag.serve.refusals import Refusal
-from rag.store.sharing import Progress
+from rag.store.sharing import BuildProgress
 from rag.store.stored import digest_of
 from rag.text.strings import nfc, printable
 
@@ -37,7 +37,7 @@ class Uploads(ABC):
 
     @property
     @abstractmethod
-    def progress(self) -> Progress | None:
+    def progress(self) -> BuildProgress | None:
         """Of the change that is under way."""
 
     @abstractmethod

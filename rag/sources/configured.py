@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rag.access.rules import Rules
+from rag.access.rules import PathRules
 from rag.access.viewer import Viewer
 from rag.settings import Settings
 from rag.sources.dates import Calendar
@@ -16,7 +16,7 @@ from rag.sources.tables import DataTable, is_read, read_notes, read_tables
 from rag.sources.web import Web
 
 if TYPE_CHECKING:
-    from rag.sources.queries import Database
+    from rag.sources.queries import TableDatabase
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Sources:
     calendar: Calendar
     tables: Mapping[str, DataTable]
     notes: str
-    database: "Database | None"
+    database: "TableDatabase | None"
     web: Web | None
 
 
@@ -40,7 +40,7 @@ def web_of(settings: Settings) -> Web | None:
 class SourcesCache:
     """Opens the sources once, the tables only when someone who may read them asks."""
 
-    def __init__(self, settings: Settings, rules: Rules) -> None:
+    def __init__(self, settings: Settings, rules: PathRules) -> None:
         if web := web_of(settings):
             log.warning("Web search terms go to %s.", web.route)
         self._bare = Sources(Calendar.of(settings), {}, "", None, web)
@@ -61,9 +61,9 @@ class SourcesCache:
 
     @cached_property
     def _with_tables(self) -> Sources:
-        from rag.sources.queries import Database
+        from rag.sources.queries import TableDatabase
 
         assert self._folder
         tables = read_tables(self._folder)
         notes = read_notes(self._folder)
-        return replace(self._bare, tables=tables, notes=notes, database=Database(tables))
+        return replace(self._bare, tables=tables, notes=notes, database=TableDatabase(tables))

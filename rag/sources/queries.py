@@ -48,7 +48,7 @@ class Result:
     cut_short: bool
 
 
-class Database:
+class TableDatabase:
     """The user's data tables in memory, where a model may query but not change them."""
 
     def __init__(self, tables: Mapping[str, DataTable], *, seconds: float = _SECONDS) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from rag.access.rules import Rules
+from rag.access.rules import PathRules
 from rag.access.viewer import Viewer
 from rag.documents.content import Page, Sentence
 from rag.models.embedders import Vectors
@@ -25,7 +25,7 @@ from rag.store.stored import (
 from rag.text.terms import terms_of
 
 
-def as_seen_by(viewer: Viewer | None, whole: Snapshot, rules: Rules) -> Snapshot:
+def as_seen_by(viewer: Viewer | None, whole: Snapshot, rules: PathRules) -> Snapshot:
     """The snapshot itself, if nothing in it is hidden from the viewer."""
     if viewer is None:
         return whole

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 UPLOADS = Path("/:database/uploads")  # where its uploads seem to be; no disk has this folder
 
-Progress = tuple[str, int, int]  # "reading" or "embedding", done, total
+BuildProgress = tuple[str, int, int]  # "reading" or "embedding", done, total
 
 
 class Sharing(Protocol):
@@ -47,8 +47,8 @@ class Sharing(Protocol):
     def restrict(self, upload: Path, needs: Needs) -> None:
         """Says what an upload needs of its readers, on every server at once."""
 
-    def report(self, progress: Progress) -> None:
+    def report(self, progress: BuildProgress) -> None:
         """Tells every machine how far the change to the uploads has got."""
 
-    def progress(self) -> Progress | None:
+    def progress(self) -> BuildProgress | None:
         """None while no change to the uploads is under way."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rag.access.reading import OPEN
-from rag.access.rules import Rules
+from rag.access.rules import PathRules
 from rag.access.viewer import Needs
 from rag.store.protocol import Catalogue
 from rag.store.stored import Glossaries, LeftOutFile, StoredDocument, title_of
@@ -20,7 +20,7 @@ class Sight:
     glossaries: Glossaries
 
 
-def needs_in(index: Catalogue, rules: Rules) -> dict[Path, Needs]:
+def needs_in(index: Catalogue, rules: PathRules) -> dict[Path, Needs]:
     """What each file that an index knows of needs of its readers."""
     manifest, left_out = index.manifest, index.left_out()
     files = [
@@ -39,7 +39,7 @@ def needs_in(index: Catalogue, rules: Rules) -> dict[Path, Needs]:
 
 
 def _follow_moved(
-    needs: dict[Path, Needs], files: list[tuple[Path, str | None]], rules: Rules
+    needs: dict[Path, Needs], files: list[tuple[Path, str | None]], rules: PathRules
 ) -> None:
     """A missing file's text may be kept. If its bytes are now in a restricted place, it moved."""
     by_digest: dict[str, Needs] = {}

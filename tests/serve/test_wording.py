@@ -45,12 +45,15 @@ ELSEWHERE = (
     "serve/oidc.py",  # the page is only told that signing in failed
     "documents/read/pdf/highlight.py",  # told as a page that has no image
     *("access/rule_file.py", "indexing/glossary.py"),  # reported as a broken rule or glossary
+    *("indexing/assistant.py", "indexing/working.py", "indexing/copying.py"),  # other commands'
+    *("store/copying_service.py", "store/postgres/local_", "store/postgres/desk_records.py"),
 )
 # Nor to these, which come at the start, or from a command or a program's own call.
 BEFORE_THE_PAGE = (
     *("unknown model", "must be a positive number", "RAG_TIMEZONE", ".env: ", "a viewer is"),
     *("needs a Library with no viewer", "already has an account", "questions can be kept for"),
     *("give its PATHs with --rebuild", "not with commas", "signs in through the provider"),
+    *("an index is a folder", "leave out --uploads", "address cannot be read"),
 )
 
 

@@ -6,7 +6,7 @@ import pytest
 from openpyxl import Workbook
 
 from rag.errors import RagError, UsageError
-from rag.sources.queries import MOST_ROWS, Database
+from rag.sources.queries import MOST_ROWS, TableDatabase
 from rag.sources.tables import read_tables, tables_in
 from scripts.make_tables import make_tables
 from tests.support import ROOT
@@ -112,7 +112,7 @@ def tables(tmp_path_factory):
 
 
 def test_sums_are_exact_and_rows_are_limited(tables):
-    database = Database(tables)
+    database = TableDatabase(tables)
     assert database.select('SELECT sum("a ""b""") FROM t;').rows == [(Decimal(30),)]
     result = database.select("WITH u AS (FROM t) FROM u WHERE EXISTS (SELECT 1 FROM t)")
     assert (len(result.rows), result.cut_short, result.files) == (MOST_ROWS, True, ["t.csv"])
@@ -147,7 +147,7 @@ def test_sums_are_exact_and_rows_are_limited(tables):
 )
 def test_queries_that_are_not_run(tables, tmp_path, serve, query):
     (tmp_path / "private.csv").write_text("a\n1\n")
-    database, server = Database(tables), serve(lambda _: {})
+    database, server = TableDatabase(tables), serve(lambda _: {})
     with pytest.raises(UsageError):
         database.select(query.format(folder=tmp_path, url=server.url))
     assert database.select("SELECT count(*) FROM t").rows == [(300,)]
@@ -161,7 +161,7 @@ def test_a_long_query_is_stopped(tables):
         "SELECT count(*) FROM r"
     )
     with pytest.raises(UsageError, match="ran over"):
-        Database(tables, seconds=0.2).select(endless)
+        TableDatabase(tables, seconds=0.2).select(endless)
 
 
 @pytest.mark.parametrize(
@@ -178,5 +178,5 @@ def test_a_long_query_is_stopped(tables):
 )
 def test_figures_that_choose_scale_or_are_known_are_not_typed_in(tmp_path, column):
     (tmp_path / "t.csv").write_text("n\n5\n300\n")
-    database = Database(read_tables(tmp_path))
+    database = TableDatabase(read_tables(tmp_path))
     assert len(database.select(f"SELECT {column} FROM t", {Fraction(1, 10)}).rows) == 1

@@ -351,6 +351,13 @@ CAUSES: Rewordings = [
             "A formula has no saved value. Open the file in Excel, save it and upload it again.",
         ),
     ),
+    (
+        ["it changed while it was being read", "the database no longer holds its bytes"],
+        PageText(
+            "읽는 동안 파일이 바뀌거나 없어졌습니다. 다시 올려 주세요.",
+            "The file changed or went while it was being read. Upload it again.",
+        ),
+    ),
 ]
 
 

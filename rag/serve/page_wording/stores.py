@@ -54,7 +54,25 @@ STORE_FAILURES: Rewordings = [
         ),
     ),
     (["cannot write to {}: the disk is full{}", "{}: No space left on device"], DISK_FULL),
-    (["cannot use the index at {}"], STORE_FAILED),
+    (["cannot use the index at {}", "a later build has taken this one's place"], STORE_FAILED),
+    (
+        [
+            "the index at {} is only partly restored{}",
+            "{} cannot hold Korean{}",
+            "{} has pgvector {}",
+            "{} lacks pgvector{}",
+        ],
+        PageText(
+            "서버의 데이터베이스가 준비되지 않았습니다.", "The server's database is not set up."
+        )
+        + TELL_ADMINISTRATOR,
+    ),
+    (
+        ["{} has over a million passages{}"],
+        PageText(
+            "파일이 너무 큽니다. 나누어서 올려 주세요.", "The file is too large. Split it up."
+        ),
+    ),
     (
         [
             "the index at {} has format {}",

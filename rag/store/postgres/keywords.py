@@ -17,7 +17,7 @@ from rag.store.stored import Scores
 _SATURATION, _LENGTH_WEIGHT, _LEAST_RARITY = 1.2, 0.75, 1e-6
 _OCCURRENCES_A_FETCH = 10_000  # about; a phrase is looked for in as few segments as hold so many
 
-Counts = dict[int, int]  # by segment, the passages that hold a term
+HolderCounts = dict[int, int]  # by segment, the passages that hold a term
 
 
 class Keywords:
@@ -25,7 +25,7 @@ class Keywords:
 
     def __init__(self, connection: Connection, state: SharedState, table: DocumentTable) -> None:
         self._connection, self._state, self._table = connection, state, table
-        self._counts: dict[str, Counts] = {}
+        self._counts: dict[str, HolderCounts] = {}
         self._occurrences: dict[tuple[str, int], Integers] = {}
 
     def known(self, terms: Collection[str]) -> set[str]:
@@ -75,7 +75,7 @@ class Keywords:
         damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length)
         return times * (_SATURATION + 1) / (times + damping)
 
-    def _counted(self, terms: list[str]) -> dict[str, Counts]:
+    def _counted(self, terms: list[str]) -> dict[str, HolderCounts]:
         if new := [term for term in terms if term not in self._counts]:
             self._counts |= {term: {} for term in new}
             for term, segment, passages in self._connection.execute(

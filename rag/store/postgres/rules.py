@@ -132,7 +132,7 @@ class SharedRules:
 
 
 class RulesOfSnapshot:
-    """`Rules` as they were stored when a snapshot began, so that they match its documents."""
+    """`PathRules` as they were stored when a snapshot began, so that they match its documents."""
 
     def __init__(self, rules: SharedRules, connection: Connection) -> None:
         self._rules, self._table = rules, rules.table_in(connection)

@@ -17,7 +17,7 @@ from rag.store.postgres.notes import read_note, write_note
 from rag.store.postgres.rule_table import FileRule, save_rules
 from rag.store.postgres.rules import SharedRules
 from rag.store.postgres.writer import PostgresWriter
-from rag.store.sharing import Progress
+from rag.store.sharing import BuildProgress
 
 if TYPE_CHECKING:
     from rag.store.jobs import Jobs
@@ -69,11 +69,11 @@ class PostgresSharing:
             else:
                 save_rules(connection, {}, [upload])
 
-    def report(self, progress: Progress) -> None:
+    def report(self, progress: BuildProgress) -> None:
         with self._database.transaction() as connection:
             write_note(connection, _PROGRESS, json.dumps(progress).encode())
 
-    def progress(self) -> Progress | None:
+    def progress(self) -> BuildProgress | None:
         with suppress(NoIndex), self._database.transaction() as connection:
             noted = json.loads(read_note(connection, _PROGRESS) or "null")
             if noted and is_held(connection, Lock.UPLOADS):  # a killed server leaves its note
