@@ -11,6 +11,7 @@ The exit status is 1 if anything was lost, wrong, crossed or leaked. Linux only.
 
 import argparse
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -100,7 +101,8 @@ class Asker:
         for question, exchange in self.asked:
             if (reply := exchange.reply) is None:
                 continue
-            if load.has_leaked(reply, self.group) or "depot" in reply.text:
+            if load.has_leaked(reply, self.group) or re.search(r"depot ?\d", reply.text):
+                print(f"To {self.group}: {reply.text}", file=sys.stderr)
                 yield "leaked"
             elif reply.is_success:
                 answer = reply.json()

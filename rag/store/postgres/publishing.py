@@ -11,7 +11,7 @@ from rag.store.postgres.state import SharedState
 
 # Building an index is several times faster than adding to one, vector for vector.
 _FEWEST_FOR_A_NEW_INDEX, _SHARE_FOR_A_NEW_INDEX = 2000, 1 / 3
-_GRAPH = "m = 16, ef_construction = 64"
+_GRAPH = "m = 16, ef_construction = 128"
 _NODE_BYTES, _MOST_MEMORY = 900, 2**30  # of the graph: for each vector beside its numbers; in all
 # The graph is built in the table's order, and one built topic after topic loses its way between
 # them. Runs of eight, about a disk page, keep reading one document's vectors cheap.
