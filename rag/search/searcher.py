@@ -10,7 +10,7 @@ from rag.models.registry import ModelRegistry
 from rag.search.contrasts import is_other_case
 from rag.search.index_words import IndexWords
 from rag.search.query import Query, expanded
-from rag.search.reranking import logits_of
+from rag.search.reranking import Contender, logits_of
 from rag.search.results import Hit
 from rag.store.protocol import Snapshot
 from rag.store.stored import Filter, Scores, StoredDocument, StoredPassage
@@ -21,6 +21,7 @@ from rag.text.words import topic_words
 _BY_KEYWORDS, _BY_VECTORS = 300, 100  # candidates
 _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
 _SHALLOW, _DEEP = 12, 24  # the most that are reranked: as a rule, and while none looks right
+_SURPRISE = 4.0  # as a logit; chosen on data/calibration
 _NAMED_DOCUMENTS = 3  # the best, in which a clause that the query names is looked for
 _MOST_NAMESAKES = 60  # riders each have their own 제1조
 _PASSAGES_A_CLAUSE, _MOST_NAMED = 4, 6
@@ -151,8 +152,9 @@ class Searcher:
     def _rerank(self, query: str, hits: list[Hit]) -> list[float]:
         if not self.stages.rerank:
             return []
-        texts, priors = [hit.passage.headed_text for hit in hits], [hit.score for hit in hits]
-        return logits_of(self.models.reranker(), query, texts, priors, _SHALLOW)
+        contenders = [Contender(hit.passage.heading, hit.passage.text, hit.score) for hit in hits]
+        reranker = self.models.reranker()
+        return logits_of(reranker, query, contenders, shallow=_SHALLOW, surprise=_SURPRISE)
 
 
 def _is_stray(passage: StoredPassage, question: str) -> bool:

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rag.search.reranking import logits_of
+from rag.search.reranking import Contender, logits_of
 
 
 class ReadsTheLogit:
@@ -9,8 +9,9 @@ class ReadsTheLogit:
         return [float(text) for text in texts]
 
 
-def read(logits, priors, shallow=12):
-    return logits_of(ReadsTheLogit(), "", [str(logit) for logit in logits], priors, shallow)
+def read(logits, priors):
+    contenders = [Contender("", str(x), prior) for x, prior in zip(logits, priors, strict=True)]
+    return logits_of(ReadsTheLogit(), "", contenders, shallow=12, surprise=4)
 
 
 def test_what_is_far_behind_is_not_read():
@@ -32,3 +33,18 @@ def test_with_no_great_surprise_the_best_is_the_best_of_all(pairs):
     found = read(logits, priors)
     assert found == list(logits[: len(found)])
     assert max(scores[: len(found)]) >= max(scores) - 1e-9
+
+
+def test_a_later_passage_is_skimmed_where_it_matches_and_read_whole_only_if_close():
+    class Reranker:
+        def scores(self, query, texts):
+            seen.extend(texts)
+            return [0 if "parking" in text else -9 for text in texts]
+
+    seen, filler = [], "Staff wear a badge. " * 40
+    close = Contender("Rules > Cars", f"{filler}The parking is free. {filler}", 5)
+    far = Contender("Rules > Dress", filler, 5)
+    contenders = [Contender("", "No parking.", 5)] * 4 + [close, far]
+    assert logits_of(Reranker(), "parking", contenders, shallow=12, surprise=4)[4:] == [0, -9]
+    assert [text.partition("\n")[0] for text in seen[4:]] == ["Cars", "Dress", "Rules > Cars"]
+    assert (len(seen[4]) < 240, seen[-1]) == (True, close.whole)

@@ -9,7 +9,7 @@ from rag.answers.services import Services
 from rag.documents.content import Sentence
 from rag.evidence.evidence import Evidence
 from rag.search.query import Query
-from rag.search.reranking import logits_of
+from rag.search.reranking import Contender, logits_of
 from rag.search.results import Hit
 from rag.store.stored import under_heading
 from rag.text.strings import squash
@@ -20,6 +20,7 @@ _PASSAGES, _SENTENCES = 3, 8  # that are read; that the reranker scores
 # In a sentence's score, beside its logit. They are chosen on data/calibration.
 _PASSAGE_WEIGHT, _COVERAGE_WEIGHT, _FIGURE_WEIGHT = 0.7, 5.0, 3.0
 _OPENING, _OPENING_OF_THE_TOPIC, _ALL_WORDS = 1.0, 4.0, 0.9
+_SURPRISE = 2.0  # as a logit; chosen there too
 _FAQ_QUESTION = re.compile(r"(?:Q|문|질문)\s?\d{0,3}\s?[.:)]", re.IGNORECASE)
 _UNTIL_AN_EVENT = re.compile(
     r"[가-힣] (?:전에?만|전까지|이?전에|때까지|[가-힣]{0,3}날까지)|\b(?:before|until|when)\b"
@@ -71,8 +72,9 @@ def leads_in(hits: Sequence[Hit], query: Query, services: Services) -> list[Lead
     ] or [Lead(e, hit, 0, 0, False) for e, hit in found.values()]
     unscored.sort(key=lambda lead: (lead.score, lead.evidence.key in own), reverse=True)
     unscored = unscored[:_SENTENCES]
-    texts, priors = [_headed(u.evidence) for u in unscored], [u.score for u in unscored]
-    logits = logits_of(services.models.reranker(), query.text, texts, priors, _SENTENCES)
+    contenders = [Contender(_section(u.evidence), u.evidence.text, u.score) for u in unscored]
+    reranker = services.models.reranker()
+    logits = logits_of(reranker, query.text, contenders, shallow=_SENTENCES, surprise=_SURPRISE)
     logits += [min(logits, default=0)] * (len(unscored) - len(logits))
     leads = [replace(lead, logit=logit) for lead, logit in zip(unscored, logits, strict=True)]
     return sorted(leads, key=lambda lead: lead.score, reverse=True)
@@ -135,4 +137,8 @@ def _asks(text: str) -> bool:
 
 
 def _headed(evidence: Evidence) -> str:
-    return under_heading(evidence.citations[0].section or "", evidence.text)
+    return under_heading(_section(evidence), evidence.text)
+
+
+def _section(evidence: Evidence) -> str:
+    return evidence.citations[0].section or ""
