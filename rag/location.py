@@ -17,7 +17,8 @@ _OTHER_ADDRESS = re.compile(
     r"[a-z][a-z0-9+]{1,20}://|(?:host|dbname|user|password)=", re.IGNORECASE
 )
 _ANY_SCHEME = re.compile(r"[a-z]{2}://", re.IGNORECASE)
-_PASSWORD_OPTION = re.compile(r"(password=).*", re.IGNORECASE | re.DOTALL)  # with all that follows
+# With all that follows, unless it is hidden already.
+_PASSWORD_OPTION = re.compile(r"(password=)(?!\*\*\*[:;]?$).*", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ from rag.cli import (
     worker,
 )
 from rag.cli.common import FAILED, WRONG_USAGE, as_line, notice
+from rag.cli.progress import between_bars
 from rag.errors import RagError, UsageError
 from rag.location import without_password
 
@@ -116,4 +117,5 @@ class _Notices(logging.Handler):
     """Prints the package's log messages on stderr, a line each."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        notice(as_line(record.getMessage()))
+        with between_bars():
+            notice(as_line(record.getMessage()))

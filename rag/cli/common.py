@@ -19,16 +19,16 @@ DONE, FAILED, WRONG_USAGE, SKIPPED_FILES = 0, 1, 2, 3
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
+_ANY_INDEX = "the index's folder, or postgresql://... (default: RAG_INDEX, or indexes/default)"
 
-def add_command(commands: Commands, name: str, summary: str) -> argparse.ArgumentParser:
+
+def add_command(
+    commands: Commands, name: str, summary: str, *, index: str = _ANY_INDEX
+) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
     )
-    parser.add_argument(
-        "--index",
-        metavar="DIR",
-        help="the index's folder, or postgresql://... (default: RAG_INDEX, or indexes/default)",
-    )
+    parser.add_argument("--index", metavar="DIR", help=index)
     return parser
 
 

@@ -26,10 +26,11 @@ def run(options: argparse.Namespace) -> int:
     server = local_server(path_of(options.data))
     port = server.running_port()
     if options.action == "stop":
+        if not server.exists():
+            raise UsageError(f"{server.folder} holds no server; name its folder with --data")
         if port:
             server.stop()
-        said = "Stopped. The data is kept." if port else f"No server runs from {server.folder}."
-        common.notice(common.as_line(said))
+        common.notice("Stopped. The data is kept.")
         return common.DONE
     if port is None:
         server.start(port := options.port or _USUAL_PORT)

@@ -1,7 +1,17 @@
 """Shows how far a long command has got."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
+
+
+def between_bars() -> AbstractContextManager[object]:
+    """A line that is printed inside does not run into a bar."""
+    if "tqdm" not in sys.modules:
+        return nullcontext()
+    from tqdm import tqdm
+
+    return tqdm.external_write_mode(file=sys.stderr)
 
 
 class Bars:

@@ -8,7 +8,9 @@ from rag.cli.logs import add_log_option, use_log_format
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "worker", "read and embed for the builds of a database")
+    summary = "read and embed for the builds of a database"
+    index = "postgresql://... (default: RAG_INDEX)"
+    parser = common.add_command(commands, "worker", summary, index=index)
     parser.add_argument(
         "--base-url",
         dest="embedder_base_url",

@@ -94,7 +94,7 @@ def _checked(
 def _lack_behind(error: DocumentError, job: ReadJob) -> str:
     """Never the error's own words, which may quote the file."""
     if isinstance(error, PasswordNeeded):
-        return "it is given no passwords"
+        return "a locked file is read where rag index runs"
     if job.has_ocr and NEEDS_OCR in str(error):
         return "it has no OCR"
     return "it has no LibreOffice" if NEEDS_LIBREOFFICE in str(error) else ""

@@ -83,8 +83,9 @@ class _PrometheusMetrics(Metrics):
             now.append(Gauge("rag_passages", "Passages in the index", passages))
         if jobs:
             now.append(queue := Gauge("rag_jobs", "Jobs in the indexing queue", labels=["state"]))
-            for state, count in jobs.items():
-                queue.add_metric([state], count)
+            for state in ("waiting", "running"):
+                queue.add_metric([state], jobs[state])
+            now.append(Gauge("rag_workers", "Workers that are alive", jobs["workers"]))
         return generate_latest(self._registry) + generate_latest(_Readings(now))
 
 

@@ -1,5 +1,6 @@
 """Runs the app on uvicorn, and stops it cleanly."""
 
+import logging
 import os
 import signal
 import socket
@@ -12,6 +13,8 @@ import uvicorn
 from fastapi import FastAPI
 
 from rag.serve.lifecycle import Lifecycle
+
+log = logging.getLogger(__name__)
 
 _CTRL_C_SECONDS = 5
 _KEEP_ALIVE_SECONDS = 75  # more than a balancer's usual 60, or it may send on a closing connection
@@ -34,6 +37,7 @@ def serve_until_stopped(
     with server.capture_signals():
         announce()
         server.run([listener])
+    log.info("Stopped%s.", ", cutting off requests" if lifecycle.has_cut_off else "")
     for thread in lifecycle.threads:
         thread.join(0.5)
     if lifecycle.has_cut_off or any(thread.is_alive() for thread in lifecycle.threads):

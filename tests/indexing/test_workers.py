@@ -265,7 +265,7 @@ def test_the_submitter_reads_locked_files_and_no_password_is_stored(
     passwords = {"passwords": ["open-sesame"], "ask_password": lambda name: "swordfish"}
     report = build(shared, docs, lambda *_: None, **passwords)
     assert report.added == sorted(read_here) == ["asked.pdf", "given.pdf"]
-    assert worker.log.count("handed back: it is given no passwords") == 2
+    assert worker.log.count("handed back: a locked file is read where") == 2
     dump = subprocess.check_output([postgres.programs / "pg_dump", database], text=True)
     assert dump.count("has_ocr") == 2  # it has the jobs
     assert "open-sesame" not in dump

@@ -213,7 +213,7 @@ def test_a_json_log_from_the_start_to_a_clean_stop(process):
         assert secret not in logged
     lines = [json.loads(line) for line in logged.splitlines()]
     (search,) = (line for line in lines if line.get("route") == "/api/search")
-    assert search["ms"] > 0
+    assert (search["ms"] > 0, lines[-1]["message"]) == (True, "Stopped.")
     assert search.items() > {"request_id": "0123456789abcdef", "status": 200}.items()
     request, error = (e for e in lines if e.get("request_id") == failed.headers["X-Request-Id"])
     assert (request["status"], error["level"], error["traceback"][0]) == (500, "error", "KeyError")
@@ -224,5 +224,5 @@ def test_a_request_that_outlasts_the_stop_is_told_so(process):
     client, _ = begin_asking(api)
     server.terminate()
     assert reply_on(client) == (503, {"error": "this server is stopping; try again"})
-    assert len(server.stderr.readlines()) == 1
+    assert server.stderr.readlines()[1:] == ["Stopped, cutting off requests.\n"]
     assert server.wait() == 0

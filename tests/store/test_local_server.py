@@ -22,6 +22,7 @@ def test_it_starts_stops_and_keeps_its_data(rag, data, docs):
     from tests.support.postgres import free_port
 
     start = ("database", "start", "--data", data)
+    rag("database", "stop", "--data", data).fails_with("holds no server", 2)
     port = free_port()
     url = rag(*start, "--port", port).out.strip()
     assert rag("index", write_rules(docs, {"gym.txt": "It opens."}), "--index", url).status == 0

@@ -99,7 +99,16 @@ def test_pg_dump_restores_everything(postgres, database, rag, docs, tmp_path):
     rag("users", "add", "staff", "--index", database)
     restored, dump = postgres.new_database(), tmp_path / "rag.dump"
     subprocess.run([postgres.programs / "pg_dump", "-Fc", "-f", dump, database], check=True)
-    subprocess.run([postgres.programs / "pg_restore", "-d", restored, dump], check=True)
+    name = restored.rpartition("/")[2]
+    postgres.execute(
+        f"CREATE ROLE {name} LOGIN PASSWORD 'p'; ALTER DATABASE {name} OWNER TO {name}"
+    )
+    restored = f"postgresql://{name}:p@127.0.0.1:{postgres.port}/{name}"
+    restoring = [postgres.programs / "pg_restore", "--no-owner", "--no-comments"]
+    subprocess.run([*restoring, "-d", restored, dump], check=True)
+    rag(
+        "docs", "--index", f"{restored.rpartition('/')[0]}/{database.rpartition('/')[2]}"
+    ).fails_with("connect as the role that made")
     assert Library(restored).search("gym pay") == Library(database).search("gym pay")
     write_rules(docs, {"pool.txt": "The pool opens at 9."})
     assert rag("index", "--json", "--index", restored).json["embedded"] == 1

@@ -10,7 +10,7 @@ from rag.errors import UsageError
 from rag.evidence.evidence import Evidence
 from rag.sources.columns import written
 from rag.sources.computed import row, topic_only
-from rag.sources.queries import MOST_ROWS, Database, sql_name, sql_type
+from rag.sources.queries import MOST_ROWS, TableDatabase, sql_name, sql_type
 from rag.sources.tables import DataTable
 from rag.text.figures.finding import figures_in, normalised
 from rag.text.injection import addresses_a_model
@@ -23,7 +23,11 @@ _DATE = re.compile(r"'(\d{4}-\d\d(?:-\d\d)?)")
 
 
 def table_tools(
-    request: Request, run: Run, tables: Mapping[str, DataTable], database: Database, notes: str = ""
+    request: Request,
+    run: Run,
+    tables: Mapping[str, DataTable],
+    database: TableDatabase,
+    notes: str = "",
 ) -> list[Callable[..., str]]:
     topic = topic_only(request.question)
 

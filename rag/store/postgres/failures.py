@@ -18,6 +18,8 @@ _CURES = {
     'database "': "make it with createdb, or check its name",
     'role "': "check the user's name",
     "pg_hba.conf": "allow this machine in the server's pg_hba.conf",
+    "SSL": "check sslmode in the address, and the server's TLS",
+    "certificate": "check sslrootcert in the address, and the server's certificate",
 }
 
 
@@ -61,6 +63,8 @@ def failure_of(error: psycopg.Error, url: DatabaseUrl) -> StoreError:
         cures = (cure for words, cure in _CURES.items() if words in cause and not error.sqlstate)
         cure = next(cures, "check that it is running, then try again")
         return StoreUnavailable(f"cannot reach the database at {url}: {cause}; {cure}")
+    if isinstance(error, errors.InsufficientPrivilege):
+        cause += "; connect as the role that made or restored its tables"
     return StoreError(f"cannot use the index at {url}: {cause}")
 
 

@@ -40,7 +40,7 @@ class LocalServer:
     @cached_property
     def installation(self) -> Installation:
         version = self._data / "PG_VERSION"
-        return find_installation(version.read_text().strip() if self._exists() else None)
+        return find_installation(version.read_text().strip() if self.exists() else None)
 
     @property
     def password(self) -> str:
@@ -54,7 +54,7 @@ class LocalServer:
     def running_port(self) -> int | None:
         """None unless it is running."""
         try:
-            if not self._exists() or self._run("pg_ctl", "status", "-D", self._data).returncode:
+            if not self.exists() or self._run("pg_ctl", "status", "-D", self._data).returncode:
                 return None
             return int((self._data / "postmaster.pid").read_bytes().splitlines()[3])
         except OSError as error:
@@ -65,7 +65,7 @@ class LocalServer:
         try:
             if not is_free(port):
                 raise StoreError(f"port {port} is in use; choose another with --port")
-            if not self._exists():
+            if not self.exists():
                 self._make(_SETTINGS | dict(settings or {}))
             logged = self._log.stat().st_size if self._log.exists() else 0
             options = ["-l", self._log, "-o", f"-p {port}", "-w", "-t", _STARTING_SECONDS]
@@ -82,7 +82,7 @@ class LocalServer:
         if (stopped := self._run("pg_ctl", "stop", "-D", self._data, "-m", mode, "-w")).returncode:
             raise StoreError(f"PostgreSQL did not stop: {_cause(stopped.stdout)}; see {self._log}")
 
-    def _exists(self) -> bool:
+    def exists(self) -> bool:
         return self._passfile.exists() and (self._data / "PG_VERSION").exists()
 
     def _make(self, settings: Mapping[str, str]) -> None:
