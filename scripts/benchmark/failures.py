@@ -35,8 +35,7 @@ from rag.evaluation.questions import read_questions
 from rag.library import engine_of
 from rag.store.postgres.local_server import LocalServer
 from scripts.benchmark import load
-from scripts.benchmark.machines import Machine, ServerMachine, free_port, seconds_until
-from scripts.benchmark.workers import RAG, status_of
+from scripts.benchmark.machines import Machine, ServerMachine, free_port, seconds_until, status_of
 
 DOWN_SECONDS = 5
 FILES_A_BUILD, CLAUSES_A_FILE = 6, 12
@@ -183,7 +182,7 @@ class Builder:
             )
 
     def _build(self) -> bool:
-        command = [*RAG, "index", str(self.folder), "--index", self.index]
+        command = [*load.RAG, "index", str(self.folder), "--index", self.index]
         variables = os.environ | {"RAG_WORKSPACE": f"{self.folder.parent}/builder/workspace"}
         self.runs.append(subprocess.run(command, capture_output=True, text=True, env=variables))
         return self.runs[-1].returncode == 0

@@ -10,8 +10,11 @@ from pathlib import Path
 from typing import Self
 
 import httpx
+import psycopg
 
-from scripts.benchmark.workers import ONE_THREAD, RAG
+from scripts.benchmark.load import RAG
+
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
 
 
 def free_port() -> int:
@@ -27,6 +30,32 @@ def seconds_until(condition: Callable[[], object], patience: float = 300) -> flo
             sys.exit(f"waited {patience} s in vain for {condition.__qualname__}")
         time.sleep(0.05)
     return time.monotonic() - started
+
+
+def status_of(process: int) -> list[str]:
+    """The fields of /proc/PID/stat after the name."""
+    return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+
+
+def processor_seconds(parent: int) -> float:
+    """Of a process and its children, living or ended."""
+    ticks = 0
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            status = status_of(int(folder.name))
+        except OSError:
+            continue
+        if parent in (int(folder.name), int(status[1])):
+            ticks += sum(map(int, status[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def postmaster_of(index: str) -> int:
+    with psycopg.connect(index) as connection:
+        backend = Path(f"/proc/{connection.info.backend_pid}/comm")
+        if not (backend.exists() and backend.read_text().startswith("post")):
+            sys.exit("the database must run on this machine, so that its time can be read")
+        return int(status_of(connection.info.backend_pid)[1])
 
 
 class Machine:

@@ -19,12 +19,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
-import psycopg
 
 from rag.evaluation.questions import read_questions
 from scripts.benchmark.load import client_of, pages_of
-from scripts.benchmark.machines import ServerMachine, seconds_until
-from scripts.benchmark.workers import processor_seconds, status_of
+from scripts.benchmark.machines import (
+    ServerMachine,
+    postmaster_of,
+    processor_seconds,
+    seconds_until,
+)
 
 CLIENTS_A_SERVER = 4
 WARMING = 4  # other questions, which each server is asked before the clock starts
@@ -38,14 +41,6 @@ class Round:
     database: float
     servers: float
     pages: dict[str, list[tuple[str, int]]]  # that each question's answer cites
-
-
-def postmaster_of(index: str) -> int:
-    with psycopg.connect(index) as connection:
-        backend = Path(f"/proc/{connection.info.backend_pid}/comm")
-        if not (backend.exists() and backend.read_text().startswith("post")):
-            sys.exit("the database must run on this machine, so that its time can be read")
-        return int(status_of(connection.info.backend_pid)[1])
 
 
 def cited(client: httpx.Client, question: str) -> list[tuple[str, int]]:

@@ -12,11 +12,9 @@ import json
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -27,9 +25,14 @@ import psycopg
 import pypdfium2
 
 from rag.store.postgres.local_server import LocalServer
-
-RAG = [sys.executable, "-m", "rag"]
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
+from scripts.benchmark.load import RAG
+from scripts.benchmark.machines import (
+    Machine,
+    free_port,
+    postmaster_of,
+    processor_seconds,
+    seconds_until,
+)
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,7 @@ def copy_pages(source: Path, target: Path, wanted: int) -> int:
 
 @contextmanager
 def own_server() -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory(prefix="rag-postgres-") as folder:
         server = LocalServer(Path(folder))
         server.start(port)
@@ -73,59 +75,23 @@ def own_server() -> Iterator[str]:
 
 
 @contextmanager
-def own_database(server: str) -> Iterator[tuple[str, int]]:
-    """Its address, and the process id of its server."""
+def own_database(server: str) -> Iterator[str]:
     name = f"rag_benchmark_{secrets.token_hex(4)}"
     with psycopg.connect(server, autocommit=True) as admin:
-        backend = Path(f"/proc/{admin.info.backend_pid}/comm")
-        if not (backend.exists() and backend.read_text().startswith("post")):
-            sys.exit("the server must run on this machine, so that its processor time can be read")
         admin.execute(f"CREATE DATABASE {name} ENCODING UTF8 TEMPLATE template0".encode())
         try:
-            url = urlsplit(server)._replace(path=f"/{name}").geturl()
-            yield url, int(status_of(admin.info.backend_pid)[1])
+            yield urlsplit(server)._replace(path=f"/{name}").geturl()
         finally:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)".encode())
 
 
-def status_of(process: int) -> list[str]:
-    """The fields of /proc/PID/stat after the name."""
-    return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-
-
-def processor_seconds(parent: int) -> float:
-    """Of a process and its children, living or ended."""
-    ticks = 0
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            status = status_of(int(folder.name))
-        except OSError:
-            continue
-        if parent in (int(folder.name), int(status[1])):
-            ticks += sum(map(int, status[11:15]))
-    return ticks / os.sysconf("SC_CLK_TCK")
-
-
-@contextmanager
-def worker_on(core: int, url: str, log: Path) -> Iterator[int]:
-    """The encoder has a thread for each core that it may use, so this one has one."""
-    command = ["taskset", "-c", str(core), *RAG, "worker"]
-    variables = os.environ | ONE_THREAD | {"RAG_INDEX": url}
-    with log.open("w") as errors, subprocess.Popen(command, stderr=errors, env=variables) as worker:
-        try:
-            while "Waiting for work" not in log.read_text():
-                if worker.poll() is not None:
-                    sys.exit(log.read_text())
-                time.sleep(0.1)
-            yield worker.pid
-        finally:
-            worker.terminate()
-
-
 def build(server: str, documents: Path, cores: list[int]) -> Run:
-    logs = {core: documents.parent / f"worker-{core}.log" for core in cores}
-    with own_database(server) as (url, postmaster), ExitStack() as stack:
-        workers = [stack.enter_context(worker_on(core, url, log)) for core, log in logs.items()]
+    postmaster = postmaster_of(server)
+    with own_database(server) as url, ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        machines = [Machine(folder / str(core), url, "worker", core=core) for core in cores]
+        workers = [stack.enter_context(machine).process.pid for machine in machines]
+        seconds_until(lambda: all(machine.is_ready() for machine in machines))
         database_before = processor_seconds(postmaster)
         workers_before = sum(map(processor_seconds, workers))
         before = os.times()
@@ -144,7 +110,7 @@ def build(server: str, documents: Path, cores: list[int]) -> Run:
             submitter=sum(after[2:4]) - sum(before[2:4]),
             workers=sum(map(processor_seconds, workers)) - workers_before,
             passages=json.loads(done.stdout)["passages"],
-            jobs=[log.read_text().count(": done") for log in logs.values()],
+            jobs=[machine.log.count(": done") for machine in machines],
         )
 
 
