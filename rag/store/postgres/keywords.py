@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Collection, Sequence
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rag.store import common_terms
 from rag.store.postgres.document_table import DocumentTable, Integers, Selection
@@ -62,7 +63,7 @@ class Keywords:
                 segments.append(waiting.pop(0))
                 size += sum(each[segments[-1]] for each in counts.values())
             occurrences = self._fetched(list(counts), segments)
-            holders = reduce(np.intersect1d, [_in_a_row(p, occurrences) for p in phrases])
+            holders = reduce(_in_both, [_in_a_row(p, occurrences) for p in phrases])
             found += holders[among.holds(holders)][:limit].tolist()
         return found[:limit]
 
@@ -104,5 +105,11 @@ class Keywords:
 def _in_a_row(phrase: Sequence[str], occurrences: dict[str, Integers]) -> Integers:
     """The passages that hold it, ascending."""
     starts = sorted((occurrences[term] - place for place, term in enumerate(phrase)), key=len)
-    shared: Integers = reduce(partial(np.intersect1d, assume_unique=True), starts)
-    return np.unique(shared >> POSITION_BITS)
+    # Not np.unique, which hashes, and is many times slower on arrays this long.
+    passages = np.sort(reduce(_in_both, starts)) >> POSITION_BITS
+    is_first: NDArray[np.bool_] = np.diff(passages, prepend=-1) != 0
+    return passages[is_first]
+
+
+def _in_both(one: Integers, other: Integers) -> Integers:
+    return np.intersect1d(one, other, assume_unique=True)
