@@ -6,12 +6,12 @@ from dataclasses import replace
 from rag.answers.run import Run
 from rag.engine import Engine
 from rag.errors import ModelError
+from rag.models.onnx.encoder import NARROW_CALLS
 from rag.search.searcher import Stages
 
 log = logging.getLogger(__name__)
 
 _TEXT = "규정 policy"
-_CALLS = 8  # a model loads its whole vocabulary only once it has been called a few times
 
 
 def warm_up(engine: Engine) -> None:
@@ -22,7 +22,7 @@ def warm_up(engine: Engine) -> None:
         local = embedder if embedder and embedder.is_local else None
         stages = Stages(vectors=local is not None, rerank=False)
         replace(services.searcher, stages=stages).search(_TEXT, 1)
-    for _ in range(_CALLS):
+    for _ in range(NARROW_CALLS + 1):  # only then does a model load its whole vocabulary
         models.reranker().scores(_TEXT, [_TEXT])
         if local:
             models.embedder(local).query(_TEXT)

@@ -24,7 +24,7 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 # does not depend on its neighbours.
 _WORKERS = ThreadPoolExecutor(min(_CORES or 1, 16), thread_name_prefix="encoder")
 # One question stays within these. Past them, loading the whole tokenizer pays.
-_NARROW_CALLS, _NARROW_TEXTS = 6, 50
+NARROW_CALLS, _NARROW_TEXTS = 24, 50
 
 
 class Encoder:
@@ -83,7 +83,7 @@ class Encoder:
             self._calls += 1
             # A byte-level vocabulary is slow to narrow for more than a query.
             is_small = len(texts) <= (1 if isinstance(texts[0], str) else _NARROW_TEXTS)
-            if self._can_narrow and not self._whole and is_small and self._calls <= _NARROW_CALLS:
+            if self._can_narrow and not self._whole and is_small and self._calls <= NARROW_CALLS:
                 self._vocabulary = self._vocabulary or Vocabulary(self._folder)
                 return self._vocabulary.tokenizer_for(texts)
             return self._whole_tokenizer()
