@@ -7,11 +7,13 @@ from datetime import date
 from rag.editions.standing import Editions
 from rag.models.embedders import check_width
 from rag.models.registry import ModelRegistry
+from rag.models.reranker import probability
 from rag.search.contrasts import is_other_case
 from rag.search.index_words import IndexWords
 from rag.search.query import Query, expanded
 from rag.search.reranking import Contender, logits_of
 from rag.search.results import Hit
+from rag.search.thresholds import LOOKS_LIKE_AN_ANSWER
 from rag.store.protocol import Snapshot
 from rag.store.stored import Filter, Scores, StoredDocument, StoredPassage
 from rag.text.references import labels_in
@@ -20,8 +22,8 @@ from rag.text.words import topic_words
 
 _BY_KEYWORDS, _BY_VECTORS = 300, 100  # candidates
 _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
-_SHALLOW, _DEEP = 12, 24  # the most that are reranked: as a rule, and while none looks right
-_SURPRISE = 4.0  # as a logit; chosen on data/calibration
+_SHALLOW, _DEEP = 12, 30  # passages reranked: at first, and if none of those looks like an answer
+_DEEP_FOR_A_LEAD, _SURPRISE = 24, 4.0  # passages, and a logit; chosen on data/calibration
 _NAMED_DOCUMENTS = 3  # the best, in which a clause that the query names is looked for
 _MOST_NAMESAKES = 60  # riders each have their own 제1조
 _PASSAGES_A_CLAUSE, _MOST_NAMED = 4, 6
@@ -50,6 +52,7 @@ class Searcher:
     day: date  # editions that do not apply on this day are passed over
     stages: Stages = field(default_factory=Stages)
     chosen: tuple[StoredDocument, ...] = ()  # the only documents to search; none: all
+    for_a_lead: bool = False  # faster: the first hit is as good, and the next a little worse
 
     def search(self, question: str, limit: int, within: StoredDocument | None = None) -> list[Hit]:
         """The first results do not depend on `limit`: those past the reranked keep fused order."""
@@ -152,9 +155,18 @@ class Searcher:
     def _rerank(self, query: str, hits: list[Hit]) -> list[float]:
         if not self.stages.rerank:
             return []
-        contenders = [Contender(hit.passage.heading, hit.passage.text, hit.score) for hit in hits]
         reranker = self.models.reranker()
-        return logits_of(reranker, query, contenders, shallow=_SHALLOW, surprise=_SURPRISE)
+        if self.for_a_lead:
+            contenders = [
+                Contender(hit.passage.heading, hit.passage.text, hit.score)
+                for hit in hits[:_DEEP_FOR_A_LEAD]
+            ]
+            return logits_of(reranker, query, contenders, shallow=_SHALLOW, surprise=_SURPRISE)
+        texts = [hit.passage.headed_text for hit in hits]
+        logits = reranker.scores(query, texts[:_SHALLOW])
+        if probability(max(logits, default=0)) < LOOKS_LIKE_AN_ANSWER:
+            logits += reranker.scores(query, texts[_SHALLOW:])
+        return logits
 
 
 def _is_stray(passage: StoredPassage, question: str) -> bool:
