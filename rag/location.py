@@ -59,7 +59,7 @@ def location_of(given: str | os.PathLike[str] | DatabaseUrl) -> Location:
     return path_of(given)
 
 
-def is_address(text: str) -> bool:
+def names_a_database(text: str) -> bool:
     """Whether it is, or is meant to be, a database's address and no path."""
     return bool(_SCHEME.match(text.strip()) or _OTHER_ADDRESS.match(text.strip()))
 

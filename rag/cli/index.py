@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rag.cli import common
 from rag.cli.progress import Bars
 from rag.errors import NoText, UsageError
-from rag.location import is_address
+from rag.location import names_a_database
 
 if TYPE_CHECKING:
     from rag.indexing.comparison import Digest
@@ -55,7 +55,7 @@ def add_to(commands: common.Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if any(map(is_address, [*options.paths, *options.forget])):
+    if any(map(names_a_database, [*options.paths, *options.forget])):
         raise UsageError("a PATH is a file or folder of documents; a database goes after --index")
     library = common.open_library(options)
     if not options.watch:

@@ -5,7 +5,8 @@ from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self
 
-from rag.models.embedders import Embedder, EmbedderId, LocalEmbedder, Vectors, check_width
+from rag.indexing.embedding import store_vectors
+from rag.models.embedders import Embedder, EmbedderId, LocalEmbedder, Vectors
 from rag.store.protocol import Writer
 
 _CHUNK = 16  # passages: the most that stopping waits for
@@ -64,7 +65,5 @@ class EmbeddingAhead:
             if work.cancelled() or work.exception():
                 self._embedder = None
                 continue
-            vectors = work.result()
-            check_width(self._identity, vectors.shape[1], self._writer.vector_width(self._identity))
-            self._writer.add_vectors(self._identity, ids, vectors)
+            store_vectors(self._writer, self._identity, ids, work.result())
             self.embedded += len(ids)

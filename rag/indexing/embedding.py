@@ -7,7 +7,7 @@ from functools import cache
 
 from rag.indexing.dispatch import dispatched
 from rag.indexing.jobs import PROBE, EmbedJob
-from rag.models.embedders import OBJECT, EmbedderId, check_width
+from rag.models.embedders import OBJECT, EmbedderId, Vectors, check_width
 from rag.models.registry import ModelRegistry
 from rag.store.jobs import JobArguments
 from rag.store.protocol import Writer
@@ -66,5 +66,12 @@ def embed(writer: Writer, identity: EmbedderId, models: ModelRegistry, ids: Sequ
     """Adds the vectors of these passages, in one transaction."""
     if passages := writer.passages(ids):
         vectors = models.embedder(identity).passages([p.headed_text for p in passages])
-        check_width(identity, vectors.shape[1], writer.vector_width(identity))
-        writer.add_vectors(identity, [passage.id for passage in passages], vectors)
+        store_vectors(writer, identity, [passage.id for passage in passages], vectors)
+
+
+def store_vectors(
+    writer: Writer, identity: EmbedderId, ids: Sequence[int], vectors: Vectors
+) -> None:
+    """Refuses them unless they are as wide as those that the index has."""
+    check_width(identity, vectors.shape[1], writer.vector_width(identity))
+    writer.add_vectors(identity, ids, vectors)
