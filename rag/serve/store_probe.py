@@ -20,8 +20,12 @@ _WAIT_SECONDS = 0.5  # an orchestrator's probe gives up after a second
 class StoreState:
     """What one look at the store found."""
 
-    passages: int = 0
+    passages: int | None = None  # None until a look has found them
     failure: StoreError | None = None
+
+    @property
+    def has_answered(self) -> bool:
+        return self.passages is not None
 
     @property
     def is_down(self) -> bool:
@@ -87,7 +91,7 @@ class StoreProbe:
             with self._store.snapshot(may_be_empty=True) as snapshot:
                 return StoreState(passages=snapshot.manifest.passages)
         except NoIndex:
-            return StoreState()
+            return StoreState(passages=0)
         except StoreError as error:
             return StoreState(failure=error)
 

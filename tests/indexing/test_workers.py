@@ -27,7 +27,8 @@ if sys.platform == "win32":
 
 from rag.store.postgres import queue_tables
 from tests.support import workers as faults
-from tests.support.workers import Worker, until
+from tests.support.waiting import eventually
+from tests.support.workers import Worker
 
 READY = "Waiting for work"
 NAMES = ["bonus.txt", "leave.txt", "meals.txt", "travel.txt"]
@@ -127,7 +128,7 @@ def test_workers_make_the_index_that_a_folder_gets(
     files = len(alone.added) + 1
     assert steps[: files + 1] == [("reading", done, files) for done in range(files + 1)]
     assert steps[-1] == ("embedding", alone.embedded, alone.embedded)
-    until(lambda: any("passages: done" in worker.log for worker in workers))
+    eventually(lambda: any("passages: done" in worker.log for worker in workers))
     logs = "".join(worker.log for worker in workers)
     assert [logs.count(f"read {name}: done") for name in NAMES] == [1] * 4
     assert "allowance" not in logs
@@ -205,7 +206,7 @@ def test_a_file_that_kills_two_workers_is_set_aside(start, rag, database, shared
     assert read_here == []
 
     survivor.kill()
-    until(lambda: counts(shared).workers == 0)
+    eventually(lambda: counts(shared).workers == 0)
     assert rag("index", "--rebuild", "--index", database).status == 0
     assert_whole(shared)
 

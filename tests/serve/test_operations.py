@@ -18,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from rag.cli.logs import use_log_format
 from rag.errors import ModelError
+from rag.serve.store_probe import StoreProbe
 from tests.support import DEFECT_QUESTION, ROOT
 from tests.support.editions import write_rules
 from tests.support.waiting import PATIENCE, eventually
@@ -70,6 +71,23 @@ def test_a_server_is_ready_once_its_models_are_loaded(start, with_samples, monke
     eventually(lambda: readiness(api) == "models_failed")
     may_load.set()
     eventually(lambda: readiness(api) == "ready")
+
+
+def test_a_store_that_has_not_answered_yet_is_neither_ready_nor_empty(
+    start, with_samples, monkeypatch
+):
+    may_answer, found = threading.Event(), StoreProbe._found
+    monkeypatch.setattr(
+        StoreProbe, "_found", lambda self: may_answer.wait(PATIENCE) and found(self)
+    )
+    monkeypatch.setattr("rag.serve.store_probe._WAIT_SECONDS", 0.01)
+    api = start()
+    samples = samples_of(api.get("/metrics"))
+    assert (readiness(api), samples["rag_store_up",]) == ("starting", 0)
+    assert ("rag_passages",) not in samples
+    may_answer.set()
+    eventually(lambda: readiness(api) == "ready")
+    assert samples_of(api.get("/metrics"))["rag_passages",] > 0
 
 
 def test_an_empty_index_is_ready_and_a_damaged_one_is_not(start, index):

@@ -76,6 +76,9 @@ def test_while_the_database_is_down_everything_is_a_503_and_then_it_recovers(
 
     # An admin's token is looked up nowhere, so only the stream itself can notice.
     assert unaware.post("/api/ask/stream", json=PARKING, headers=ADMIN).status_code == 503
+    assert api.post("/api/ask", json=PARKING, headers=account).status_code == 503
+    # Once the server knows, it refuses before it reads a request, so one body does for every route.
+    assert readiness(api) == "store_unavailable"
     routes = api.get("/openapi.json").json()["paths"]
     for path in sorted(routes.keys() - {"/api/live", "/api/ready", "/metrics"}):
         for method in routes[path]:
@@ -86,7 +89,7 @@ def test_while_the_database_is_down_everything_is_a_503_and_then_it_recovers(
                 assert reply.headers["Retry-After"] == "2"
     signing_in = api.get("/auth/callback")
     assert (signing_in.status_code, "데이터베이스" in signing_in.text) == (503, True)
-    assert (readiness(api), api.get("/api/live").status_code) == ("store_unavailable", 200)
+    assert api.get("/api/live").status_code == 200
     assert samples_of(api.get("/metrics", headers=SCRAPER))["rag_store_up",] == 0
 
     async def search():
@@ -137,6 +140,7 @@ def test_a_database_that_says_nothing_counts_as_down(start, postgres, indexed, m
     processes = [pid for (pid,) in postgres.execute(ours)]
     with monkeypatch.context() as patch:
         patch.setattr("rag.serve.callers.SILENCE_SECONDS", 0.1)
+        patch.setattr("rag.serve.store_probe._WAIT_SECONDS", 0.1)
         try:
             for process in processes:
                 os.kill(process, signal.SIGSTOP)

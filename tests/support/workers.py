@@ -7,7 +7,6 @@ import multiprocessing
 import os
 import signal
 import sys
-import time
 from pathlib import Path
 
 import rag.documents.read.pdf.reader
@@ -24,17 +23,10 @@ from rag.indexing import dispatch, working
 from rag.store.postgres import queue_manager, queue_tables
 from rag.store.postgres.writer import PostgresWriter
 from tests.support.fakes import FakeEmbedder, registry_with_fakes
+from tests.support.waiting import PATIENCE, eventually
 
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload([__name__, "pytest"])  # each child imports the main module
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 def read_in_this_process(self, path, options):
@@ -56,14 +48,14 @@ class Worker:
         return self._log.read_text(encoding="utf-8")
 
     def says(self, words, times=1):
-        until(lambda: self.log.count(words) >= times)
+        eventually(lambda: self.log.count(words) >= times)
         return self
 
     def signal(self, number):
         os.kill(self.process.pid, number)
 
     def exit_status(self):
-        self.process.join(60)
+        self.process.join(PATIENCE)
         return self.process.exitcode
 
     def kill(self):

@@ -34,11 +34,11 @@ def router_of(service: Service) -> APIRouter:
         """For Prometheus, with RAG_METRICS_TOKEN or an admin's token."""
         may_count_documents = await _checked_reader(service, request)
         state, jobs = await service.probe.state(), dict[str, int]()
-        is_counted = may_count_documents and state.failure is None
+        is_counted = may_count_documents and state.has_answered
         if is_counted:
             jobs |= await service.measuring.run(lambda: _jobs(service))
         passages = state.passages if is_counted else None
-        text = service.metrics.text(lifecycle.in_flight, state.failure is None, passages, jobs)
+        text = service.metrics.text(lifecycle.in_flight, state.has_answered, passages, jobs)
         return Response(text, media_type=CONTENT_TYPE)
 
     return router
@@ -51,7 +51,7 @@ async def _readiness(service: Service) -> schemas.ReadinessStatus:
         return "store_unavailable" if state.is_down else "store_failed"
     if service.lifecycle.models == "failed":
         return "models_failed"
-    return "starting" if service.lifecycle.models == "loading" else "ready"
+    return "ready" if state.has_answered and service.lifecycle.models == "loaded" else "starting"
 
 
 async def _checked_reader(service: Service, request: Request) -> bool:
