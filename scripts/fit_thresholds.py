@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from rag import Library
 from rag.answers.audit.sources import sources_of
-from rag.answers.quoting.answerer import model_names
+from rag.answers.quoting.answerer import SEARCHED, model_names
 from rag.answers.quoting.attempts import attempt
 from rag.answers.quoting.certainty import chance, fit_for
 from rag.answers.run import Run
@@ -56,6 +56,7 @@ def question_cases(services: Services, question: Question) -> Iterator[Case]:
     yield Case("LOOKS_LIKE_AN_ANSWER", max(hit.relevance for hit in hits), is_right(hits[0]))
     hits = services.searcher.search(question.question, _SHOWN, within)
     yield Case("WEAK_MATCH", max(hit.relevance for hit in hits), any(map(is_right, hits)))
+    hits = services.lead_searcher.search(question.question, SEARCHED, within)
     if tried := attempt(hits, services):
         fit, _ = fit_for(*model_names(services), open_store(services.models.settings.index))
         yield Case("SURE", chance(fit.right, tried.signs), is_right(tried.lead.hit))

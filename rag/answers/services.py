@@ -30,6 +30,11 @@ class Services:
         """Those to answer from: all that the viewer sees, or those that they chose."""
         return self.searcher.chosen or self.snapshot.documents
 
+    @property
+    def lead_searcher(self) -> Searcher:
+        """For a quoted answer, and so for whatever is fitted to one."""
+        return replace(self.searcher, for_a_lead=True)
+
     def among(self, chosen: Sequence[StoredDocument]) -> "Services":
         """The same services, answering from these documents alone."""
         return replace(self, searcher=replace(self.searcher, chosen=tuple(chosen)))

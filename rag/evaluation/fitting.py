@@ -1,7 +1,6 @@
 """Fits certainty to an index's own embedder and reranker, from labelled questions."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,13 +43,12 @@ def fit_certainty(
     engine, samples = engine_of(library), []
     has_off_topic = any(question.kind in _OFF_TOPIC for question in questions)
     with engine.services(Run(), as_of) as services:
-        searcher = replace(services.searcher, for_a_lead=True)
         for question in with_indexed_names(library, questions):
             advance()
             if not question.is_labelled:
                 continue
             within = find_document(services.snapshot, question.within) if question.within else None
-            hits = searcher.search(question.question, SEARCHED, within)
+            hits = services.lead_searcher.search(question.question, SEARCHED, within)
             if tried := attempt(hits, services):
                 samples.append(sample_of(question, tried, services, has_off_topic=has_off_topic))
         embedder, reranker = model_names(services)

@@ -1,7 +1,7 @@
 """Answers with no language model: sure, with quotes; likely, with whole clauses; or none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -140,8 +140,7 @@ class _Quoting:
 
     def _search(self, terms: str) -> Sequence[Hit]:
         self.run.report(Event("call", "search", {"terms": terms}))
-        searcher = replace(self.services.searcher, for_a_lead=True)
-        hits = self.run.search(searcher, terms, SEARCHED, self.request.within)
+        hits = self.run.search(self.services.lead_searcher, terms, SEARCHED, self.request.within)
         found = [f"{hit.score:5.1f} {hit.passage.heading}" for hit in hits[:5]]
         self.run.report(Event("result", "search", {"text": "\n".join(found)}))
         return hits
