@@ -6,7 +6,8 @@ from dataclasses import replace
 from rag.answers.run import Run
 from rag.engine import Engine
 from rag.errors import ModelError
-from rag.models.onnx.encoder import NARROW_CALLS
+from rag.models.embedders import LocalEmbedder
+from rag.models.reranker import CrossEncoder
 from rag.search.searcher import Stages
 
 log = logging.getLogger(__name__)
@@ -22,10 +23,10 @@ def warm_up(engine: Engine) -> None:
         local = embedder if embedder and embedder.is_local else None
         stages = Stages(vectors=local is not None, rerank=False)
         replace(services.searcher, stages=stages).search(_TEXT, 1)
-    for _ in range(NARROW_CALLS + 1):  # only then does a model load its whole vocabulary
-        models.reranker().scores(_TEXT, [_TEXT])
-        if local:
-            models.embedder(local).query(_TEXT)
+    models.reranker().scores(_TEXT, [_TEXT])
+    for model in (models.reranker(), local and models.embedder(local)):
+        if isinstance(model, CrossEncoder | LocalEmbedder):
+            model.encoder.load_vocabulary()
     if engine.agent:
         try:
             models.entailment().chances(_TEXT, _TEXT)
