@@ -1,8 +1,6 @@
 """Asking within chosen documents, and the forms that Library's arguments may take."""
 
-import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client
@@ -12,6 +10,7 @@ from rag.serve.mcp import create_server
 from tests.support import DEFECT_QUESTION
 from tests.support.editions import rules, write_rules
 from tests.support.scripted import Scripted, answers, call
+from tests.support.waiting import awaited
 
 LEAVE = "연차휴가는 며칠인가요?"
 
@@ -108,8 +107,7 @@ def test_mcp_reads_a_hit_that_has_no_page(library, docs):
                 await use("list_documents", containing="규정"),
             ]
 
-    with ThreadPoolExecutor() as pool:
-        page, part, clause, listed = pool.submit(asyncio.run, session()).result()
+    page, part, clause, listed = awaited(session())
     assert (page, part["page"] > 1, "3만 원" in part["text"]) == (None, True, True)
     assert "3만 원" in clause["clauses"][0]["text"]
     assert (listed["total"], str(docs) in json.dumps(listed)) == (1, False)

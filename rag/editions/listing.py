@@ -1,8 +1,9 @@
 """What an index holds, and what it left out, as `rag docs` lists it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import PureWindowsPath
 from typing import Literal
 
 from rag.documents.notices import SEPARATOR
@@ -76,6 +77,14 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
             )
         )
     return [*listed, *left_out.values()]
+
+
+def without_place(entry: DocumentInfo) -> DocumentInfo:
+    """A root that is out of reach is named by its whole path. This leaves its last part."""
+    path = PureWindowsPath(entry.file)  # which also reads the paths of other systems
+    return (
+        replace(entry, file=path.name or "…") if entry.status == "skipped" and path.root else entry
+    )
 
 
 def _status(standing: Standing) -> DocumentStatus:

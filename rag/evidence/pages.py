@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from rag.errors import DocumentError, NotIndexed
+from rag.errors import DocumentError, NotIndexed, PasswordNeeded
 from rag.evidence.marking import marking_of, page_at
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
@@ -73,4 +73,8 @@ def image_of(snapshot: Snapshot, document: StoredDocument, number: int) -> bytes
         with snapshot.open_file(document) as file:
             return page_png(file, number)
     except DocumentError as error:
-        raise NotIndexed(f"{document.name} has no page image: {error}") from error
+        # A reader's advice to give the password is for indexing.
+        cause = (
+            "it is locked, and no password is kept" if isinstance(error, PasswordNeeded) else error
+        )
+        raise NotIndexed(f"{document.name} has no page image: {cause}") from error

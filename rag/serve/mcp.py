@@ -10,6 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from rag.access.viewer import Viewer
+from rag.editions.listing import without_place
 from rag.errors import RagError
 from rag.library import Library
 from rag.serve.public_errors import public_message
@@ -73,7 +74,7 @@ def create_server(
         """
         wanted = squash(nfc(containing)).casefold()
         with opened() as shown:
-            every = shown.documents(as_of=as_of)
+            every = map(without_place, shown.documents(as_of=as_of))
         found = [d for d in every if wanted in squash(d.file + (d.title or "")).casefold()]
         listed = found[max(0, offset) :][:_MOST_LISTED]
         return {

@@ -4,13 +4,11 @@ It calls every route, every MCP tool and every tool of the agent, and fails if o
 LEAK_SEEDS=50 tries more worlds.
 """
 
-import asyncio
 import io
 import json
 import os
 import re
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
@@ -23,6 +21,7 @@ from rag.serve.api import create_app
 from rag.serve.entry import Access
 from rag.serve.mcp import create_server
 from tests.support.scripted import Scripted, call
+from tests.support.waiting import awaited
 from tests.support.worlds import GROUPS, make_world
 
 NOWHERE = "nowhere/nothing.txt"
@@ -182,8 +181,7 @@ def try_mcp(onlooker, library):
                 result = await client.call_tool(tool, arguments)
                 onlooker.hears(arguments, json.dumps(result.model_dump(), ensure_ascii=False))
 
-    with ThreadPoolExecutor() as pool:
-        pool.submit(asyncio.run, session()).result()
+    awaited(session())
 
 
 def try_tracing(onlooker, library):

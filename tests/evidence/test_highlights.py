@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reportlab.lib.utils import ImageReader
 
+from rag.errors import NotIndexed
 from rag.evidence.alignment import Alignment, LineStretch
 from rag.evidence.pages import view_of
 from scripts.benchmark.highlights import every_mark
@@ -214,3 +215,12 @@ def test_a_page_that_was_written_as_it_stands_is_placed_whole(lines):
     text = "\n".join(lines)
     places = Alignment(text, lines).places(0, len(text))
     assert [place.line for place in places] == [n for n, x in enumerate(lines) for _ in x.split()]
+
+
+def test_a_locked_pdf_has_text_but_no_image_and_asks_for_no_password(library, docs):
+    write_pdf(docs / "locked.pdf", [["Leave is 15 days."]], encrypt="secret")
+    library.index(docs, passwords=["secret"])
+    view = library.read_page("locked.pdf", 1)
+    assert (view.text, view.has_image) == ("Leave is 15 days.", False)
+    with pytest.raises(NotIndexed, match=r"no page image: it is locked, and no password is kept$"):
+        library.page_image("locked.pdf", 1)

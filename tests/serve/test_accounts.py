@@ -2,11 +2,14 @@ import shutil
 import time
 
 import pytest
+from mcp import Client
 
 from rag import Library
+from rag.serve.mcp import create_server
 from rag.store.opening import open_question_log
 from tests.support.editions import rules, write_rules
 from tests.support.scripted import Scripted, call
+from tests.support.waiting import awaited
 
 TOKEN, ADMIN = "user-token-0123456789", "admin-token-0123456789"
 PAY = b"Directors earn 900 dollars a day."
@@ -40,6 +43,20 @@ def test_who_sees_what(start, company, add_user):
     assert files(api, hr, user="root") == api.get("/api/users", headers=hr).status_code == 403
     assert api.get("/api/users", headers=admin).json()["groups"] == ["hr"]
     assert api.delete("/api/documents/gym.txt", headers=hr).status_code == 403
+
+
+def test_only_an_admin_is_told_where_a_missing_folder_was(start, company, library, docs, add_user):
+    docs.rename(docs.with_name("unmounted"))
+    library.index()
+    api, staff, admin = start(), add_user("ann"), add_user("root", admin=True)
+    assert files(api, staff) == ["gym.txt", "docs"]
+    assert docs.as_posix() in files(api, admin)
+
+    async def listed():
+        async with Client(create_server(library)) as client:
+            return (await client.call_tool("list_documents", {})).structured_content["documents"]
+
+    assert awaited(listed())[-1]["file"] == "docs"
 
 
 def test_a_token_is_hashed_replaced_and_removed_at_once(start, company, index, rag, add_user):

@@ -1,9 +1,7 @@
 """The index as other agents see it: MCP, LangChain and Google ADK."""
 
-import asyncio
 import runpy
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from langchain_core.embeddings import DeterministicFakeEmbedding
@@ -11,13 +9,9 @@ from langchain_core.embeddings import DeterministicFakeEmbedding
 from rag import Library, RagError
 from rag.integrations import retriever, search_function, search_tool
 from tests.support import DEFECT_QUESTION, ROOT, SAMPLES
+from tests.support.waiting import awaited
 
 QUOTE = "상품 수령일로부터 30일이내에 신청하셔야"
-
-
-def run(coroutine):
-    with ThreadPoolExecutor() as pool:  # the browser's loop may be running on this thread
-        return pool.submit(asyncio.run, coroutine).result()
 
 
 @pytest.mark.real_models
@@ -51,7 +45,7 @@ def test_mcp_over_stdio(sample_index, user_environment):
             failed = await client.call_tool("read_page", {"file": "배송정책.pdf", "page": 9})
             assert (failed.is_error, "pages 1 to 4" in failed.content[0].text) == (True, True)
 
-    run(session())
+    awaited(session())
 
 
 def test_langchain(samples):
@@ -84,7 +78,7 @@ def test_the_adk_example_through_its_own_runner(sample_index, monkeypatch):
     agent = runpy.run_path(ROOT / "examples/adk_agent/agent.py")["root_agent"]
     assert agent.model == "gemini-chosen"
     agent.model = ScriptedLlm(model="scripted")
-    events = run(InMemoryRunner(agent=agent).run_debug("주소 바꿀 수 있어요?", quiet=True))
+    events = awaited(InMemoryRunner(agent=agent).run_debug("주소 바꿀 수 있어요?", quiet=True))
     assert events[-1].content.parts[0].text == "배송정책.pdf 2"
 
 

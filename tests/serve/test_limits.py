@@ -12,6 +12,7 @@ from rag import Library
 from rag.store.question_counts import CountsInMemory
 from tests.support import DEFECT_QUESTION
 from tests.support.scripted import Scripted, call
+from tests.support.waiting import awaited
 
 ASK = {"question": DEFECT_QUESTION}
 PATIENCE = 60
@@ -77,8 +78,7 @@ def test_so_does_cancelling_aask(sample_index, hung):
         asking.cancel()
         return await asyncio.to_thread(hung.hung_up.wait, PATIENCE)
 
-    with ThreadPoolExecutor() as pool:
-        assert pool.submit(asyncio.run, ask_and_cancel()).result()
+    assert awaited(ask_and_cancel())
 
 
 def test_hung_questions_block_nothing_else(start, with_samples):

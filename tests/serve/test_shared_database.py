@@ -1,12 +1,10 @@
 """Servers on one PostgreSQL database: together, and while it is away."""
 
-import asyncio
 import json
 import os
 import re
 import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client
@@ -20,7 +18,7 @@ from tests.serve.test_operations import ADMIN, SCRAPER, TOKENS, readiness, sampl
 from tests.support.browser import CHROMIUM, ask, send_question
 from tests.support.editions import write_rules
 from tests.support.scripted import Scripted, call
-from tests.support.waiting import eventually
+from tests.support.waiting import awaited, eventually
 
 PARKING = {"question": "How much does parking cost?"}
 UNAVAILABLE = {"error": "the database is not available; try again in a few seconds"}
@@ -96,8 +94,7 @@ def test_while_the_database_is_down_everything_is_a_503_and_then_it_recovers(
         async with Client(create_server(Library(indexed))) as client:
             return await client.call_tool("search", {"query": "parking"})
 
-    with ThreadPoolExecutor() as pool:
-        assert UNAVAILABLE["error"] in pool.submit(asyncio.run, search()).result().content[0].text
+    assert UNAVAILABLE["error"] in awaited(search()).content[0].text
 
     postgres.start()
     eventually(lambda: readiness(api) == "ready")

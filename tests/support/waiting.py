@@ -1,6 +1,8 @@
 """Waiting for what another thread or process does."""
 
+import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 PATIENCE = 60
 
@@ -12,3 +14,9 @@ def eventually(condition):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return result
+
+
+def awaited(coroutine):
+    """Its result, from another thread: a browser's event loop may be running on this one."""
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(asyncio.run, coroutine).result()

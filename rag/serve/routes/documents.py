@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from rag.access.reading import OPEN
 from rag.access.viewer import in_order
 from rag.answers.phrases import phrase
-from rag.editions.listing import DocumentInfo
+from rag.editions.listing import DocumentInfo, without_place
 from rag.errors import NoIndex, UsageError
 from rag.serve import schemas
 from rag.serve.callers import Asker, Caller
@@ -76,7 +76,7 @@ def shown_to(
     every = engine.documents() if any(needs.values()) else []
     restricted = {entry.file for entry in every if needs.get(Path(entry.path))}
     entries = []
-    for entry in listed:
+    for entry in listed if caller.may_edit else map(without_place, listed):  # a name removes it
         shown, path = schemas.Document.model_validate(entry), Path(entry.path)
         shown.is_upload = path.parent == service.uploads.folder
         shown.access = in_order(needs.get(path, OPEN))
