@@ -31,7 +31,7 @@ class EmbeddingAhead:
     def __enter__(self) -> Self:
         # A later build may find that it has nothing to embed.
         if isinstance(self._embedder, LocalEmbedder) and not self._writer.manifest.passages:
-            self._thread.submit(self._embedder.encoder.load)
+            self._thread.submit(self._embedder.load)
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:

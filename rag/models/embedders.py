@@ -124,16 +124,20 @@ class LocalEmbedder:
 
     def __init__(self, encoder: Encoder, deltas: Path | None = None) -> None:
         """The deltas tune only the query's side, so that stored vectors stay valid."""
-        self.encoder, self._deltas = encoder, deltas
+        self._encoder, self._deltas = encoder, deltas
+
+    def load(self) -> None:
+        """Spends now the seconds that the first passages would wait."""
+        self._encoder.load()
 
     def passages(self, texts: Sequence[str]) -> Vectors:
-        prompts = self.encoder.prompts
+        prompts = self._encoder.prompts
         prefix = prompts.get("document") or prompts.get("passage", "")
-        return _normalised(self.encoder.run([prefix + text for text in texts]))
+        return _normalised(self._encoder.run([prefix + text for text in texts]))
 
     def query(self, text: str) -> Vectors:
-        prefix = self.encoder.prompts.get("query", "")
-        return _normalised(self.encoder.run([prefix + text], self._deltas))
+        prefix = self._encoder.prompts.get("query", "")
+        return _normalised(self._encoder.run([prefix + text], self._deltas))
 
 
 @dataclass(frozen=True)

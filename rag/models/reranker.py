@@ -23,12 +23,12 @@ class CrossEncoder:
     """`Reranker` on ONNX Runtime."""
 
     def __init__(self, encoder: Encoder, deltas: Path | None = None) -> None:
-        self.encoder, self._deltas = encoder, deltas
+        self._encoder, self._deltas = encoder, deltas
 
     def scores(self, query: str, texts: Sequence[str]) -> list[float]:
         if not texts:
             return []
-        rows = self.encoder.run([(query, text) for text in texts], self._deltas)
+        rows = self._encoder.run([(query, text) for text in texts], self._deltas)
         return [float(row[0]) for row in rows]
 
 

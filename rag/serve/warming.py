@@ -6,8 +6,7 @@ from dataclasses import replace
 from rag.answers.run import Run
 from rag.engine import Engine
 from rag.errors import ModelError
-from rag.models.embedders import LocalEmbedder
-from rag.models.reranker import CrossEncoder
+from rag.models.onnx.encoder import NARROW_CALLS
 from rag.search.searcher import Stages
 
 log = logging.getLogger(__name__)
@@ -23,10 +22,11 @@ def warm_up(engine: Engine) -> None:
         local = embedder if embedder and embedder.is_local else None
         stages = Stages(vectors=local is not None, rerank=False)
         replace(services.searcher, stages=stages).search(_TEXT, 1)
-    models.reranker().scores(_TEXT, [_TEXT])
-    for model in (models.reranker(), local and models.embedder(local)):
-        if isinstance(model, CrossEncoder | LocalEmbedder):
-            model.encoder.load_vocabulary()
+    # Only then does a model load its whole vocabulary, which would hold up an early question.
+    for _ in range(NARROW_CALLS + 1):
+        models.reranker().scores(_TEXT, [_TEXT])
+        if local:
+            models.embedder(local).query(_TEXT)
     if engine.agent:
         try:
             models.entailment().chances(_TEXT, _TEXT)

@@ -24,7 +24,7 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 # does not depend on its neighbours.
 _WORKERS = ThreadPoolExecutor(min(_CORES or 1, 16), thread_name_prefix="encoder")
 # One question stays within these. Past them, loading the whole tokenizer pays.
-_NARROW_CALLS, _NARROW_TEXTS = 24, 50
+NARROW_CALLS, _NARROW_TEXTS = 24, 50
 
 
 class Encoder:
@@ -45,10 +45,6 @@ class Encoder:
     def load(self) -> None:
         """Loads now what a long run of the untuned model would wait for."""
         self._open(None)
-        self.load_vocabulary()
-
-    def load_vocabulary(self) -> None:
-        """The whole of it, which otherwise waits until there have been many texts."""
         with self._lock, self._loading():
             self._whole_tokenizer()
 
@@ -87,7 +83,7 @@ class Encoder:
             self._calls += 1
             # A byte-level vocabulary is slow to narrow for more than a query.
             is_small = len(texts) <= (1 if isinstance(texts[0], str) else _NARROW_TEXTS)
-            if self._can_narrow and not self._whole and is_small and self._calls <= _NARROW_CALLS:
+            if self._can_narrow and not self._whole and is_small and self._calls <= NARROW_CALLS:
                 self._vocabulary = self._vocabulary or Vocabulary(self._folder)
                 return self._vocabulary.tokenizer_for(texts)
             return self._whole_tokenizer()
