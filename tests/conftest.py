@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import json
 import os
@@ -13,12 +14,14 @@ from hypothesis import settings
 
 from rag import Library
 from rag.cli import main
+from rag.documents.worker import FileReader
 from rag.errors import RagError, missing_extra
 from rag.models import remote
 from rag.models.onnx.encoder import Encoder
 from rag.models.registry import ModelRegistry
 from tests.support import ROOT, SAMPLES
 from tests.support.fakes import registry_with_fakes
+from tests.support.reader_process import read_plain_text_in_this_process
 from tests.support.servers import Server
 
 settings.register_profile(
@@ -27,6 +30,22 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _STEERING = ("RAG_", "GOOGLE_", "GEMINI_", "OPENAI_", "AZURE_", "OLLAMA_", "LANGSMITH", "LANGCHAIN")
+_TESTS_OF_READING = {"documents", "indexing", "compatibility", "test_systems.py"}
+
+
+def pytest_sessionstart():
+    """Else a twentieth of the run goes on searching the imported libraries for garbage."""
+    gc.set_threshold(20_000, 20, 20)
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that the two processes end together."""
+    slow = {item.path for item in items if item.get_closest_marker("real_models")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @contextmanager
@@ -81,6 +100,14 @@ def has_real_models(request):
     real = request.node.get_closest_marker("real_models") is not None
     with models_in_use(real=real):
         yield real
+
+
+@pytest.fixture(autouse=True)
+def quick_reading(request, has_real_models, monkeypatch):
+    """Where a text file is only the setting for a test, no process is started to read it."""
+    topic = request.path.relative_to(ROOT / "tests").parts[0]
+    if not has_real_models and topic not in _TESTS_OF_READING:
+        monkeypatch.setattr(FileReader, "read", read_plain_text_in_this_process)
 
 
 @pytest.fixture(scope="session")

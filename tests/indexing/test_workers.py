@@ -20,6 +20,7 @@ from rag.store.jobs import JobCounts
 from tests.support import ROOT
 from tests.support.fakes import python_with_fakes
 from tests.support.pdfs import scan_of, write_pdf
+from tests.support.reader_process import read_in_this_process
 
 pytest.importorskip("procrastinate")
 if sys.platform == "win32":
@@ -39,7 +40,7 @@ def impatience(monkeypatch):
     monkeypatch.setattr(dispatch, "_LOOK_SECONDS", 0.05)
     monkeypatch.setattr(queue_tables, "BEAT_SECONDS", 0.1)
     monkeypatch.setattr(queue_tables, "GONE_SECONDS", 0.3)
-    monkeypatch.setattr(FileReader, "read", faults.read_in_this_process)
+    monkeypatch.setattr(FileReader, "read", read_in_this_process)
 
 
 @pytest.fixture

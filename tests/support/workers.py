@@ -16,23 +16,17 @@ import rag.library
 import rag.store.postgres.queue_attendance
 import rag.store.postgres.store
 from rag.cli import main
-from rag.documents.content import Facts
-from rag.documents.worker import FileReader, _contents
+from rag.documents.worker import FileReader
 from rag.errors import ModelError
 from rag.indexing import dispatch, working
 from rag.store.postgres import queue_manager, queue_tables
 from rag.store.postgres.writer import PostgresWriter
 from tests.support.fakes import FakeEmbedder, registry_with_fakes
+from tests.support.reader_process import read_in_this_process
 from tests.support.waiting import PATIENCE, eventually
 
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload([__name__, "pytest"])  # each child imports the main module
-
-
-def read_in_this_process(self, path, options):
-    """For `FileReader.read`, since starting its process would take most of each test."""
-    contents = _contents(path, options, lambda: None)
-    return iter(sorted(contents, key=lambda content: not isinstance(content, Facts)))
 
 
 class Worker:
