@@ -30,7 +30,8 @@ from rag.settings import QUOTE, current_day, read_day
 from rag.store.names import documents_chosen, find_document
 from rag.store.opening import open_store
 from rag.store.protocol import Snapshot
-from rag.store.sight import needs_in
+from rag.store.sight import needs_in, needs_with_links
+from rag.store.stored import Choices
 from rag.text.greetings import is_greeting
 from rag.verify.verifier import CodeVerifier, Verifier
 
@@ -108,21 +109,23 @@ class Engine:
 
         A model may take minutes. If the viewer loses a document meanwhile, the work starts again.
         """
-        if inquiry.viewer:
-            run.guard = partial(self._check_access, inquiry.viewer, run)
         while True:
             try:
                 return self._answer(inquiry, run, by_quoting)
             except _AccessLost:
                 run.start_again()
 
-    def _check_access(self, viewer: Viewer, run: Run) -> None:
-        needs = self.store.access.needs(document.path for document in run.documents_read())
+    def _check_access(self, viewer: Viewer, choices: Choices, run: Run) -> None:
+        paths = [document.path for document in run.documents_read()]
+        needs = needs_with_links(paths, choices, self.store.access)
         if not all(map(viewer.meets, needs.values())):
             raise _AccessLost
 
     def _answer(self, inquiry: Inquiry, run: Run, by_quoting: bool) -> Answer:
         with self.asked(inquiry, run) as (request, services):
+            if inquiry.viewer:
+                choices = services.snapshot.manifest.choices
+                run.guard = partial(self._check_access, inquiry.viewer, choices, run)
             if conclusion := self.without_answerer(request, services):
                 answer = assemble(conclusion, request, run, services)
             else:

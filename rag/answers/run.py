@@ -66,7 +66,7 @@ class Run:
 
     def start_again(self) -> None:
         """Forgets all that it has done."""
-        vars(self).update(vars(Run(self.on_event, self.guard)))
+        vars(self).update(vars(Run(self.on_event)))
 
     def warn(self, note: Note) -> None:
         """Adds a warning, once."""

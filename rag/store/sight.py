@@ -7,7 +7,7 @@ from rag.access.reading import OPEN
 from rag.access.rules import PathRules
 from rag.access.viewer import Needs
 from rag.store.protocol import Catalogue
-from rag.store.stored import Glossaries, LeftOutFile, StoredDocument, title_of
+from rag.store.stored import Choices, Glossaries, LeftOutFile, StoredDocument, title_of
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,22 @@ def needs_in(index: Catalogue, rules: PathRules) -> dict[Path, Needs]:
         *((d.path, d.digest) for d in index.documents),
         *((f.path, f.state.digest) for f in left_out),
     ]
-    links = {Path(root): Path(link) for root, link in manifest.choices.named_as.items()}
     paths = [*(path for path, _ in files), *map(Path, manifest.glossaries)]
-    needs = rules.needs([*paths, *links.values()], manifest.revision)
+    needs = needs_with_links(paths, manifest.choices, rules, manifest.revision)
+    _follow_moved(needs, files, rules)
+    return needs
+
+
+def needs_with_links(
+    paths: list[Path], choices: Choices, rules: PathRules, revision: str | None = None
+) -> dict[Path, Needs]:
+    """By the rules above each file, and those above a link that it was indexed through."""
+    links = {Path(root): Path(link) for root, link in choices.named_as.items()}
+    needs = rules.needs([*paths, *links.values()], revision)
     for root, link in links.items():
         if of_link := needs[link]:
             needs |= {path: needs[path] | of_link for path in paths if path.is_relative_to(root)}
-    needs = {path: needs[path] for path in paths} if links else needs
-    _follow_moved(needs, files, rules)
-    return needs
+    return {path: needs[path] for path in paths} if links else needs
 
 
 def _follow_moved(

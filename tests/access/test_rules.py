@@ -141,7 +141,14 @@ def test_a_rule_that_is_misnamed_or_gone_is_said(company, docs, index, rag):
     assert "access.txt restricts nothing until it is named access.toml" in said
 
 
-def test_a_rule_that_tightens_during_a_question_holds_for_it(company, docs, index):
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_rule_that_tightens_during_a_question_holds_for_it(library, docs, index, is_linked):
+    folder = "real" if is_linked else "board/current"
+    write_rules(docs, {"board/access.toml": EXECUTIVES, f"{folder}/pay.txt": PAY, "gym.txt": GYM})
+    if is_linked:
+        (docs / "board/current").symlink_to(docs / "real")
+    library.index(docs / "board/current", docs / "gym.txt")
+
     def tighten(seen):
         (docs / "board/access.toml").write_text("groups = []")
         return call("search", terms="임원 휴가비")
