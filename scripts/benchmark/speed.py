@@ -21,7 +21,7 @@ from rag.answers.run import Run
 from rag.evaluation.questions import read_questions
 from rag.library import engine_of
 from rag.search.searcher import Stages
-from scripts.benchmark.workers import copy_pages
+from scripts.benchmark.folders import copy_pages
 
 _SMALL_FOLDER = 50  # pages at most
 

@@ -11,20 +11,19 @@ import argparse
 import json
 import os
 import secrets
-import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
-import pypdfium2
 
 from rag.store.postgres.local_server import LocalServer
+from scripts.benchmark.folders import copy_pages
 from scripts.benchmark.load import RAG
 from scripts.benchmark.machines import (
     Machine,
@@ -45,21 +44,6 @@ class Run:
     workers: float
     passages: int
     jobs: list[int]  # that each worker did
-
-
-def copy_pages(source: Path, target: Path, wanted: int) -> int:
-    """Whole files, the longest that still fits first, up to so many pages. Returns their number."""
-    lengths = {}
-    for path in source.rglob("*.pdf"):
-        with closing(pypdfium2.PdfDocument(path)) as document:
-            lengths[path] = len(document)
-    pages = 0
-    target.mkdir()
-    for number, path in enumerate(sorted(lengths, key=lambda path: (-lengths[path], path))):
-        if pages + lengths[path] <= wanted:
-            shutil.copyfile(path, target / f"{number} {path.name}")
-            pages += lengths[path]
-    return pages
 
 
 @contextmanager
