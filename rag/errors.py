@@ -1,10 +1,22 @@
 """Every failure a user can cause or cure. The message is one line: the cause, then the cure."""
 
+import errno
 import os
+
+from rag.messages import Note, verbatim
+
+_KNOWN_CAUSES = (
+    *("ENOENT", "EACCES", "EPERM", "EEXIST", "EISDIR", "ENOTDIR", "ENAMETOOLONG"),
+    *("ENOSPC", "EDQUOT", "EROFS", "EIO", "EADDRINUSE"),
+)
 
 
 class RagError(Exception):
-    """The base of every error that policy-rag raises on purpose."""
+    """The base of every error that policy-rag raises on purpose. `str` gives it in English."""
+
+    def __init__(self, note: str = "") -> None:
+        super().__init__(note)
+        self.note = verbatim(note)
 
 
 class UsageError(RagError):
@@ -51,9 +63,9 @@ class ModelError(RagError):
     """A model could not be loaded or did not reply."""
 
 
-def install_command(extra: str) -> str:
+def install_command(extra: str) -> Note:
     """The command that installs an extra."""
-    return f'pip install -e ".[{extra}]" (in the policy-rag folder)'
+    return Note("common.install", extra=extra)
 
 
 def set_variable(name: str, value: str) -> str:
@@ -63,9 +75,18 @@ def set_variable(name: str, value: str) -> str:
 
 def missing_extra(feature: str, extra: str) -> RagError:
     """The error for a feature whose extra is not installed."""
-    return RagError(f"{feature} needs an extra: {install_command(extra)}")
+    return RagError(Note("common.missing_extra", feature=feature, command=install_command(extra)))
+
+
+def system_cause(error: OSError) -> Note:
+    """Why the operating system refused. An uncommon cause stays in the system's own words."""
+    name = errno.errorcode.get(error.errno or 0)
+    return Note(f"common.{name}") if name in _KNOWN_CAUSES else verbatim(error.strerror or error)
 
 
 def file_failure(error: OSError, place: object) -> StoreError:
     """What the file system refused during work on the index at `place`, as one line."""
-    return StoreError(f"{error.filename or place}: {error.strerror or error}")
+    place, cause = error.filename or place, system_cause(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return StoreError(Note("common.disk_full", place=place, cause=cause))
+    return StoreError(Note("common.file_failure", place=place, cause=cause))

@@ -6,7 +6,8 @@ import stat
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _UNDECODED = re.compile("[\udc80-\udcff]")  # how Python keeps bytes that it could not decode
@@ -44,15 +45,20 @@ def close_to_others(path: Path) -> None:
             path.chmod(stat.S_IMODE(mode) & ~stat.S_IRWXO)
 
 
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A place to write a file or a folder, which takes the target's in one step on success."""
+    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as folder:
+        staged = Path(folder, target.name)
+        yield staged
+        staged.replace(target)
+
+
 def replace_privately(path: Path, content: bytes) -> None:
     """Writes a file in one step, for its owner only."""
-    descriptor, staged = tempfile.mkstemp(prefix=".", dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-        Path(staged).replace(path)
-    finally:
-        Path(staged).unlink(missing_ok=True)
+    with replacing(path) as staged:
+        staged.touch(0o600)
+        staged.write_bytes(content)
 
 
 def as_text(name: str) -> str:

@@ -1,5 +1,6 @@
 """One frozen object, read once: flag, then environment, then .env, then default."""
 
+import locale
 import os
 import time
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from urllib.parse import parse_qsl, unquote
 
 from rag.errors import UsageError
 from rag.location import DatabaseUrl, Location, location_of
+from rag.messages import Language
 from rag.paths import path_of
 
 QUOTE = "quote"
@@ -227,6 +229,15 @@ class Variables:
 def _first(source: Mapping[str, str], names: tuple[str, ...], file: Path | None) -> Choice | None:
     found = (Choice(source.get(name, "").strip(), name, file) for name in names)
     return next((choice for choice in found if choice.value), None)
+
+
+def default_language() -> Language:
+    """The language to speak where no question shows one: RAG_LANGUAGE's, else the system's."""
+    # Windows sets none of these variables, and calls the locale Korean_Korea.
+    of_system = _first(os.environ, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"), None)
+    chosen = Variables().choice("RAG_LANGUAGE") or of_system
+    name = chosen.value if chosen else locale.setlocale(locale.LC_CTYPE)
+    return "ko" if name.lower().startswith(("ko", "한국")) else "en"
 
 
 def workspaces_folder() -> Path:

@@ -66,6 +66,7 @@ def user_environment(tmp_path_factory):
     original = dict(os.environ)
     with without_settings() as patch:
         patch.setenv("CLOUDSDK_CONFIG", str(tmp_path_factory.mktemp("no-gcloud-login")))
+        patch.setenv("LANGUAGE", "en")
         patch.chdir(tmp_path_factory.mktemp("elsewhere"))
         yield original
 

@@ -3,9 +3,11 @@
 import argparse
 import json
 import sys
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeAlias
 
 from rag.location import without_password
+from rag.messages import Language, worded
 from rag.paths import as_text
 from rag.text.strings import escaped_json, one_line, printable
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 DONE, FAILED, WRONG_USAGE, SKIPPED_FILES = 0, 1, 2, 3
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+_spoken: ContextVar[Language] = ContextVar("spoken", default="en")
 
 _ANY_INDEX = "the index's folder, or postgresql://... (default: RAG_INDEX, or indexes/default)"
 
@@ -157,8 +161,18 @@ def say_where_text_will_go(library: "Library") -> None:
             notice(as_line(f"note: {detail}"))
 
 
+def speak(chosen: Language) -> None:
+    """Sets the language of all that the command prints from now on."""
+    _spoken.set(chosen)
+
+
+def language() -> Language:
+    """The language that the command speaks."""
+    return _spoken.get()
+
+
 def show(text: str) -> None:
-    print(printable(text))
+    print(printable(worded(text, language())))
 
 
 def show_json(value: object) -> None:
@@ -166,4 +180,4 @@ def show_json(value: object) -> None:
 
 
 def notice(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    print(printable(worded(text, language())), file=sys.stderr, flush=True)

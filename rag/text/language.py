@@ -2,6 +2,8 @@
 
 import re
 
+from rag.messages import Language
+
 _HANGUL = re.compile("[가-힣]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
 
@@ -20,3 +22,8 @@ def is_korean(text: str) -> bool:
     # A Korean sentence ends in Korean, however many English names come before.
     ends_in_korean = bool(re.search("[가-힣][요까다죠][?.! ]*$", text))
     return ends_in_korean or (korean_words > 0 and 2 * korean_words >= other_words)
+
+
+def language_of(text: str) -> Language:
+    """The language in which to speak to whoever wrote this."""
+    return "ko" if is_korean(text) else "en"
