@@ -2,6 +2,7 @@
 
 import locale
 import os
+import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,7 +13,7 @@ from urllib.parse import parse_qsl, unquote
 
 from rag.errors import UsageError
 from rag.location import DatabaseUrl, Location, location_of
-from rag.messages import Language
+from rag.messages import Language, Note
 from rag.paths import path_of
 
 QUOTE = "quote"
@@ -32,6 +33,10 @@ _YES = ("true", "1", "yes")
 _NO = ("false", "0", "no", "off")
 _THINKING_LEVELS = ("minimal", "low", "medium", "high", "xhigh")
 _NO_SECRETS = ("HOME", "USERPROFILE", "PWD", "USER", "USERNAME")  # which .env may use as ${NAME}
+_LANGUAGE_NAMES: dict[str, Language] = {
+    **dict.fromkeys(("en", "english", "영어"), "en"),
+    **dict.fromkeys(("ko", "korean", "한국어"), "ko"),
+}
 _POSTGRES_PORT = "5432"
 _APPDATA = Path(os.environ.get("APPDATA", ""))
 
@@ -233,11 +238,24 @@ def _first(source: Mapping[str, str], names: tuple[str, ...], file: Path | None)
 
 def default_language() -> Language:
     """The language to speak where no question shows one: RAG_LANGUAGE's, else the system's."""
+    if (chosen := Variables().choice("RAG_LANGUAGE")) is None:
+        return system_language()
+    if language := _language_named(chosen.value):
+        return language
+    origin = chosen.origin
+    raise UsageError(Note("settings.unknown_language", origin=origin, value=chosen.value))
+
+
+def system_language() -> Language:
+    """Korean if that is the system's language, else English."""
     # Windows sets none of these variables, and calls the locale Korean_Korea.
-    of_system = _first(os.environ, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"), None)
-    chosen = Variables().choice("RAG_LANGUAGE") or of_system
-    name = chosen.value if chosen else locale.setlocale(locale.LC_CTYPE)
-    return "ko" if name.lower().startswith(("ko", "한국")) else "en"
+    named = _first(os.environ, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"), None)
+    return _language_named(named.value if named else locale.setlocale(locale.LC_CTYPE)) or "en"
+
+
+def _language_named(name: str) -> Language | None:
+    """The language that a code, a name or a locale such as ko_KR.UTF-8 stands for."""
+    return _LANGUAGE_NAMES.get(re.split(r"[-_.:@]", name.lower())[0])
 
 
 def workspaces_folder() -> Path:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from rag.cli import common
 from rag.errors import UsageError
+from rag.messages import Note
 from rag.paths import as_text
 
 if TYPE_CHECKING:
@@ -13,21 +14,19 @@ if TYPE_CHECKING:
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "ask", "answer a question, with file and page")
+    parser = common.add_command(commands, "ask", Note("help.ask"))
     asked = parser.add_mutually_exclusive_group(required=True)
     asked.add_argument("question", type=as_text, nargs="?")
     asked.add_argument(
         "--batch",
         metavar="FILE",
-        help="answer a CSV, TSV, XLSX or JSONL file with a question a row",
+        help=Note("help.ask_batch"),
     )
-    parser.add_argument(
-        "--column", metavar="NAME", help="the batch's column (default: question, 질문, …)"
-    )
+    parser.add_argument("--column", metavar="NAME", help=Note("help.ask_column"))
     parser.add_argument(
         "--out",
         metavar="FILE",
-        help="the .xlsx or .csv file for the batch's answers (default: NAME.answered.EXT)",
+        help=Note("help.ask_out"),
     )
     common.add_model_options(parser)
     common.add_judge_option(parser)
@@ -36,21 +35,15 @@ def add_to(commands: common.Commands) -> None:
         type=as_text,
         action="append",
         metavar="NAME",
-        help="ask only this indexed file; repeat it for several",
+        help=Note("help.ask_file"),
     )
-    parser.add_argument(
-        "--folder", type=as_text, metavar="NAME", help="ask only the indexed files in this folder"
-    )
+    parser.add_argument("--folder", type=as_text, metavar="NAME", help=Note("help.ask_folder"))
     common.add_viewer_options(parser)
     common.add_as_of_option(parser)
     common.add_source_options(parser)
     common.add_json_option(parser)
-    parser.add_argument(
-        "--trace", action="store_true", help="show each call, result and token count on stderr"
-    )
-    parser.add_argument(
-        "--peek", action="store_true", help="show the first call without running it"
-    )
+    parser.add_argument("--trace", action="store_true", help=Note("help.ask_trace"))
+    parser.add_argument("--peek", action="store_true", help=Note("help.ask_peek"))
     parser.set_defaults(run=run)
 
 

@@ -6,17 +6,18 @@ from rag.cli import common
 from rag.cli.ask import show_answer, trace
 from rag.cli.lines import messages
 from rag.errors import ModelError, UsageError
+from rag.messages import Note
 
 if TYPE_CHECKING:
     from rag.answers.answer import Answer
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "chat", "ask questions that build on each other")
+    parser = common.add_command(commands, "chat", Note("help.chat"))
     common.add_model_options(parser)
     common.add_judge_option(parser)
     common.add_as_of_option(parser)
-    parser.add_argument("--trace", action="store_true", help="show each step on stderr")
+    parser.add_argument("--trace", action="store_true", help=Note("help.chat_trace"))
     common.add_source_options(parser)
     parser.set_defaults(run=run)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rag.cli import common
 from rag.errors import DocumentError, RagError, UsageError
+from rag.messages import Note
 
 if TYPE_CHECKING:
     from rag.answers.audit.finding import Finding
@@ -15,24 +16,22 @@ _LARGEST = 2**20
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "check", "audit a text against the documents")
+    parser = common.add_command(commands, "check", Note("help.check"))
     parser.add_argument(
         "file",
         metavar="ANSWER.txt",
-        help="a text file, - for standard input, or a CSV, XLSX or JSONL file with a reply a row",
+        help=Note("help.check_file"),
     )
-    parser.add_argument(
-        "--strict", action="store_true", help="exit with 1 unless every sentence is supported"
-    )
+    parser.add_argument("--strict", action="store_true", help=Note("help.check_strict"))
     parser.add_argument(
         "--column",
         metavar="NAME",
-        help="the column of the replies (default: reply, answer, 답변, …)",
+        help=Note("help.check_column"),
     )
     parser.add_argument(
         "--out",
         metavar="FILE",
-        help="where the rows go with their verdicts (default: NAME.checked.EXT)",
+        help=Note("help.check_out"),
     )
     common.add_model_options(parser)
     common.add_judge_option(parser)

@@ -3,11 +3,13 @@
 import argparse
 import json
 import sys
-from contextvars import ContextVar
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
 from rag.location import without_password
-from rag.messages import Language, worded
+from rag.messages import Language, Note, verbatim, worded
 from rag.paths import as_text
 from rag.text.strings import escaped_json, one_line, printable
 
@@ -21,18 +23,18 @@ DONE, FAILED, WRONG_USAGE, SKIPPED_FILES = 0, 1, 2, 3
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-_spoken: ContextVar[Language] = ContextVar("spoken", default="en")
-
-_ANY_INDEX = "the index's folder, or postgresql://... (default: RAG_INDEX, or indexes/default)"
+_spoken: Language = "en"  # for the whole process, since its other threads print too
+_ANY_INDEX = Note("help.option_index")
 
 
 def add_command(
-    commands: Commands, name: str, summary: str, *, index: str = _ANY_INDEX
+    commands: Commands, name: str, summary: str, *, index: str | None = _ANY_INDEX
 ) -> argparse.ArgumentParser:
-    parser = commands.add_parser(
-        name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-    )
-    parser.add_argument("--index", metavar="DIR", help=index)
+    """Adds a command's parser. `index` is the help of its --index, or None if it has none."""
+    words = in_words(summary)
+    parser = commands.add_parser(name, help=summary, description=f"{words[0].upper()}{words[1:]}.")
+    if index:
+        parser.add_argument("--index", metavar="DIR", help=index)
     return parser
 
 
@@ -40,43 +42,38 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         metavar="M",
-        help="quote, google_genai:NAME, openai:NAME or ollama:NAME "
-        "(default: Gemini if a key is set, else quote)",
+        help=Note("help.option_model"),
     )
-    parser.add_argument("--base-url", metavar="URL", help="the model server's address")
+    parser.add_argument("--base-url", metavar="URL", help=Note("help.option_base_url"))
 
 
 def add_judge_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--judge",
         action="store_true",
-        help="have the language model also judge each claim by its evidence; it can only reject",
+        help=Note("help.option_judge"),
     )
 
 
 def add_as_of_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--as-of", metavar="DATE", help="use the editions in force on this day (default: today)"
-    )
+    parser.add_argument("--as-of", metavar="DATE", help=Note("help.option_as_of"))
 
 
 def add_viewer_options(parser: argparse.ArgumentParser) -> "argparse._ActionsContainer":
     either = parser.add_mutually_exclusive_group()
-    either.add_argument(
-        "--user", type=as_text, metavar="NAME", help="see only what this account sees"
-    )
+    either.add_argument("--user", type=as_text, metavar="NAME", help=Note("help.option_user"))
     either.add_argument(
         "--group",
         type=as_text,
         action="append",
         metavar="G",
-        help="see only what these groups see; '' is someone with none",
+        help=Note("help.option_group"),
     )
     return either
 
 
 def add_today_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--today", metavar="DATE", help="count dates as if this were today")
+    parser.add_argument("--today", metavar="DATE", help=Note("help.option_today"))
 
 
 def add_web_option(parser: "argparse._ActionsContainer") -> None:
@@ -86,14 +83,14 @@ def add_web_option(parser: "argparse._ActionsContainer") -> None:
         const=True,
         default=False,
         metavar="URL",
-        help="search the web, through SearXNG if URL is given; search terms leave this machine",
+        help=Note("help.option_web"),
     )
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("more tools for a language model")
-    group.add_argument("--calc", action="store_true", help="work out dates and sums")
-    group.add_argument("--tables", metavar="DIR", help="query the CSV and Excel files in DIR")
+    group = parser.add_argument_group(Note("help.option_tools"))
+    group.add_argument("--calc", action="store_true", help=Note("help.option_calc"))
+    group.add_argument("--tables", metavar="DIR", help=Note("help.option_tables"))
     add_web_option(group)
     add_today_option(parser)
 
@@ -105,7 +102,7 @@ def add_password_option(parser: argparse.ArgumentParser, summary: str) -> None:
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--json", action="store_true", help=Note("help.option_json"))
 
 
 def open_library(options: argparse.Namespace) -> "Library":
@@ -145,9 +142,13 @@ def model_settings(options: argparse.Namespace) -> "Settings":
     )
 
 
-def as_line(message: str) -> str:
-    """A message may hold a path whose bytes the locale left undecoded, or a misplaced address."""
-    return one_line(" ".join(without_password(as_text(word)) for word in message.split(" ")))
+def as_line(message: str) -> Note:
+    """A message on one line, in the language spoken now, and with no password in it.
+
+    It may hold a path whose bytes the locale left undecoded, or a misplaced address.
+    """
+    words = in_words(message).split(" ")
+    return verbatim(one_line(" ".join(without_password(as_text(word)) for word in words)))
 
 
 def say_where_text_will_go(library: "Library") -> None:
@@ -163,16 +164,45 @@ def say_where_text_will_go(library: "Library") -> None:
 
 def speak(chosen: Language) -> None:
     """Sets the language of all that the command prints from now on."""
-    _spoken.set(chosen)
+    global _spoken
+    _spoken = chosen
 
 
 def language() -> Language:
     """The language that the command speaks."""
-    return _spoken.get()
+    return _spoken
+
+
+def in_words(message: str) -> str:
+    """A note as plain text in the language that the command speaks. Other text stays as it is."""
+    return str(worded(message, _spoken))
+
+
+def columns(text: str) -> int:
+    """How many columns of a terminal the text fills. A Hangul syllable fills two."""
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def padded(text: str, width: int, *, right: bool = False) -> str:
+    """A table's cell, in words and filled to `width` columns."""
+    words = in_words(text)
+    fill = " " * (width - columns(words))
+    return fill + words if right else words + fill
+
+
+@contextmanager
+def replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """Gives an attribute another value for a while."""
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
 
 
 def show(text: str) -> None:
-    print(printable(worded(text, language())))
+    print(printable(in_words(text)))
 
 
 def show_json(value: object) -> None:
@@ -180,4 +210,4 @@ def show_json(value: object) -> None:
 
 
 def notice(text: str) -> None:
-    print(printable(worded(text, language())), file=sys.stderr, flush=True)
+    print(printable(in_words(text)), file=sys.stderr, flush=True)

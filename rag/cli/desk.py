@@ -7,6 +7,7 @@ from rag.cli import common
 from rag.cli.ask import trace
 from rag.cli.lines import messages
 from rag.errors import RagError, UsageError
+from rag.messages import Note
 from rag.paths import as_text
 from rag.text.strings import one_line
 
@@ -17,33 +18,29 @@ _NONE = {"pending": "Nothing is waiting for approval.", "tickets": "There are no
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "desk", "serve one customer, or decide their requests")
+    parser = common.add_command(commands, "desk", Note("help.desk"))
     parser.add_argument(
         "decision",
         nargs="?",
         choices=("pending", "approve", "reject", "tickets"),
-        help="list or decide requests, or list tickets (default: talk, one message a line)",
+        help=Note("help.desk_decision"),
     )
-    parser.add_argument("id", nargs="?", metavar="ID", help="the request to approve or reject")
-    parser.add_argument(
-        "--customer", type=as_text, metavar="ID", help="the customer who is talking"
-    )
+    parser.add_argument("id", nargs="?", metavar="ID", help=Note("help.desk_id"))
+    parser.add_argument("--customer", type=as_text, metavar="ID", help=Note("help.desk_customer"))
     common.add_model_options(parser)
-    parser.add_argument(
-        "--tables", dest="orders", metavar="DIR", help="orders and stock (default: data/tables)"
-    )
-    parser.add_argument("--rules", metavar="FILE", help="(default: data/desk/rules.toml)")
+    parser.add_argument("--tables", dest="orders", metavar="DIR", help=Note("help.desk_orders"))
+    parser.add_argument("--rules", metavar="FILE", help=Note("help.desk_rules"))
     parser.add_argument(
         "--records",
         metavar="FILE",
-        help="or a database (default: the index's database, else records/desk.sqlite)",
+        help=Note("help.desk_records"),
     )
     common.add_today_option(parser)
     parser.add_argument(
-        "--note", type=as_text, default="", metavar="TEXT", help="shown with the decision"
+        "--note", type=as_text, default="", metavar="TEXT", help=Note("help.desk_note")
     )
-    parser.add_argument("--json", action="store_true", help="print records as JSON")
-    parser.add_argument("--trace", action="store_true", help="show each call on stderr")
+    parser.add_argument("--json", action="store_true", help=Note("help.desk_json"))
+    parser.add_argument("--trace", action="store_true", help=Note("help.desk_trace"))
     parser.set_defaults(run=run)
 
 

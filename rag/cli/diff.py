@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rag.cli import common
 from rag.errors import NoIndex, NotIndexed, RagError, UsageError
+from rag.messages import Note
 from rag.paths import as_text, path_of
 
 if TYPE_CHECKING:
@@ -16,17 +17,17 @@ _TABLE_SUFFIXES = (".docx", ".html", ".htm")
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "diff", "show what changed between two editions")
+    parser = common.add_command(commands, "diff", Note("help.diff"))
     for name in ("old", "new"):
-        parser.add_argument(name, metavar=name.upper(), help="a file, or a name in the index")
+        parser.add_argument(name, metavar=name.upper(), help=Note("help.diff_edition"))
     parser.add_argument(
         "-o",
         "--output",
         type=path_of,
         metavar="FILE",
-        help="write a table of old and new clauses (신구조문대비표) as .docx or .html",
+        help=Note("help.diff_output"),
     )
-    common.add_password_option(parser, "a password to try on locked PDFs")
+    common.add_password_option(parser, Note("help.diff_password"))
     common.add_json_option(parser)
     parser.set_defaults(run=run)
 

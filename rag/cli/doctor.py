@@ -2,14 +2,13 @@ import argparse
 import platform
 
 from rag.cli import common
+from rag.messages import Note
 
 _MARKS = {"ok": "✓", "note": "!", "failed": "✗"}
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(
-        commands, "doctor", "show what works, how to mend the rest, and who would get your text"
-    )
+    parser = common.add_command(commands, "doctor", Note("help.doctor"))
     common.add_model_options(parser)
     common.add_web_option(parser)
     common.add_json_option(parser)

@@ -1,16 +1,15 @@
 import argparse
 
 from rag.cli import common
+from rag.messages import Note
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(
-        commands, "download", "fetch every local model now, so that no network is needed later"
-    )
+    parser = common.add_command(commands, "download", Note("help.download"))
     parser.add_argument(
         "--embedder",
         metavar="E",
-        help="a Hugging Face name to fetch (default: the index's embedder, or the usual one)",
+        help=Note("help.download_embedder"),
     )
     parser.set_defaults(run=run)
 

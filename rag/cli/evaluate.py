@@ -6,33 +6,32 @@ from typing import TYPE_CHECKING
 
 from rag.cli import common
 from rag.errors import RagError, UsageError
+from rag.messages import Note
 
 if TYPE_CHECKING:
     from rag.evaluation.run import Report
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "eval", "measure search and answers on a question file")
+    parser = common.add_command(commands, "eval", Note("help.eval"))
     parser.add_argument("questions", type=Path, metavar="QUESTIONS.jsonl")
     common.add_model_options(parser)
     common.add_judge_option(parser)
-    parser.add_argument("--search-only", action="store_true", help="measure search, not answers")
-    parser.add_argument(
-        "--replay", action="store_true", help='search with each question\'s "searches"'
-    )
+    parser.add_argument("--search-only", action="store_true", help=Note("help.eval_search_only"))
+    parser.add_argument("--replay", action="store_true", help=Note("help.eval_replay"))
     parser.add_argument(
         "--fit",
         action="store_true",
-        help="first fit certainty to this index's embedder and reranker, and keep it in the index",
+        help=Note("help.eval_fit"),
     )
-    for flag, side in (("--min", "below"), ("--max", "above")):
+    for flag, summary in (("--min", Note("help.eval_min")), ("--max", Note("help.eval_max"))):
         parser.add_argument(
             flag,
             action="append",
             default=[],
             type=_threshold,
             metavar="METRIC=VALUE",
-            help=f"exit with 1 if the metric is {side} the value",
+            help=summary,
         )
     common.add_as_of_option(parser)
     common.add_json_option(parser)

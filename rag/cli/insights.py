@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rag.cli import common
 from rag.errors import RagError, UsageError
+from rag.messages import Note
 from rag.paths import as_text, path_of
 
 if TYPE_CHECKING:
@@ -19,21 +20,19 @@ _HOW_TO_TURN_ON = (
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "insights", "show what people ask, and what is missing")
+    parser = common.add_command(commands, "insights", Note("help.insights"))
     parser.add_argument(
-        "--days", type=int, default=_DAYS, metavar="N", help=f"the period (default: {_DAYS})"
+        "--days", type=int, default=_DAYS, metavar="N", help=Note("help.insights_days", days=_DAYS)
     )
     common.add_json_option(parser)
     instead = parser.add_mutually_exclusive_group()
-    instead.add_argument(
-        "--export", metavar="FILE", help="write the questions as .jsonl for rag eval, or as .csv"
-    )
+    instead.add_argument("--export", metavar="FILE", help=Note("help.insights_export"))
     instead.add_argument(
         "--add-word",
         nargs=2,
         type=as_text,
         metavar=("WORD", "TERM"),
-        help="add to the glossary: whoever asks with WORD also finds the documents' TERM",
+        help=Note("help.insights_add_word"),
     )
     parser.set_defaults(run=run)
 

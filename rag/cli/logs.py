@@ -18,8 +18,9 @@ from copy import copy
 from datetime import UTC, datetime
 from typing import Any
 
-from rag.cli.common import FAILED, WRONG_USAGE, as_line
+from rag.cli.common import FAILED, WRONG_USAGE, as_line, language, replaced, speak
 from rag.errors import ModelError, RagError, UsageError
+from rag.messages import Note
 from rag.serve.request_id import REQUEST_LOG, current_request
 from rag.text.strings import escaped_json, printable
 
@@ -33,7 +34,7 @@ def add_log_option(parser: argparse.ArgumentParser) -> None:
         "--log-format",
         choices=["text", "json"],
         default="text",
-        help="json: one object a line on stderr (default: text)",
+        help=Note("help.option_log_format"),
     )
 
 
@@ -48,13 +49,15 @@ def use_log_format(options: argparse.Namespace) -> Iterator[None]:
     handler.setFormatter(_JsonFormat() if is_json else _TextFormat())
     with ExitStack() as stack:
         for name in _LOGGERS:
-            stack.enter_context(_replaced(logging.getLogger(name), "handlers", [handler]))
-        stack.enter_context(_replaced(threading, "excepthook", _log_failed_thread))
-        stack.enter_context(_replaced(sys, "unraisablehook", _log_failed_thread))
-        stack.enter_context(_replaced(warnings, "showwarning", _log_warning))
+            stack.enter_context(replaced(logging.getLogger(name), "handlers", [handler]))
+        stack.enter_context(replaced(threading, "excepthook", _log_failed_thread))
+        stack.enter_context(replaced(sys, "unraisablehook", _log_failed_thread))
+        stack.enter_context(replaced(warnings, "showwarning", _log_warning))
         if not is_json:
             yield
             return
+        stack.callback(speak, language())
+        speak("en")  # programs read these lines
         requests = logging.getLogger(REQUEST_LOG)
         stack.callback(requests.setLevel, requests.level)
         requests.setLevel(logging.DEBUG)
@@ -110,6 +113,8 @@ class _PrintedLines(io.StringIO):
 
 
 def _message_of(record: logging.LogRecord) -> str:
+    if isinstance(record.msg, Note):
+        return as_line(record.msg)
     if isinstance(values := record.args, tuple):
         record = copy(record)
         record.args = tuple(map(_loggable, values))
@@ -146,13 +151,3 @@ def _log_failed_thread(failure: Any) -> None:
 
 def _log_warning(_: object, kind: type, file: str, line: int, *__: object) -> None:
     log.warning("warning: %s at %s:%d", kind.__name__, file, line)
-
-
-@contextmanager
-def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    before = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, before)

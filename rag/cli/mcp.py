@@ -4,16 +4,17 @@ from importlib.util import find_spec
 
 from rag.cli import common
 from rag.errors import RagError, missing_extra
+from rag.messages import Note
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "mcp", "offer the index to other agents over MCP (stdio)")
+    parser = common.add_command(commands, "mcp", Note("help.mcp"))
     common.add_model_options(parser)
     common.add_judge_option(parser)
     common.add_viewer_options(parser).add_argument(
         "--all-documents",
         action="store_true",
-        help="offer restricted documents too (default: only those that everyone may read)",
+        help=Note("help.mcp_all_documents"),
     )
     common.add_source_options(parser)
     parser.set_defaults(run=run)

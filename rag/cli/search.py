@@ -1,19 +1,16 @@
 import argparse
 
 from rag.cli import common
+from rag.messages import Note
 from rag.paths import as_text
 from rag.text.language import is_korean
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(
-        commands, "search", "show the best passages, with no language model"
-    )
+    parser = common.add_command(commands, "search", Note("help.search"))
     parser.add_argument("terms", type=as_text)
-    parser.add_argument("-k", type=int, default=5, metavar="N", help="how many (default: 5)")
-    parser.add_argument(
-        "--file", type=as_text, metavar="NAME", help="search only this indexed file"
-    )
+    parser.add_argument("-k", type=int, default=5, metavar="N", help=Note("help.search_k"))
+    parser.add_argument("--file", type=as_text, metavar="NAME", help=Note("help.search_file"))
     common.add_as_of_option(parser)
     common.add_viewer_options(parser)
     common.add_json_option(parser)

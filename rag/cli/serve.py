@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from rag.cli import common
 from rag.cli.logs import add_log_option, use_log_format
 from rag.errors import RagError, UsageError, missing_extra
+from rag.messages import Note
 from rag.store.question_log import DEFAULT_LOG_DAYS
 
 if TYPE_CHECKING:
@@ -23,45 +24,52 @@ _STOP_SECONDS = 60  # one core answers a full queue of questions in about that
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "serve", "open the web page and serve the HTTP API")
+    parser = common.add_command(commands, "serve", Note("help.serve"))
     common.add_model_options(parser)
     common.add_judge_option(parser)
     add = parser.add_argument
-    add("--port", type=int, default=8000, metavar="N", help="default: 8000; 0 takes a free one")
-    add("--host", default="127.0.0.1", help="the address to bind; beyond loopback it needs a token")
-    add("--allow-host", action="append", default=[], metavar="NAME", help="a name it is reached by")
-    add("--token", metavar="T", help="required of every request (default: RAG_TOKEN)")
+    add("--port", type=int, default=8000, metavar="N", help=Note("help.serve_port"))
+    add("--host", default="127.0.0.1", help=Note("help.serve_host"))
     add(
-        "--admin-token", metavar="T", help="required to change documents (default: RAG_ADMIN_TOKEN)"
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help=Note("help.serve_allow_host"),
     )
+    add("--token", metavar="T", help=Note("help.serve_token"))
+    add("--admin-token", metavar="T", help=Note("help.serve_admin_token"))
     add(
         "--uploads",
         type=Path,
         metavar="DIR",
-        help="where uploads are kept (default: where they were before, or INDEX-uploads)",
+        help=Note("help.serve_uploads"),
     )
-    add("--watch", action="store_true", help="follow the indexed folders while serving")
-    add("--no-browser", action="store_true", help="do not open the page")
+    add("--watch", action="store_true", help=Note("help.serve_watch"))
+    add("--no-browser", action="store_true", help=Note("help.serve_no_browser"))
     add(
-        "--questions-per-minute", type=_positive, metavar="N", help="the most that one user may ask"
+        "--questions-per-minute",
+        type=_positive,
+        metavar="N",
+        help=Note("help.serve_questions_per_minute"),
     )
     add(
         "--stop-seconds",
         type=_positive,
         default=_STOP_SECONDS,
         metavar="N",
-        help=f"how long requests may take to finish after SIGTERM (default: {_STOP_SECONDS})",
+        help=Note("help.serve_stop_seconds", seconds=_STOP_SECONDS),
     )
     add_log_option(parser)
-    add = parser.add_argument_group("what people ask (rag insights)").add_argument
-    add("--log-questions", action="store_true", help="keep questions, outcomes and feedback")
+    add = parser.add_argument_group(Note("help.serve_logging")).add_argument
+    add("--log-questions", action="store_true", help=Note("help.serve_log_questions"))
     add(
         "--log-days",
         type=_positive,
         metavar="N",
-        help=f"for how long (default: as before, or {DEFAULT_LOG_DAYS})",
+        help=Note("help.serve_log_days", days=DEFAULT_LOG_DAYS),
     )
-    add("--log-names", action="store_true", help="also keep who asked")
+    add("--log-names", action="store_true", help=Note("help.serve_log_names"))
     common.add_source_options(parser)
     parser.set_defaults(run=run)
 

@@ -1,18 +1,19 @@
 import argparse
 
 from rag.cli import common
+from rag.messages import Note
 from rag.paths import as_text
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "show", "print a document's outline, or a clause whole")
-    parser.add_argument("file", type=as_text, metavar="FILE", help="a part of its name will do")
+    parser = common.add_command(commands, "show", Note("help.show"))
+    parser.add_argument("file", type=as_text, metavar="FILE", help=Note("help.show_file"))
     parser.add_argument(
         "clause",
         nargs="*",
         type=as_text,
         metavar="CLAUSE",
-        help='its number (제4조, 4, "별표 1", "Section 2") or words of its heading',
+        help=Note("help.show_clause"),
     )
     common.add_json_option(parser)
     parser.set_defaults(run=run)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from rag.access.viewer import groups_in
 from rag.cli import common
 from rag.errors import StoreError, UsageError
+from rag.messages import Note
 from rag.paths import as_text
 
 if TYPE_CHECKING:
@@ -17,11 +18,11 @@ _WHY_NO_GROUPS = {
 
 
 def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "users", "manage the accounts of rag serve")
+    parser = common.add_command(commands, "users", Note("help.users"))
     parser.add_argument(
         "action",
         choices=["add", "list", "change", "token", "remove"],
-        help="add prints the token, once; change sets the groups and role anew; token replaces it",
+        help=Note("help.users_action"),
     )
     parser.add_argument("name", nargs="?", type=as_text, metavar="NAME")
     parser.add_argument(
@@ -31,11 +32,9 @@ def add_to(commands: common.Commands) -> None:
         nargs="+",
         default=[],
         metavar="G",
-        help="a group that access.toml may name",
+        help=Note("help.users_group"),
     )
-    parser.add_argument(
-        "--admin", action="store_true", help="sees everything, changes documents, reads Insights"
-    )
+    parser.add_argument("--admin", action="store_true", help=Note("help.users_admin"))
     common.add_json_option(parser)
     parser.set_defaults(run=run)
 
