@@ -9,6 +9,15 @@ _FIGURE = re.compile(
 _DATE = re.compile(r"\d\s?[월.]\s?\d|\d{4}\s?년")
 _OTHER_UNIT = {"일": "개월", "영업일": "일", "개월": "년", "년": "개월", "시간": "일", "원": "만원"}
 _OTHER_UNIT |= {"만원": "원", "%": "원", "회": "명", "명": "회", "세": "년"}
+_NEGATED = [
+    ("수 있", "수 없"),
+    ("수 없", "수 있"),
+    ("하지 아니한다", "한다"),
+    ("하지 않습니다", "합니다"),
+    ("하여야 한다", "하지 않아도 된다"),
+    ("합니다", "하지 않습니다"),
+    ("한다", "하지 아니한다"),
+]
 _POLITE = [
     ("하여야 한다", "하셔야 해요"),
     ("할 수 있다", "할 수 있습니다"),
@@ -50,6 +59,15 @@ def borrowed_figure(text: str, other_clause: str) -> str | None:
         for other in figures(other_clause):
             if own[2] == other[2] and other.group() not in text:
                 return _replaced(text, own, other.group())
+    return None
+
+
+def negated(text: str) -> str | None:
+    """With its last predicate reversed."""
+    for plain, reverse in _NEGATED:
+        if plain in text[-14:]:
+            start, _, end = text.rpartition(plain)
+            return start + reverse + end
     return None
 
 

@@ -1,4 +1,4 @@
-"""How often verification rejects seeded changes to figures. claims.py measures meaning.
+"""How often verification rejects seeded changes to sentences. claims.py takes written claims.
 
 python -m scripts.benchmark.verification SAMPLE_INDEX REAL_INDEX
 """
@@ -7,7 +7,7 @@ import json
 import random
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from rag import Library
@@ -78,12 +78,24 @@ def corrupted(reader: EvidenceReader, count: int = 300) -> Iterator[Case]:
         yield "unrelated sentence of the same document", text, [rng.choice(neighbours or prose)]
 
 
-def verdicts(library: Library, *, samples: bool) -> dict[str, list[tuple[str, str | None]]]:
+def negations(reader: EvidenceReader, count: int = 60) -> Iterator[Case]:
+    """Sentences that say the opposite of their evidence, in otherwise the same words."""
+    cases: list[Case] = [
+        ("negation", claim, [item])
+        for item in prose_of(reader)
+        if (claim := corruptions.negated(without_marker(without_notes(item.quote))))
+    ]
+    yield from random.Random(0).sample(cases, min(count, len(cases)))
+
+
+def verdicts(
+    library: Library, cases: Callable[[EvidenceReader], Iterator[Case]]
+) -> dict[str, list[tuple[str, str | None]]]:
     """For each kind of claim: the claims, each with its fault or None."""
     engine, results = engine_of(library), defaultdict(list)
     with engine.services(Run()) as services:
         reader = services.reader
-        for kind, claim, evidence in paraphrased(reader) if samples else corrupted(reader):
+        for kind, claim, evidence in cases(reader):
             fault = services.verifier.verify(claim, grounds_of(reader, evidence)).fault
             results[kind].append((claim, fault.reason if fault else None))
     return results
@@ -91,6 +103,7 @@ def verdicts(library: Library, *, samples: bool) -> dict[str, list[tuple[str, st
 
 if __name__ == "__main__":
     print("| Claims | Rejected | Of |\n|---|---|---|")
-    for folder, samples in ((sys.argv[1], True), (sys.argv[2], False)):
-        for kind, found in sorted(verdicts(Library(folder), samples=samples).items()):
+    samples, real = sys.argv[1:3]
+    for folder, cases in ((samples, paraphrased), (real, corrupted), (real, negations)):
+        for kind, found in sorted(verdicts(Library(folder), cases).items()):
             print(f"| {kind} | {sum(fault is not None for _, fault in found)} | {len(found)} |")
