@@ -49,6 +49,11 @@ class Note(str):
         """Copies, such as `dataclasses.asdict` makes, keep the code and the wording."""
         return str.__new__, (type(self), str(self)), vars(self)
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: object, handler: Any) -> Any:
+        """In the API's schemas a note is a string."""
+        return handler(str)
+
     def text(self, language: Language) -> "Note":
         """The same note, which as a string is its wording in that language."""
         return self._worded(self.code, self.values, language)
