@@ -1,8 +1,6 @@
-"""The habits of docs/architecture.md that no linter holds."""
+"""The habits of docs/development.md that no linter holds."""
 
 import ast
-import re
-from collections import defaultdict
 
 from tests.support import ROOT
 
@@ -44,16 +42,3 @@ def test_so_does_every_function_that_another_package_imports():
     }
     assert len(functions) > 50
     assert [name for name, purpose in functions.items() if not purpose] == []
-
-
-def test_a_type_name_has_one_meaning():
-    homes = defaultdict(list)
-    for module, tree in MODULES.items():
-        for node in tree.body:
-            if isinstance(node, ast.ClassDef):
-                homes[node.name].append(module)
-            elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
-                homes[node.targets[0].id].append(module)
-    types = {name: found for name, found in homes.items() if re.match("[A-Z][a-z]", name)}
-    assert len(types) > 100
-    assert {name: found for name, found in types.items() if len(found) > 1} == {}

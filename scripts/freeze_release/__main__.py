@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 RELEASES = ROOT / "tests" / "compatibility" / "releases"
 # Without the release's scripts/, which would hide this package.
-_UNPACKED = ("rag", "data", "docs", "examples", "README.md", "README.ko.md")
+_UNPACKED = ("rag", "data")
 _STEERING = ("RAG_", "GOOGLE_", "GEMINI_", "OPENAI_", "OLLAMA_")
 
 
@@ -26,11 +26,6 @@ def main() -> None:
         type=Path,
         default="/srv/policy-rag-release",
         help="a new folder to build in, whose path the index stores (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--calls",
-        action="store_true",
-        help="freeze its examples, its surface and what calls return, not a server's stored data",
     )
     options = parser.parse_args()
     commit = _git("rev-parse", "--short=7", f"{options.commit}^{{commit}}").decode().strip()
@@ -47,7 +42,7 @@ def main() -> None:
             with tarfile.open(fileobj=io.BytesIO(_git("archive", commit, *_UNPACKED))) as archive:
                 archive.extractall(source, filter="data")
             frozen.mkdir()
-            _record("recording" if options.calls else "installation", source, place, frozen)
+            _record(source, place, frozen)
             _refuse_local_paths(frozen)
             shutil.copytree(frozen, target)
     finally:
@@ -62,14 +57,20 @@ def _git(*arguments: str) -> bytes:
     return done.stdout
 
 
-def _record(module: str, source: Path, place: Path, frozen: Path) -> None:
+def _record(source: Path, place: Path, frozen: Path) -> None:
     environment = {
         name: value
         for name, value in os.environ.items()
         if name in ("RAG_CACHE", "RAG_POSTGRES_BIN") or not name.startswith(_STEERING)
     }
     environment["PYTHONPATH"] = os.pathsep.join([str(source), str(ROOT)])
-    command = [sys.executable, "-m", f"scripts.freeze_release.{module}", str(source), str(frozen)]
+    command = [
+        sys.executable,
+        "-m",
+        "scripts.freeze_release.installation",
+        str(source),
+        str(frozen),
+    ]
     if subprocess.run(command, cwd=place, env=environment).returncode:
         sys.exit("The release could not be recorded, so nothing was written.")
 

@@ -14,7 +14,6 @@ REFUNDS, SHIPPING, HANDBOOK = "환불교환정책.pdf", "배송정책.pdf", "sta
 OLD_EDITION, NEW_EDITION = "travel-rules.md", "trip-expenses.md"
 FORGOTTEN, UPLOAD = "draft.txt", "주차안내.txt"
 FORM = "zq47.txt"
-PASSWORD = "open sesame"
 
 _FONT = "HYSMyeongJo-Medium"  # every reader has it, so it is not embedded
 _REFUND_PAGES = (
@@ -94,19 +93,10 @@ def write_documents(folder: Path) -> None:
     (folder / "broken.pdf").write_bytes(b"%PDF-1.4\nThe rest never arrived.\n")
 
 
-def write_filler(path: Path) -> None:
-    articles = (f"Article {n} (Shelf)\nShelf {n} holds {n + 7} boxes.\n" for n in range(1, 101))
-    path.write_text("\n".join(["Warehouse\n", *articles]), encoding="utf-8")
-
-
-def write_locked_pdf(path: Path) -> None:
-    _write_pdf(path, ["보안 규정\n제1조(출입증)\n출입증은 남에게 빌려줄 수 없습니다."], PASSWORD)
-
-
-def _write_pdf(path: Path, pages: Sequence[str], password: str | None = None) -> None:
+def _write_pdf(path: Path, pages: Sequence[str]) -> None:
     """A line with bars in it is a row of a ruled table."""
     pdfmetrics.registerFont(UnicodeCIDFont(_FONT))
-    canvas = Canvas(str(path), pagesize=(595, 842), invariant=1, encrypt=password)
+    canvas = Canvas(str(path), pagesize=(595, 842), invariant=1)
     for page in pages:
         canvas.setFont(_FONT, 10)
         for row, line in enumerate(page.splitlines()):

@@ -23,13 +23,13 @@ from pathlib import Path
 
 import httpx
 
+import rag
 from rag import Library, Viewer
 from rag.cli import main
 from rag.desk import Desk
-from scripts.freeze_release import documents, storing
-from scripts.freeze_release.calls import Json, as_json
-from scripts.freeze_release.recording import check_release, empty_folder, pack, write_json
+from scripts.freeze_release import desk_records, documents
 from scripts.freeze_release.serving import listening, serving
+from scripts.freeze_release.snapshots import Json, as_json, empty_folder, pack, write_json
 from scripts.ports import free_port
 
 HOST = "frozen-host"  # a database keeps the name of the machine that indexed each folder
@@ -78,7 +78,8 @@ _QUESTIONS: tuple[tuple[str, str, Json], ...] = (
 
 
 def record(source: Path, frozen: Path) -> None:
-    check_release(source)
+    if not Path(rag.__file__).is_relative_to(source):
+        sys.exit(f"rag was imported from {rag.__file__}, not from the release")
     socket.gethostname = lambda: HOST
     os.environ["RAG_WORKSPACE"] = "workspaces"
     with listening(["oidc-provider-mock"], free_port()) as provider:
@@ -103,7 +104,7 @@ def _install(source: Path, provider: httpx.Client) -> Json:
         Path(name).write_text(text, encoding="utf-8")
     Library().index("data/docs", AWAY)
     Library().index(forget=[Path("data/docs", documents.FORGOTTEN)])
-    storing.store_records(source)
+    desk_records.store_records(source)
     callers = {
         name: {"Authorization": f"Bearer {_rag('users', 'add', name, *flags)}"}
         for name, flags in _ACCOUNTS.items()
@@ -196,7 +197,10 @@ def _pages() -> list[Json]:
 def _records() -> Json:
     """Repeating a decision returns its record."""
     desk = Desk()
-    approved, rejected = map(desk.approve, storing.APPROVED), map(desk.reject, storing.REJECTED)
+    approved, rejected = (
+        map(desk.approve, desk_records.APPROVED),
+        map(desk.reject, desk_records.REJECTED),
+    )
     kinds = {"pending": desk.pending(), "tickets": desk.tickets()}
     return dict(as_json(kinds | {"approved": list(approved), "rejected": list(rejected)}))
 

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from scripts.freeze_release.snapshots import as_json
+
 _FOLDER = Path(__file__).with_name("releases")
 RELEASES = sorted(path.parent.name for path in _FOLDER.glob("*/stored.json"))
 INSTALLATIONS = sorted(path.parent.name for path in _FOLDER.glob("*/folder.json"))
@@ -28,6 +30,21 @@ def each_entry(file):
 @cache
 def read(release, file):
     return json.loads((_FOLDER / release / f"{file}.json").read_text(encoding="utf-8"))
+
+
+def assert_same_fields(old, new):
+    """Fields may have been added since. Those that the release had keep their values."""
+    assert {name: new[name] for name in old} == old
+
+
+def assert_same_documents(frozen, library):
+    """A note may be worded anew, and a path is where the test has unpacked the release."""
+    listed = {document["file"]: document for document in as_json(library.documents())}
+    assert listed.keys() == {document["file"] for document in frozen}
+    for old in frozen:
+        new = listed[old["file"]]
+        assert bool(new["note"]) == bool(old["note"])
+        assert_same_fields({name: old[name] for name in old.keys() - {"note", "path"}}, new)
 
 
 def unpack(release, folder, name="stored"):

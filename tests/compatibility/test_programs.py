@@ -1,11 +1,13 @@
-"""What frozen calls cannot hold: the servers' processes, the launchers, and a language model."""
+"""Programs written from a release's docs still work on what it stored."""
 
+import asyncio
 import io
 import os
 import re
 import runpy
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
@@ -14,7 +16,6 @@ from mcp import Client, StdioServerParameters
 
 from rag import Library
 from rag.integrations import retriever, search_function, search_tool
-from scripts.freeze_release.calls import wait_for
 from tests.compatibility.frozen import each_release
 from tests.support import DEFECT_QUESTION, ROOT
 from tests.support.scripted import Scripted, answers, call, claims
@@ -54,7 +55,9 @@ def test_rag_mcp_speaks_over_stdio(stored):
         async with Client(server) as client:
             return await client.call_tool("read_page", {"file": page["file"], "page": page["page"]})
 
-    assert wait_for(read_page()).structured_content["text"] == page["text"]
+    with ThreadPoolExecutor() as pool:  # asyncio.run needs a thread with no loop
+        result = pool.submit(asyncio.run, read_page()).result()
+    assert result.structured_content["text"] == page["text"]
 
 
 def test_the_readmes_launchers(stored, environment, monkeypatch, capsys):

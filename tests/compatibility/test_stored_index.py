@@ -4,11 +4,13 @@ import shutil
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 
 from rag import Library
-from scripts.freeze_release.calls import as_json, http_client, make
-from tests.compatibility.comparing import result_breaks
-from tests.compatibility.frozen import each_release
+from rag.serve.api import create_app
+from rag.serve.guard import Access
+from scripts.freeze_release.snapshots import as_json
+from tests.compatibility.frozen import assert_same_documents, assert_same_fields, each_release
 
 pytestmark = [pytest.mark.real_models, each_release]
 
@@ -28,17 +30,16 @@ def listed():
 
 
 def assert_documents_are_listed(stored):
-    now = make({"method": "Library.documents"}, stored["place"])
-    assert list(result_breaks({"documents": stored["documents"]}, now)) == []
+    assert_same_documents(stored["documents"], Library())
 
 
 def assert_text_is_whole(stored, library):
     for page in stored["pages"]:
-        now = as_json(library.read_page(page["file"], page["page"]))
-        assert list(result_breaks(page, now)) == [], page["file"]
+        assert_same_fields(page, as_json(library.read_page(page["file"], page["page"])))
     for citation in stored["quotes"]:
         found = as_json(library.find_quote(citation["quote"], file=citation["file"]))
-        assert list(result_breaks([citation], found)) == [], citation["quote"]
+        (there,) = [place for place in found if place["page"] == citation["page"]]
+        assert_same_fields(citation, there)
 
 
 def test_every_document_is_listed_as_it_was(stored, index_alone):
@@ -93,7 +94,7 @@ def test_a_rebuild_reads_the_same_files_and_editions(stored):
 def test_an_upload_is_listed_and_can_be_deleted(stored):
     upload, before = stored["upload"], listed()
     assert (UPLOADS / upload).exists()
-    with http_client() as client:
+    with TestClient(create_app(Library(), Access(), UPLOADS), "http://127.0.0.1") as client:
         assert upload in [d["file"] for d in client.get("/api/documents").json()["documents"]]
         assert client.delete(f"/api/documents/{upload}").status_code == 204
     assert not (UPLOADS / upload).exists()

@@ -16,10 +16,17 @@ import pytest
 
 from rag import Library, RagError, Viewer
 from rag.desk import Desk
-from scripts.freeze_release.calls import as_json
 from scripts.freeze_release.serving import serving
-from tests.compatibility.comparing import result_breaks
-from tests.compatibility.frozen import INSTALLATIONS, read, restore, set_clocks, unpack
+from scripts.freeze_release.snapshots import as_json
+from tests.compatibility.frozen import (
+    INSTALLATIONS,
+    assert_same_documents,
+    assert_same_fields,
+    read,
+    restore,
+    set_clocks,
+    unpack,
+)
 
 pytestmark = [pytest.mark.real_models, pytest.mark.parametrize("release", INSTALLATIONS)]
 
@@ -89,8 +96,7 @@ def assert_each_sees_what_they_saw(frozen):
 
 
 def assert_documents_are_listed(frozen):
-    now = {"documents": as_json(Library().documents())}
-    assert list(result_breaks({"documents": frozen["documents"]}, now)) == []
+    assert_same_documents(frozen["documents"], Library())
 
 
 def logged(rag):
@@ -232,7 +238,7 @@ def test_the_server_knows_every_token_upload_and_added_word(frozen, rag):
         for headers in ({}, signed_in["headers"]):
             assert server.get("/api/documents", headers=headers).status_code == 401
         for person in people.values():
-            assert list(result_breaks(person["me"], get("me", person["headers"]))) == []
+            assert_same_fields(person["me"], get("me", person["headers"]))
         assert {user["name"] for user in get("users", admin)["users"]} == people.keys()
         listed = get("documents", admin)["documents"]
         assert {d["file"]: d["groups"] for d in listed if d["is_upload"]} == frozen["uploads"]

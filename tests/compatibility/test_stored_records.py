@@ -4,7 +4,7 @@ import pytest
 
 from rag import Library
 from rag.desk import Desk
-from scripts.freeze_release.calls import as_json
+from scripts.freeze_release.snapshots import as_json
 from tests.compatibility.frozen import each_release
 from tests.support.scripted import Scripted, answers, call
 

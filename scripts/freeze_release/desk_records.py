@@ -1,6 +1,5 @@
-"""Has the release store what a user would, in the current folder and at the default places."""
+"""Has the release's support desk store a request of each kind, and decide some."""
 
-import json
 import shutil
 from pathlib import Path
 from typing import Any, Self
@@ -10,8 +9,6 @@ from langchain_core.messages import AIMessage
 
 from rag import Library
 from rag.desk import Desk
-from scripts.freeze_release import documents
-from scripts.freeze_release.calls import http_client
 
 TODAY = "2026-10-01"
 CUSTOMER = "C0001"
@@ -42,18 +39,6 @@ _REQUESTS = (
     ("request_cancellation", {"order_id": "O000446"}),
     ("request_cancellation", {"order_id": "O000447"}),
 )
-# For the optional fields that the release's own questions lack.
-_MORE_QUESTIONS = (
-    {
-        "question": "How long is parental leave?",
-        "file": documents.HANDBOOK,
-        "pages": [1],
-        "within": documents.HANDBOOK,
-        "searches": ["parental leave"],
-    },
-    # The page is wrong on purpose, so that every release reports a miss.
-    {"id": "miss", "question": "배송지 변경", "file": documents.REFUNDS, "pages": [99]},
-)
 
 
 class _Scripted(GenericFakeChatModel):
@@ -61,27 +46,6 @@ class _Scripted(GenericFakeChatModel):
 
     def bind_tools(self, *_: Any, **__: Any) -> Self:
         return self
-
-
-def store(source: Path) -> None:
-    """`source` is the unpacked release."""
-    _store_index()
-    store_records(source)
-    _store_questions(source)
-    documents.write_locked_pdf(Path("locked.pdf"))
-
-
-def _store_index() -> None:
-    folder, library = Path("data/docs"), Library()
-    documents.write_documents(folder)
-    library.index(folder)
-    library.index(forget=[folder / documents.FORGOTTEN])
-    with http_client() as client:
-        url = f"/api/documents/{documents.UPLOAD}"
-        client.put(url, content=documents.UPLOAD_TEXT.encode()).raise_for_status()
-    # In a small index the reranker reads every passage, and would hide wrong vectors.
-    documents.write_filler(Path("filler.txt"))
-    Library("indexes/crowded").index("filler.txt", folder, "indexes/default-uploads")
 
 
 def store_records(source: Path) -> None:
@@ -105,12 +69,3 @@ def store_records(source: Path) -> None:
 
 def _call(tool: str, arguments: dict[str, Any]) -> AIMessage:
     return AIMessage("", tool_calls=[{"name": tool, "args": arguments, "id": tool}])
-
-
-def _store_questions(source: Path) -> None:
-    lines = (source / "data" / "questions.jsonl").read_text(encoding="utf-8").splitlines()
-    answerable = [line for line in lines if json.loads(line).get("file") == documents.REFUNDS]
-    unanswerable = [line for line in lines if not json.loads(line)["pages"]]
-    more = [json.dumps(question, ensure_ascii=False) for question in _MORE_QUESTIONS]
-    text = "\n".join([*answerable[:2], unanswerable[0], *more, ""])
-    Path("data/questions.jsonl").write_text(text, encoding="utf-8")
