@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self
 
-from rag.answers.phrases import phrase
 from rag.errors import UsageError
+from rag.messages import Note
 from rag.settings import DEFAULT_TIMEZONE, Settings, current_day
 
 if TYPE_CHECKING:
@@ -18,9 +18,13 @@ PeriodUnit = Literal["days", "business_days", "months"]
 _LONGEST = 36_600
 
 
+def period_of(count: int, unit: PeriodUnit) -> Note:
+    """A length of time in words, such as "7 business days"."""
+    return Note(f"sources.period_{unit}", count=count)
+
+
 def period(count: int, unit: PeriodUnit, korean: bool) -> str:
-    """A length of time in words, such as "7영업일"."""
-    return phrase(f"period.{unit}", korean, count=count)
+    return period_of(count, unit).text("ko" if korean else "en")
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Calendar:
     def add(self, start: date, count: int, unit: PeriodUnit) -> date:
         """A month after 31 January is the last day of February."""
         if abs(count) > _LONGEST:
-            raise UsageError(f"a period can be at most {_LONGEST:,} long")
+            raise UsageError(Note("sources.period_too_long", most=_LONGEST))
         try:
             if unit == "days":
                 return start + timedelta(count)
@@ -57,7 +61,7 @@ class Calendar:
                 left -= self._is_business_day(day)
             return day
         except (OverflowError, ValueError):
-            raise UsageError("that date is outside the calendar") from None
+            raise UsageError(Note("sources.outside_calendar")) from None
 
     def business_days(self, start: date, end: date) -> int:
         count = sum(map(self._is_business_day, _days_after(start, end)))
@@ -69,7 +73,7 @@ class Calendar:
 
     def _is_business_day(self, day: date) -> bool:
         if not self._holidays.start_year <= day.year <= self._holidays.end_year:
-            raise UsageError(f"the public holidays of {day.year} are not known")
+            raise UsageError(Note("sources.holidays_unknown", year=day.year))
         return self._holidays.is_working_day(day)
 
     @cached_property
@@ -80,9 +84,7 @@ class Calendar:
         try:
             return holidays.country_holidays(country, subdiv=subdivision or None)
         except NotImplementedError:
-            raise UsageError(
-                f"RAG_HOLIDAYS: {self.country!r} is not a country code such as KR or US-CA"
-            ) from None
+            raise UsageError(Note("sources.bad_country", country=self.country)) from None
 
 
 def _days_after(start: date, end: date) -> list[date]:
