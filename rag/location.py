@@ -2,11 +2,13 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
 from rag.errors import UsageError
+from rag.messages import Note, verbatim
 from rag.network import is_loopback
 from rag.paths import path_of
 
@@ -19,6 +21,7 @@ _OTHER_ADDRESS = re.compile(
 _ANY_SCHEME = re.compile(r"[a-z]{2}://", re.IGNORECASE)
 # With all that follows, unless it is hidden already.
 _PASSWORD_OPTION = re.compile(r"(password=)(?!\*\*\*[:;]?$).*", re.IGNORECASE | re.DOTALL)
+_USUAL_PORT = "5432"
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class DatabaseUrl:
         hosts = options.get("hostaddr") or os.environ.get("PGHOSTADDR") or options.get("host")
         if not (hosts := hosts or (in_address if in_address.partition(":")[0] else "")):
             if service := options.get("service") or os.environ.get("PGSERVICE"):
-                return [f"the service {service}"]
+                return [Note("store.service", name=service)]
             hosts = os.environ.get("PGHOST", "")
         return [host for host in hosts.split(",") if not _is_this_machine(host)]
 
@@ -55,8 +58,44 @@ def location_of(given: str | os.PathLike[str] | DatabaseUrl) -> Location:
     if scheme := _SCHEME.match(text):
         return DatabaseUrl(f"postgresql://{text[scheme.end() :]}")
     if _OTHER_ADDRESS.match(text):
-        raise UsageError("an index is a folder, or postgresql://USER@HOST:PORT/NAME")
+        raise UsageError(Note("store.not_a_location"))
     return path_of(given)
+
+
+def remote_hosts(location: Location) -> list[str]:
+    """The other machines that an index's documents and searches may go to."""
+    return location.remote_hosts if isinstance(location, DatabaseUrl) else []
+
+
+def borrowed_password(location: Location) -> Note | None:
+    """Names a password that libpq would send there although the user did not tie it to that host.
+
+    Ask this of an address that came from a file, which someone else may have written.
+    """
+    if not isinstance(location, DatabaseUrl):
+        return None
+    rest = location.secret.partition("://")[2]
+    user, _, rest = rest.partition("@") if "@" in rest.partition("/")[0] else ("", "", rest)
+    path, _, query = rest.partition("?")
+    options = dict(parse_qsl(query, keep_blank_values=True))
+    if options.get("password", user.partition(":")[2]):
+        return None
+    server = unquote(path.partition("/")[0])
+    host, port = os.environ.get("PGHOST"), os.environ.get("PGPORT") or _USUAL_PORT
+    is_the_shells = server in ("", host, f"{host}:{port}")
+    if is_the_shells and not options.keys() & {"host", "hostaddr", "port"}:
+        return None
+    if os.environ.get("PGPASSWORD"):
+        return verbatim("PGPASSWORD")
+    if options.get("service") or os.environ.get("PGSERVICE"):
+        return Note("store.password_of_service")
+    file = Path(options.get("passfile") or os.environ.get("PGPASSFILE") or _usual_passfile())
+    with suppress(OSError):
+        lines = file.read_bytes().splitlines() if file.is_file() else []
+        # With hostaddr, libpq looks up one host's password and connects to another.
+        if any(line.startswith(b"*:") or "hostaddr" in options for line in lines):
+            return Note("store.password_of_file", file=file)
+    return None
 
 
 def names_a_database(text: str) -> bool:
@@ -73,6 +112,12 @@ def without_password(argument: str) -> str:
     if colon and "@" in rest[len(user) :]:
         return f"{start}{user}@{rest.rpartition('@')[2]}"
     return start + rest
+
+
+def _usual_passfile() -> Path:
+    if os.name == "nt":
+        return Path(os.environ.get("APPDATA", ""), "postgresql/pgpass.conf")
+    return Path.home() / ".pgpass"
 
 
 def _is_this_machine(host: str) -> bool:

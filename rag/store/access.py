@@ -16,6 +16,7 @@ from rag.access.records import AccessRecord, AccessRecords, FileText, newest_of
 from rag.access.review import AccessReview, IndexedPlaces
 from rag.access.viewer import CLOSED, Needs, Viewer, is_as_strict
 from rag.errors import StoreError
+from rag.messages import Note
 from rag.settings import DEFAULT_INDEX
 from rag.store.sharing import UPLOADS
 from rag.store.stored import Manifest, StoredAccess, digest_of
@@ -217,7 +218,7 @@ class IndexAccess:
         """Every upload is undecided for a moment, which is no news."""
         lines = {p.line(self.index_option) for p in problems if p.kind != "undecided"}
         for line in sorted(lines - self._told) if self.warns else ():
-            log.warning("warning: %s", line)
+            log.warning(Note("store.access_warning", problem=line))
         self._told = lines if are_all else self._told | lines
 
 
@@ -255,9 +256,9 @@ def _stale(
     problems = []
     for root in (root for root in map(Path, manifest.paths) if root != UPLOADS):
         if (keeper := stored.keepers.get(root)) is None:
-            cause = "no machine has read its rules since the index was copied"
+            cause = Note("store.rules_never_read")
         elif any(path.is_relative_to(root) for path in outdated):
-            cause = "its rules are stricter now than other machines have been told"
+            cause = Note("store.rules_stricter")
         elif not keeper.is_in_sight and keeper.age > STALE_SECONDS:
             cause = keeper.last_seen
         else:

@@ -8,12 +8,13 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple, Protocol
 
 from rag.errors import StoreError
+from rag.messages import Note
 
 JobArguments = Mapping[str, Any]  # JSON
 
 
 class QueueMismatch(StoreError):
-    """The queue is in use by an installation that lays it out differently."""
+    """The queue is in use by an installation with other tables. Its note has a `cause`."""
 
 
 class Job(NamedTuple):
@@ -31,7 +32,7 @@ class JobEnding(NamedTuple):
     """
 
     state: Literal["done", "returned", "unfit", "interrupted", "lost"]
-    reason: str = ""  # what the worker lacks, for the submitter to tell
+    reason: Note | None = None  # what the worker lacks, for the submitter to tell
     worker: str = ""
 
 
@@ -63,8 +64,11 @@ class Submission(Protocol):
         """Of the jobs that have ended since the last call. It waits up to so long for one."""
 
 
-class Attendance(Protocol):
-    """A worker's end of the queue. Leaving it interrupts the job in hand."""
+class Lease(Protocol):
+    """A worker's place in the queue, which its heartbeat renews.
+
+    Leaving it interrupts the job in hand.
+    """
 
     def take(self, seconds: float) -> Job | None:
         """The oldest job for this worker's version, or None after waiting up to so long."""
@@ -76,17 +80,23 @@ class Attendance(Protocol):
         """It has no effect unless this worker holds the job."""
 
 
+Attendance = Lease
+
+
 class Jobs(Protocol):
     """The queue of one index. Making the object touches nothing."""
 
-    def counts(self) -> JobCounts:
-        """Cheap, and zeros if no worker has ever come."""
+    def counts(self) -> JobCounts | None:
+        """It is cheap. Zeros if no worker has ever come, and None if none ever can."""
 
     def workers(self) -> list[LiveWorker]:
-        """As cheap."""
+        """Those that are there now. It is as cheap."""
+
+    def check_attendable(self) -> None:
+        """UsageError if this store can have no workers, and StoreError if it cannot be reached."""
 
     def submitting(self, version: str) -> AbstractContextManager[Submission]:
         """For the workers of this version, once there are any. It drops all earlier jobs."""
 
-    def attending(self, worker: LiveWorker) -> AbstractContextManager[Attendance]:
+    def attending(self, worker: LiveWorker) -> AbstractContextManager[Lease]:
         """Makes the queue if need be. It takes over this process's connections to the store."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from rag.errors import NotIndexed, UsageError
+from rag.messages import Note
 from rag.store.protocol import Catalogue
 from rag.store.stored import StoredDocument
 from rag.text.strings import nfc, printable, squash
@@ -25,9 +26,9 @@ def find_document(catalogue: Catalogue, name: str) -> StoredDocument:
     if len(found) == 1:
         return found[0]
     if found:
-        choices = ", ".join(document.name for document in found[:_MOST_CHOICES])
-        raise UsageError(f"{name!r} could mean several files: {choices}")
-    raise NotIndexed(f"no indexed file is named {name!r}")
+        choices = [document.name for document in found[:_MOST_CHOICES]]
+        raise UsageError(Note("store.several_files", name=name, files=choices))
+    raise NotIndexed(Note("store.no_such_file", name=name))
 
 
 def documents_chosen(
@@ -45,7 +46,7 @@ def _under(catalogue: Catalogue, folder: str) -> list[StoredDocument]:
     copied = {file.copy_of for file in catalogue.left_out() if file.state.name.startswith(prefix)}
     found = [d for d in catalogue.documents if d.name.startswith(prefix) or d.name in copied]
     if not found:
-        raise NotIndexed(f"no indexed file is in a folder named {_plain(folder)!r}")
+        raise NotIndexed(Note("store.no_such_folder", name=_plain(folder)))
     return found
 
 

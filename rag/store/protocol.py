@@ -12,6 +12,7 @@ from rag.access.viewer import Viewer
 from rag.documents.content import Page, Sentence
 from rag.models.embedders import EmbedderId, Vectors
 from rag.store.access import IndexAccess
+from rag.store.jobs import Jobs
 from rag.store.sharing import Sharing
 from rag.store.stored import (
     Choices,
@@ -36,6 +37,18 @@ class Store(Protocol):
     @property
     def name(self) -> str:
         """How a message names it. It holds no password."""
+
+    @property
+    def address(self) -> str:
+        """Its name as it can be given from any working folder. It holds no password."""
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether it is reached over a connection, so that any call may be StoreUnavailable."""
+
+    @property
+    def jobs(self) -> Jobs:
+        """The queue from which workers take a build's reading and embedding."""
 
     @property
     def sharing(self) -> Sharing | None:
@@ -70,6 +83,13 @@ class Store(Protocol):
         those are lost too, it is left alone unless `may_lose_paths`.
         """
 
+    def assisting(self, build: str) -> AbstractContextManager["Writer"]:
+        """A worker's writer, for `put` and `add_vectors` beside the one of this `Writer.build`.
+
+        Once another writer has been opened, each change is BuildOver and has no effect. Nor has
+        putting a path that this build has put already. UsageError if the store can have no workers.
+        """
+
     def read_note(self, name: str) -> bytes | None:
         """A small thing that is kept with the index, under a file's name. None if there is none."""
 
@@ -79,10 +99,32 @@ class Store(Protocol):
     def place_of(self, note: str) -> str:
         """How a message names a note."""
 
-    def keep_file(self, path: Path, digest: str) -> None:
-        """Takes in the bytes of a document whose own path this machine lacks. Those that no
-        document needs go when a writer closes. A shared store checks the digest: DocumentError.
+    def keep_file(self, path: Path, digest: str, *, unless_at: Sequence[Path] = ()) -> None:
+        """Takes in a file's bytes, so that a document with this digest can be cited.
+
+        A store that cites files where they lie does nothing if all of `unless_at` are on this
+        machine. One that holds every file raises DocumentError if the digest differs.
+        Bytes that no document needs are dropped when a writer closes.
         """
+
+    def fetch_file(self, digest: str, target: Path) -> None:
+        """Writes bytes that were kept to a local file. DocumentError if it does not have them."""
+
+    def file_to_read(self, path: Path, digest: str, spare: Path) -> Path:
+        """The local file from which a build is to read this document: `path`, or `spare`.
+
+        A store that holds the bytes writes them to `spare`, which the caller deletes. It needs
+        nothing at `path` if it had them already, and raises DocumentError if it cannot get them.
+        """
+
+    def held_roots(self, roots: Sequence[Path]) -> list[Path]:
+        """The places whose files the store holds itself, so that a build can do without the disk.
+
+        They are among these roots and the place of its uploads.
+        """
+
+    def indexed_elsewhere(self, roots: Sequence[Path]) -> list[Path]:
+        """Those of these roots that another machine may have been the last to index."""
 
     def close(self) -> None:
         """Lets go of idle connections. A later call opens them again."""

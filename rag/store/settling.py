@@ -12,6 +12,7 @@ from rag.access.records import FOLDER, NO_RECORD, AccessRecord, AccessRecords, F
 from rag.access.rule_file import write_own_rule
 from rag.access.viewer import OPEN, Needs
 from rag.errors import UsageError, file_failure
+from rag.messages import Note
 from rag.store.access import IndexAccess, texts_in
 from rag.store.accounts import checked_groups
 from rag.store.protocol import Catalogue
@@ -78,11 +79,9 @@ def opening_folder(access: IndexAccess, index: Catalogue, folder: Path) -> Acces
     if above.doubt:
         raise UsageError(AccessProblem(*above.doubt).line(access.index_option))
     if above.by_folder:
-        raise UsageError(
-            f"nothing about {folder} is in doubt; to lift its rule, first delete the "
-            f"access.toml in {max(above.by_folder, key=lambda place: len(place.parts))}"
-        )
-    raise UsageError(f"nothing about {folder} is in doubt; see: rag access{access.index_option}")
+        ruled = max(above.by_folder, key=lambda place: len(place.parts))
+        raise UsageError(Note("store.rule_still_there", folder=folder, ruled=ruled))
+    raise UsageError(Note("store.nothing_in_doubt", folder=folder, index=access.index_option))
 
 
 def _without_rule(

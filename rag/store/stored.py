@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from rag.access.records import AccessRecords
 from rag.documents.content import Facts, Page, Passage
 from rag.documents.dates import date_in_name
+from rag.messages import Note
 from rag.models.embedders import EmbedderId
 from rag.text.strings import shorten
 
@@ -60,9 +61,9 @@ class Keeper(NamedTuple):
     age: float  # seconds since then, by the store's clock
 
     @property
-    def last_seen(self) -> str:
-        at = self.looked.astimezone(UTC)
-        return f"its rules were last read on {self.host} at {at:%Y-%m-%d %H:%M} UTC"
+    def last_seen(self) -> Note:
+        time = f"{self.looked.astimezone(UTC):%Y-%m-%d %H:%M}"
+        return Note("store.rules_last_read", host=self.host, time=time)
 
 
 @dataclass(frozen=True)

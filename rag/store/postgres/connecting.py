@@ -10,6 +10,7 @@ from psycopg import errors, pq
 
 from rag.errors import StoreError
 from rag.location import DatabaseUrl
+from rag.messages import Note
 
 Connection = psycopg.Connection[Any]
 
@@ -25,11 +26,7 @@ def connect(url: DatabaseUrl, options: dict[str, Any], *, check_pooler: bool) ->
         if _process_behind(connection) != connection.info.backend_pid and check_pooler:
             with closing(psycopg.connect(url.secret, **options)) as other:
                 if not _keep_their_sessions(connection, other):
-                    raise StoreError(
-                        f"cannot use the index at {url}: its pooler is in transaction or statement "
-                        "mode, where locks and settings pass between clients; connect to "
-                        "PostgreSQL directly, or set pool_mode=session for this database"
-                    )
+                    raise StoreError(Note("store.pooler_mode", place=url))
         unless_usable.pop_all()
     return connection
 
@@ -62,9 +59,7 @@ def _process_behind(connection: Connection) -> int:
         while True:
             while raw.is_busy():
                 if not selector.select(deadline - time.monotonic()):
-                    raise errors.TooManyConnections(
-                        f"its pooler found no server connection in {seconds:g} s"
-                    )
+                    raise errors.TooManyConnections(Note("store.pooler_full", seconds=seconds))
                 raw.consume_input()
             if (result := raw.get_result()) is None:
                 return int(results[0] or 0)

@@ -12,6 +12,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from rag.location import DatabaseUrl
+from rag.messages import Note
 from rag.store.postgres.failures import check_address, explaining_failures, no_index
 from rag.store.postgres.pool import Connection, Pool
 from rag.store.postgres.schema import bring_up_to_date, pgvector_defects, use_our_schema
@@ -66,7 +67,7 @@ class Database:
         with explaining_failures(self.url), self._pool.connection() as connection:
             return bring_up_to_date(connection, self.url, make=False)
 
-    def known_defects(self) -> list[str]:
+    def known_defects(self) -> list[Note]:
         """Of the server's software, each with its cure. It need not have our tables."""
         with explaining_failures(self.url), self._pool.connection() as connection:
             return pgvector_defects(connection)
@@ -106,8 +107,8 @@ class Database:
 
     def _prepare(self, connection: Connection, make: bool) -> None:
         if self._unnamed_hosts:
-            hosts, self._unnamed_hosts = ", ".join(self._unnamed_hosts), []
-            log.warning("The index is at %s, so documents and searches go there.", hosts)
+            hosts, self._unnamed_hosts = self._unnamed_hosts, []
+            log.warning(Note("store.remote_index", hosts=hosts))
         # Every time, since a newer release on another machine may migrate it under us.
         if not bring_up_to_date(connection, self.url, make=make):
             raise no_index(self.url)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rag.documents.content import Page, to_json
 from rag.errors import StoreError
+from rag.messages import Note
 from rag.store.postgres.document_table import LENGTH
 from rag.store.postgres.pool import Connection
 from rag.store.postgres.segments import NewSegment
@@ -63,7 +64,7 @@ class DocumentRows:
 
     def _add_passage(self, new: NewPassage) -> None:
         if (passage_id := next(self._ids, None)) is None:
-            raise StoreError(f"{self._document.state.name} has over a million passages; split it")
+            raise StoreError(Note("store.too_many_passages", file=self._document.state.name))
         passage, sentences = new.passage, new.passage.sentences
         texts = [new.heading, passage.text, text_digest(new.heading, passage.text)]
         numbers = [sentences[0].number, sentences[-1].number]

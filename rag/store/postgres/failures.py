@@ -9,18 +9,19 @@ from psycopg.conninfo import conninfo_to_dict
 
 from rag.errors import NoIndex, StoreError, StoreUnavailable, UsageError
 from rag.location import DatabaseUrl
+from rag.messages import Note
 from rag.store.connections import ConnectionLimit
 from rag.text.strings import one_line, shorten
 
 _LONGEST_CAUSE = 200
 # A refused connection has no error code, only words.
 _CURES = {
-    "password": "check the password, in the address, PGPASSWORD or ~/.pgpass",
-    'database "': "make it with createdb, or check its name",
-    'role "': "check the user's name",
-    "pg_hba.conf": "allow this machine in the server's pg_hba.conf",
-    "SSL": "check sslmode in the address, and the server's TLS",
-    "certificate": "check sslrootcert in the address, and the server's certificate",
+    "password": "store.check_password",
+    'database "': "store.check_database",
+    'role "': "store.check_user",
+    "pg_hba.conf": "store.check_hba",
+    "SSL": "store.check_tls",
+    "certificate": "store.check_certificate",
 }
 _LIMITS = (
     "too many clients",  # the server's max_connections
@@ -36,7 +37,7 @@ _TIMEOUT_CODES = ("57014", "55P03", "25P03", "25P04", "57P05")  # statement, loc
 
 
 def no_index(url: DatabaseUrl) -> StoreError:
-    return NoIndex(f"no index at {url}; build one with: rag index PATH --index {url}")
+    return NoIndex(Note("store.no_index", place=url))
 
 
 def check_address(url: DatabaseUrl) -> None:
@@ -48,10 +49,7 @@ def check_address(url: DatabaseUrl) -> None:
     ports = str((parts or {}).get("port", "")).replace(",", "")
     is_cut_wrongly = parts and any("@" in str(parts.get(n, "")) for n in ("host", "dbname"))
     if parts is None or is_cut_wrongly or ports.strip("0123456789"):
-        raise UsageError(
-            "the database's address cannot be read; write postgresql://USER:PASSWORD@HOST:PORT/NAME"
-            ", with @ / ? % and spaces in the password as %40 %2F %3F %25 %20"
-        )
+        raise UsageError(Note("store.unreadable_address"))
 
 
 @contextmanager
@@ -64,6 +62,9 @@ def explaining_failures(url: DatabaseUrl) -> Iterator[None]:
 
 
 def cause_of(error: psycopg.Error) -> str:
+    """Our own note if we raised the error, or else the server's or the driver's words."""
+    if error.args and isinstance(error.args[0], Note):
+        return error.args[0]
     first_line = (error.diag.message_primary or str(error)).partition("\n")[0]
     cause = shorten(one_line(first_line.rpartition("failed: ")[2]), _LONGEST_CAUSE)
     return cause.removeprefix("FATAL: ")
@@ -83,10 +84,7 @@ def is_refusal(error: psycopg.Error) -> bool:
 
 
 def limit_reached(url: DatabaseUrl, cause: str, *, is_only_busy: bool = False) -> ConnectionLimit:
-    limit = ConnectionLimit(
-        f"the database at {url} has no free connection: {cause}; try again, close other clients, "
-        "or raise the limit (max_connections, CONNECTION LIMIT or the pooler's pool size)"
-    )
+    limit = ConnectionLimit(Note("store.no_connection", place=url, cause=cause))
     limit.is_only_busy = is_only_busy
     return limit
 
@@ -96,21 +94,16 @@ def failure_of(error: psycopg.Error, url: DatabaseUrl) -> StoreError:
     if is_limit(error):
         return limit_reached(url, cause)
     if error.sqlstate in _TIMEOUT_CODES or cause.endswith(_POOLER_TIMEOUTS):
-        return StoreUnavailable(
-            f"the database at {url} cut the work short: {cause}; try again, and if it recurs, "
-            "have an administrator lift that limit for this user"
-        )
+        return StoreUnavailable(Note("store.cut_short", place=url, cause=cause))
     if isinstance(error, errors.DiskFull):
-        return StoreError(
-            f"cannot write to {url}: the disk is full or failing; free space and retry"
-        )
+        return StoreError(Note("store.disk_full", place=url))
     if isinstance(error, psycopg.OperationalError) and not _is_our_doing(error):
         cures = (cure for words, cure in _CURES.items() if words in cause and not error.sqlstate)
-        cure = next(cures, "check that it is running, then try again")
-        return StoreUnavailable(f"cannot reach the database at {url}: {cause}; {cure}")
+        cure = Note(next(cures, "store.check_running"))
+        return StoreUnavailable(Note("store.unreachable", place=url, cause=cause, cure=cure))
     if isinstance(error, errors.InsufficientPrivilege):
-        cause += "; connect as the role that made or restored its tables"
-    return StoreError(f"cannot use the index at {url}: {cause}")
+        return StoreError(Note("store.wrong_role", place=url, cause=cause))
+    return StoreError(Note("store.cannot_use", place=url, cause=cause))
 
 
 def _is_our_doing(error: psycopg.Error) -> bool:

@@ -4,7 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import BinaryIO
 
-from rag.errors import DocumentError
+from rag.errors import DocumentError, system_cause
+from rag.messages import Note
 from rag.store.postgres.pool import Connection
 
 _PART_BYTES = 2**20
@@ -16,7 +17,7 @@ def has_file(connection: Connection, digest: str) -> bool:
 
 
 def keep_file(connection: Connection, path: Path, digest: str) -> None:
-    """As `Sharing.keep_file`. It is stored whole or not at all."""
+    """As `Store.keep_file`. It is stored whole or not at all."""
     if has_file(connection, digest):
         return
     read, part = hashlib.sha256(), 0
@@ -30,9 +31,9 @@ def keep_file(connection: Connection, path: Path, digest: str) -> None:
                 )
                 part += 1
             if read.hexdigest() != digest:
-                raise DocumentError("it changed while it was being read")
+                raise DocumentError(Note("store.file_changed"))
     except OSError as error:
-        raise DocumentError(f"cannot be read: {error.strerror}") from error
+        raise DocumentError(Note("store.file_unreadable", cause=system_cause(error))) from error
 
 
 def copy_file(connection: Connection, digest: str, target: BinaryIO) -> bool:

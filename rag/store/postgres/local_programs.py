@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rag.errors import StoreError
+from rag.messages import Note
 
 _OLDEST_PGVECTOR = (0, 8)
 # Debian, Red Hat, Homebrew and the Windows installer keep them off the PATH.
@@ -17,10 +18,6 @@ _USUAL_PLACES = (
     ("/opt/homebrew/opt", "postgresql*/bin"),
     ("/usr/local/opt", "postgresql*/bin"),
     ("C:/Program Files/PostgreSQL", "*/bin"),
-)
-_HOW_TO_GET = (
-    "install both (conda install -c conda-forge postgresql pgvector, or your system's packages), "
-    "and put their bin folder on the PATH or in RAG_POSTGRES_BIN"
 )
 
 
@@ -42,12 +39,11 @@ def find_installation(major: str | None = None) -> Installation:
             if found.has_pgvector:
                 return found
             lacking = lacking or found
+    cure = Note("store.how_to_get_postgres")
     if lacking:
-        raise StoreError(
-            f"the PostgreSQL in {lacking.folder} lacks pgvector 0.8 or later; {_HOW_TO_GET}"
-        )
+        raise StoreError(Note("store.postgres_lacks_pgvector", folder=lacking.folder, cure=cure))
     wanted = f"PostgreSQL {major}" if major else "PostgreSQL"
-    raise StoreError(f"{wanted} with pgvector was not found; {_HOW_TO_GET}")
+    raise StoreError(Note("store.postgres_not_found", wanted=wanted, cure=cure))
 
 
 def _folders() -> list[Path]:

@@ -17,6 +17,8 @@ import psycopg
 
 from rag.errors import StoreError, file_failure
 from rag.location import DatabaseUrl
+from rag.messages import Note
+from rag.paths import replace_privately
 from rag.store.postgres.failures import explaining_failures
 from rag.store.postgres.local_programs import Installation, find_installation
 from rag.text.strings import one_line
@@ -64,7 +66,7 @@ class LocalServer:
         """Returns once it answers, and it outlives this process. `settings` are for a new one."""
         try:
             if not is_free(port):
-                raise StoreError(f"port {port} is in use; choose another with --port")
+                raise StoreError(Note("store.port_in_use", port=port))
             if not self.exists():
                 self._make(_SETTINGS | dict(settings or {}))
             self.keep_private()
@@ -72,7 +74,7 @@ class LocalServer:
             options = ["-l", self._log, "-o", f"-p {port}", "-w", "-t", _STARTING_SECONDS]
             if (started := self._run("pg_ctl", "start", "-D", self._data, *options)).returncode:
                 told = self._log.read_bytes()[logged:] if self._log.exists() else started.stdout
-                raise StoreError(f"PostgreSQL did not start: {_cause(told)}; see {self._log}")
+                raise StoreError(Note("store.did_not_start", cause=_cause(told), log=self._log))
         except OSError as error:
             raise file_failure(error, self.folder) from None
         self._make_database(port)
@@ -81,7 +83,9 @@ class LocalServer:
         """Returns once it has stopped. Its clients are cut off."""
         mode = "immediate" if as_a_crash else "fast"
         if (stopped := self._run("pg_ctl", "stop", "-D", self._data, "-m", mode, "-w")).returncode:
-            raise StoreError(f"PostgreSQL did not stop: {_cause(stopped.stdout)}; see {self._log}")
+            raise StoreError(
+                Note("store.did_not_stop", cause=_cause(stopped.stdout), log=self._log)
+            )
 
     def keep_private(self) -> None:
         """Closes the folder to other users, also one that a copy or a restore has left open."""
@@ -101,13 +105,13 @@ class LocalServer:
         programs = self.installation.folder
         self.folder.mkdir(parents=True, exist_ok=True)
         if set(self.folder.iterdir()) - {staged, first_password, self._passfile}:
-            raise StoreError(f"{self.folder} holds other files; give --data a new or empty folder")
+            raise StoreError(Note("store.data_folder_in_use", folder=self.folder))
         shutil.rmtree(staged, ignore_errors=True)
         self._close_folder()
         staged.mkdir(mode=0o700)
         password = secrets.token_urlsafe(32)
-        _write_privately(self._passfile, f"{_HOST}:*:*:{_USER}:{password}\n")
-        _write_privately(first_password, password)
+        replace_privately(self._passfile, f"{_HOST}:*:*:{_USER}:{password}\n".encode())
+        replace_privately(first_password, password.encode())
         if owner := self._unprivileged():
             for path in (staged, first_password):
                 shutil.chown(path, owner["user"], owner["group"])
@@ -118,7 +122,11 @@ class LocalServer:
             if settings.get("fsync") == "off":
                 options.append("--no-sync")
             if (made := self._run("initdb", "-D", staged, *options)).returncode:
-                raise StoreError(f"cannot make a database in {self.folder}: {_cause(made.stdout)}")
+                raise StoreError(
+                    Note(
+                        "store.cannot_make_database", folder=self.folder, cause=_cause(made.stdout)
+                    )
+                )
         finally:
             first_password.unlink()
         with (staged / "postgresql.conf").open("a", encoding="utf-8") as configuration:
@@ -162,10 +170,7 @@ class LocalServer:
             return
         for path in paths:
             if subprocess.run(["test", "-x", path], **owner).returncode:
-                raise StoreError(
-                    f"PostgreSQL will not run as root, and other users cannot reach {path.parent}; "
-                    "run this as an ordinary user, or use a folder outside root's own"
-                )
+                raise StoreError(Note("store.root_only_folder", folder=path.parent))
 
     def _run(self, program: str, *arguments: object) -> subprocess.CompletedProcess[bytes]:
         command = [str(self.installation.folder / program), *map(str, arguments)]
@@ -195,15 +200,10 @@ def is_free(port: int) -> bool:
     return True
 
 
-def _write_privately(path: Path, text: str) -> None:
-    path.unlink(missing_ok=True)
-    path.touch(0o600, exist_ok=False)
-    path.write_text(text)
-
-
 def _cause(output: bytes) -> str:
     """The line that says why, among a program's many."""
-    lines = output.decode(errors="replace").strip().splitlines() or ["it gave no reason"]
+    if not (lines := output.decode(errors="replace").strip().splitlines()):
+        return Note("store.no_reason")
     for mark in ("FATAL:", "error:"):
         if marked := [line for line in lines if mark in line]:
             return one_line(marked[0].partition(mark)[2])

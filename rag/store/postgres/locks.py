@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 import psycopg
 
 from rag.errors import IndexBusy
+from rag.messages import Note
 from rag.store.postgres.database import Lock
 from rag.store.postgres.pool import Connection
 
@@ -19,7 +20,7 @@ _TAKE = f"SELECT CASE WHEN EXISTS ({_HOLDERS}) THEN false ELSE pg_try_advisory_l
 
 
 @contextmanager
-def holding(connection: Connection, lock: Lock, busy: str) -> Iterator[None]:
+def holding(connection: Connection, lock: Lock, busy: Note) -> Iterator[None]:
     """IndexBusy with that message, at once, if it is held already."""
     if not connection.execute(_TAKE, {"key": lock.key}).fetchall()[0][0]:
         raise IndexBusy(busy)

@@ -16,6 +16,7 @@ import psycopg
 from psycopg.pq import TransactionStatus
 
 from rag.location import DatabaseUrl
+from rag.messages import Note
 from rag.store.connections import seconds_to_wait
 from rag.store.postgres.connecting import Connection as Connection
 from rag.store.postgres.connecting import connect
@@ -129,14 +130,14 @@ class Pool:
                 self._changed.notify_all()
 
     def _check_patience(self, has_room: bool, waited: float, starved: float) -> None:
-        if cause := self._limit if has_room else "this process uses as many as it ever opens":
+        if cause := self._limit if has_room else Note("store.own_pool_full"):
             if starved > _STARVED_SECONDS or waited > seconds_to_wait.get():
                 raise limit_reached(self._url, cause, is_only_busy=not starved)
             if self._limit and not starved and time.monotonic() > self._warn_at:
                 self._warn_at = time.monotonic() + _WARNING_SECONDS
-                log.warning("The database allows no more connections (%s), so work waits.", cause)
+                log.warning(Note("store.waiting_for_connection", cause=cause))
         elif waited > _SILENT_SECONDS:
-            raise psycopg.OperationalError("it does not answer")
+            raise psycopg.OperationalError(Note("store.silent"))
 
     def _give_back(self, pooled: _Pooled, line: _Line, reuse: bool) -> None:
         is_clean = pooled.connection.info.transaction_status == TransactionStatus.IDLE

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from rag.errors import NoIndex
-from rag.store.jobs import Attendance, JobCounts, LiveWorker, Submission
+from rag.store.jobs import JobCounts, Lease, LiveWorker, Submission
 from rag.store.postgres import queue_tables
 from rag.store.postgres.database import Database
 
@@ -29,12 +29,15 @@ class PostgresJobs:
     def workers(self) -> list[LiveWorker]:
         return [LiveWorker(*row) for row in self._of_the_living(f"SELECT name, version {_LIVE}")]
 
+    def check_attendable(self) -> None:
+        self._database.exists()
+
     def submitting(self, version: str) -> AbstractContextManager[Submission]:
         from rag.store.postgres.queue_submission import submitting
 
         return submitting(self._database, version)
 
-    def attending(self, worker: LiveWorker) -> AbstractContextManager[Attendance]:
+    def attending(self, worker: LiveWorker) -> AbstractContextManager[Lease]:
         from rag.store.postgres.queue_attendance import attending
 
         return attending(self._database, worker)

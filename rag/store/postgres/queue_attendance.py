@@ -11,6 +11,7 @@ from procrastinate.jobs import Status
 
 from rag.documents.options import SECONDS_A_FILE
 from rag.errors import StoreError
+from rag.messages import to_json
 from rag.store.jobs import Job, JobEnding, LiveWorker
 from rag.store.postgres.database import Database
 from rag.store.postgres.failures import explaining_failures
@@ -28,8 +29,8 @@ _LONGEST_JOB = 2 * SECONDS_A_FILE  # after this a worker is stuck, and its heart
 _FORGET_AFTER = 24 * 3600  # seconds for which a dead worker stays registered
 
 
-class PostgresAttendance:
-    """`Attendance` on Procrastinate."""
+class PostgresLease:
+    """`Lease` on Procrastinate."""
 
     def __init__(self, database: Database, session: Connection, worker: LiveWorker) -> None:
         self._database, self._session, self._worker = database, session, worker
@@ -55,9 +56,10 @@ class PostgresAttendance:
             manager = manager_on(connection)
             (queued,) = manager.list_jobs(id=job.id)
             asyncio.run(manager.finish_job(queued, Status.SUCCEEDED, delete_job=True))
+            reason = to_json([ending.reason] if ending.reason else [])
             connection.execute(
                 "INSERT INTO queue_endings VALUES (%s, %s, %s, %s)",
-                [job.id, ending.state, ending.reason, self._worker.name],
+                [job.id, ending.state, reason, self._worker.name],
             )
             if ending.state == "unfit":
                 unfit = "UPDATE queue_workers SET is_unfit = true WHERE id = %s"
@@ -108,18 +110,18 @@ class PostgresAttendance:
 
 
 @contextmanager
-def attending(database: Database, worker: LiveWorker) -> Iterator[PostgresAttendance]:
+def attending(database: Database, worker: LiveWorker) -> Iterator[PostgresLease]:
     database.options["application_name"] = _application_of(worker)
     database.close()  # the connections that have another name
     with using_queue(database, JOBS_CHANNEL, make=True) as session:
-        attendance = PostgresAttendance(database, session, worker)
+        lease = PostgresLease(database, session, worker)
         try:
-            attendance.register()
-            with every_beat(attendance.beat):
-                yield attendance
+            lease.register()
+            with every_beat(lease.beat):
+                yield lease
         finally:
             with suppress(StoreError):
-                attendance.leave()
+                lease.leave()
 
 
 def _application_of(worker: LiveWorker) -> str:

@@ -20,6 +20,7 @@ from procrastinate.schema import SchemaManager
 from psycopg import sql
 
 from rag.errors import StoreError
+from rag.messages import Note
 from rag.store.jobs import QueueMismatch
 from rag.store.postgres import queue_tables
 from rag.store.postgres.database import Database, Lock
@@ -82,10 +83,8 @@ def using_queue(database: Database, channel: str, *, make: bool) -> Iterator[Con
                     session.execute("INSERT INTO queue_format VALUES (%s)", [_DIGEST])
         session.execute("SELECT pg_advisory_lock_shared(%s)", key)
         if not _is_ours(session):
-            raise QueueMismatch(
-                f"cannot use the index at {database.url}: its workers have another version of "
-                "policy-rag or Procrastinate; install the same on every machine"
-            )
+            cause = Note("store.queue_mismatch")
+            raise QueueMismatch(Note("store.cannot_use", place=database.url, cause=cause))
         session.execute(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
         yield session
 

@@ -10,6 +10,7 @@ from procrastinate import jobs
 from psycopg import errors
 
 from rag.errors import StoreError
+from rag.messages import Note, from_json
 from rag.store.jobs import JobArguments, JobEnding
 from rag.store.postgres import queue_tables
 from rag.store.postgres.database import Database
@@ -67,7 +68,10 @@ class PostgresSubmission:
         with explaining_failures(self._database.url):
             wait_for_news(self._session, seconds)
             told = "DELETE FROM queue_endings RETURNING job, state, reason, worker"
-            endings = {job: JobEnding(*ending) for job, *ending in self._session.execute(told)}
+            endings = {
+                job: JobEnding(state, next(iter(from_json(reason)), None), worker)
+                for job, state, reason, worker in self._session.execute(told)
+            }
             for job, worker in self._session.execute(_ORPHANS, [queue_tables.GONE_SECONDS]):
                 endings[job] = JobEnding("lost" if worker else "interrupted", worker=worker or "")
         return endings
@@ -101,7 +105,7 @@ def _expel_the_silent(database: Database) -> None:
             [queue_tables.SILENT_SECONDS],
         )
         for worker, name, application in silent.fetchall():
-            log.warning("Worker %s does not answer; its work is done again.", name)
+            log.warning(Note("store.worker_silent", name=name))
             # Only its own role may; otherwise the server's timeouts free its locks.
             with suppress(errors.InsufficientPrivilege), connection.transaction():
                 connection.execute(_DISCONNECT, [application])

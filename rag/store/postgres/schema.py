@@ -9,6 +9,7 @@ from psycopg import errors, sql
 
 from rag.errors import StoreError
 from rag.location import DatabaseUrl
+from rag.messages import Note
 from rag.store.postgres.index_tables import INDEX_TABLES, INDEX_TABLES_2
 from rag.store.postgres.pool import Connection
 from rag.store.postgres.service_tables import SERVICE_TABLES, SERVICE_TABLES_2
@@ -50,14 +51,13 @@ def use_our_schema(connection: Connection) -> None:
     connection.execute("".join([*lifted, _SETTINGS]).encode())
 
 
-def pgvector_defects(connection: Connection) -> list[str]:
+def pgvector_defects(connection: Connection) -> list[Note]:
     """By the library on the server, which may be newer than the version that a database names."""
     found = connection.execute(
         "SELECT default_version FROM pg_available_extensions WHERE name = 'vector'"
     )
     return [
-        f"pgvector {version} can corrupt the vector index, or fail, during a vacuum; install 0.8.4 "
-        f"or later, then run there: REINDEX TABLE CONCURRENTLY {SCHEMA}.published"
+        Note("store.unsound_pgvector", version=version, schema=SCHEMA)
         for (version,) in found
         if _numbers_of(version) < _SOUND_PGVECTOR
     ]
@@ -90,33 +90,24 @@ def _known_version(connection: Connection, url: DatabaseUrl) -> int:
     except errors.UndefinedTable:
         return 0
     if found is None:
-        raise StoreError(f"the index at {url} is only partly restored; wait, or restore it again")
+        raise StoreError(Note("store.partly_restored", place=url))
     if found[0] > len(STEPS):
-        raise StoreError(
-            f"the index at {url} has format {found[0]}, newer than this policy-rag's "
-            f"{len(STEPS)}; upgrade policy-rag"
-        )
+        raise StoreError(Note("store.newer_database", place=url, format=found[0], known=len(STEPS)))
     return int(found[0])
 
 
 def _begin(connection: Connection, url: DatabaseUrl) -> None:
     if connection.info.parameter_status("server_encoding") != "UTF8":
-        raise StoreError(f"{url} cannot hold Korean; make it with: createdb -E UTF8 -T template0")
+        raise StoreError(Note("store.not_utf8", place=url))
     # Azure refuses CREATE EXTENSION to an ordinary role, even with IF NOT EXISTS and nothing to do.
     if not connection.execute(_INSTALLED_PGVECTOR).rowcount:
         try:
             connection.execute("CREATE EXTENSION vector SCHEMA public")
         except (errors.InsufficientPrivilege, errors.FeatureNotSupported, errors.UndefinedFile):
-            raise StoreError(
-                f"{url} lacks pgvector; install or allow it on the server, and have an "
-                "administrator run there: CREATE EXTENSION vector"
-            ) from None
+            raise StoreError(Note("store.no_pgvector", place=url)) from None
     installed = connection.execute(_INSTALLED_PGVECTOR).fetchall()[0][0]
     if _numbers_of(installed) < _OLDEST_PGVECTOR:
-        raise StoreError(
-            f"{url} has pgvector {installed}; install 0.8 or later, and run there: "
-            "ALTER EXTENSION vector UPDATE"
-        )
+        raise StoreError(Note("store.old_pgvector", place=url, version=installed))
     # An administrator may have made the schema, for a user who cannot.
     if not connection.execute("SELECT FROM pg_namespace WHERE nspname = %s", [SCHEMA]).rowcount:
         connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(SCHEMA)))

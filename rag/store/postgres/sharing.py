@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rag.errors import DocumentError, NoIndex
+from rag.messages import Note
 from rag.store.postgres.access_records import PostgresAccessRecords
 from rag.store.postgres.database import Database, Lock
 from rag.store.postgres.document_table import LatestTable
@@ -43,7 +44,7 @@ class PostgresSharing:
     def fetch_file(self, digest: str, target: Path) -> None:
         with self._database.transaction() as connection, target.open("wb") as file:
             if not copy_file(connection, digest, file):
-                raise DocumentError("the database no longer holds its bytes")
+                raise DocumentError(Note("store.file_gone"))
 
     @contextmanager
     def assisting(self, build: str) -> Iterator[PostgresWriter]:
@@ -56,7 +57,7 @@ class PostgresSharing:
 
     @contextmanager
     def changing_uploads(self) -> Iterator[None]:
-        busy = "another change is being indexed; try again when it is done"
+        busy = Note("store.uploads_busy")
         with self._database.session(make=True) as own, holding(own, Lock.UPLOADS, busy):
             write_note(own, _PROGRESS, b"null")
             yield

@@ -1,39 +1,46 @@
 """An index in a PostgreSQL database."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rag.access.viewer import Viewer
-from rag.errors import NoIndex, file_failure
+from rag.errors import DocumentError, NoIndex, file_failure
 from rag.location import DatabaseUrl
+from rag.messages import Note
 from rag.store.access import IndexAccess
 from rag.store.postgres.access_records import PostgresAccessRecords
 from rag.store.postgres.database import Lock, database_at
 from rag.store.postgres.document_table import LatestTable
 from rag.store.postgres.failures import no_index
-from rag.store.postgres.files import drop_unused_files
+from rag.store.postgres.files import copy_file, drop_unused_files, keep_file
 from rag.store.postgres.locks import holding
 from rag.store.postgres.notes import read_note, write_note
 from rag.store.postgres.pool import Connection
+from rag.store.postgres.queue import PostgresJobs
 from rag.store.postgres.sharing import PostgresSharing
 from rag.store.postgres.snapshot import PostgresSnapshot
 from rag.store.postgres.state import SharedState
 from rag.store.postgres.writer import PostgresWriter
 from rag.store.protocol import Snapshot
 from rag.store.restricted import as_seen_by
+from rag.store.sharing import UPLOADS
 
 
 class PostgresStore:
     """`Store` that any number of machines share. Each has a workspace under `workspaces`."""
 
+    is_remote = True
+
     def __init__(self, url: DatabaseUrl, workspaces: Path) -> None:
-        self._database, self.name = database_at(url), str(url)
+        self._database = database_at(url)
+        self.name = self.address = str(url)
         self.workspace = workspaces / hashlib.sha256(self.name.encode()).hexdigest()[:16]
         self._records = PostgresAccessRecords(self._database, workspaces / "machine")
         self.access = IndexAccess(self._records, self.name)
         self.sharing = PostgresSharing(self._database, self._records)
+        self.jobs = PostgresJobs(self._database)
         self._tables = LatestTable()
 
     def exists(self) -> bool:
@@ -56,7 +63,7 @@ class PostgresStore:
     def writer(
         self, *, rebuild: bool = False, may_lose_paths: bool = False
     ) -> Iterator[PostgresWriter]:
-        busy = f"another build is writing to {self.name}; wait for it to finish"
+        busy = Note("store.busy", place=self.name)
         try:
             with self._database.session(make=True) as db, holding(db, Lock.BUILD, busy):
                 self.workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -65,6 +72,11 @@ class PostgresStore:
                 drop_unused_files(db)
         except OSError as error:
             raise file_failure(error, self.workspace) from error
+
+    @contextmanager
+    def assisting(self, build: str) -> Iterator[PostgresWriter]:
+        with self._database.session() as connection:
+            yield PostgresWriter(connection, build, self._tables, self._records, assists=True)
 
     def read_note(self, name: str) -> bytes | None:
         with suppress(NoIndex), self._database.transaction() as connection:
@@ -76,10 +88,28 @@ class PostgresStore:
             write_note(connection, name, content)
 
     def place_of(self, note: str) -> str:
-        return f"{note} in {self.name}"
+        return Note("store.place_in_database", name=note, place=self.name)
 
-    def keep_file(self, path: Path, digest: str) -> None:
-        self.sharing.keep_file(path, digest)
+    def keep_file(self, path: Path, digest: str, *, unless_at: Sequence[Path] = ()) -> None:
+        with self._database.transaction() as connection:
+            keep_file(connection, path, digest)
+
+    def fetch_file(self, digest: str, target: Path) -> None:
+        with self._database.transaction() as connection, target.open("wb") as file:
+            if not copy_file(connection, digest, file):
+                raise DocumentError(Note("store.file_gone"))
+
+    def file_to_read(self, path: Path, digest: str, spare: Path) -> Path:
+        self.keep_file(path, digest)
+        self.fetch_file(digest, spare)
+        return spare
+
+    def held_roots(self, roots: Sequence[Path]) -> list[Path]:
+        return list(dict.fromkeys([UPLOADS, *roots]))
+
+    def indexed_elsewhere(self, roots: Sequence[Path]) -> list[Path]:
+        keepers = self._records.read().keepers or {}
+        return [root for root in roots if not (root in keepers and keepers[root].is_this_machine)]
 
     def close(self) -> None:
         self._database.close()

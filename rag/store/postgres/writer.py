@@ -10,6 +10,7 @@ from pgvector.psycopg import register_vector
 from psycopg import Rollback
 
 from rag.errors import BuildOver, DocumentError
+from rag.messages import Note
 from rag.models.embedders import EmbedderId, Vectors
 from rag.store.postgres.access_records import PostgresAccessRecords
 from rag.store.postgres.catalogue import PostgresCatalogue
@@ -173,4 +174,4 @@ class PostgresWriter(PostgresCatalogue):
 
     def _check_build(self, query: str) -> None:
         if self._query(query) != [(self.build,)]:
-            raise BuildOver("a later build has taken this one's place")
+            raise BuildOver(Note("store.build_over"))

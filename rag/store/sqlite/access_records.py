@@ -17,6 +17,7 @@ from rag.access.records import FOLDER, AccessRecord, AccessRecords, Doubt, FileT
 from rag.access.rule_file import OWN_RULES
 from rag.access.viewer import Needs, needs_from
 from rag.errors import StoreError
+from rag.messages import Note
 from rag.paths import as_path, beside, make_private_folder, replace_privately
 from rag.store.sqlite.connection import FILE_NAME, uri_of
 from rag.store.sqlite.failures import explaining_failures
@@ -67,7 +68,7 @@ class SqliteAccessRecords:
             if version_of(database) >= _FIRST_FORMAT:
                 _write_table(database, records)
             elif not is_copied:
-                raise StoreError(f"cannot write to {self._copy.parent}; check its permissions")
+                raise StoreError(Note("store.cannot_write", place=self._copy.parent))
 
     def note_looked_at(self, roots: Collection[Path], *, takes_over: bool) -> None:
         """There is no other machine to tell."""

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from rag.errors import IndexBusy, StoreError
+from rag.messages import Note
 from rag.paths import is_on_network, make_private_folder
 from rag.store.sqlite.failures import cannot_write, no_index
 from rag.store.sqlite.migration import migrate, version_of
@@ -86,10 +87,7 @@ def _upgrade(folder: Path, fill: FillTable) -> None:
     except (OSError, sqlite3.OperationalError) as error:
         if isinstance(error, sqlite3.Error) and not cannot_write(error):
             raise
-        raise StoreError(
-            f"the index at {folder} has an earlier format, and cannot be written to upgrade it; "
-            f"open it once where it can be, with: rag docs --index {folder}"
-        ) from error
+        raise StoreError(Note("store.cannot_upgrade", place=folder)) from error
 
 
 def migrate_index(connection: sqlite3.Connection, fill: FillTable) -> None:
@@ -133,7 +131,7 @@ def build_lock(folder: Path, *, wait: float = 0) -> Iterator[None]:
     try:
         lock.acquire(timeout=wait)
     except Timeout:
-        raise IndexBusy(f"another build is writing to {folder}; wait for it to finish") from None
+        raise IndexBusy(Note("store.busy", place=folder)) from None
     try:
         yield
     finally:
@@ -142,9 +140,5 @@ def build_lock(folder: Path, *, wait: float = 0) -> Iterator[None]:
 
 def _known_version(connection: sqlite3.Connection, folder: Path) -> int:
     if (version := version_of(connection)) > len(STEPS):
-        raise StoreError(
-            f"the index at {folder} has format {version}, newer than this policy-rag's "
-            f"{len(STEPS)}; upgrade policy-rag, or rebuild with: rag index PATH --rebuild "
-            f"--index {folder}"
-        )
+        raise StoreError(Note("store.newer_folder", place=folder, format=version, known=len(STEPS)))
     return version

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rag.errors import NoIndex, StoreError, file_failure
+from rag.messages import Note
 from rag.paths import is_on_network
 
 _CANNOT_WRITE = (
@@ -21,7 +22,7 @@ _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 
 
 def no_index(folder: Path) -> StoreError:
-    return NoIndex(f"no index at {folder}; build one with: rag index PATH --index {folder}")
+    return NoIndex(Note("store.no_index", place=folder))
 
 
 def _code_of(error: Exception) -> int:
@@ -36,31 +37,27 @@ def is_damage(error: Exception) -> bool:
 @contextmanager
 def explaining_failures(folder: Path) -> Iterator[None]:
     """Turns what SQLite and the file system raise into one line about the index."""
-    damaged = (
-        f"the index at {folder} is damaged; rebuild it with: rag index PATH --rebuild "
-        f"--index {folder}"
-    )
     try:
         yield
     except sqlite3.Error as error:
-        code = _code_of(error)
-        if is_damage(error):
-            message = damaged
-        elif code != sqlite3.SQLITE_FULL and is_on_network(folder):
-            cure = "there, a build and questions take turns" if code in _BUSY else "check the share"
-            message = (
-                f"cannot use the index at {folder}, on a network drive: {error}; {cure}, or keep "
-                "the index on a local disk"
-            )
-        elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            message = f"cannot write to {folder}: the disk is full or failing; free space and retry"
-        else:
-            message = f"cannot use the index at {folder}: {error}"
-        raise StoreError(message) from error
+        raise StoreError(_explained(error, folder)) from error
     except json.JSONDecodeError as error:
-        raise StoreError(damaged) from error
+        raise StoreError(Note("store.damaged", place=folder)) from error
     except OSError as error:
         raise file_failure(error, folder) from error
+
+
+def _explained(error: sqlite3.Error, folder: Path) -> Note:
+    code = _code_of(error)
+    if is_damage(error):
+        return Note("store.damaged", place=folder)
+    if code != sqlite3.SQLITE_FULL and is_on_network(folder):
+        if code in _BUSY:
+            return Note("store.share_busy", place=folder, cause=error)
+        return Note("store.share_failed", place=folder, cause=error)
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        return Note("store.disk_full", place=folder)
+    return Note("store.cannot_use", place=folder, cause=error)
 
 
 def cannot_write(error: Exception) -> bool:

@@ -4,6 +4,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from rag.paths import replacing
 from rag.store.protocol import Catalogue
 
 KEPT_FILES = "files-by-digest"
@@ -11,8 +12,8 @@ KEPT_FILES = "files-by-digest"
 
 def keep_file(folder: Path, path: Path, digest: str) -> None:
     (kept := folder / KEPT_FILES).mkdir(mode=0o700, exist_ok=True)
-    shutil.copyfile(path, kept / "part")
-    (kept / "part").replace(kept / digest)
+    with replacing(kept / digest) as staged:
+        shutil.copyfile(path, staged)
 
 
 def drop_unused_files(folder: Path, index: Catalogue) -> None:
@@ -20,5 +21,7 @@ def drop_unused_files(folder: Path, index: Catalogue) -> None:
         kept = list((folder / KEPT_FILES).iterdir())
         used = {document.digest for document in index.documents}
         for file in kept:
-            if file.name not in used:
+            if file.is_dir():  # left by a copy that was killed
+                shutil.rmtree(file)
+            elif file.name not in used:
                 file.unlink()

@@ -2,15 +2,19 @@
 
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NoReturn
 
+from rag.access.folders import is_there
 from rag.access.viewer import Viewer
-from rag.errors import UsageError
-from rag.paths import close_to_others
+from rag.errors import DocumentError, UsageError
+from rag.messages import Note
+from rag.paths import close_to_others, replacing
 from rag.store.access import IndexAccess
+from rag.store.jobs import LiveWorker
 from rag.store.protocol import Snapshot
 from rag.store.restricted import as_seen_by
 from rag.store.sqlite.access_records import SqliteAccessRecords
@@ -40,12 +44,18 @@ class SqliteStore:
     """`Store` in a folder, which is also its workspace."""
 
     sharing = None
+    is_remote = False
 
     def __init__(self, folder: Path) -> None:
         self.name = str(folder)
         self.workspace, self._records = folder, SqliteAccessRecords(folder)
         self.access = IndexAccess(self._records, self.name)
         self._documents, self._vectors = DocumentCache(), VectorCache(folder)
+        self.jobs = _NoQueue(self.name)
+
+    @property
+    def address(self) -> str:
+        return str(self.workspace.resolve())
 
     def exists(self) -> bool:
         with explaining_failures(self.workspace):
@@ -99,20 +109,60 @@ class SqliteStore:
             if not content:
                 (self.workspace / name).unlink(missing_ok=True)
                 return
-            (staged := self.workspace / f"{name}.part").write_bytes(content)
-            with suppress(OSError):
-                shutil.copymode(self.workspace / FILE_NAME, staged)
-            staged.replace(self.workspace / name)
+            with replacing(self.workspace / name) as staged:
+                staged.write_bytes(content)
+                with suppress(OSError):
+                    shutil.copymode(self.workspace / FILE_NAME, staged)
 
     def place_of(self, note: str) -> str:
         return str(self.workspace / note)
 
-    def keep_file(self, path: Path, digest: str) -> None:
-        with explaining_failures(self.workspace):
-            keep_file(self.workspace, path, digest)
+    def assisting(self, build: str) -> NoReturn:
+        self.jobs.check_attendable()
+
+    def keep_file(self, path: Path, digest: str, *, unless_at: Sequence[Path] = ()) -> None:
+        if not (unless_at and all(map(is_there, unless_at))):
+            with explaining_failures(self.workspace):
+                keep_file(self.workspace, path, digest)
+
+    def fetch_file(self, digest: str, target: Path) -> None:
+        if not (kept := self.workspace / KEPT_FILES / digest).is_file():
+            raise DocumentError(Note("store.file_gone"))
+        shutil.copyfile(kept, target)
+
+    def file_to_read(self, path: Path, digest: str, spare: Path) -> Path:
+        return path
+
+    def held_roots(self, roots: Sequence[Path]) -> list[Path]:
+        return []
+
+    def indexed_elsewhere(self, roots: Sequence[Path]) -> list[Path]:
+        return []
 
     def close(self) -> None:
         """Nothing stays open between snapshots."""
+
+
+class _NoQueue:
+    """`Jobs` for a folder, which no worker can join."""
+
+    def __init__(self, place: str) -> None:
+        self._place = place
+
+    def counts(self) -> None:
+        return None
+
+    def workers(self) -> list[LiveWorker]:
+        return []
+
+    def check_attendable(self) -> NoReturn:
+        raise UsageError(Note("store.workers_need_database", place=self._place))
+
+    def submitting(self, version: str) -> NoReturn:
+        self.check_attendable()
+
+    def attending(self, worker: LiveWorker) -> NoReturn:
+        self.check_attendable()
 
 
 def _close_to_others(folder: Path, choices: Choices) -> None:
@@ -142,7 +192,7 @@ def _start_again(folder: Path, may_lose_paths: bool, fill: FillTable) -> IndexSt
                 replace(IndexState.read(db), vectors_current=False).written(db)
             return None
     if not former.paths and not may_lose_paths:
-        raise UsageError(f"{folder} no longer says what it indexed; give its PATHs with --rebuild")
+        raise UsageError(Note("store.paths_lost", place=folder))
     if not former.paths:  # an earlier release's, which may have skipped a payroll sheet
         former = replace(former, choices=Choices(holds_back=True))
     for suffix in ("-wal", "-shm", "-journal", ""):

@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from rag.errors import StoreError
+from rag.messages import Note
 from rag.models.embedders import EmbedderId, Vectors
 from rag.store.sqlite.connection import FILE_NAME
 from rag.store.sqlite.scope import Scope
@@ -78,6 +80,8 @@ def write_vector_file(
     import faiss
 
     staged, checksum = folder / "vectors-staged.faiss", _Checksum()
+    # Not `paths.replacing`: the name is known only at the end, and the next build clears away
+    # what a killed one left under this name.
     try:
         # Python does the writing, because FAISS cannot open Korean paths on Windows.
         with staged.open("wb") as file:
@@ -90,7 +94,7 @@ def write_vector_file(
         name = f"vectors-{secrets.token_hex(4)}-{checksum.value:08x}.faiss"
         staged.replace(folder / name)
     except RuntimeError as error:  # FAISS wraps what the callback raised
-        raise OSError(28, "cannot write; the disk may be full", str(staged)) from error
+        raise StoreError(Note("store.vectors_not_written", place=staged)) from error
     finally:
         staged.unlink(missing_ok=True)
     return name
