@@ -3,6 +3,7 @@
 from dataclasses import KW_ONLY, dataclass, field
 
 from rag.documents.notices import SEPARATOR
+from rag.messages import Note, verbatim
 
 # Stands for a hyphen at the end of a line, until we know whether the word keeps it.
 LINE_END_HYPHEN = "\u00ad"
@@ -69,11 +70,18 @@ class RawPage:
     height: float = 0
     printed: str | None = None
     ocr: bool = False
-    problem: str | None = None  # why some or all of its text is missing
+    notices: list[Note] = field(default_factory=list)  # why some or all of its text is missing
     running: list[str] = field(default_factory=list)  # headers, footers and watermarks
     sheet: str | None = None  # the name of a spreadsheet's sheet that begins here
 
-    def add_problem(self, problem: str) -> None:
+    def add_notice(self, notice: Note) -> None:
         """Adds to what is said of this page, once."""
-        if problem not in (self.problem or ""):
-            self.problem = SEPARATOR.join(filter(None, [self.problem, problem]))
+        if notice not in self.notices:
+            self.notices.append(notice)
+
+    def add_problem(self, problem: str) -> None:
+        self.add_notice(verbatim(problem))
+
+    @property
+    def problem(self) -> str | None:
+        return SEPARATOR.join(self.notices) or None

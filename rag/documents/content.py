@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from rag import messages
+from rag.messages import Note
 from rag.text.references import label_opened
 
 # Raise when reading or splitting gives other results, so that indexed files are read again.
@@ -30,7 +32,20 @@ class Page:
     paged: bool
     printed: str | None
     ocr: bool
-    problem: str | None
+    notices: tuple[Note, ...] = ()  # why some or all of its text is missing
+    problem: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.problem and not self.notices:
+            from rag.documents.stored_sentences import notes_of
+
+            self.notices = notes_of(self.problem)
+        self.problem = "; ".join(self.notices) or None
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Page":
+        """The reverse of `to_json`, once that is parsed."""
+        return cls(**fields | {"notices": messages.from_json(fields["notices"])})
 
 
 @dataclass(slots=True, kw_only=True)
@@ -122,4 +137,7 @@ def to_json(content: object) -> str:
 
 
 def _fields(content: Any) -> dict[str, Any]:
-    return {name: getattr(content, name) for name in content.__slots__}
+    fields = {name: getattr(content, name) for name in content.__slots__}
+    if isinstance(content, Page):
+        fields["notices"] = messages.to_json(content.notices)
+    return fields

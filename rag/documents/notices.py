@@ -1,15 +1,48 @@
 """What a reader says of a page that it did not take in full. An answer citing it says so too."""
 
-STRUCK_OUT = "struck-out text was left out"
-HIDDEN = "hidden or covered text was left out"
-HIDDEN_SHEET = "a hidden sheet was left out"
-HIDDEN_SLIDE = "a hidden slide was left out"
-UNKNOWN_SYMBOL = "a symbol could not be read"
-UNREAD_PICTURE = "a picture that may hold text was not read"  # the cause may follow, after ", "
-UNSURE_OCR = "OCR is unsure of some text or figures"
-UNREAD_OBJECT = "a chart or an embedded object was not read"
-UNREAD_FIELD = "a form field could not be read"
-UNPAIRED_LINES = "the lines in a table's cells could not be paired"
-NO_VALUE = "a formula has no saved value"
+from collections.abc import Iterable, Iterator
+
+from rag.messages import Note
+
+STRUCK_OUT = Note("notices.struck_out")
+HIDDEN = Note("notices.hidden")
+HIDDEN_SHEET = Note("notices.hidden_sheet")
+HIDDEN_SLIDE = Note("notices.hidden_slide")
+NO_TEXT = Note("notices.no_text")
+UNKNOWN_SYMBOL = Note("notices.unknown_symbol")
+UNREAD_PICTURE = Note("notices.unread_picture")
+UNSURE_OCR = Note("notices.unsure_ocr")
+UNREAD_OBJECT = Note("notices.unread_object")
+UNREAD_FIELD = Note("notices.unread_field")
+UNPAIRED_LINES = Note("notices.unpaired_lines")
+NO_VALUE = Note("notices.no_value")
 
 SEPARATOR = "; "
+
+_NEEDS_OCR = {"notices.scan_needs_ocr", "notices.garbled_needs_ocr", "notices.picture_needs_ocr"}
+
+
+def listed(notices: Iterable[Note]) -> Note:
+    """Several notices or refusals as one note, which says each of them once."""
+    distinct = list(dict.fromkeys(notices))
+    return distinct[0] if len(distinct) == 1 else Note("notices.listed", notices=distinct)
+
+
+def waits_for_ocr(notices: Iterable[Note]) -> bool:
+    """Whether a page's notices, or a file's refusal, say that it must be read again with OCR."""
+    return not _NEEDS_OCR.isdisjoint(_codes_in(notices))
+
+
+def waits_for_libreoffice(notices: Iterable[Note]) -> bool:
+    """Whether a file's refusal says that LibreOffice would read it."""
+    return "documents.needs_libreoffice" in _codes_in(notices)
+
+
+def _codes_in(values: Iterable[object]) -> Iterator[str]:
+    """The codes of these notes, and of the notes nested in them."""
+    for value in values:
+        if isinstance(value, Note):
+            yield value.code
+            yield from _codes_in(value.values.values())
+        elif isinstance(value, list):
+            yield from _codes_in(value)

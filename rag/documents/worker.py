@@ -17,12 +17,15 @@ from pathlib import Path
 from queue import Empty, Queue
 from typing import IO, Any, Self
 
+from rag import messages
 from rag.documents.content import Content, Facts, Page, Passage, Sentence, to_json
+from rag.documents.notices import NO_TEXT, listed
 from rag.documents.options import MAX_MEMORY_BYTES, SECONDS_A_FILE, SECONDS_A_PAGE, ReadOptions
-from rag.errors import DocumentError, PasswordNeeded
+from rag.errors import DocumentError, PasswordNeeded, system_cause
+from rag.messages import Note
 from rag.text.strings import one_line, shorten
 
-_TOO_LARGE = f"needs over {MAX_MEMORY_BYTES >> 30} GB of memory"
+_GIGABYTES = MAX_MEMORY_BYTES >> 30
 
 
 class ReaderStopped(DocumentError):
@@ -62,7 +65,8 @@ class FileReader:
         while "page" in (reply := self._reply(deadline)):
             pass  # a sign of life
         if "error" in reply:
-            raise (PasswordNeeded if reply["password"] else DocumentError)(reply["error"])
+            (refusal,) = messages.from_json(reply["error"])
+            raise (PasswordNeeded if reply["password"] else DocumentError)(refusal)
         if "errno" in reply:
             raise OSError(reply["errno"], os.strerror(reply["errno"]), str(self._folder))
         self._contents = _spooled(Facts(**reply["facts"]), self._spool)
@@ -74,14 +78,14 @@ class FileReader:
             line = self._replies.get(timeout=max(0, min(SECONDS_A_PAGE, left)))
         except Empty:
             self._stop()
-            whole = left < SECONDS_A_PAGE
-            limit = f"{SECONDS_A_FILE} s a file" if whole else f"{SECONDS_A_PAGE} s a page"
             raise ReaderStopped(
-                f"reading passed the limit of {limit}; split or resave it"
+                Note("documents.file_too_slow", seconds=SECONDS_A_FILE)
+                if left < SECONDS_A_PAGE
+                else Note("documents.page_too_slow", seconds=SECONDS_A_PAGE)
             ) from None
         if not line:
             self._stop()
-            raise ReaderStopped(f"its reader crashed: it is damaged, or {_TOO_LARGE}")
+            raise ReaderStopped(Note("documents.reader_crashed", gigabytes=_GIGABYTES))
         return dict(json.loads(line))
 
     def _start(self) -> subprocess.Popen[str]:
@@ -125,7 +129,7 @@ def _spooled(facts: Facts, spool: Path) -> Generator[Content, None, None]:
                 fields["sentences"] = [Sentence.from_json(item) for item in fields["sentences"]]
                 yield Passage(**fields)
             else:
-                yield Page(**fields)
+                yield Page.from_json(fields)
 
 
 def _serve() -> None:
@@ -153,7 +157,7 @@ def _serve() -> None:
                         print(to_json([type(content).__name__, content]), file=spool)
             reply(facts=asdict(facts))
         except DocumentError as error:
-            reply(error=str(error), password=isinstance(error, PasswordNeeded))
+            reply(error=messages.to_json([error.note]), password=isinstance(error, PasswordNeeded))
         except OSError as error:
             reply(errno=error.errno)
 
@@ -163,13 +167,12 @@ def _contents(path: Path, options: ReadOptions, on_page: Callable[[], None]) -> 
     from rag.documents.read.readers import read_pages
     from rag.documents.split.splitter import split
 
-    problems: list[str] = []
+    notices: dict[Note, None] = {}
 
     def raw_pages() -> Iterator[RawPage]:
         for raw_page in read_pages(path, options):
             on_page()
-            if raw_page.problem and raw_page.problem not in problems:
-                problems.append(raw_page.problem)
+            notices.update(dict.fromkeys(raw_page.notices))
             yield raw_page
 
     has_text = False
@@ -180,15 +183,16 @@ def _contents(path: Path, options: ReadOptions, on_page: Callable[[], None]) -> 
     except DocumentError:
         raise
     except MemoryError:
-        raise DocumentError(f"it {_TOO_LARGE}; split it") from None
+        raise DocumentError(Note("documents.out_of_memory", gigabytes=_GIGABYTES)) from None
     except OSError as error:
-        raise DocumentError(f"cannot be read: {error.strerror or error}") from error
+        raise DocumentError(Note("documents.unreadable", cause=system_cause(error))) from error
     except Exception as error:  # parsers fail in their own ways on damaged files
         cause = shorten(one_line(f"{type(error).__name__}: {error}"), 100)
-        raise DocumentError(f"cannot be parsed; it is probably damaged ({cause})") from error
+        raise DocumentError(Note("documents.unparsed", cause=cause)) from error
     if not has_text:
-        causes = "; ".join(problem for problem in problems if problem != "no text")
-        raise DocumentError(f"no text was found: {causes}" if causes else "no text was found")
+        if causes := [notice for notice in notices if notice.code != NO_TEXT.code]:
+            raise DocumentError(Note("documents.no_text_because", notices=listed(causes)))
+        raise DocumentError(Note("documents.no_text"))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from rag.documents.content import Sentence
 from rag.editions.changed_words import changed_figures, edits_between, pieces_of
 from rag.editions.provisions import Provision, plain, provisions_of, without_history
 from rag.editions.same_table import is_one_table
+from rag.messages import Note
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
 from rag.text.figures.finding import normalised
@@ -27,7 +28,7 @@ class Edition:
     sentences: Sequence[Sentence]
     paged: bool
     effective_date: str | None = None
-    notices: Sequence[tuple[int, str]] = ()  # a page, and what of it was not read
+    notices: Sequence[tuple[int, Note]] = ()  # a page, and what of it was not read
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Change:
 def edition_in(snapshot: Snapshot, document: StoredDocument) -> Edition:
     """An indexed document's text."""
     pages = (page for page in snapshot.flagged_pages() if page.document.id == document.id)
-    notices = [(page.number, page.problem) for page in pages if page.problem]
+    notices = [(page.number, notice) for page in pages for notice in page.notices]
     sentences = snapshot.sentences(document.id, 1, 2**31)
     return Edition(document.name, sentences, document.paged, document.effective_date, notices)
 

@@ -8,6 +8,7 @@ from rag.documents.options import ReadOptions
 from rag.documents.worker import FileReader
 from rag.editions.changes import Edition
 from rag.errors import DocumentError
+from rag.messages import Note
 from rag.paths import as_text
 from rag.store.stored import effective_day
 from rag.text.strings import nfc, one_line
@@ -23,7 +24,7 @@ def edition_from(path: Path, options: ReadOptions) -> Edition:
         try:
             contents = reader.read(path.absolute(), options)
         except DocumentError as error:
-            raise type(error)(f"{name}: {error}") from error
+            raise type(error)(Note("common.about", subject=name, what=error)) from error
         for content in contents:
             if isinstance(content, Facts):
                 day, _ = effective_day(name, content, {})
@@ -31,5 +32,5 @@ def edition_from(path: Path, options: ReadOptions) -> Edition:
                 sentences += content.sentences
             else:
                 pages.append(content)
-    notices = [(page.number, page.problem) for page in pages if page.problem]
+    notices = [(page.number, notice) for page in pages for notice in page.notices]
     return Edition(name, sentences, pages[0].paged, day.isoformat() if day else None, notices)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from rag.errors import DocumentError
+from rag.messages import Note
 from rag.text.decoding import decode
 
 MAX_TEXT_BYTES = 50 * 2**20  # of a text, Markdown, HTML or CSV file, which is decoded whole
@@ -42,9 +43,11 @@ def bounded_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except RecursionError:
-        raise DocumentError("its values are nested too deep") from None
+        raise DocumentError(Note("documents.values_too_deep")) from None
     except ValueError as error:  # a number of thousands of digits is no TOMLDecodeError
-        raise DocumentError(str(error).partition(";")[0]) from None
+        raise DocumentError(
+            Note("documents.not_toml", cause=str(error).partition(";")[0])
+        ) from None
 
 
 def bounded_lines(path: Path) -> list[tuple[int, str]]:
@@ -59,13 +62,13 @@ def bounded_lines(path: Path) -> list[tuple[int, str]]:
 def check_row_count(rows: int, most: int) -> None:
     """DocumentError if there are more than `most`."""
     if rows > most:
-        raise DocumentError(f"it has more than {most:,} rows; split it into smaller files")
+        raise DocumentError(Note("documents.too_many_rows", most=most))
 
 
 def check_cell_count(cells: int) -> None:
     """DocumentError if a table, with its short rows filled out, is too large to go through."""
     if cells > MAX_CELLS:
-        raise DocumentError(f"it has more than {MAX_CELLS:,} cells; split it into smaller files")
+        raise DocumentError(Note("documents.too_many_cells", most=MAX_CELLS))
 
 
 def _numbered(text: str) -> Iterator[tuple[int, str]]:
@@ -77,4 +80,4 @@ def _numbered(text: str) -> Iterator[tuple[int, str]]:
 
 def _check_size(size: int, most: int) -> None:
     if size > most:
-        raise DocumentError(f"the file is larger than {most >> 20} MB; shorten it, or split it")
+        raise DocumentError(Note("documents.text_too_large", megabytes=most >> 20))

@@ -5,6 +5,7 @@ import itertools
 import re
 
 from rag.errors import DocumentError
+from rag.messages import Note
 
 _NOT_TEXT = re.compile(r"\x00+|\x1b\[[\d;]*m")  # padding, and a terminal's colour codes
 _ENDINGS = re.compile(r"(?:[은는을를의에로과와]|한다|된다|이다|하여|하는|에서)[\s.]")
@@ -27,7 +28,7 @@ def decode(data: bytes, declared: str | None = None) -> str:
         text = _NOT_TEXT.sub("", text)
         if _is_plausible(text, encoding, declared):
             return text.rstrip("\x1a")
-    raise DocumentError("not text in UTF-8, UTF-16 or CP949; save it as UTF-8")
+    raise DocumentError(Note("documents.unknown_encoding"))
 
 
 def _candidates(data: bytes, declared: str | None) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from rag.documents.blocks import BODY_SIZE, Block, Line, RawPage
 from rag.documents.options import ReadOptions
 from rag.documents.read.paragraphs import lines_in
+from rag.messages import Note
 from rag.text.markers import ends_sentence
 
 _PART_LENGTH = 2500
@@ -32,7 +33,7 @@ class _Stretch:
     """A paragraph or a table of the body, with what was met inside it."""
 
     blocks: list[Block] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    notices: list[Note] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
 
 
@@ -43,9 +44,9 @@ class Flow:
         self.running: list[str] = []
         self._stretches = [_Stretch()]
 
-    def note(self, problem: str) -> None:
-        if problem not in self._stretches[-1].problems:
-            self._stretches[-1].problems.append(problem)
+    def note(self, notice: Note) -> None:
+        if notice not in self._stretches[-1].notices:
+            self._stretches[-1].notices.append(notice)
 
     def picture(self, picture: Picture) -> None:
         if not is_icon(picture.width, picture.height):
@@ -67,14 +68,14 @@ class Flow:
         raw_page = RawPage(paged=paged, running=list(dict.fromkeys(self.running)))
         length, pictures = 0, 0
         for stretch in self._stretches:
-            for problem in stretch.problems:
-                raw_page.add_problem(problem)
+            for notice in stretch.notices:
+                raw_page.add_notice(notice)
             for item in (*stretch.blocks, *stretch.pictures):
                 if not paged and (pictures >= _MOST_PICTURES or _is_full(raw_page, length)):
                     yield raw_page
                     raw_page, length, pictures = RawPage(paged=False), 0, 0
-                    for problem in stretch.problems:
-                        raw_page.add_problem(problem)
+                    for notice in stretch.notices:
+                        raw_page.add_notice(notice)
                 if isinstance(item, Picture):
                     from rag.documents.read.pictures import PictureReader
 

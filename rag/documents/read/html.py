@@ -27,6 +27,7 @@ from rag.documents.read.packages import MAX_TAGS, Element, integer
 from rag.documents.read.paragraphs import Paragraph, Stack
 from rag.documents.read.symbols import as_drawn
 from rag.errors import DocumentError
+from rag.messages import Note
 from rag.text.bounded import bounded_bytes
 from rag.text.decoding import decode
 
@@ -59,7 +60,7 @@ def read_html(path: Path, options: ReadOptions) -> Iterator[RawPage]:
 
 def html_pages(source: str, options: ReadOptions = ReadOptions()) -> Iterator[RawPage]:  # noqa: B008
     if source.count("<") > MAX_TAGS:
-        raise DocumentError("the page has too many elements; split it into smaller files")
+        raise DocumentError(Note("documents.too_many_elements"))
     source = re.sub(r"</(?:body|html)\s*>", "", source, flags=re.I)  # browsers read on past them
     parser = etree.HTMLParser(
         encoding="utf-8", no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
@@ -67,7 +68,7 @@ def html_pages(source: str, options: ReadOptions = ReadOptions()) -> Iterator[Ra
     root = etree.fromstring(b"<html>" + source.encode("utf-8", "replace"), parser)
     # The parser gives up without raising, which would lose the rest of the page.
     if any(error.level_name == "FATAL" for error in parser.error_log):
-        raise DocumentError("its content is nested too deep; save it as PDF")
+        raise DocumentError(Note("documents.nested_too_deep"))
     return _Reader(root).read().pages(options)
 
 

@@ -19,9 +19,9 @@ from hwpx.hwp5.section_xml import build_section
 from rag.documents.blocks import RawPage
 from rag.documents.options import ReadOptions
 from rag.documents.read.hwpx import read_sections
-from rag.documents.read.packages import DAMAGED, PASSWORD, TOO_LARGE, parse_xml
-from rag.documents.read.refusals import DRM
+from rag.documents.read.packages import parse_xml
 from rag.errors import DocumentError
+from rag.messages import Note
 from rag.text.bounded import MAX_TEXT_BYTES
 
 _KEY_RECORD = 260  # bytes that open each section of a distribution document
@@ -32,7 +32,7 @@ def read_hwp(path: Path, options: ReadOptions) -> Iterator[RawPage]:
         streams = _Streams(CompoundFile(path.read_bytes()))
         info, names = streams.records("DocInfo"), streams.sections()
         if not names or len(names) < (section_count(info) or 0):
-            raise DocumentError(DAMAGED)
+            raise DocumentError(Note("documents.damaged"))
         decoded = decode_docinfo(info)
         header = parse_xml(build_header(decoded, len(names)))
         items = {f"image{number}": item for number, item in enumerate(decoded.bin_data, 1)}
@@ -41,10 +41,12 @@ def read_hwp(path: Path, options: ReadOptions) -> Iterator[RawPage]:
         flow = read_sections(header, sections, lambda key: streams.picture(items.get(key)))
         yield from flow.pages(options)
     except RecursionError as error:
-        raise DocumentError("its content is nested too deep; save it as PDF") from error
+        raise DocumentError(Note("documents.nested_too_deep")) from error
     except (Hwp5Error, zlib.error, struct.error) as error:
         past_limit = isinstance(error, Hwp5Error) and error.code == "hwp5-limit-exceeded"
-        raise DocumentError(TOO_LARGE if past_limit else DAMAGED) from error
+        raise DocumentError(
+            Note("documents.too_large_unpacked" if past_limit else "documents.damaged")
+        ) from error
 
 
 class _Streams:
@@ -55,9 +57,9 @@ class _Streams:
         self._header: FileHeader = parse_file_header(compound.read("FileHeader"))
         self._allowance = MAX_TEXT_BYTES  # for all streams together
         if self._header.has("password"):
-            raise DocumentError(PASSWORD)
+            raise DocumentError(Note("documents.needs_password"))
         if any(map(self._header.has, ("drm", "cert_encrypted", "cert_drm"))):
-            raise DocumentError(DRM)
+            raise DocumentError(Note("documents.drm"))
 
     def sections(self) -> list[str]:
         # In these two kinds BodyText is a stand-in, such as "a newer viewer is needed".
@@ -83,7 +85,7 @@ class _Streams:
 
     def records(self, name: str) -> RecordStream:
         if not self._compound.has_stream(name):
-            raise DocumentError(DAMAGED)
+            raise DocumentError(Note("documents.damaged"))
         data = self._compound.read(name)
         if self._header.has("distribution") and name.startswith("ViewText"):
             data = _unscrambled(data)
@@ -91,10 +93,10 @@ class _Streams:
             inflater = zlib.decompressobj(-15)
             data = inflater.decompress(data, self._allowance + 1)
             if not inflater.eof and len(data) <= self._allowance:
-                raise DocumentError(DAMAGED)
+                raise DocumentError(Note("documents.damaged"))
         self._allowance -= len(data)
         if self._allowance < 0:
-            raise DocumentError(TOO_LARGE)
+            raise DocumentError(Note("documents.too_large_unpacked"))
         return parse_records(data, name)
 
 
@@ -106,7 +108,7 @@ def _unscrambled(data: bytes) -> bytes:
     from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
     if len(data) <= _KEY_RECORD:
-        raise DocumentError(DAMAGED)
+        raise DocumentError(Note("documents.damaged"))
     record, body = data[4:_KEY_RECORD], data[_KEY_RECORD:]
     state, mask = int.from_bytes(record[:4], "little"), b""
     while len(mask) < len(record):

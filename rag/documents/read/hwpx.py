@@ -20,10 +20,11 @@ from rag.documents.read.grids import (
 )
 from rag.documents.read.hwpx_fonts import Fonts
 from rag.documents.read.numbering import Counts, Level, bullet, numeral
-from rag.documents.read.packages import DAMAGED, PASSWORD, Element, Package, attribute, integer
+from rag.documents.read.packages import Element, Package, attribute, integer
 from rag.documents.read.paragraphs import NOTE_MARK, Paragraph, Stack, lines_in
 from rag.documents.read.symbols import HANCOM, as_drawn
 from rag.errors import DocumentError
+from rag.messages import Note
 
 _MANIFEST, _LISTING = "META-INF/manifest.xml", "Contents/content.hpf"
 _SECTION = re.compile(r"Contents/section(\d{1,6})\.xml")
@@ -38,13 +39,11 @@ def read_hwpx(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     with Package(path) as package:
         package.check_size()
         if _MANIFEST in package.names and b"encryption-data" in package.read(_MANIFEST):
-            raise DocumentError(
-                f"{PASSWORD} (if it is a distribution copy, ask for the original or a PDF)"
-            )
+            raise DocumentError(Note("documents.hwpx_needs_password"))
         names = {int(m[1]): name for name in package.names if (m := _SECTION.fullmatch(name))}
         header = package.xml("Contents/header.xml")
         if not names or len(names) < integer(header.get("secCnt"), 1):
-            raise DocumentError(DAMAGED)
+            raise DocumentError(Note("documents.damaged"))
         items = package.xml(_LISTING).iter("item") if _LISTING in package.names else ()
         parts = {item.get("id"): item.get("href", "") for item in items}
 

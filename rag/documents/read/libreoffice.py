@@ -12,17 +12,13 @@ from tempfile import TemporaryDirectory
 
 from rag.documents.options import SECONDS_A_PAGE
 from rag.errors import DocumentError
+from rag.messages import Note
 
 NEEDS_LIBREOFFICE = "needs LibreOffice"
-# By a format's name: what it is called, and what it is converted to.
-CONVERTED = {
-    "doc": ("old Word (.doc)", "docx"),
-    "rtf": ("RTF", "docx"),
-    "odt": ("OpenDocument text (ODT)", "docx"),
-    "xls": ("an old Excel workbook (.xls)", "xlsx"),
-    "ods": ("an OpenDocument sheet (ODS)", "xlsx"),
-    "ppt": ("an old PowerPoint presentation (.ppt)", "pptx"),
-    "odp": ("an OpenDocument presentation (ODP)", "pptx"),
+_CONVERTED_TO = {
+    **dict.fromkeys(("doc", "rtf", "odt"), "docx"),
+    **dict.fromkeys(("xls", "ods"), "xlsx"),
+    **dict.fromkeys(("ppt", "odp"), "pptx"),
 }
 _USUAL_PLACES = (
     "/Applications/LibreOffice.app/Contents/MacOS/soffice",
@@ -41,21 +37,19 @@ def libreoffice() -> str | None:
 @contextmanager
 def converted(path: Path, kind: str) -> Iterator[Path]:
     """A temporary copy in today's format."""
-    name, target = CONVERTED[kind]
-    advice = f"save it as {target.upper()} or PDF"
+    target = _CONVERTED_TO[kind]
+    formats = {"what": Note(f"documents.format_{kind}"), "format": target.upper()}
     if (program := libreoffice()) is None:
-        raise DocumentError(f"{name} {NEEDS_LIBREOFFICE}; install that, or {advice}")
+        raise DocumentError(Note("documents.needs_libreoffice", **formats))
     with TemporaryDirectory(prefix="policy-rag-", ignore_cleanup_errors=True) as temporary:
         folder = Path(temporary)
         source = Path(shutil.copyfile(path, folder / f"document.{kind}"))
         profile = f"-env:UserInstallation={_new_profile(folder).as_uri()}"
         command = [program, profile, "--headless", "--norestore", "--convert-to", target]
         if not _finishes([*command, "--outdir", temporary, str(source)]):
-            raise DocumentError(f"LibreOffice took over {_SECONDS} s to convert {name}; {advice}")
+            raise DocumentError(Note("documents.libreoffice_too_slow", seconds=_SECONDS, **formats))
         if not source.with_suffix(f".{target}").is_file():
-            raise DocumentError(
-                f"LibreOffice could not open {name}: it is damaged or needs a password; {advice}"
-            )
+            raise DocumentError(Note("documents.libreoffice_failed", **formats))
         yield source.with_suffix(f".{target}")
 
 

@@ -13,6 +13,7 @@ from rag.documents.options import MAX_NESTING, ReadOptions
 from rag.documents.read.html import html_pages
 from rag.documents.tables import UNIT_CAPTION
 from rag.errors import DocumentError
+from rag.messages import Note
 from rag.text.bounded import bounded_text
 from rag.text.markers import ends_sentence, marker_of
 from rag.text.strings import nfc
@@ -31,7 +32,7 @@ def read_markdown(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     parser.inline.ruler.before("emphasis", "times", _times_sign)
     tokens = parser.parse(_FOOTNOTE.sub(r"\n\\\g<0>", _with_front_matter(source)))
     if any(token.level >= _DEEPEST for token in tokens):  # the parser drops what is deeper
-        raise DocumentError("its lists or quotes are nested too deep; flatten them")
+        raise DocumentError(Note("documents.lists_too_deep"))
     _keep_typed_numbers(tokens)
     for token in tokens:
         _mend_inline(token.children or [])

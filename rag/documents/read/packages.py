@@ -10,13 +10,11 @@ from lxml import etree
 
 from rag.documents.options import MAX_UNPACKED_BYTES
 from rag.errors import DocumentError
+from rag.messages import Note
 from rag.text.bounded import MAX_TEXT_BYTES
 
 Element = etree._Element
 
-DAMAGED = "the file is damaged or cut short; get a fresh copy"
-PASSWORD = "the file needs a password; remove the password and save it again"
-TOO_LARGE = "its content is too large once unpacked; split it into smaller files"
 # A parsed tree takes many times the size of its source.
 MAX_XML_BYTES = min(3 * MAX_TEXT_BYTES, MAX_UNPACKED_BYTES)
 MAX_TAGS = 6_000_000
@@ -30,7 +28,7 @@ class Package:
         try:
             self._zip = zipfile.ZipFile(path)
         except _ZIP_ERRORS as error:
-            raise DocumentError(DAMAGED) from error
+            raise DocumentError(Note("documents.damaged")) from error
         self.names = set(self._zip.namelist())
 
     def __enter__(self) -> Self:
@@ -41,23 +39,25 @@ class Package:
 
     def check_size(self) -> None:
         if sum(entry.file_size for entry in self._zip.infolist()) > MAX_UNPACKED_BYTES:
-            raise DocumentError(TOO_LARGE)
+            raise DocumentError(Note("documents.too_large_unpacked"))
 
     def read(self, name: str) -> bytes:
         if name not in self.names:
-            raise DocumentError(DAMAGED)
+            raise DocumentError(Note("documents.damaged"))
         entry = self._zip.getinfo(name)
         if entry.flag_bits & 1:
-            raise DocumentError(PASSWORD)
+            raise DocumentError(Note("documents.needs_password"))
         if entry.file_size > MAX_XML_BYTES:
-            raise DocumentError(TOO_LARGE)
+            raise DocumentError(Note("documents.too_large_unpacked"))
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise DocumentError(DAMAGED)  # no word processor uses others, and they are unbounded
+            raise DocumentError(
+                Note("documents.damaged")
+            )  # no word processor uses others, and they are unbounded
         try:
             with self._zip.open(entry) as part:
                 return part.read(entry.file_size + 1)  # with a size, so that a false one is safe
         except _ZIP_ERRORS as error:
-            raise DocumentError(DAMAGED) from error
+            raise DocumentError(Note("documents.damaged")) from error
 
     def xml(self, name: str) -> Element:
         return parse_xml(self.read(name))
@@ -66,7 +66,7 @@ class Package:
 def parse_xml(data: bytes) -> Element:
     """The tree with namespaces taken off its tags, since each edition of a format has its own."""
     if data.count(b"<") > MAX_TAGS:
-        raise DocumentError(TOO_LARGE)
+        raise DocumentError(Note("documents.too_large_unpacked"))
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )
@@ -74,10 +74,10 @@ def parse_xml(data: bytes) -> Element:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
         if "depth" in str(error):
-            raise DocumentError("its content is nested too deep; save it as PDF") from error
-        raise DocumentError(DAMAGED) from error
+            raise DocumentError(Note("documents.nested_too_deep")) from error
+        raise DocumentError(Note("documents.damaged")) from error
     if root.getroottree().docinfo.internalDTD is not None:
-        raise DocumentError("it declares XML entities, which are not read; save it again")
+        raise DocumentError(Note("documents.xml_entities"))
     for element in root.iter():
         element.tag = str(element.tag).rpartition("}")[2]
     return root

@@ -20,6 +20,7 @@ from rag.documents.read.pdf.drawing import Drawing
 from rag.documents.read.pdf.layout import lay_out
 from rag.documents.read.pdf.scans import on_white
 from rag.errors import DocumentError
+from rag.messages import Note
 
 _FORMATS = ("PNG", "JPEG", "GIF", "TIFF", "BMP", "WEBP")  # others would start outside programs
 _LARGEST = 120e6  # pixels of a picture that is opened
@@ -45,7 +46,7 @@ class PictureReader:
             with _opened(picture.load() or b"") as source:
                 image = _grey(source)
         except (*_UNOPENED, DocumentError):
-            self._raw_page.add_problem(UNREAD_PICTURE)
+            self._raw_page.add_notice(UNREAD_PICTURE)
             return []
         return self.drawn(*_for_ocr(image, picture.width or image.width * 0.75))
 
@@ -56,7 +57,7 @@ class PictureReader:
         if edges < 300:  # a plain or shaded area
             return []
         if missing := missing_ocr():
-            self._raw_page.add_problem(f"{UNREAD_PICTURE}, which {missing}")
+            self._raw_page.add_notice(Note("notices.picture_needs_ocr", install=missing))
             return []
         from rag.documents.read.pdf.ocr import recognise_image
 
@@ -65,7 +66,7 @@ class PictureReader:
                 raise RuntimeError("out of time")
             found = recognise_image(on_white(image, scale), scale, self._cache, may_be_turned=False)
         except RuntimeError:
-            self._raw_page.add_problem(UNREAD_PICTURE)
+            self._raw_page.add_notice(UNREAD_PICTURE)
             return []
         letters = sum(character.isalnum() for word in found.words for character in word.text)
         if found.confidence < _LEGIBLE or letters < _FEWEST_LETTERS:
@@ -73,10 +74,10 @@ class PictureReader:
                 np.histogram(pixels, bins=8, range=(0, 256))[0].max() < 0.45 * pixels.size
             )
             if letters >= _FEWEST_LETTERS or not is_photograph:
-                self._raw_page.add_problem(UNREAD_PICTURE)
+                self._raw_page.add_notice(UNREAD_PICTURE)
             return []
         if found.is_doubtful:
-            self._raw_page.add_problem(UNSURE_OCR)
+            self._raw_page.add_notice(UNSURE_OCR)
         blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
         for block in blocks:
             block.ocr = True
@@ -88,7 +89,7 @@ class PictureReader:
 def read_image(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     """A page for each frame of a TIFF; one for any other picture."""
     if missing := missing_ocr():
-        raise DocumentError(f"a picture, which {missing}")
+        raise DocumentError(Note("notices.scan_needs_ocr", install=missing))
     from rag.documents.read.pdf.ocr import recognise_image
 
     for image in _frames(path):
@@ -96,12 +97,15 @@ def read_image(path: Path, options: ReadOptions) -> Iterator[RawPage]:
         try:
             found = recognise_image(on_white(scaled, scale), scale, options.ocr_cache)
         except RuntimeError:
-            yield RawPage(problem="a picture, on which OCR failed")
+            yield RawPage(notices=[Note("notices.ocr_failed", what=Note("notices.scan"))])
             continue
         blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
-        doubt = UNSURE_OCR if found.is_doubtful else None
-        problem = doubt if blocks else "a picture, in which OCR finds no text"
-        yield RawPage(blocks, height=found.height, ocr=bool(blocks), problem=problem)
+        raw_page = RawPage(blocks, height=found.height, ocr=bool(blocks))
+        if not blocks:
+            raw_page.add_notice(Note("notices.ocr_found_nothing", what=Note("notices.scan")))
+        elif found.is_doubtful:
+            raw_page.add_notice(UNSURE_OCR)
+        yield raw_page
 
 
 def _frames(path: Path) -> Iterator[Image.Image]:
@@ -109,14 +113,14 @@ def _frames(path: Path) -> Iterator[Image.Image]:
         with _opened(path.read_bytes()) as source:
             count = getattr(source, "n_frames", 1) if source.format == "TIFF" else 1
             if count > MAX_PAGES:
-                raise DocumentError(f"it has more than {MAX_PAGES:,} pages; split it")
+                raise DocumentError(Note("documents.too_many_frames", most=MAX_PAGES))
             for number in range(count):
                 source.seek(number)
                 yield _grey(source)
     except Image.DecompressionBombError:
-        raise DocumentError("the picture has over 120 million pixels; scale it down") from None
+        raise DocumentError(Note("documents.too_many_pixels")) from None
     except _UNOPENED as error:
-        raise DocumentError("the picture is damaged or cut short; get a fresh copy") from error
+        raise DocumentError(Note("documents.damaged_picture")) from error
 
 
 def _opened(data: bytes) -> Image.Image:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rag.documents.blocks import BODY_SIZE, LINE_STEP, Block, Line, RawPage
+from rag.documents.notices import NO_TEXT
 from rag.documents.options import MAX_PAGES, ReadOptions
 from rag.documents.read.flow import Flow
 from rag.errors import DocumentError
+from rag.messages import Note
 from rag.text.bounded import bounded_text
 from rag.text.cleaning import clean
 from rag.text.strings import nfc, width
@@ -22,12 +24,12 @@ def read_text(path: Path) -> Iterator[RawPage]:
         yield from flow.pages(ReadOptions())
         return
     if text.count("\f") > MAX_PAGES:
-        raise DocumentError(f"it has more than {MAX_PAGES:,} pages; split it into smaller files")
+        raise DocumentError(Note("documents.too_many_text_pages", most=MAX_PAGES))
     pages = text.split("\f")
     for page in pages if pages[-1].strip() else pages[:-1]:
         lines = text_lines(page.strip())
         height = lines[-1].bottom if lines else 0
-        yield RawPage(lines, height=height, problem=None if lines else "no text")
+        yield RawPage(lines, height=height, notices=[] if lines else [NO_TEXT])
 
 
 def text_lines(text: str) -> list[Block]:

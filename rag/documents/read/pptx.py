@@ -27,6 +27,7 @@ from rag.documents.read.packages import Element, Package, attribute, integer, pa
 from rag.documents.read.paragraphs import LOWERED, RAISED, Paragraph, Stack
 from rag.documents.read.symbols import as_drawn
 from rag.errors import DocumentError
+from rag.messages import Note
 
 _EMU = 12700  # to a point
 _LEVEL = 20 * _EMU
@@ -48,11 +49,9 @@ def read_pptx(path: Path, options: ReadOptions) -> Iterator[RawPage]:
         try:
             deck = Presentation(file)
         except (KeyError, ValueError, SyntaxError) as error:
-            raise DocumentError(
-                "not a PowerPoint presentation, or a damaged one; save it again as .pptx"
-            ) from error
+            raise DocumentError(Note("documents.damaged_slides")) from error
     if len(deck.slides) > MAX_PAGES:
-        raise DocumentError(f"it has more than {MAX_PAGES:,} slides; split it")
+        raise DocumentError(Note("documents.too_many_slides", most=MAX_PAGES))
     size = deck.slide_width or 10**9, deck.slide_height or 10**9
     for number, slide in enumerate(deck.slides):
         reader = _SlideReader(title_level=2 if number else 1, size=size)

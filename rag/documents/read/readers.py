@@ -8,8 +8,9 @@ from rag.documents.blocks import RawPage
 from rag.documents.options import ReadOptions
 from rag.documents.read.paragraphs import lines_in
 from rag.documents.read.plain import read_text
-from rag.documents.read.recognition import BINARY_SUFFIXES, format_of, not_what_it_is_named
+from rag.documents.read.recognition import BINARY_SUFFIXES, format_of
 from rag.errors import DocumentError
+from rag.messages import Note
 
 _ERROR_PAGE = re.compile(
     r"\b(?:40[0-4]|50[0-4]|error|not found|denied|forbidden|log ?in|sign ?in)\b"
@@ -81,8 +82,7 @@ def _misnamed_page(raw_pages: Iterator[RawPage], suffix: str) -> Iterator[RawPag
     first = next(raw_pages)
     text = " ".join(line.text for line in lines_in(first.blocks))
     if not text or (len(text) < _LONGEST_ERROR_PAGE and _ERROR_PAGE.search(text)):
-        raise DocumentError(not_what_it_is_named(suffix))
-    note = f"read as a web page: it is not a {suffix[1:].upper()} inside"
-    first.problem = "; ".join(filter(None, [note, first.problem]))
+        raise DocumentError(Note("documents.failed_download", format=suffix[1:].upper()))
+    first.notices.insert(0, Note("notices.read_as_web_page", format=suffix[1:].upper()))
     yield first
     yield from raw_pages

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from rag.documents.options import MAX_FILE_BYTES
 from rag.documents.read import refusals
 from rag.errors import DocumentError
+from rag.messages import Note
 
 FirstFormat = Literal["pdf", "docx", "hwp", "hwpx", "html", "markdown", "text"]
 ConvertedFormat = Literal["doc", "rtf", "odt", "xls", "ods", "ppt", "odp"]
@@ -34,7 +35,6 @@ _OLD_OFFICE: dict[str, Format] = {
     "Book": "xls",
     "PowerPoint Document": "ppt",
 }
-_SIGNATURES = {re.compile(start, re.DOTALL): why for start, why in refusals.SIGNATURES.items()}
 _PROLOGUE = r"(?:\s|<\?xml[^>]*>|<!--(?:(?!-->).)*+-->)*+"
 _HTML_PAGE = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
 _HTML_PART = re.compile(_PROLOGUE + r"<(?:meta|table|div|p|h[1-6]|style|title)[\s>]", re.I | re.S)
@@ -43,15 +43,13 @@ _HTML_PART = re.compile(_PROLOGUE + r"<(?:meta|table|div|p|h[1-6]|style|title)[\
 def format_of(path: Path) -> Format:
     size = path.stat().st_size
     if size > MAX_FILE_BYTES:
-        raise DocumentError(
-            f"the file is larger than {MAX_FILE_BYTES >> 20} MB; split it into smaller files"
-        )
+        raise DocumentError(Note("documents.file_too_large", megabytes=MAX_FILE_BYTES >> 20))
     with path.open("rb") as file:
         start = file.read(8192)
         file.seek(max(0, size - 2048))
         end = file.read(2048)
     if not start:
-        raise DocumentError("the file is empty (0 bytes), so no text was found")
+        raise DocumentError(Note("documents.empty"))
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zip_format(path)
     if start.startswith(_COMPOUND):
@@ -60,20 +58,16 @@ def format_of(path: Path) -> Format:
         return "image"
     if start.startswith(b"{\\rtf"):
         return "rtf"
-    for signature, message in _SIGNATURES.items():
-        if signature.match(start):
-            raise DocumentError(message)
+    if refusal := refusals.by_signature(start):
+        raise DocumentError(refusal)
     suffix = _suffix(path)
     binary = _is_binary(start)
     if refusals.DRM_MARK.match(start) and (binary or suffix in _OFFICE_SUFFIXES):
-        raise DocumentError(refusals.DRM)
+        raise DocumentError(Note("documents.drm"))
     if _is_pdf(start, end, suffix):
         return "pdf"
     if binary and suffix in _OFFICE_SUFFIXES:
-        raise DocumentError(
-            f"not a {suffix[1:].upper()} inside: it is protected by DRM, or damaged; "
-            "get a decrypted or fresh copy"
-        )
+        raise DocumentError(Note("documents.drm_or_damaged", format=suffix[1:].upper()))
     if binary and suffix not in (
         ".txt",
         ".text",
@@ -81,7 +75,7 @@ def format_of(path: Path) -> Format:
         *_MARKDOWN_SUFFIXES,
         *_CSV_SUFFIXES,
     ):
-        raise DocumentError(refusals.UNKNOWN)
+        raise DocumentError(Note("documents.unknown_format"))
     return _text_format(start, suffix)
 
 
@@ -125,23 +119,14 @@ def _text_format(start: bytes, suffix: str) -> Format:
     if suffix in _CSV_SUFFIXES or (suffix == ".xls" and "\t" in opening.partition("\n")[0]):
         return "csv"  # many sites export tab-separated text as .xls
     if suffix not in (*_TEXT_SUFFIXES, *_OFFICE_SUFFIXES):
-        raise DocumentError(
-            f"{suffix} is not a supported format; if it is a document, save it as .txt or PDF"
-        )
+        raise DocumentError(Note("documents.unknown_suffix", suffix=suffix))
     if _HTML_PAGE.match(opening) or (suffix in (".doc", ".xls") and _HTML_PART.match(opening)):
         return "html"
     if suffix in _OFFICE_SUFFIXES:
-        raise DocumentError(not_what_it_is_named(suffix))
+        raise DocumentError(Note("documents.failed_download", format=suffix[1:].upper()))
     if not suffix and re.match(r'#!|<\?|\s*(?:\{|\[\s*\{)\s*"', opening):
-        raise DocumentError(f"a script or data file is {refusals.UNKNOWN}")
+        raise DocumentError(Note("documents.script_or_data"))
     return "text"
-
-
-def not_what_it_is_named(suffix: str) -> str:
-    return (
-        f"not a {suffix[1:].upper()} inside, but text, perhaps from a failed download; "
-        "get a fresh copy, or rename it to .txt or .html"
-    )
 
 
 def _zip_format(path: Path) -> Format:
@@ -162,29 +147,28 @@ def _zip_format(path: Path) -> Format:
         return kind
     if b"epub" in mimetype:
         raise DocumentError(refusals.unsupported("EPUB", "PDF"))
-    if "[Content_Types].xml" in folders:
-        binary_workbook = refusals.unsupported("a binary Excel workbook (.xlsb)", "XLSX")
-        raise DocumentError(binary_workbook if "xl" in folders else refusals.UNKNOWN)
-    raise DocumentError(refusals.ARCHIVE)
+    if "[Content_Types].xml" not in folders:
+        raise DocumentError(Note("documents.archive"))
+    if "xl" in folders:
+        raise DocumentError(refusals.unsupported(Note("documents.format_xlsb"), "XLSX"))
+    raise DocumentError(Note("documents.unknown_format"))
 
 
 def _compound_format(path: Path) -> Format:
     from hwpx.errors import Hwp5Error
     from hwpx.hwp5.cfb import CompoundFile
 
-    from rag.documents.read.packages import DAMAGED, PASSWORD
-
     try:
         streams = CompoundFile(path.read_bytes()).stream_paths()
     except Hwp5Error as error:
-        raise DocumentError(DAMAGED) from error
+        raise DocumentError(Note("documents.damaged")) from error
     if "FileHeader" in streams:
         return "hwp"
     if any("DRMEncrypted" in stream for stream in streams):
-        raise DocumentError(refusals.DRM)
+        raise DocumentError(Note("documents.drm"))
     if "EncryptedPackage" in streams:
-        raise DocumentError(PASSWORD)
+        raise DocumentError(Note("documents.needs_password"))
     for stream, kind in _OLD_OFFICE.items():
         if stream in streams:
             return kind
-    raise DocumentError(refusals.UNKNOWN)
+    raise DocumentError(Note("documents.unknown_format"))

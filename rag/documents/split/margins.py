@@ -112,7 +112,7 @@ def _strip(
             if sum(map(str.isalpha, text)) > 5:
                 counted.add(letters)
     body = [block for block in raw_page.blocks if id(block) not in running]
-    if body or raw_page.problem or all(len(edge.line.text) < 12 for edge in edges):
+    if body or raw_page.notices or all(len(edge.line.text) < 12 for edge in edges):
         raw_page.blocks = body
         raw_page.running += [edge.line.text for edge in edges if id(edge.line) in running]
     if printed and not raw_page.printed:

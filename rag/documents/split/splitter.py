@@ -141,13 +141,13 @@ class _Splitter:
         raw_page.blocks = blocks
         for block in blocks:
             if isinstance(block, Table) and not block.in_sheet and not pair_lines(block):
-                raw_page.add_problem(notices.UNPAIRED_LINES)
+                raw_page.add_notice(notices.UNPAIRED_LINES)
             lines = (
                 [block] if isinstance(block, Line) else [x for c in block.cells for x in c.lines]
             )
             for line in lines:
                 if _UNKNOWN_SYMBOL.search(line.text):
-                    raw_page.add_problem(notices.UNKNOWN_SYMBOL)
+                    raw_page.add_notice(notices.UNKNOWN_SYMBOL)
                 elif line.text[0] == "\ufffd":
                     line.text = "•" + line.text[1:]
         return contents
@@ -203,7 +203,7 @@ class _Splitter:
                 paged=raw_page.paged,
                 printed=raw_page.printed if raw_page.printed != str(number) else None,
                 ocr=raw_page.ocr,
-                problem=raw_page.problem,
+                notices=tuple(raw_page.notices),
             )
 
 

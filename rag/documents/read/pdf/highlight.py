@@ -28,6 +28,7 @@ from rag.documents.read.pdf.visibility import (
     with_ink_through,
 )
 from rag.errors import DocumentError
+from rag.messages import Note
 from rag.text.strings import squash, width
 
 Rectangle = tuple[float, float, float, float]  # left, top, width, height, as shares of the page
@@ -134,11 +135,11 @@ def _page(file: BinaryIO, number: int) -> Iterator[Any]:
     with _PDFIUM:
         document, _ = open_pdf(file, ())
         if document is None:
-            raise DocumentError("the PDF cannot be drawn")
+            raise DocumentError(Note("documents.pdf_not_drawn"))
         try:
             yield document[number - 1]
         except pypdfium2.PdfiumError as error:
-            raise DocumentError("the page cannot be drawn") from error
+            raise DocumentError(Note("documents.page_not_drawn")) from error
         finally:
             document.close()
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import pypdfium2.raw as raw
 
@@ -27,6 +27,7 @@ from rag.documents.read.pdf.visibility import (
     with_ink_through,
 )
 from rag.documents.read.pictures import PictureReader, missing_ocr
+from rag.messages import Note
 
 _STAMP_LENGTH = 120  # a picture with less text than this has only a stamp or a footer
 _TOPMOST = 10**9  # the layer of annotations
@@ -41,10 +42,10 @@ def read_page(page: Any, index: int, second: SecondReader, options: ReadOptions)
     drawing = read_drawing(page, frame)
     raw_page = RawPage(height=frame.size[1])
     if is_junk("".join(glyph.text for glyph in glyphs), unmapped):
-        return _recognised(page, options, raw_page, "garbled text")
+        return _recognised(page, options, raw_page, "garbled")
     overlay = overlay_of(second.annotations(index) if _is_annotated(page) else [], frame)
     if overlay.has_unread:
-        raw_page.add_problem(notices.UNREAD_FIELD)
+        raw_page.add_notice(notices.UNREAD_FIELD)
     drawing.covers += [Patch(box, _TOPMOST) for box in overlay.stamps]
     every, (glyphs, stamps) = glyphs, without_stamps(glyphs, max(1.0, frame.size[0]))
     if stamps:
@@ -56,21 +57,21 @@ def read_page(page: Any, index: int, second: SecondReader, options: ReadOptions)
     # A printer's unseen marks at the very edge are worth no notice.
     hidden = _lost(glyphs, seen)
     if any(_EDGE < glyph.centre[1] / frame.size[1] < 1 - _EDGE for glyph in hidden):
-        raw_page.add_problem(notices.HIDDEN)
+        raw_page.add_notice(notices.HIDDEN)
         drop_covered_rules(drawing, hidden)
     standing = _outside(overlay.struck, _not_struck(page, frame, seen, drawing))
     if _lost(seen, standing):
-        raw_page.add_problem(notices.STRUCK_OUT)
+        raw_page.add_notice(notices.STRUCK_OUT)
     values = [*overlay.values, *_drawn_boxes(drawing, standing, overlay)]
     raw_page.blocks = lay_out(
         with_values(without_line_numbers(in_line_order(standing)), values), drawing
     )
     is_picture = drawing.picture_share > (0.25 if raw_page.blocks else 0) or drawing.paths > 300
     if is_picture and len(seen) < _STAMP_LENGTH and not overlay.values:
-        return _recognised(page, options, raw_page, "a picture")
+        return _recognised(page, options, raw_page, "scan")
     _add_pictures(page, frame, _pictures_of_text(drawing, seen, frame), raw_page, options)
-    if not raw_page.blocks and not raw_page.problem:
-        raw_page.problem = "no text"
+    if not raw_page.blocks and not raw_page.notices:
+        raw_page.add_notice(notices.NO_TEXT)
     return raw_page
 
 
@@ -198,26 +199,30 @@ def _move(block: Block, across: float, down: float) -> None:
         part.top, part.bottom = part.top + down, part.bottom + down
 
 
-def _recognised(page: Any, options: ReadOptions, raw_page: RawPage, what: str) -> RawPage:
+def _recognised(
+    page: Any, options: ReadOptions, raw_page: RawPage, kind: Literal["scan", "garbled"]
+) -> RawPage:
     """The page as OCR reads it; or else `raw_page`, saying why it lacks text."""
+    what = Note("notices.scan" if kind == "scan" else "notices.garbled")
     if missing := missing_ocr():
-        raw_page.add_problem(f"{what}, which {missing}")
+        code = "notices.scan_needs_ocr" if kind == "scan" else "notices.garbled_needs_ocr"
+        raw_page.add_notice(Note(code, install=missing))
         return raw_page
     from rag.documents.read.pdf.ocr import recognise
 
     try:
         found = recognise(page, options.ocr_cache)
     except RuntimeError:
-        raw_page.add_problem(f"{what}, on which OCR failed")
+        raw_page.add_notice(Note("notices.ocr_failed", what=what))
         return raw_page
     letters = sum(character.isalnum() for word in found.words for character in word.text)
     own = sum(len(block.text) for block in raw_page.blocks if isinstance(block, Line))
     if letters > 1.5 * own + 8:
         blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
-        doubt = notices.UNSURE_OCR if found.is_doubtful else None
-        return RawPage(blocks, height=found.height, ocr=True, problem=doubt)
+        doubts = [notices.UNSURE_OCR] if found.is_doubtful else []
+        return RawPage(blocks, height=found.height, ocr=True, notices=doubts)
     if not raw_page.blocks:
-        raw_page.add_problem(f"{what}, in which OCR finds no text")
+        raw_page.add_notice(Note("notices.ocr_found_nothing", what=what))
     elif letters > own + 8:
-        raw_page.add_problem(notices.UNREAD_PICTURE)
+        raw_page.add_notice(notices.UNREAD_PICTURE)
     return raw_page

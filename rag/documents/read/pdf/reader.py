@@ -15,6 +15,7 @@ from rag.documents.read.pdf.second_reader import SecondReader
 from rag.documents.read.plain import text_lines
 from rag.documents.read.refusals import STAND_INS
 from rag.errors import DocumentError, PasswordNeeded
+from rag.messages import Note
 from rag.text.strings import one_line, squash
 
 _PAGES_AN_OPENING = 200
@@ -30,7 +31,7 @@ def read_pdf(path: Path, options: ReadOptions) -> Iterator[RawPage]:
             count = second.page_count if document is None else len(document)
             _check_length(count)
             if not count:
-                raise DocumentError("the PDF is damaged or cut short; get a fresh copy")
+                raise DocumentError(Note("documents.damaged_pdf"))
             labels, bookmarks = second.labels(), second.bookmarks()
             for index in range(count):
                 if document is not None and index % _PAGES_AN_OPENING == _PAGES_AN_OPENING - 1:
@@ -40,12 +41,12 @@ def read_pdf(path: Path, options: ReadOptions) -> Iterator[RawPage]:
                     _first_reading(document, index, index, second, options)
                     or _mended_reading(index, second, options)
                     or _second_reading(second, index)
-                    or RawPage(problem="the page is damaged")
+                    or RawPage(notices=[Note("notices.damaged_page")])
                 )
                 if count == 1:
                     _refuse_stand_in(raw_page)
                 if index == 0 and document is not None and document.count_attachments() > 0:
-                    raw_page.add_problem(UNREAD_OBJECT)
+                    raw_page.add_notice(UNREAD_OBJECT)
                 if index < len(labels) and labels[index] != str(index + 1):
                     raw_page.printed = one_line(labels[index])[:20] or None
                 _mark_headings(raw_page, bookmarks.get(index, []))
@@ -62,16 +63,17 @@ def open_pdf(stream: IO[bytes], passwords: tuple[str, ...]) -> tuple[Any, str | 
             return pypdfium2.PdfDocument(stream, password=password), password
         except pypdfium2.PdfiumError as error:
             if error.err_code == pypdfium2.raw.FPDF_ERR_SECURITY:
-                raise DocumentError("the PDF is locked by DRM; ask for an unlocked copy") from error
+                raise DocumentError(Note("documents.pdf_drm")) from error
             if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
                 return None, password
-    cause = "no password given opens this PDF" if passwords else "the PDF needs a password"
-    raise PasswordNeeded(f"{cause}; give it with --password, or run in a terminal to be asked")
+    raise PasswordNeeded(
+        Note("documents.wrong_password" if passwords else "documents.pdf_needs_password")
+    )
 
 
 def _check_length(pages: int) -> None:
     if pages > MAX_PAGES:
-        raise DocumentError(f"it has {pages:,} pages, over the limit of {MAX_PAGES:,}; split it")
+        raise DocumentError(Note("documents.too_many_pdf_pages", count=pages, most=MAX_PAGES))
 
 
 def _first_reading(
@@ -105,9 +107,9 @@ def _mended_reading(index: int, second: SecondReader, options: ReadOptions) -> R
 def _refuse_stand_in(raw_page: RawPage) -> None:
     """Some files show other readers only a cover that says which program opens them."""
     text = " ".join(block.text for block in raw_page.blocks if isinstance(block, Line))
-    for cover, cause in STAND_INS.items():
+    for cover, code in STAND_INS.items():
         if len(text) < _LONGEST_COVER and cover.search(text):
-            raise DocumentError(cause)
+            raise DocumentError(Note(code))
 
 
 def _second_reading(second: SecondReader, index: int) -> RawPage | None:
