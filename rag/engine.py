@@ -23,6 +23,7 @@ from rag.editions.listing import DocumentInfo, list_documents
 from rag.editions.standing import EditionsCache
 from rag.errors import NoIndex, RagError, StoreError, UsageError
 from rag.evidence.reader import EvidenceReader
+from rag.messages import Note
 from rag.models.registry import ModelRegistry
 from rag.search.searcher import Searcher
 from rag.settings import QUOTE, current_day, read_day
@@ -32,7 +33,7 @@ from rag.store.opening import open_store
 from rag.store.protocol import Snapshot
 from rag.store.stored import Choices
 from rag.text.greetings import is_greeting
-from rag.verify.verifier import CodeVerifier, Verifier
+from rag.verify.verifier import CodeVerifier
 
 if TYPE_CHECKING:
     from rag.agent.runner import Agent
@@ -58,7 +59,6 @@ class Inquiry:
     folder: str | None = None
     as_of: Day = None
     history: Iterable[EarlierTurn] = ()
-    page_korean: bool | None = None
 
 
 class _AccessLost(RagError):
@@ -71,9 +71,8 @@ class Engine:
     def __init__(self, models: ModelRegistry) -> None:
         self.models, self.settings = models, models.settings
         if self.settings.judge and models.chat_name == QUOTE:
-            raise UsageError("--judge (or RAG_JUDGE) needs a language model; name one with --model")
+            raise UsageError(Note("answers.judge_needs_model"))
         self.store = open_store(self.settings.index)
-        self.verifier: Verifier = CodeVerifier(models, self._judge if self.settings.judge else None)
         self._editions = EditionsCache()
         self._locked = "", False  # a revision of the index, and whether it has locked files
         self._has_told_of_model = False
@@ -86,12 +85,13 @@ class Engine:
         with self.store.snapshot(viewer) as snapshot:
             day, editions = self.day(as_of), self._editions.of(snapshot)
             self._warn_of_unused_embedder(snapshot)
+            judge = partial(self._judge, snapshot) if self.settings.judge else None
             yield Services(
                 snapshot=snapshot,
                 day=day,
                 searcher=Searcher(snapshot, editions, self.models, day),
                 reader=EvidenceReader(snapshot, editions, day, run.warn_of_injection),
-                verifier=self.verifier,
+                verifier=CodeVerifier(self.models, judge),
                 models=self.models,
             )
 
@@ -102,7 +102,7 @@ class Engine:
         with self.services(run, inquiry.as_of, inquiry.viewer) as services:
             chosen = documents_chosen(services.snapshot, names, inquiry.folder)
             within = chosen[0] if len(chosen) == 1 and not inquiry.folder else None
-            request = Request(question, within, remembered(inquiry.history), inquiry.page_korean)
+            request = Request(question, within, remembered(inquiry.history))
             yield request, services if within else services.among(chosen)
 
     def ask(self, inquiry: Inquiry, run: Run, *, by_quoting: bool = False) -> Answer:
@@ -120,7 +120,7 @@ class Engine:
         if read := run.documents_read():
             needs = self.store.access.of(snapshot.unrestricted, latest=True).needs
             if not all(viewer.meets(needs[document.path]) for document in read):
-                raise _AccessLost
+                raise _AccessLost(Note("answers.access_lost"))
 
     def _answer(self, inquiry: Inquiry, run: Run, by_quoting: bool) -> Answer:
         with self.asked(inquiry, run) as (request, services):
@@ -130,7 +130,11 @@ class Engine:
             if conclusion := self.without_answerer(request, services):
                 answer = assemble(conclusion, request, run, services)
             else:
-                answerer = self._quoting if by_quoting else self.answerer(inquiry.viewer, services)
+                answerer = (
+                    self._quoting
+                    if by_quoting
+                    else self._agent_or_quoting(inquiry.viewer, services)
+                )
                 answer = answerer.answer(request, run, services)
         return replace(answer, model=QUOTE) if by_quoting else answer
 
@@ -142,8 +146,14 @@ class Engine:
 
     def answerer(self, viewer: Viewer | None, services: Services) -> Answerer:
         """The agent, or with no language model, quoting."""
+        if self._withholds_model(services.snapshot.unrestricted):
+            return self._quoting
+        return self._agent_or_quoting(viewer, services)
+
+    def _agent_or_quoting(self, viewer: Viewer | None, services: Services) -> Answerer:
+        """For a caller that has already found that the model is not withheld."""
         whole = services.snapshot.unrestricted
-        if self._withholds_model(whole) or (agent := self._agent) is None:
+        if (agent := self._agent) is None:
             return self._quoting
         if not self.settings.calc:
             return agent
@@ -158,15 +168,12 @@ class Engine:
         settings = self.settings
         if not settings.model_is_implied or not self._is_confidential(snapshot):
             return False
-        cause = (
-            "this index has restricted or locked documents, and a Google key alone does not send "
-            f"them to Gemini; to use it, name it: --model {settings.model}"
-        )
+        cause = Note("answers.model_not_named", model=settings.model)
         if settings.judge or settings.tables or settings.web:
             raise UsageError(cause)
         if not self._has_told_of_model:
             self._has_told_of_model = True
-            log.warning("Answers are quoted: %s", cause)
+            log.warning(Note("answers.quoting_instead", cause=cause))
         return True
 
     def _is_confidential(self, snapshot: Snapshot) -> bool:
@@ -204,9 +211,9 @@ class Engine:
         settings = self.settings
         if (model := self.models.chat()) is None:
             if settings.tables or settings.web:
-                raise UsageError("--tables and --web need a language model; name one with --model")
+                raise UsageError(Note("answers.sources_need_model"))
             if settings.calc:
-                log.warning("Dates and sums are worked out only with a language model (--model).")
+                log.warning(Note("answers.sums_need_model"))
             return None
         from rag.agent.runner import Agent
 
@@ -293,10 +300,11 @@ class Engine:
             return None if endpoint.stays_local else endpoint.forwards_to or endpoint.host
         return None
 
-    def _judge(self, evidence: str, claim: str) -> str | None:
+    def _judge(self, snapshot: Snapshot, evidence: str, claim: str) -> Note | None:
         from rag.agent.judge import objection
 
-        agent = self.agent
+        # With a judge, withholding the model raises an error. `rag check` has no other guard.
+        agent = None if self._withholds_model(snapshot.unrestricted) else self._agent
         assert agent
         return objection(agent.model, self.models, evidence, claim)
 
@@ -309,7 +317,7 @@ class Engine:
     def _warn_of_unused_embedder(self, snapshot: Snapshot) -> None:
         own, asked = snapshot.manifest.embedder, self.settings.embedder
         if own and asked and own.name not in (asked, str(Path(asked).expanduser().resolve())):
-            log.warning("The index was built with %s, which is used, not %s.", own.name, asked)
+            log.warning(Note("answers.embedder_unused", own=own.name, asked=asked))
 
 
 def _names_in(file: Files) -> list[str]:
@@ -317,5 +325,5 @@ def _names_in(file: Files) -> list[str]:
         return [file] if file else []
     names = list(file) if isinstance(file, Iterable) else []
     if not names or not all(isinstance(name, str) for name in names):
-        raise UsageError("file is an indexed file's name, or a list of one or more")
+        raise UsageError(Note("answers.bad_files"))
     return list(dict.fromkeys(names))

@@ -7,6 +7,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from rag.agent.replies import check, tidy
+from rag.messages import Note
 from rag.models.chat import remote_chat
 from rag.models.privacy import untraced
 from rag.models.registry import ModelRegistry
@@ -20,10 +21,12 @@ Reply SUPPORTED, or UNSUPPORTED followed by one short sentence that says what do
 _VERDICT = re.compile(
     r"\W*(?P<against>UN|NOT )?SUPPORTED\b\W*(?P<why>.*)", re.IGNORECASE | re.DOTALL
 )
-_LONGEST_REASON = 200
+_LONGEST_REASON = 174
 
 
-def objection(model: BaseChatModel, models: ModelRegistry, evidence: str, claim: str) -> str | None:
+def objection(
+    model: BaseChatModel, models: ModelRegistry, evidence: str, claim: str
+) -> Note | None:
     """None only on a plain "supported": a reply that cannot be read is no consent."""
     remote = remote_chat(models.chat_name, models.settings)
     case = json.dumps({"evidence": evidence, "claim": claim}, ensure_ascii=False)
@@ -36,7 +39,8 @@ def objection(model: BaseChatModel, models: ModelRegistry, evidence: str, claim:
         return reply.text
 
     if not (verdict := _VERDICT.match(remote.call(ask))):
-        return "the second judge gave no verdict"
+        return Note("verify.judge_silent")
     if not verdict["against"]:
         return None
-    return shorten(one_line(f"the second judge objects. {verdict['why']}"), _LONGEST_REASON)
+    why = shorten(one_line(verdict["why"]), _LONGEST_REASON)
+    return Note("verify.judge_objects", why=why and f" {why}")

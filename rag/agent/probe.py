@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from rag.agent.draft import ANSWER_TOOL
 from rag.agent.replies import check, tidy
 from rag.errors import ModelError
+from rag.messages import Note
 from rag.models.privacy import untraced
 from rag.models.remote import RemoteModel
 from rag.settings import Settings
@@ -44,10 +45,7 @@ def answers_from_a_tool(model: BaseChatModel, remote: RemoteModel, settings: Set
 
     first = remote.call(ask)
     if not first.tool_calls:
-        raise ModelError(
-            f"{remote.name}: it replied without calling a tool; choose a model that can, "
-            f"with {remote.setting}"
-        )
+        raise ModelError(Note("answers.no_tool_called", model=remote.name, setting=remote.setting))
     results = [
         ToolMessage(_PASSAGE, tool_call_id=c["id"], name=c["name"]) for c in first.tool_calls
     ]

@@ -44,7 +44,7 @@ def system_prompt(request: Request, services: Services) -> str:
     else:
         lines = [listed(services.reader.standing(document)) for document in documents]
         holdings = "\n".join(["The index holds (file: title):", *lines])
-    language = "Korean" if request.korean else "the language of the question"
+    language = "Korean" if request.language == "ko" else "the language of the question"
     return _PROMPT.format(language=language, holdings=holdings, day=services.day)
 
 

@@ -8,6 +8,7 @@ from langchain_core.messages.tool import tool_call
 from rag.agent.draft import calls_in_text
 from rag.agent.thinking import without_thinking
 from rag.errors import ModelError
+from rag.messages import Note
 from rag.models.failures import UnusableReply
 from rag.models.remote import RemoteModel
 from rag.settings import Settings
@@ -41,25 +42,19 @@ def check(reply: AIMessage, remote: RemoteModel, settings: Settings) -> None:
     blocked = (metadata.get("prompt_feedback") or {}).get("block_reason")
     if blocked or reason in _BLOCKED:
         cause = getattr(blocked, "name", blocked) or reason
-        raise ModelError(
-            f"{remote.name}: the provider blocked the reply ({cause}); "
-            "reword the question, or use --model quote"
-        )
+        raise ModelError(Note("answers.reply_blocked", model=remote.name, cause=cause))
     # A malformed call beside sound ones would go unanswered, which servers refuse.
     if reply.tool_calls and not reply.invalid_tool_calls:
         return
+    named = {"model": remote.name, "setting": remote.setting}
     if reason == "CONTINUATION":  # Gemini has written all that one request allows
-        raise CutOff(
-            f"{remote.name}: the reply was cut off at the model's limit for one request; "
-            f"ask one thing at a time, lower RAG_THINKING, or change {remote.setting}"
-        )
+        raise CutOff(Note("answers.cut_off_at_request_limit", **named))
     if reason in _CUT_OFF:  # asking again would only spend as many tokens again
-        limit = f"of {settings.max_tokens} tokens" if settings.max_tokens else "on tokens"
-        raise CutOff(
-            f"{remote.name}: the reply was cut off at the limit {limit}; "
-            f"raise RAG_MAX_TOKENS, which thinking also uses, or change {remote.setting}"
-        )
+        if settings.max_tokens:
+            raise CutOff(Note("answers.cut_off_at_our_limit", tokens=settings.max_tokens, **named))
+        raise CutOff(Note("answers.cut_off_at_token_limit", **named))
     if reply.invalid_tool_calls:
-        raise UnusableReply("the model's tool call was malformed")
+        raise UnusableReply(Note("answers.malformed_call"))
     if not reply.text.strip():
-        raise UnusableReply(f"the model's reply was empty ({reason or 'no reason given'})")
+        why = reason or Note("answers.no_reason_given")
+        raise UnusableReply(Note("answers.empty_reply", reason=why))

@@ -11,6 +11,7 @@ from rag.answers.request import Request
 from rag.answers.run import Event, Run
 from rag.answers.services import Services
 from rag.evidence.grounds import grounds_of
+from rag.messages import Note
 from rag.text.figures.finding import figures_in, normalised
 from rag.text.markers import ends_sentence
 from rag.text.terms import likeness
@@ -122,21 +123,22 @@ class Review:
         self._supported = [c for c in supported if c not in replaced] + self._supported
         self._dropped = [c for c in dropped if c not in replaced] + self._dropped
 
-    def _verdict(self, claim: DraftClaim) -> Supported | str:
+    def _verdict(self, claim: DraftClaim) -> Supported | Note:
         if not re.search(r"\w", claim.text):
-            return "it says nothing"
+            return Note("verify.says_nothing")
         if len(claim.text) > _LONGEST_CLAIM or len(claim.numbers) > _MOST_EVIDENCE:
-            return "it is too long or cites too much; make it several short claims"
+            return Note("verify.too_long")
         ledger, named = self.run.ledger, []
         for number in claim.numbers:
             if (item := ledger.get(number)) is None:
-                return f"sentence {number} was never shown"
+                return Note("verify.never_shown", number=number)
             named.append(item)
         grounds = grounds_of(self.services.reader, named, seen=ledger)
         found = self.services.verifier.verify(claim.text, grounds, said=self.request.said)
         self.run.note_checks(found)
-        if found.fault:
-            return ". ".join(filter(None, [found.fault.reason, found.fault.advice]))
+        if fault := found.fault:
+            advised = Note("verify.with_advice", reason=fault.reason, advice=fault.advice)
+            return advised if fault.advice else fault.reason
         return Supported(claim.text, grounds.cited, found.conditions, found.checks)
 
     def _topic(self, missing: str) -> str:

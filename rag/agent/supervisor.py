@@ -20,8 +20,8 @@ from rag.agent.draft import ANSWER_TOOL, draft_from_text
 from rag.agent.replies import CutOff, check, tidy
 from rag.agent.review import Review
 from rag.answers.answer import Usage
-from rag.answers.notes import Note
 from rag.answers.run import Event
+from rag.messages import Note
 from rag.models.remote import RemoteModel, TooLong
 
 _ANSWER = ANSWER_TOOL["name"]
@@ -133,7 +133,7 @@ class Supervisor(AgentMiddleware[AgentState[Any], Any]):
             if not self._review.is_mending:
                 raise
             # The claims that passed are still worth having.
-            self._review.run.warn(Note("verbatim", text=str(error)))
+            self._review.run.warn(Note("answers.kept_what_passed", cause=error))
             self._review.finished = True
 
     def _instructed(self, messages: list[AnyMessage]) -> list[AnyMessage]:

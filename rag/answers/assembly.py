@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from rag.answers.answer import Answer, AnswerStatus, Certainty, Claim, Dropped, Usage
+from rag.answers.answer import Answer, AnswerStatus, Certainty, Claim, Doubt, Dropped, Usage
 from rag.answers.deferrals import deferrals
 from rag.answers.edition_notes import (
     amendment_notes,
@@ -14,31 +14,31 @@ from rag.answers.edition_notes import (
     edition_notes,
     wording_until_then,
 )
-from rag.answers.notes import Note
 from rag.answers.page_notices import notices_of_page, notices_on
 from rag.answers.request import Request
 from rag.answers.run import Run
 from rag.answers.services import Services
+from rag.documents.own_dates import OwnDate
 from rag.evidence.citation import Citation
 from rag.evidence.clauses import clause_of, lines_of
 from rag.evidence.evidence import Evidence
 from rag.evidence.reader import EvidenceReader
+from rag.messages import Language, Note
 from rag.search.results import SearchResult, result_of
 from rag.text.markers import without_marker, without_notes
 from rag.text.strings import one_line
 from rag.verify.outcome import Check
 
-NoClaims = Literal["not_found", "greeting", "unverified", "out_of_steps"]  # each is a phrase
+NoClaims = Literal["not_found", "greeting", "unverified", "out_of_steps"]
 
-_STATUS_WITHOUT_CLAIMS: dict[NoClaims, AnswerStatus] = {
-    "not_found": "not_found",
-    "greeting": "no_search",
-    "unverified": "incomplete",
-    "out_of_steps": "incomplete",
+_WITHOUT_CLAIMS: dict[NoClaims, tuple[AnswerStatus, str]] = {  # the status, and the note's code
+    "not_found": ("not_found", "answers.not_found"),
+    "greeting": ("no_search", "answers.greeting"),
+    "unverified": ("incomplete", "answers.unverified"),
+    "out_of_steps": ("incomplete", "answers.out_of_steps"),
 }
 _NEAREST = 3
 _CLAUSE_ROOM = 6000  # in text width
-CLAUSE_LINE = "│ "  # begins each line of a clause that is shown around the claims
 
 
 @dataclass(frozen=True)
@@ -67,20 +67,6 @@ class Conclusion:
     choices: Sequence[str] = ()
     compares: bool = False  # it sets editions side by side, and so needs no caution about them
 
-    @property
-    def certainty(self) -> Certainty:
-        """Only claims are sure."""
-        if self.supported:
-            return "sure"
-        return "likely" if self.likely else "none"
-
-    @property
-    def status(self) -> AnswerStatus:
-        """The answer's status, which follows from what was supported and what was not."""
-        if not self.supported:
-            return _STATUS_WITHOUT_CLAIMS[self.otherwise]
-        return "partial" if self.dropped or self.missing is not None else "answered"
-
 
 def quoted(evidence: Evidence) -> Supported:
     """A claim that is its evidence, word for word."""
@@ -96,35 +82,89 @@ def assemble(conclusion: Conclusion, request: Request, run: Run, services: Servi
     supported = list(conclusion.supported)
     if not conclusion.compares:
         if request.within is None:
-            supported = [*_until_then(services, supported, request.korean), *supported]
+            supported = [*_until_then(services, supported, request.language), *supported]
             supported += _counterparts(services, conclusion.supported)
         supported = list(_with_provisos(services.reader, supported))
-    claims, citations = _numbered(supported)
+    claims, citations = _numbered(supported, request.language)
     evidence = [item for claim in supported for item in claim.evidence]
     before, after = _notes(conclusion, evidence, run, services)
-    lines = [
-        *(note.text(request.notes_in_korean) for note in before),
-        *(line for claim in claims for line in _lines_of(claim, request.notes_in_korean)),
-        *(note.text(request.notes_in_korean) for note in after),
-        *(CLAUSE_LINE + line for clause in conclusion.clauses for line in clause),
-    ]
+    certainty, doubt = _verdict(conclusion, evidence, services)
+    if doubt:
+        before.insert(0, Note(f"answers.unsure_{doubt}", day=services.day))
+    if any(map(_is_from_the_web, supported)):
+        after.append(Note("answers.not_policy"))
     return Answer(
         question=request.question,
-        status=conclusion.status,
-        answer="\n".join(lines),
+        status=_status(conclusion),
+        certainty=certainty,
+        doubt=doubt,
+        before=tuple(before),
+        after=tuple(after),
+        clauses=tuple(map(tuple, conclusion.clauses)),
         model=services.models.chat_name,
         searches=tuple(run.searches),
-        warnings=tuple(warning.text(request.korean) for warning in run.warnings),
+        warnings=tuple(warning.text(request.language) for warning in run.warnings),
         claims=claims,
         dropped=tuple(conclusion.dropped),
         citations=citations,
         nearest=tuple(conclusion.likely) or (() if claims else _nearest(run, services.reader)),
         usage=conclusion.usage,
-        certainty=conclusion.certainty,
         choices=tuple(conclusion.choices),
         also_searched=tuple(run.also_searched),
         checks=_checks(conclusion.supported, run),
     )
+
+
+def _verdict(
+    conclusion: Conclusion, evidence: Sequence[Evidence], services: Services
+) -> tuple[Certainty, Doubt | None]:
+    """Whether the answer gets the tick. This is the only place that decides it."""
+    if not conclusion.supported:
+        return "likely" if conclusion.likely else "none", None
+    lapsed = [item for item in evidence if not item.citations[0].in_force]
+    if conclusion.compares:  # it cites the earlier edition on purpose
+        is_in_force = len(lapsed) < len(evidence)
+    else:
+        is_in_force = all(_is_beside_current_wording(item, evidence, services) for item in lapsed)
+    if not is_in_force:
+        return "likely", "lapsed"
+    if any(claim.checks and "meaning" not in claim.checks for claim in conclusion.supported):
+        return "likely", "unchecked"
+    return "sure", None
+
+
+def _is_beside_current_wording(
+    lapsed: Evidence, evidence: Sequence[Evidence], services: Services
+) -> bool:
+    """A clause's past or coming wording may be shown, with its date, beside the one in force."""
+    if lapsed.origin is None:
+        return False
+    document, sentence = lapsed.origin
+    standing = services.reader.standing(document)
+    if not standing.in_force or not (lapse := standing.lapse_at(sentence.number)):
+        return False
+    current = [item for item in evidence if item.citations[0].in_force]
+    if lapse.has_twin:  # the document prints both wordings
+        own_dates = (OwnDate(*fields) for fields in document.facts.own_dates)
+        printings = [own for own in own_dates if own.label == lapse.label]
+        origins = [item.origin for item in current if item.origin]
+        numbers = [o.sentence.number for o in origins if o.document.id == document.id]
+        return any(own.first <= number <= own.last for own in printings for number in numbers)
+    cited = {item.key for item in current}
+    return any(old.key in cited for _, old in wording_until_then(services, lapsed))
+
+
+def _status(conclusion: Conclusion) -> AnswerStatus:
+    """How much of the question is answered. The web alone does not answer for the documents."""
+    if not conclusion.supported:
+        return _WITHOUT_CLAIMS[conclusion.otherwise][0]
+    is_whole = not conclusion.dropped and conclusion.missing is None
+    is_from_outside = all(map(_is_from_the_web, conclusion.supported))
+    return "answered" if is_whole and not is_from_outside else "partial"
+
+
+def _is_from_the_web(claim: Supported) -> bool:
+    return any(citation.kind == "web" for item in claim.evidence for citation in item.citations)
 
 
 def _without_replaced(conclusion: Conclusion, reader: EvidenceReader) -> Conclusion:
@@ -162,12 +202,6 @@ def _to_read(reader: EvidenceReader, evidence: Evidence) -> SearchResult:
     )
 
 
-def _lines_of(claim: Claim, korean: bool) -> Iterator[str]:
-    yield f"{claim.text} {''.join(f'[{n}]' for n in claim.citations)}"
-    for condition in claim.conditions:
-        yield Note("condition", text=one_line(condition)).text(korean)
-
-
 def _checks(supported: Sequence[Supported], run: Run) -> tuple[str, ...]:
     """Those that every claim passed. A quote needs only its provenance."""
     written = [claim.checks for claim in supported if claim.checks]
@@ -187,10 +221,12 @@ def _counterparts(services: Services, supported: Sequence[Supported]) -> Iterato
 
 
 def _until_then(
-    services: Services, supported: Sequence[Supported], korean: bool
+    services: Services, supported: Sequence[Supported], language: Language
 ) -> list[Supported]:
     earlier = {
-        old.key: Supported(Note("until_then", date=day, text=quoted(old).text).text(korean), [old])
+        old.key: Supported(
+            Note("answers.until_then", date=day, text=quoted(old).text).text(language), [old]
+        )
         for claim in supported
         for item in claim.evidence
         for day, old in wording_until_then(services, item)
@@ -209,13 +245,18 @@ def _with_provisos(reader: EvidenceReader, supported: Sequence[Supported]) -> It
                     yield quoted(proviso)
 
 
-def _numbered(supported: Sequence[Supported]) -> tuple[tuple[Claim, ...], tuple[Citation, ...]]:
+def _numbered(
+    supported: Sequence[Supported], language: Language
+) -> tuple[tuple[Claim, ...], tuple[Citation, ...]]:
     citations: dict[Citation, int] = {}
     claims = []
     for claim in supported:
         cited = [citation for item in claim.evidence for citation in item.citations]
         numbers = {citations.setdefault(citation, len(citations) + 1) for citation in cited}
-        claims.append(Claim(one_line(claim.text), tuple(sorted(numbers)), claim.conditions))
+        text = one_line(claim.text)
+        if _is_from_the_web(claim):
+            text = Note("answers.from_the_web", text=text).text(language)
+        claims.append(Claim(str(text), tuple(sorted(numbers)), claim.conditions))
     return tuple(claims), tuple(citations)
 
 
@@ -227,7 +268,8 @@ def _notes(
     if conclusion.compares:
         return list(conclusion.before), list(conclusion.after)
     if not conclusion.supported:
-        opening = Note("likely" if conclusion.likely else conclusion.otherwise)
+        _, code = _WITHOUT_CLAIMS[conclusion.otherwise]
+        opening = Note("answers.likely" if conclusion.likely else code)
         shown = {result.file for result in conclusion.likely if not result.in_force}
         unsure = (
             [services.reader.standing(d) for d in services.snapshot.documents if d.name in shown]
@@ -261,10 +303,12 @@ def _notes(
                 after.append(note)
     after += edition_notes(standings)
     if (missing := conclusion.missing) is not None:
-        after.append(Note("missing", part=missing) if missing else Note("missing_part"))
+        after.append(
+            Note("answers.missing", part=missing) if missing else Note("answers.missing_part")
+        )
     for document in documents:
         if change := services.snapshot.file_change(document):
-            run.warn(Note(f"file_{change}", file=document.name))
+            run.warn(Note(f"answers.file_{change}", file=document.name))
     return [*before, *conclusion.before], after
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from rag.answers.notes import Note
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 from rag.store.protocol import Snapshot
 from rag.text.references import labels_in
 
@@ -28,10 +28,10 @@ def deferrals(snapshot: Snapshot, evidence: Evidence) -> Iterator[Note]:
     for found in _DEFERS.finditer(evidence.quote):
         where = found["where"] or found["english"]
         if not where:
-            yield Note("deferred_separately")
+            yield Note("answers.deferred_separately")
         elif not _THIS.fullmatch(evidence.quote, max(0, found.start() - 2), found.start()):
-            yield Note("deferred", where=where)
+            yield Note("answers.deferred", where=where)
     for label in labels_in(evidence.quote, own_only=True):
         is_annex = not label.startswith(("제", "Section")) and " " in label
         if is_annex and not snapshot.openings(document.id, label):
-            yield Note("absent_annex", where=label, file=document.name)
+            yield Note("answers.absent_annex", where=label, file=document.name)

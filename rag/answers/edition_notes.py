@@ -6,13 +6,13 @@ from datetime import date
 
 from rag.answers.amendments.recent import changes_in
 from rag.answers.amendments.wording import label_of
-from rag.answers.notes import Note
 from rag.answers.services import Services
 from rag.documents.clause import Clause
 from rag.documents.own_dates import OwnDate
 from rag.editions.changes import Change
 from rag.editions.standing import Standing
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 from rag.store.stored import StoredDocument
 from rag.text.markers import without_marker
 from rag.text.strings import squash
@@ -27,13 +27,13 @@ def cautions(standing: Standing, day: date) -> Iterator[Note]:
     """Said before the answer: this text is not the rule on the day asked about."""
     named = {"file": standing.document.name, "date": standing.document.effective, "day": day}
     if standing.void:
-        yield Note(standing.void, **named)
+        yield Note("answers.draft" if standing.void == "draft" else "answers.repealed", **named)
     elif standing.upcoming:
-        yield Note("upcoming", **named)
+        yield Note("answers.upcoming", **named)
     elif standing.superseded_by:
-        yield Note("superseded", **named, successor=_dated(standing.superseded_by))
+        yield Note("answers.superseded", **named, successor=_dated(standing.superseded_by))
     elif standing.replaced_unseen:
-        yield Note("no_longer_in_force", **named)
+        yield Note("answers.no_longer_in_force", **named)
 
 
 def clause_cautions(services: Services, evidence: Evidence) -> Iterator[Note]:
@@ -41,9 +41,9 @@ def clause_cautions(services: Services, evidence: Evidence) -> Iterator[Note]:
     if evidence.origin:
         document, sentence = evidence.origin
         if lapse := services.reader.standing(document).lapse_at(sentence.number):
-            name = "clause_replaced" if lapse.is_until else "clause_upcoming"
+            code = "answers.clause_replaced" if lapse.is_until else "answers.clause_upcoming"
             yield Note(
-                name, file=document.name, label=lapse.label, date=lapse.day, day=services.day
+                code, file=document.name, label=lapse.label, date=lapse.day, day=services.day
             )
 
 
@@ -59,20 +59,20 @@ def amendment_notes(services: Services, evidence: Evidence) -> Iterator[Note]:
         and (change := _change_at(services, earlier, document, evidence))
         and change.kind != "moved"
     ):
-        yield Note(f"clause_{change.kind}", label=label_of(change), other=_dated(earlier))
+        yield Note(f"answers.clause_{change.kind}", label=label_of(change), other=_dated(earlier))
     if (
         (later := editions.after(document))
         and (change := _change_at(services, document, later, evidence))
         and change.kind != "moved"
     ):
-        yield Note("clause_changes_later", label=label_of(change), other=_dated(later))
+        yield Note("answers.clause_changes_later", label=label_of(change), other=_dated(later))
     for own in (OwnDate(*fields) for fields in document.facts.own_dates):
         if (
             own.is_until
             and own.first <= sentence.number <= own.last
             and own.day > services.day.isoformat()
         ):
-            yield Note("clause_will_change", label=own.label, date=own.day)
+            yield Note("answers.clause_will_change", label=own.label, date=own.day)
 
 
 def wording_until_then(services: Services, evidence: Evidence) -> Iterator[tuple[str, Evidence]]:
@@ -121,15 +121,14 @@ def edition_notes(cited: Sequence[Standing]) -> Iterator[Note]:
         voids = {o.id: standing.among.standing(o, standing.day).void for o in lookalikes}
         doubtful = tuple(o for o in lookalikes if not (voids[o.id] or _same_day(document, o)))
         drafts = tuple(other for other in lookalikes if voids[other.id] == "draft")
-        for name, others in (
-            ("editions", standing.editions),
-            ("lookalikes", doubtful),
-            ("drafts", drafts),
+        for code, others in (
+            ("answers.editions", standing.editions),
+            ("answers.lookalikes", doubtful),
+            ("answers.drafts", drafts),
         ):
             if others:
-                yield Note(
-                    name, used=_dated(document), others=_listed(others, with_dates=name != "drafts")
-                )
+                listed = _listed(others, with_dates=others is not drafts)
+                yield Note(code, used=_dated(document), others=listed)
 
 
 def counterparts(services: Services, evidence: Evidence) -> Iterator[Evidence]:
@@ -160,13 +159,11 @@ def _same_day(one: StoredDocument, other: StoredDocument) -> bool:
     return same_name and one.effective == other.effective
 
 
-def _listed(documents: Sequence[StoredDocument], *, with_dates: bool) -> Note | list[Note]:
-    latest = [
-        _dated(d) if with_dates else Note("verbatim", text=d.name) for d in documents[-_MOST_NAMED:]
-    ]
-    return Note("and_more", first=latest) if len(documents) > _MOST_NAMED else latest
+def _listed(documents: Sequence[StoredDocument], *, with_dates: bool) -> Note | list[str]:
+    latest = [_dated(d) if with_dates else d.name for d in documents[-_MOST_NAMED:]]
+    return Note("answers.and_more", first=latest) if len(documents) > _MOST_NAMED else latest
 
 
 def _dated(document: StoredDocument) -> Note:
-    name = "dated" if document.effective else "undated"
-    return Note(name, file=document.name, date=document.effective)
+    code = "answers.dated" if document.effective else "answers.undated"
+    return Note(code, file=document.name, date=document.effective)

@@ -2,31 +2,18 @@
 
 from collections.abc import Iterator
 
-from rag.answers.notes import Note, place_of
+from rag.answers.rendering import place_of
 from rag.documents import notices
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
-
-_PHRASES = {
-    notices.STRUCK_OUT: "notice.struck_out",
-    notices.HIDDEN: "notice.hidden",
-    notices.HIDDEN_SHEET: "notice.hidden_sheet",
-    notices.UNKNOWN_SYMBOL: "notice.symbol",
-    notices.UNREAD_PICTURE: "notice.picture",
-    notices.UNSURE_OCR: "notice.ocr",
-    notices.UNREAD_OBJECT: "notice.object",
-    notices.UNREAD_FIELD: "notice.field",
-    notices.UNPAIRED_LINES: "notice.unpaired",
-    notices.NO_VALUE: "notice.no_value",
-}
 
 
 def notice_notes(file: str, page: int | None, problem: str | None) -> Iterator[Note]:
     """A note for each thing that is said of a page."""
     for part in problem.split(notices.SEPARATOR) if problem else ():
-        name = _PHRASES.get(part.partition(", which")[0], "verbatim")
-        yield Note("notice", place=place_of(file, page), what=Note(name, text=part))
+        yield Note("answers.page_not_read_in_full", place=place_of(file, page), what=part)
 
 
 def notices_on(snapshot: Snapshot, evidence: Evidence) -> Iterator[Note]:

@@ -1,87 +1,108 @@
-"""An answer as text for a terminal."""
+"""An answer as text for a terminal, and the words for a place in a document."""
 
 from collections.abc import Iterator
 from itertools import groupby
 
 from rag.answers.answer import Answer
-from rag.answers.notes import place_of
-from rag.answers.phrases import phrase
 from rag.evidence.citation import Citation
+from rag.messages import Note, joined, worded
 from rag.search.results import SearchResult
 from rag.settings import QUOTE
-from rag.text.language import is_korean
 from rag.text.strings import one_line, printable
 
 _MOST_QUOTES = 5  # past these, a quote that the answer gives word for word is not repeated
 
 
 def render(answer: Answer) -> str:
-    korean = is_korean(answer.question)
-    lines = [answer.answer]
-    if answer.dropped:
-        lines.append(phrase("dropped", korean, count=len(answer.dropped)))
-    if answer.choices:
-        lines.append(phrase("choices", korean, choices=" / ".join(answer.choices)))
-    lines += _sources(answer, korean)
-    if answer.certainty != "none":
-        lines += _likely(answer, korean)
-    elif answer.searches:
-        terms = ", ".join(f'"{one_line(terms)}"' for terms in answer.searches)
-        lines += ["", phrase("searches", korean, terms=terms)]
-        if answer.nearest:
-            lines.append(phrase("nearest", korean))
-            lines += [f"- {_place_of_result(near, korean)}" for near in answer.nearest]
-    lines.append("")
-    if answer.also_searched:
-        lines.append(phrase("also_searched", korean, terms=", ".join(answer.also_searched)))
-    model = phrase("quote_model", korean) if answer.model == QUOTE else answer.model
-    return printable("\n".join([*lines, phrase("model", korean, model=model)]))
+    """The answer with its sources, in the language of its question."""
+    language = answer.language
+    return printable("\n".join(worded(line, language) for line in _lines(answer)))
 
 
-def _sources(answer: Answer, korean: bool) -> Iterator[str]:
-    if not answer.citations:
-        return
-    places = dict.fromkeys(_where(c, korean) for c in answer.citations)
-    yield from ["", phrase("sources", korean, places=", ".join(places))]
-    is_brief = answer.model == QUOTE and len(answer.citations) > _MOST_QUOTES
-    numbered = enumerate(answer.citations, 1)
-    for place, run in groupby(numbered, key=lambda pair: describe(pair[1], korean)):
-        if is_brief:
-            yield f"{''.join(f'[{number}]' for number, _ in run)} {place}"
-            continue
-        for number, citation in run:
-            yield from [f"[{number}] {place}", f'    "{one_line(citation.quote)}"']
-            if citation.headers:
-                yield f"    {phrase('table', korean, headers=one_line(citation.headers))}"
-    dates = {f"{c.file} {c.effective_date}": None for c in answer.citations if c.effective_date}
-    if dates:
-        yield phrase("dates", korean, dates=", ".join(dates))
+def place_of(file: str | None, page: int | None) -> Note:
+    """A file, with its page if it has pages."""
+    if not page:
+        return Note("answers.file", file=file or "")
+    if (file or "").lower().endswith((".pptx", ".ppt", ".odp")):
+        return Note("answers.file_slide", file=file, page=page)
+    return Note("answers.file_page", file=file, page=page)
 
 
-def _likely(answer: Answer, korean: bool) -> Iterator[str]:
-    if answer.nearest and answer.claims:
-        yield from ["", phrase("likely_part", korean)]
-    for clause in answer.nearest:
-        yield from ["", f"? {_place_of_result(clause, korean)}"]
-        yield from (f"    {line}" for line in clause.text.split("\n"))
+def place_of_result(result: SearchResult) -> Note:
+    """A passage's file, page and section, and whether it is not in force."""
+    caution = None if result.in_force else Note("answers.not_in_force")
+    return joined(
+        filter(None, [place_of(result.file, result.page), result.section, caution]), " · "
+    )
 
 
-def _place_of_result(result: SearchResult, korean: bool) -> str:
-    caution = None if result.in_force else phrase("not_in_force", korean)
-    parts = [place_of(result.file, result.page).text(korean), result.section, caution]
-    return " · ".join(filter(None, parts))
-
-
-def _where(citation: Citation, korean: bool) -> str:
-    if citation.file:
-        return place_of(citation.file, citation.page).text(korean)
-    return " ".join(filter(None, [phrase(f"kind.{citation.kind}", korean), citation.url]))
+def place_of_citation(citation: Citation) -> Note:
+    """A citation's file, page and section, in one line."""
+    place = _source_of(citation)
+    if citation.printed_page:
+        place = Note("answers.printed", place=place, printed=one_line(citation.printed_page))
+    caution = Note("answers.ocr") if citation.ocr else None
+    return joined(filter(None, [place, one_line(citation.section or ""), caution]), " · ")
 
 
 def describe(citation: Citation, korean: bool) -> str:
-    """A citation's place, in one line."""
-    where = _where(citation, korean)
-    if citation.printed_page:
-        where += " " + phrase("printed", korean, printed=citation.printed_page)
-    caution = phrase("ocr", korean) if citation.ocr else None
-    return one_line(" · ".join(filter(None, [where, citation.section, caution])))
+    return place_of_citation(citation).text("ko" if korean else "en")
+
+
+def _source_of(citation: Citation) -> Note:
+    if citation.file:
+        return place_of(one_line(citation.file), citation.page)
+    kind = Note(f"answers.kind_{citation.kind}")
+    return joined(filter(None, [kind, one_line(citation.url or "")]), " ")
+
+
+def _lines(answer: Answer) -> Iterator[str]:
+    yield answer.answer
+    if answer.dropped:
+        yield Note("answers.dropped", count=len(answer.dropped))
+    if answer.choices:
+        yield Note("answers.choices", choices=" / ".join(answer.choices))
+    if answer.citations:
+        yield from _sources(answer)
+    if answer.certainty != "none":
+        yield from _clauses_to_read(answer)
+    elif answer.searches:
+        yield ""
+        yield Note("answers.searches", terms=[f'"{one_line(terms)}"' for terms in answer.searches])
+        if answer.nearest:
+            yield Note("answers.nearest")
+            yield from (joined(["-", place_of_result(near)], " ") for near in answer.nearest)
+    yield ""
+    if answer.also_searched:
+        yield Note("answers.also_searched", terms=answer.also_searched)
+    model = Note("answers.quote_model") if answer.model == QUOTE else answer.model
+    yield Note("answers.model", model=model)
+
+
+def _sources(answer: Answer) -> Iterator[str]:
+    yield ""
+    yield Note("answers.sources", places=list(dict.fromkeys(map(_source_of, answer.citations))))
+    is_brief = answer.model == QUOTE and len(answer.citations) > _MOST_QUOTES
+    numbered = enumerate(answer.citations, 1)
+    for place, run in groupby(numbered, key=lambda pair: place_of_citation(pair[1])):
+        if is_brief:
+            yield joined(["".join(f"[{number}]" for number, _ in run), place], " ")
+            continue
+        for number, citation in run:
+            yield joined([f"[{number}]", place], " ")
+            yield f'    "{one_line(citation.quote)}"'
+            if citation.headers:
+                yield joined(
+                    ["    ", Note("answers.table", headers=one_line(citation.headers))], ""
+                )
+    dates = {f"{c.file} {c.effective_date}": None for c in answer.citations if c.effective_date}
+    if dates:
+        yield Note("answers.dates", dates=list(dates))
+
+
+def _clauses_to_read(answer: Answer) -> Iterator[str]:
+    if answer.nearest and answer.claims:
+        yield from ["", Note("answers.likely_part")]
+    for clause in answer.nearest:
+        yield from ["", joined(["?", place_of_result(clause)], " ")]
+        yield from (f"    {line}" for line in clause.text.split("\n"))

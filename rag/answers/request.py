@@ -6,10 +6,11 @@ from typing import Any
 
 from rag.answers.answer import Answer
 from rag.errors import UsageError
+from rag.messages import Language, Note
 from rag.settings import MAX_QUESTION_LENGTH
 from rag.store.stored import StoredDocument
 from rag.text.greetings import is_greeting
-from rag.text.language import is_korean
+from rag.text.language import language_of
 from rag.text.strings import nfc, one_line
 
 REMEMBERED_TURNS = 6  # of a conversation, that a follow-up is read against
@@ -24,17 +25,15 @@ class Request:
     question: str
     within: StoredDocument | None = None  # the one document to answer from
     history: tuple[tuple[str, str], ...] = ()  # earlier questions and their answers
-    page_korean: bool | None = None  # the language of the web page that it was typed in
+
+    @property
+    def language(self) -> Language:
+        """The language to answer in."""
+        return language_of(self.question)
 
     @property
     def korean(self) -> bool:
-        """Whether to answer in Korean."""
-        return is_korean(self.question)
-
-    @property
-    def notes_in_korean(self) -> bool:
-        """Whether what code says around the claims is in Korean."""
-        return self.korean if self.page_korean is None else self.page_korean
+        return self.language == "ko"
 
     @property
     def said(self) -> str:
@@ -45,12 +44,10 @@ class Request:
 def checked_question(text: str) -> str:
     """The text as one plain line. UsageError if it is empty or over the limit."""
     if len(text) > MAX_QUESTION_LENGTH:
-        raise UsageError(
-            f"the question has {len(text):,} characters; the limit is {MAX_QUESTION_LENGTH:,}"
-        )
+        raise UsageError(Note("answers.long_question", count=len(text), most=MAX_QUESTION_LENGTH))
     question = one_line(nfc(text))
     if not any(character.isalnum() for character in question):
-        raise UsageError("the question is empty")
+        raise UsageError(Note("answers.empty_question"))
     return question
 
 
@@ -66,4 +63,4 @@ def _pair(turn: object) -> tuple[str, str]:
             return turn.question, turn.answer
         case {"question": str(question), "answer": str(answer)} | [str(question), str(answer)]:
             return question, answer
-    raise UsageError("history is a list of answers, their to_dict(), or (question, answer) pairs")
+    raise UsageError(Note("answers.bad_history"))

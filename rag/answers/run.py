@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from rag.answers.notes import Note, place_of
+from rag.answers.rendering import place_of
 from rag.cancelling import stop_if_cancelled
 from rag.evidence.citation import Citation
 from rag.evidence.ledger import Ledger
+from rag.messages import Note
 from rag.search.results import Hit
 from rag.search.searcher import Searcher
 from rag.store.stored import StoredDocument
@@ -48,7 +49,7 @@ class Run:
         if hits:
             self.also_searched += [t for t in hits[0].query.added if t not in self.also_searched]
         if (share := searcher.snapshot.embedded_share) < 1:
-            self.warn(Note("embedding", share=share))
+            self.warn(Note("answers.embedding", share=share))
         return hits
 
     def report(self, event: Event) -> None:
@@ -77,8 +78,10 @@ class Run:
         """Keeps which checks have run, and warns of one that could not."""
         self.checks += [check for check in verification.checks if check not in self.checks]
         if verification.unchecked:
-            self.warn(Note("unchecked", cause=verification.unchecked))
+            self.warn(Note("answers.unchecked", cause=verification.unchecked))
 
     def warn_of_injection(self, withheld: Citation) -> None:
         """Says where text was kept back because it gives a model orders."""
-        self.warn(Note("injection", place=withheld.url or place_of(withheld.file, withheld.page)))
+        self.warn(
+            Note("answers.injection", place=withheld.url or place_of(withheld.file, withheld.page))
+        )

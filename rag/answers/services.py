@@ -6,6 +6,7 @@ from datetime import date
 
 from rag.errors import NotIndexed
 from rag.evidence.reader import EvidenceReader
+from rag.messages import Note
 from rag.models.registry import ModelRegistry
 from rag.search.searcher import Searcher
 from rag.store.names import find_document
@@ -43,5 +44,5 @@ class Services:
         """The one of `documents` that a name means."""
         document = find_document(self.snapshot, name)
         if self.searcher.chosen and document not in self.searcher.chosen:
-            raise NotIndexed(f"{document.name} is not among the documents to answer from")
+            raise NotIndexed(Note("answers.not_among_chosen", file=document.name))
         return document

@@ -9,11 +9,12 @@ from rag.documents.clause import place_in_outline
 from rag.documents.content import Sentence
 from rag.evidence.example_wording import is_blank_form, question_about, subject_of
 from rag.evidence.reader import EvidenceReader
+from rag.messages import Language
 from rag.store.stored import StoredDocument
 from rag.text.figures.finding import figures_in, normalised
 from rag.text.figures.units import CURRENCY_SIGNS, PERIODS
 from rag.text.injection import addresses_a_model
-from rag.text.language import is_korean
+from rag.text.language import language_of
 from rag.text.markers import without_notes
 from rag.text.strings import squash, width
 
@@ -35,12 +36,12 @@ class _Example(NamedTuple):
 
 
 def example_questions(
-    reader: EvidenceReader, korean: bool | None, chosen: Sequence[StoredDocument] = ()
+    reader: EvidenceReader, language: Language | None, chosen: Sequence[StoredDocument] = ()
 ) -> list[str]:
-    """Up to four, from as many documents as can be. `korean` is the page's language, if known."""
+    """Up to four, from as many documents as can be. Those in the page's `language` come first."""
     documents = chosen or reader.snapshot.documents
-    own = [d for d in documents if korean is None or is_korean(d.title) == korean]
-    others = [d for d in documents if korean is not None and is_korean(d.title) != korean]
+    own = [d for d in documents if language in (None, language_of(d.title))]
+    others = [d for d in documents if language not in (None, language_of(d.title))]
     questions: dict[str, str] = {}
     for example in (found for group in (own, others) for found in _in_turns(reader, group)):
         texts = (example.question, *(sentence.reading for sentence in example.clause))

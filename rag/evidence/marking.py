@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rag.documents.content import Page, Sentence, Span
 from rag.errors import NotIndexed, UsageError
+from rag.messages import Note
 from rag.store.protocol import Snapshot
 from rag.store.stored import Filter, StoredDocument
 from rag.text.markers import without_notes
@@ -39,7 +40,7 @@ def marking_of(
 ) -> Marking:
     """Sentence numbers count only while they agree with the quote, since indexing renumbers."""
     if len(quote) > LONGEST_QUOTE:
-        raise UsageError(f"the quote has {len(quote):,} characters; the limit is {LONGEST_QUOTE:,}")
+        raise UsageError(Note("answers.long_quote", count=len(quote), most=LONGEST_QUOTE))
     quote = printable(quote)  # as stored text is
     asked = None if number is None else page_at(snapshot, document, number)
     sentences = _numbered(snapshot, document, sentence, last_sentence)
@@ -57,7 +58,7 @@ def page_at(snapshot: Snapshot, document: StoredDocument, number: int) -> Page:
     """NotIndexed if the document has no such page."""
     page = snapshot.page(document.id, number) if 1 <= number <= document.pages else None
     if page is None:
-        raise NotIndexed(f"{document.name} has pages 1 to {document.pages}")
+        raise NotIndexed(Note("answers.no_such_page", file=document.name, last=document.pages))
     return page
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from rag.errors import DocumentError, NotIndexed, PasswordNeeded
 from rag.evidence.marking import marking_of, page_at
+from rag.messages import Note
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
 
@@ -68,13 +69,11 @@ def image_of(snapshot: Snapshot, document: StoredDocument, number: int) -> bytes
 
     page_at(snapshot, document, number)
     if snapshot.file_change(document):  # it would prove nothing, and may now be any file
-        raise NotIndexed(f"{document.name} has changed since it was indexed")
+        raise NotIndexed(Note("answers.image_of_changed_file", file=document.name))
     try:
         with snapshot.open_file(document) as file:
             return page_png(file, number)
     except DocumentError as error:
         # A reader's advice to give the password is for indexing.
-        cause = (
-            "it is locked, and no password is kept" if isinstance(error, PasswordNeeded) else error
-        )
-        raise NotIndexed(f"{document.name} has no page image: {cause}") from error
+        cause = Note("answers.password_not_kept") if isinstance(error, PasswordNeeded) else error
+        raise NotIndexed(Note("answers.no_page_image", file=document.name, cause=cause)) from error

@@ -3,13 +3,13 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any
 
-from rag.answers.answer import Answer
 from rag.answers.run import Event
 from rag.errors import ModelError
 from rag.serve.replies import EXPECTED, message_of
 
-Ask = Callable[[Callable[[Event], None]], Awaitable[Answer]]
+Ask = Callable[[Callable[[Event], None]], Awaitable[dict[str, Any]]]
 
 
 async def answer_events(ask: Ask, korean: bool | None, *, has_model: bool) -> AsyncIterator[str]:
@@ -20,7 +20,7 @@ async def answer_events(ask: Ask, korean: bool | None, *, has_model: bool) -> As
         if event.kind == "call" and event.name != "answer":  # a draft answer is unverified
             loop.call_soon_threadsafe(steps.put_nowait, event)
 
-    def finished(task: "asyncio.Future[Answer]") -> None:
+    def finished(task: "asyncio.Future[dict[str, Any]]") -> None:
         if not task.cancelled():
             task.exception()  # marks it as seen, in case nobody is listening
         steps.put_nowait(None)
@@ -30,7 +30,7 @@ async def answer_events(ask: Ask, korean: bool | None, *, has_model: bool) -> As
     try:
         while step := await steps.get():
             yield _event("step", {"tool": step.name, "arguments": step.detail})
-        yield _event("answer", work.result().to_dict())
+        yield _event("answer", work.result())
     except EXPECTED as error:
         more = {"model_failed": True} if has_model and isinstance(error, ModelError) else {}
         yield _event("error", {"error": message_of(error, korean), **more})

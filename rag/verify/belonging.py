@@ -6,6 +6,7 @@ from itertools import islice
 
 from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import Grounds
+from rag.messages import Note
 from rag.text.figures.finding import Figure, normalised, without_figures
 from rag.text.parts import phrase_at
 from rag.text.strings import shorten, squash
@@ -19,18 +20,16 @@ _QUOTED = 120  # characters of a rival, in a reason
 _SEVERAL_MARKS = re.compile(r"[○◯●◎✓✔√O](?:\s+[○◯●◎✓✔√O])+")
 
 
-def unpaired_marks(cited: Sequence[Evidence]) -> str | None:
+def unpaired_marks(cited: Sequence[Evidence]) -> Note | None:
     """A cell of several marks stands for several lines, and which has which is lost."""
     cells = ((header, value.strip()) for item in cited for header, value in item.cells)
     for header, value in cells:
         if _SEVERAL_MARKS.fullmatch(value):
-            return (
-                f'the row has several lines, and "{header}: {value}" does not say which are meant'
-            )
+            return Note("verify.unpaired_marks", cell=f"{header}: {value}")
     return None
 
 
-def misplaced(text: str, claimed: Sequence[Claimed], grounds: Grounds) -> str | None:
+def misplaced(text: str, claimed: Sequence[Claimed], grounds: Grounds) -> Note | None:
     """Names a figure that the claim gives to another cell, part or row than its own."""
     for own in (own for own in claimed if own.backing):
         phrase = phrase_at(text, own.figure.start)
@@ -133,6 +132,8 @@ def _found(words: Iterable[str], text: str) -> set[str]:
     return {word for word in words if word.removesuffix("s") in squashed}
 
 
-def _reason(figure: Figure, label: str, other: Figure, their_label: str) -> str:
+def _reason(figure: Figure, label: str, other: Figure, their_label: str) -> Note:
     own, theirs = (shorten(text.strip(" ,|"), _QUOTED) for text in (label, their_label))
-    return f'{figure.text} belongs to "{own}"; for "{theirs}" the document says {other.text}'
+    return Note(
+        "verify.figure_misplaced", figure=figure.text, own=own, theirs=theirs, other=other.text
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 from rag.text.figures.bounds import Bound, bounded_figures, conflict, end_named
 from rag.text.figures.finding import Figure, Reading, figures_in, normalised
 from rag.text.figures.units import PERIODS
@@ -67,8 +68,8 @@ def unsupported_figure(
         faults = [_misstated(own, stated, claimed, text) for stated in own.backing]
         if None in faults:
             continue
-        if faults:
-            return Fault("figures", str(faults[0]), is_contrary=True)
+        if faults and faults[0]:
+            return Fault("figures", faults[0], is_contrary=True)
         falls_in = [_falls_in(figure, item) for item in evidence]
         is_case = (
             has_result
@@ -78,19 +79,18 @@ def unsupported_figure(
         if is_case and True in falls_in:
             continue
         if is_case and False in falls_in and all(item.is_row for item in evidence):
-            return Fault("figures", f"{figure.text} is outside the range of the cited row", True)
+            return Fault("figures", Note("verify.outside_row", figure=figure.text), True)
         if not any(supports(other, figure, []) for other in asked):
             stated = [f for item in evidence for f, _ in stated_figures(item)]
             instead = dict.fromkeys(f.text for f in stated if is_comparable(f, figure))
-            says = f", which says {', '.join(list(instead)[:_MOST_NAMED])}" if instead else ""
             # "4만 원 주문" may be a case of "3만 원 이상": unproven, but not contradicted.
             is_within = any(_falls_in(figure, item, even_negated=True) for item in evidence)
             may_be_case = is_within and not own.bound.side and _NAMES.match(text, figure.end)
-            reason = f'"{figure.text}" is not in the evidence{says}'
+            code = "verify.figure_differs" if instead else "verify.figure_absent"
+            reason = Note(code, figure=figure.text, others=list(instead)[:_MOST_NAMED])
             return Fault("figures", reason, bool(instead) and not may_be_case)
         if not _is_condition(figure, text, own.bound, has_result=has_result):
-            reason = f'"{figure.text}" comes from the question, not from the evidence'
-            return Fault("figures", reason)
+            return Fault("figures", Note("verify.figure_from_question", figure=figure.text))
     return None
 
 
@@ -124,10 +124,10 @@ def _kinds(figure: Figure) -> set[str]:
 
 def _misstated(
     own: Claimed, stated: StatedFigure, claimed: Sequence[Claimed], text: str
-) -> str | None:
+) -> Note | None:
     figure, bound = own.figure, stated[1]
     if words := conflict(own.bound, bound):
-        return f'the evidence says "{words[1]}" of {figure.text}, not "{words[0]}"'
+        return Note("verify.other_bound", figure=figure.text, theirs=words[1], own=words[0])
     if bound.end_of is None:
         return None
     end, whole = bound.end_of
@@ -140,7 +140,7 @@ def _misstated(
     is_point = bool(_kinds(figure) & {"date", "time", "age"})
     if is_whole or named == end or own.bound.negated or is_case or (is_point and not named):
         return None
-    return f'{figure.text} is only the {end} end of "{whole}"; give the whole range'
+    return Note("verify.one_end_of_range", figure=figure.text, end=end, whole=whole)
 
 
 def _same_rate(stated: StatedFigure, claimed: StatedFigure) -> bool:

@@ -1,6 +1,7 @@
 """The estimated check: does the claim follow from its evidence?"""
 
 from rag.evidence.grounds import Grounds
+from rag.messages import Note
 from rag.models.entailment import Chances
 from rag.search.thresholds import CONTRADICTED, ENTAILED
 from rag.text.figures.finding import without_figures
@@ -21,12 +22,11 @@ def not_entailed(claim: str, premise: str, grounds: Grounds, chances: Chances) -
         return None
     if chances.contradiction >= CONTRADICTED:
         advice = "Check who, which case, and may or may not"
-        return Fault("meaning", f'the evidence says otherwise: "{quote}"', True, advice)
+        return Fault("meaning", Note("verify.contradicted", quote=quote), True, advice)
     absent = [w for w in topic_words(without_figures(claim)) if w not in squash(premise)]
     if absent and is_korean(claim) == is_korean(premise):
-        lacks = ", ".join(absent[:_MOST_WORDS])
         advice = "Cite the sentence that does, or keep to its words and conditions"
-        reason = f"the evidence does not say all of this: it lacks {lacks}"
+        reason = Note("verify.words_lacking", words=absent[:_MOST_WORDS])
         return Fault("meaning", reason, advice=advice)
     advice = "Keep its conditions, and add nothing"
-    return Fault("meaning", f'this does not follow from "{quote}"', advice=advice)
+    return Fault("meaning", Note("verify.does_not_follow", quote=quote), advice=advice)

@@ -2,6 +2,7 @@
 
 import re
 
+from rag.messages import Note
 from rag.text.figures.bounds import NEGATION
 
 _PAIRS = [
@@ -22,7 +23,7 @@ _PAIRS = [
 ]
 
 
-def swapped_term(claim: str, premise: str) -> str | None:
+def swapped_term(claim: str, premise: str) -> Note | None:
     """Names a term of the claim whose opposite, alone, is in the evidence. Both are normalised."""
     for pair in _PAIRS:
         for own, opposite in (pair, pair[::-1]):
@@ -33,5 +34,6 @@ def swapped_term(claim: str, premise: str) -> str | None:
             if not NEGATION.search(claim) and not NEGATION.match(
                 premise[stated.end() :][1:].strip()
             ):
-                return f'the evidence says "{stated.group().strip()}", not "{said.group().strip()}"'
+                theirs, claimed = stated.group().strip(), said.group().strip()
+                return Note("verify.opposite_term", theirs=theirs, own=claimed)
     return None

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from rag.messages import Note
+
 Check = Literal["provenance", "figures", "meaning", "judge"]
 
 
@@ -11,7 +13,7 @@ class Fault:
     """Why a claim cannot carry a tick."""
 
     check: Check
-    reason: str  # what did not match
+    reason: Note  # what did not match
     is_contrary: bool = False  # the evidence says otherwise, and is not merely silent
     advice: str = ""  # for a model that may mend the claim
 
@@ -24,4 +26,4 @@ class Verification:
     fault: Fault | None = None
     conditions: tuple[str, ...] = ()  # of the cited rule, which must be shown beside the claim
     entailment: float | None = None
-    unchecked: str | None = None  # why meaning could not be checked
+    unchecked: Note | None = None  # why meaning could not be checked

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 from rag.text.references import labels_in
 
 _PAGE = re.compile(r"(?<!\d)(\d+)\s?(?:쪽|페이지)|\b(?:page|p\.)\s?(\d+)", re.IGNORECASE)
@@ -13,24 +14,24 @@ _FILE = re.compile(
 )
 
 
-def misattributed(claim: str, evidence: Sequence[Evidence]) -> str | None:
+def misattributed(claim: str, evidence: Sequence[Evidence]) -> Note | None:
     """What is wrong with the claim's account of its source, or None."""
     if not evidence:
-        return "it cites no evidence"
+        return Note("verify.no_evidence")
     sources = " ".join(" ".join((*item.context, item.text)) for item in evidence)
     named = _FILE.search(_without_own_files(claim, evidence))
     if named and named.group() not in sources:
-        return f'"{named.group()}" is not the file of its evidence'
+        return Note("verify.other_file", file=named.group())
     rest = without_own_places(claim, evidence)
     for page in _PAGE.finditer(rest):
         if page.group().lower() not in sources.lower():  # else a rule on so many pages
-            return f'its evidence is not on "{page.group()}"'
+            return Note("verify.other_page", page=page.group())
     known = _clause_numbers(sources, evidence)
     for label in labels_in(rest):
         number = _number_of(label)
         branches = (f"{number}의{n}" for n in re.findall(rf"\b{re.escape(number)}-(\d+)", rest))
         if number not in known and known.isdisjoint(branches):  # Article 4-2 is 제4조의2
-            return f'its evidence is not from "{label}"'
+            return Note("verify.other_clause", label=label)
     return None
 
 

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from rag.errors import ModelError
 from rag.evidence.grounds import Grounds
+from rag.messages import Note
 from rag.models.entailment import Entailment
 from rag.models.registry import ModelRegistry
 from rag.search.thresholds import CONFIRMED
@@ -22,7 +23,7 @@ from rag.verify.premise import premise_of, worded
 from rag.verify.provenance import misattributed, without_own_places
 from rag.verify.wording import reversed_copy, unrelated
 
-Judge = Callable[[str, str], str | None]  # from evidence and a claim to an objection
+Judge = Callable[[str, str], Note | None]  # from evidence and a claim to an objection
 
 _MOST_RIVALS, _QUOTED = 2, 200
 
@@ -71,9 +72,7 @@ class CodeVerifier:
             # Words alone cannot tell a rival from a rule on another side of the same subject.
             theirs = premise_of(Grounds([rival]))
             if model is None or model.chances(theirs, mended).entailment >= CONFIRMED:
-                reason = (
-                    f'another sentence fits the subject better: "{shorten(rival.text, _QUOTED)}"'
-                )
+                reason = Note("verify.better_sentence", quote=shorten(rival.text, _QUOTED))
                 return Verification(exact, Fault("figures", reason, True), unchecked=unchecked)
         if model is None:
             reverse = reversed_copy(claim, cited)
@@ -85,8 +84,8 @@ class CodeVerifier:
         fault = not_entailed(claim, premise, grounds, chances)
         return Verification((*exact, "meaning"), fault, entailment=chances.entailment)
 
-    def _entailment(self) -> tuple[Entailment | None, str | None]:
+    def _entailment(self) -> tuple[Entailment | None, Note | None]:
         try:
             return self.models.entailment(), None
         except ModelError as error:
-            return None, str(error)
+            return None, error.note

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from difflib import Match, SequenceMatcher
 
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 from rag.models.registry import ModelRegistry
 from rag.models.reranker import probability
 from rag.search.thresholds import RELATED
@@ -21,15 +22,15 @@ _NEAR_COPY = 0.75
 _MOST_PAIRS = 4_000_000  # of characters compared: six times two sentences of 800
 
 
-def unrelated(claim: str, evidence: Sequence[Evidence], models: ModelRegistry) -> str | None:
+def unrelated(claim: str, evidence: Sequence[Evidence], models: ModelRegistry) -> Note | None:
     context, text = _context_and_text(evidence)
     terms = set(terms_of(claim))
     if terms and len(terms & set(terms_of(f"{context} {text}"))) >= _SHARED_TERMS * len(terms):
         return None
     if relatedness(claim, evidence, models) >= RELATED:
         return None
-    absent = ", ".join(w for w in topic_words(claim) if w not in f"{context} {text}".lower())
-    return f"the evidence does not speak of {absent or 'this'}"
+    absent = [word for word in topic_words(claim) if word not in f"{context} {text}".lower()]
+    return Note("verify.unrelated_words", words=absent) if absent else Note("verify.unrelated")
 
 
 def relatedness(claim: str, evidence: Sequence[Evidence], models: ModelRegistry) -> float:
@@ -44,7 +45,7 @@ def _context_and_text(evidence: Sequence[Evidence]) -> tuple[str, str]:
     return context, " ".join(item.text for item in evidence)
 
 
-def reversed_copy(claim: str, evidence: Sequence[Evidence]) -> str | None:
+def reversed_copy(claim: str, evidence: Sequence[Evidence]) -> Note | None:
     """Catches only a near copy with a "not" put in or taken out, never a reworded reversal."""
     said = _ending(claim)
     endings = [_ending(item.quote) for item in evidence]
@@ -54,7 +55,7 @@ def reversed_copy(claim: str, evidence: Sequence[Evidence]) -> str | None:
     for ending in endings:
         # "Not after 7 days" restates "within 7 days".
         if _BoundedMatcher(said, ending).ratio() >= _NEAR_COPY and _sides(said) == _sides(ending):
-            return "the evidence says the opposite"
+            return Note("verify.reversed")
     return None
 
 

@@ -54,8 +54,8 @@ def test_a_damaged_fit_says_what_to_do(own_index):
 
 def test_the_fit_finds_the_weights_that_made_the_data():
     random, truth = np.random.default_rng(0), {"bias": -1, "a": 2, "b": 0}
-    signs = [{"a": a, "b": 5 * b} for a, b in random.normal(size=(4000, 2))]
-    cases = [(own, random.random() < chance(truth, own)) for own in signs]
+    features = [{"a": a, "b": 5 * b} for a, b in random.normal(size=(4000, 2))]
+    cases = [(own, random.random() < chance(truth, own)) for own in features]
     assert logistic(cases) == pytest.approx(truth, abs=0.15)
     with pytest.raises(RagError, match="too few questions"):
         logistic(cases[:6])

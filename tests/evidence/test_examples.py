@@ -26,10 +26,10 @@ def policy(title, *subjects):
 
 @pytest.fixture
 def examples(docs, stored):
-    def of(files, korean=True):
+    def of(files, language="ko"):
         for name, text in files.items():
             (docs / name).write_text(text, encoding="utf-8")
-        return example_questions(reader_of(stored(*docs.iterdir())), korean)
+        return example_questions(reader_of(stored(*docs.iterdir())), language)
 
     return of
 
@@ -76,9 +76,9 @@ def test_each_document_gives_one_before_any_gives_two(examples):
     ]
 
 
-@pytest.mark.parametrize(("korean", "first"), [(True, "연가는"), (False, "parental leave")])
-def test_the_language_of_the_page_comes_first(examples, korean, first):
-    found = examples({"a.txt": policy("복무규정", "연가"), "b.md": ENGLISH}, korean)
+@pytest.mark.parametrize(("language", "first"), [("ko", "연가는"), ("en", "parental leave")])
+def test_the_language_of_the_page_comes_first(examples, language, first):
+    found = examples({"a.txt": policy("복무규정", "연가"), "b.md": ENGLISH}, language)
     assert len(found) == 2
     assert first in found[0]
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from rag.answers.amendments.recent import changes_in
 from rag.answers.amendments.wording import figures_of, label_of
 from rag.answers.assembly import Conclusion, Supported
-from rag.answers.notes import Note
 from rag.answers.request import Request
 from rag.answers.services import Services
 from rag.editions.changes import Change, ClauseVersion
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 from rag.store.stored import StoredDocument
 from rag.text.injection import addresses_a_model
 from rag.text.references import labels_in
@@ -62,9 +62,7 @@ def what_changed(request: Request, services: Services) -> Conclusion | None:
         supported += [replace(claim, text=prefix + claim.text) for claim in claims if claim]
         if len(changes) > _MOST_CHANGES:
             after.append(Note("diff.more", count=len(changes) - _MOST_CHANGES))
-    if others := [
-        Note("verbatim", text=new.name) for _, new in (named or pairs)[_MOST_DOCUMENTS:][:10]
-    ]:
+    if others := [new.name for _, new in (named or pairs)[_MOST_DOCUMENTS:][:10]]:
         after.append(Note("diff.others", files=others))
     return Conclusion(supported, before=notes, after=after, compares=True) if notes else None
 
@@ -104,9 +102,9 @@ def _claim(
     edits = max(sum(differs for _, differs in side.pieces) for _, side in sides)
     has_more = change.kind != "moved" and edits > len(change.figures)
     detail = "; ".join(filter(None, [figures_of(change), _words(change) if has_more else ""]))
-    name = "diff.claim" if detail else "diff.bare_claim"
-    said = Note(name, label=label_of(change), kind=Note(f"diff.{change.kind}"), detail=detail)
-    return Supported(said.text(request.korean), evidence)
+    code = "diff.claim" if detail else "diff.bare_claim"
+    said = Note(code, label=label_of(change), kind=Note(f"diff.{change.kind}"), detail=detail)
+    return Supported(said.text(request.language), evidence)
 
 
 def _words(change: Change) -> str:

@@ -6,9 +6,8 @@ from html import escape
 from typing import Any, NamedTuple
 
 from rag.answers.amendments.wording import Amendment, figures_of, label_of, named
-from rag.answers.notes import Note
-from rag.answers.phrases import phrase
 from rag.editions.changes import ClauseVersion
+from rag.messages import Note, worded
 from rag.text.strings import printable
 
 Pieces = list[tuple[str, bool]]
@@ -37,7 +36,7 @@ class _TableRow(NamedTuple):
 
 def as_html(amendment: Amendment) -> bytes:
     """One file, which loads nothing."""
-    title = escape(phrase("diff.title", amendment.korean))
+    title = escape(Note("diff.title").text(amendment.language))
     notes = "".join(f"<p>{escape(line)}</p>" for line in _preface(amendment))
     head = "".join(
         f"<th>{escape(text).replace(chr(10), '<br>')}</th>" for text in _headers(amendment)
@@ -47,7 +46,7 @@ def as_html(amendment: Amendment) -> bytes:
         for row in _rows(amendment)
     )
     return (
-        f'<!doctype html>\n<html lang="{"ko" if amendment.korean else "en"}">'
+        f'<!doctype html>\n<html lang="{amendment.language}">'
         f'<head><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style></head>\n'
         f"<body><h1>{title}</h1>{notes}\n<table><thead><tr>{head}</tr></thead>\n"
         f"<tbody>\n{rows}</tbody></table></body></html>\n"
@@ -73,7 +72,7 @@ def as_docx(amendment: Amendment) -> bytes:
     style.paragraph_format.space_after = Pt(3)
     title = document.add_paragraph()
     title.alignment = WD_ALIGN_PARAGRAPH.CENTER
-    heading = title.add_run(phrase("diff.title", amendment.korean))
+    heading = title.add_run(Note("diff.title").text(amendment.language))
     heading.bold, heading.font.size = True, Pt(18)
     for line in _preface(amendment):
         document.add_paragraph(line)
@@ -114,40 +113,41 @@ def _html_cell(pieces: Pieces, tag: str) -> str:
 
 
 def _preface(amendment: Amendment) -> Iterator[str]:
-    korean = amendment.korean
-    yield amendment.summary().text(korean)
+    language = amendment.language
+    yield amendment.summary().text(language)
     if with_figures := [change for change in amendment.changes if change.figures]:
-        yield phrase("diff.figures", korean)
+        yield Note("diff.figures").text(language)
         yield from (
-            printable(f"· {label_of(c).text(korean)}: {figures_of(c)}") for c in with_figures
+            printable(f"· {worded(label_of(c), language)}: {figures_of(c)}") for c in with_figures
         )
-    yield from (printable(f"※ {note.text(korean)}") for note in amendment.warnings())
+    yield from (printable(f"※ {note.text(language)}") for note in amendment.warnings())
 
 
 def _headers(amendment: Amendment) -> list[str]:
-    korean = amendment.korean
+    language = amendment.language
     sides = (("diff.old", amendment.old), ("diff.new", amendment.new))
     headers = [
-        printable(f"{phrase(name, korean)}\n{named(side).text(korean)}") for name, side in sides
+        printable(f"{Note(name).text(language)}\n{named(side).text(language)}")
+        for name, side in sides
     ]
-    return [*headers, phrase("diff.remarks", korean)]
+    return [*headers, Note("diff.remarks").text(language)]
 
 
 def _rows(amendment: Amendment) -> Iterator[_TableRow]:
-    korean = amendment.korean
+    language = amendment.language
 
     def wording(side: ClauseVersion | None, otherwise: str) -> Pieces:
-        return side.pieces if side else [(f"<{phrase(otherwise, korean)}>", True)]
+        return side.pieces if side else [(f"<{Note(otherwise).text(language)}>", True)]
 
     for change in sorted(amendment.changes, key=lambda change: change.position):
         pages = [
-            Note("diff.page", page=s.page).text(korean)
+            Note("diff.page", page=s.page).text(language)
             for s in (change.old, change.new)
             if s and s.page
         ]
-        rest = [label_of(change).text(korean), figures_of(change), " → ".join(pages)]
+        rest = [worded(label_of(change), language), figures_of(change), " → ".join(pages)]
         remark = [
-            (phrase(f"diff.{change.kind}", korean), True),
+            (Note(f"diff.{change.kind}").text(language), True),
             ("".join(f"\n{x}" for x in rest if x), False),
         ]
         yield _TableRow(

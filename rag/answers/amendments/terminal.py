@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from rag.answers.amendments.wording import Amendment, figures_of, label_of, named
-from rag.answers.notes import Note
 from rag.editions.changes import Change, ClauseVersion
+from rag.messages import Note, worded
 from rag.text.strings import printable
 
 _BRACKETS = {"-": ("[-", "-]"), "+": ("{+", "+}")}
@@ -13,17 +13,19 @@ _COLOURS = {"-": ("\x1b[9;31m", "\x1b[0m"), "+": ("\x1b[4;32m", "\x1b[0m")}
 
 def as_text(amendment: Amendment, *, colour: bool) -> str:
     """Safe to print: the only control characters in it are the colours'."""
-    korean = amendment.korean
-    lines = [f"{named(amendment.old).text(korean)} → {named(amendment.new).text(korean)}"]
-    lines.append(amendment.summary().text(korean))
+    language = amendment.language
+    lines = [f"{named(amendment.old).text(language)} → {named(amendment.new).text(language)}"]
+    lines.append(amendment.summary().text(language))
     if with_figures := [change for change in amendment.changes if change.figures]:
-        lines += ["", Note("diff.figures").text(korean)]
-        lines += [f"  {label_of(c).text(korean)}: {figures_of(c)}" for c in with_figures]
+        lines += ["", Note("diff.figures").text(language)]
+        lines += [f"  {worded(label_of(c), language)}: {figures_of(c)}" for c in with_figures]
     lines = [printable(line) for line in lines]
     for change in amendment.changes:
         sides = [side for side in (change.old, change.new) if side and side.page]
-        pages = " → ".join(Note("diff.page", page=side.page).text(korean) for side in sides)
-        heading = f"[{Note(f'diff.{change.kind}').text(korean)}] {label_of(change).text(korean)}"
+        pages = " → ".join(Note("diff.page", page=side.page).text(language) for side in sides)
+        heading = (
+            f"[{Note(f'diff.{change.kind}').text(language)}] {worded(label_of(change), language)}"
+        )
         lines += ["", printable(f"{heading}  {pages}".rstrip()), *_body(change, colour)]
     return "\n".join(lines)
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from rag.answers.notes import Note
 from rag.answers.page_notices import notice_notes
 from rag.editions.changes import Change, ChangeKind, Edition
 from rag.editions.provisions import FRONT
-from rag.text.language import is_korean
+from rag.messages import Language, Note
+from rag.text.language import language_of
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,13 @@ class Amendment:
     changes: Sequence[Change]
 
     @property
+    def language(self) -> Language:
+        """The language of the new edition, in which the comparison is worded."""
+        return language_of(" ".join(sentence.text for sentence in self.new.sentences[:60]))
+
+    @property
     def korean(self) -> bool:
-        return is_korean(" ".join(sentence.text for sentence in self.new.sentences[:60]))
+        return self.language == "ko"
 
     def summary(self) -> Note:
         counts = Counter(change.kind for change in self.changes)
@@ -31,7 +36,7 @@ class Amendment:
             for k in get_args(ChangeKind)
             if counts[k]
         ]
-        return Note("verbatim", text=kinds) if kinds else Note("diff.none")
+        return Note("diff.summary", counts=kinds) if kinds else Note("diff.none")
 
     def warnings(self) -> list[Note]:
         """What was not read cannot have been compared."""
@@ -44,12 +49,12 @@ class Amendment:
         ]
 
 
-def label_of(change: Change) -> Note:
+def label_of(change: Change) -> str:
     """With both numbers, if it was renumbered."""
     if change.label == FRONT:
         return Note("diff.front")
     labels = dict.fromkeys(side.label for side in (change.old, change.new) if side)
-    return Note("verbatim", text=" → ".join(labels))
+    return " → ".join(labels)
 
 
 def figures_of(change: Change) -> str:
@@ -59,5 +64,5 @@ def figures_of(change: Change) -> str:
 def named(edition: Edition) -> Note:
     """Its file, with its date if it has one."""
     if edition.effective_date:
-        return Note("dated", file=edition.file, date=edition.effective_date)
-    return Note("verbatim", text=edition.file)
+        return Note("answers.dated", file=edition.file, date=edition.effective_date)
+    return Note("answers.file", file=edition.file)

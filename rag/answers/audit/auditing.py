@@ -11,6 +11,7 @@ from rag.answers.services import Services
 from rag.evidence.citation import Citation
 from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import grounds_of
+from rag.messages import Note
 from rag.search.thresholds import CONFIRMED
 from rag.text.figures.finding import figures_in, normalised
 from rag.verify.outcome import Verification
@@ -59,26 +60,28 @@ def _finding(sentence: str, sources: list[Source], run: Run, services: Services)
             cited = tuple(dict.fromkeys(c for item in evidence for c in item.citations))
             for note in (n for item in evidence for n in notices_on(services.snapshot, item)):
                 run.warn(note)
-            if reason := _why_not_the_rule(named, services):
+            if reason := _why_not_the_rule(grounds.cited, services):
                 return Finding(sentence, "no_source", reason, related=cited, checks=found.checks)
             return Finding(sentence, "supported", None, cited, (), found.conditions, found.checks)
         readings = sum(1 for attempt in tried if "meaning" in attempt.checks)
         if "judge" in found.checks or readings == _MOST_READINGS:
             break
-    return _unconfirmed(sentence, sources[0], tried[0])
+    return _unconfirmed(sentence, sources[0], tried[0], services)
 
 
-def _why_not_the_rule(named: list[Evidence], services: Services) -> str | None:
-    """A draft, a repealed rule or a clause that has not begun confirms nothing."""
-    for document, sentence in (item.origin for item in named if item.origin):
-        standing = services.reader.standing(document)
+def _why_not_the_rule(evidence: Sequence[Evidence], services: Services) -> Note | None:
+    """Text that is not in force on the day neither confirms nor refutes anything."""
+    for document, sentence in (item.origin for item in evidence if item.origin):
+        standing, file = services.reader.standing(document), document.name
         if standing.void:
-            return f"{document.name} is {'a draft' if standing.void == 'draft' else 'repealed'}"
-        if standing.replaced_unseen:
-            return f"{document.name} is no longer in force"
+            return Note("audit.draft" if standing.void == "draft" else "audit.repealed", file=file)
+        if standing.is_superseded:
+            return Note("audit.no_longer_in_force", file=file)
+        if standing.upcoming:
+            return Note("audit.upcoming", file=file, day=document.effective)
         if lapse := standing.lapse_at(sentence.number):
-            event = "ended" if lapse.is_until else "begins"
-            return f"this wording of {lapse.label} {event} on {lapse.day}"
+            code = "audit.wording_ended" if lapse.is_until else "audit.wording_begins"
+            return Note(code, label=lapse.label, day=lapse.day)
     return None
 
 
@@ -113,10 +116,12 @@ def _confirms(found: Verification, evidence: Evidence, best: Source) -> bool:
     return found.entailment >= CONFIRMED
 
 
-def _unconfirmed(sentence: str, best: Source, found: Verification) -> Finding:
+def _unconfirmed(sentence: str, best: Source, found: Verification, services: Services) -> Finding:
     if not best.is_related:
         return Finding(sentence, "no_source", checks=found.checks)
     reason, citations = found.fault.reason if found.fault else None, best.evidence.citations
-    if found.fault and found.fault.is_contrary and best.is_on_subject:
+    if lapse := _why_not_the_rule([best.evidence], services):
+        reason = lapse
+    elif found.fault and found.fault.is_contrary and best.is_on_subject:
         return Finding(sentence, "disagrees", reason, citations, checks=found.checks)
     return Finding(sentence, "no_source", reason, related=citations, checks=found.checks)

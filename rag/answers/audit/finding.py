@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rag.evidence.citation import Citation
+from rag.messages import Note
 
 Verdict = Literal["supported", "disagrees", "no_source"]
 Mark = Literal["supported", "unchecked", "disagrees", "related", "no_source"]
@@ -15,7 +16,7 @@ class Finding:
 
     text: str
     verdict: Verdict
-    reason: str | None = None
+    reason: Note | None = None
     citations: tuple[Citation, ...] = ()
     related: tuple[Citation, ...] = ()  # on its subject, where nothing confirms it
     conditions: tuple[str, ...] = ()  # of the cited rule, word for word, that `text` leaves out

@@ -5,28 +5,32 @@ from collections.abc import Sequence
 from typing import get_args
 
 from rag.answers.audit.finding import Finding, Mark, Verdict, mark_of
-from rag.answers.phrases import phrase
-from rag.answers.rendering import describe
+from rag.answers.rendering import place_of_citation
+from rag.messages import Language, Note, joined, worded
 
 
-def lines_of(finding: Finding, korean: bool) -> list[str]:
+def lines_of(finding: Finding, language: Language) -> list[str]:
     """The marked sentence, then why, then its sources."""
-    lines = [f"{phrase(f'verdict.{mark_of(finding)}', korean)}: {finding.text}", finding.reason]
-    lines += [phrase("condition", korean, text=text).strip() for text in finding.conditions]
+    language = {True: "ko", False: "en"}.get(language, language)  # type: ignore
+    mark = Note(f"audit.mark_{mark_of(finding)}")
+    lines: list[str | None] = [joined([mark, finding.text], ": "), finding.reason]
+    lines += [Note("answers.condition", text=text) for text in finding.conditions]
     for citation in (*finding.citations, *finding.related):
-        caution = "" if citation.in_force else f" · {phrase('not_in_force', korean)}"
-        lines += [describe(citation, korean) + caution, f'"{citation.quote}"', citation.headers]
-    return list(filter(None, lines))
+        caution = [] if citation.in_force else [Note("answers.not_in_force")]
+        place = joined([place_of_citation(citation), *caution], " · ")
+        lines += [place, f'"{citation.quote}"', citation.headers]
+    return [worded(line, language).strip() for line in lines if line]
 
 
-def tally(findings: Sequence[Finding], korean: bool) -> str:
+def tally(findings: Sequence[Finding], language: Language) -> str:
     """How many sentences got each mark."""
+    language = {True: "ko", False: "en"}.get(language, language)  # type: ignore
     if not findings:
-        return phrase("only_courtesies", korean)
+        return Note("audit.only_courtesies").text(language)
     counts = Counter(map(mark_of, findings))
     always = set() if counts["unchecked"] else set(get_args(Verdict))
     marks = [mark for mark in get_args(Mark) if counts[mark] or mark in always]
-    return ", ".join(f"{phrase(f'verdict.{mark}', korean)} {counts[mark]}" for mark in marks)
+    return joined(joined([Note(f"audit.mark_{m}"), counts[m]], " ") for m in marks).text(language)
 
 
 def worst_mark(findings: Sequence[Finding]) -> str:

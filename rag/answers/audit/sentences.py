@@ -3,6 +3,7 @@
 import re
 
 from rag.errors import UsageError
+from rag.messages import Note
 from rag.text.cleaning import clean
 from rag.text.courtesies import is_courtesy
 from rag.text.markers import without_marker
@@ -23,11 +24,13 @@ _EMPHASIS = re.compile(r"\*\*|^#{1,6} ")
 def sentences_of(text: str) -> list[str]:
     """Without courtesies and list markers. A text past the limits is refused, never cut short."""
     if len(text) > LONGEST_TEXT:
-        raise UsageError(f"give at most {LONGEST_TEXT:,} characters to check, not {len(text):,}")
+        raise UsageError(Note("audit.long_text", count=len(text), most=LONGEST_TEXT))
     lines = [without_marker(_EMPHASIS.sub("", clean(line))) for line in text.splitlines()]
     pieces = [piece for line in lines for piece in _SMILE.split(line)]
     sentences = [piece[start:end] for piece in pieces for start, end in sentence_ranges(piece)]
     sentences = [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
-    if not 0 < len(sentences) <= MOST_SENTENCES:
-        raise UsageError(f"give 1 to {MOST_SENTENCES} sentences to check, not {len(sentences)}")
+    if not sentences:
+        raise UsageError(Note("audit.no_sentences", most=MOST_SENTENCES))
+    if len(sentences) > MOST_SENTENCES:
+        raise UsageError(Note("audit.many_sentences", count=len(sentences), most=MOST_SENTENCES))
     return [sentence for sentence in sentences if not is_courtesy(sentence)]

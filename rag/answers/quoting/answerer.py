@@ -8,7 +8,6 @@ from typing import Any
 from rag.answers.answer import Answer
 from rag.answers.assembly import Conclusion, Supported, assemble
 from rag.answers.choices import choices_among
-from rag.answers.notes import Note
 from rag.answers.quoting.asking import parts_of
 from rag.answers.quoting.attempts import Attempt, attempt
 from rag.answers.quoting.certainty import Fit, chance, fit_for
@@ -18,6 +17,7 @@ from rag.answers.quoting.statements import in_its_clause, likely_clauses, statem
 from rag.answers.request import Request
 from rag.answers.run import Event, Run
 from rag.answers.services import Services
+from rag.messages import Note
 from rag.search.results import Hit, SearchResult
 from rag.search.thresholds import LIKELY, SURE
 from rag.settings import MAX_QUESTION_LENGTH
@@ -39,7 +39,7 @@ class QuotingAnswerer:
         if conclusion is None:
             fit, is_own = fit_for(*model_names(services), self.store)
             if not is_own:
-                run.warn(Note("unfitted"))
+                run.warn(Note("answers.unfitted"))
             conclusion = _Quoting(request, run, services, fit).conclusion()
         return assemble(conclusion, request, run, services)
 
@@ -72,7 +72,7 @@ class _Quoting:
         worth_reading = [
             tried.hits
             for _, tried in unsure
-            if tried and chance(self.fit.on_topic, tried.signs) >= LIKELY
+            if tried and chance(self.fit.on_topic, tried.features) >= LIKELY
         ]
         in_turn = list(filter(None, chain.from_iterable(zip_longest(*worth_reading))))
         likely = likely_clauses(in_turn, self.services)
@@ -94,7 +94,9 @@ class _Quoting:
                 file = tried.other.hit.passage.document.name
                 theirs = statements(tried.other.evidence, tried.query, self.services)[0]
                 stated.append(Supported(f"{file}: {theirs.text}", theirs.evidence))
-                after.append(Note("differs", file=file, used=tried.lead.hit.passage.document.name))
+                after.append(
+                    Note("answers.differs", file=file, used=tried.lead.hit.passage.document.name)
+                )
                 choices = choices_among([tried.lead.evidence, tried.other.evidence])
             for claim in stated:
                 supported.setdefault(claim.text, claim)
@@ -136,7 +138,7 @@ class _Quoting:
         return max(carried, by_itself, key=self._chance)
 
     def _chance(self, tried: Attempt | None) -> float:
-        return chance(self.fit.right, tried.signs) if tried and not tried.is_wrong_row else 0
+        return chance(self.fit.right, tried.features) if tried and not tried.is_wrong_row else 0
 
     def _search(self, terms: str) -> Sequence[Hit]:
         self.run.report(Event("call", "search", {"terms": terms}))

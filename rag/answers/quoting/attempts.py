@@ -1,4 +1,4 @@
-"""One reading of a question, tried: what was found for it, and the signs that this is right."""
+"""One reading of a question, tried: what was found for it, and the features of that result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Attempt:
     is_wrong_row: bool = False  # the question names what only another row of its table has
 
     @property
-    def signs(self) -> dict[str, float]:
+    def features(self) -> dict[str, float]:
         """What certainty is worked out from. A change here needs a new fit."""
         lead, hit = self.lead, self.lead.hit
         searched, document = hit.query, hit.passage.document
@@ -53,6 +53,8 @@ class Attempt:
             "lacks_figure": 1 if lacks_figure else 0,
             "named": 1 if hit.named else 0,
         }
+
+    signs = features
 
     def _margin(self) -> float:
         """Over the best passage of any clause that is not shown, and does not point here."""

@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import Self
 
 from rag.errors import StoreError
+from rag.messages import Note
 from rag.models.reranker import probability
 from rag.store.protocol import Store
 
 BUILT_IN = Path(__file__).with_name("certainty.json")
 FILE_NAME = "certainty.json"  # among a store's notes
-_VERSION = 1  # raise it when the signs or the deltas change, so that older fits are passed over
+_VERSION = 1  # raise it when the features or the deltas change, so that older fits are passed over
 
-Coefficients = Mapping[str, float]  # by sign, and "bias"
+Coefficients = Mapping[str, float]  # by feature, and "bias"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fit:
-    """Weights for the signs of an attempt, and the models that they hold for."""
+    """Weights for the features of an attempt, and the models that they hold for."""
 
     embedder: str
     reranker: str
@@ -37,18 +38,18 @@ class Fit:
             if fields["version"] != _VERSION:
                 return None
             for name in ("right", "on_topic"):
-                fields[name] = {sign: float(weight) for sign, weight in fields[name].items()}
+                fields[name] = {feature: float(weight) for feature, weight in fields[name].items()}
             return cls(**fields)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise StoreError(f"{place} is damaged; delete it, or run rag eval --fit") from error
+            raise StoreError(Note("answers.damaged_fit", place=place)) from error
 
     def to_json(self) -> bytes:
         return f"{json.dumps(asdict(self), indent=2)}\n".encode()
 
 
-def chance(weights: Coefficients, signs: Mapping[str, float]) -> float:
-    """The probability that these weights give these signs."""
-    total = sum(weights.get(name, 0) * value for name, value in signs.items())
+def chance(weights: Coefficients, features: Mapping[str, float]) -> float:
+    """The probability that these weights give these features."""
+    total = sum(weights.get(name, 0) * value for name, value in features.items())
     return probability(weights.get("bias", 0) + total)
 
 

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from rag.answers.assembly import Conclusion, Supported
-from rag.answers.notes import Note
 from rag.answers.quoting.asking import without_summary
 from rag.answers.request import Request
 from rag.answers.services import Services
 from rag.evidence.clauses import clauses_named, headings_of, view_of_clause
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 from rag.search.results import SearchResult
 from rag.store.stored import StoredDocument
 from rag.text.markers import without_notes
@@ -79,5 +79,5 @@ def _outline(document: StoredDocument, services: Services) -> Conclusion | None:
     lines = [
         Supported(e.context[-1], [e if e is shown[0] else replace(e, origin=None)]) for e in shown
     ]
-    name = "outline" if headings == every else "outline_in_part"
-    return Conclusion(lines, before=[Note(name, file=document.name)])
+    code = "answers.outline" if headings == every else "answers.outline_in_part"
+    return Conclusion(lines, before=[Note(code, file=document.name)])

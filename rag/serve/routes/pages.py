@@ -16,7 +16,6 @@ from rag.evidence.reader_view import ReaderView, reader_view_of
 from rag.serve import schemas
 from rag.serve.callers import Asker, Caller
 from rag.serve.links import link_to, place_of
-from rag.serve.page_warnings import warning_for_page
 from rag.serve.replies import download
 from rag.serve.service import Service, api_router
 from rag.store.names import documents_chosen, find_document
@@ -120,7 +119,9 @@ def router_of(service: Service) -> APIRouter:
             try:
                 with engine.services(Run(), viewer=caller.viewer) as services:
                     chosen = documents_chosen(services.snapshot, file or [], folder)
-                    return example_questions(services.reader, caller.korean, chosen)
+                    korean = caller.korean
+                    language = None if korean is None else "ko" if korean else "en"
+                    return example_questions(services.reader, language, chosen)
             except NoIndex:
                 return []
 
@@ -137,7 +138,9 @@ def router_of(service: Service) -> APIRouter:
         return schemas.DiffReply(
             changes=[schemas.ClauseChange.model_validate(change) for change in amendment.changes],
             warnings=[
-                note.text(amendment.korean) if korean is None else warning_for_page(note, korean)
+                note.text(amendment.language)
+                if korean is None
+                else note.for_page("ko" if korean else "en")
                 for note in amendment.warnings()
             ],
         )

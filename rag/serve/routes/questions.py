@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
@@ -12,11 +13,10 @@ from rag.answers.answer import Answer
 from rag.answers.run import Event, Run
 from rag.engine import Inquiry
 from rag.errors import ModelError
+from rag.messages import verbatim
 from rag.serve import schemas
 from rag.serve.callers import Asker, Caller
 from rag.serve.limits import questions_in
-from rag.serve.page_warnings import warning_for_page
-from rag.serve.page_wording import reason_for_page
 from rag.serve.refusals import Refusal
 from rag.serve.service import Service, api_router
 from rag.serve.streaming import answer_events
@@ -37,18 +37,20 @@ def router_of(service: Service) -> APIRouter:
         caller: Caller,
         id: str | None,
         report: Callable[[Event], None] | None,
-    ) -> Answer:
+    ) -> dict[str, Any]:
         workers = service.waiting_on_model if has_model(body) else service.searching
         answered = await workers.run_for(request, partial(_ask, service, body, caller, id, report))
         # A model may take minutes, in which the account may have been removed or changed.
         if (await service.callers.of(request)).account != caller.account:
             raise Refusal("token")
-        return answered
+        if (korean := caller.korean) is None:
+            return answered.to_dict()
+        return answered.for_page(lambda note: note.for_page("ko" if korean else "en"))
 
     @router.post("/ask")
     async def ask(
         body: schemas.AskRequest, caller: Asker, request: Request, response: Response
-    ) -> Answer:
+    ) -> dict[str, Any]:
         """An answer whose citations have been checked, as `rag ask --json` prints it."""
         await service.cap.count(caller)
         if id := service.logging.new_id():
@@ -79,7 +81,10 @@ def router_of(service: Service) -> APIRouter:
         findings = await workers.run_for(request, checking)
         if (korean := caller.korean) is not None:
             findings = [
-                replace(f, reason=f.reason and reason_for_page(f.reason, korean)) for f in findings
+                replace(
+                    f, reason=f.reason and verbatim(f.reason.for_page("ko" if korean else "en"))
+                )
+                for f in findings
             ]
         return schemas.CheckReply(findings=findings)
 
@@ -116,9 +121,7 @@ def _ask(
 ) -> Answer:
     history = [(turn.question, turn.answer) for turn in body.history]
     files = [*filter(None, [body.file]), *body.files] or None
-    inquiry = Inquiry(
-        body.question, caller.viewer, files, body.folder, body.as_of, history, caller.korean
-    )
+    inquiry = Inquiry(body.question, caller.viewer, files, body.folder, body.as_of, history)
     run = Run(report)
     service.probe.stop_if_down()
     try:
@@ -129,6 +132,4 @@ def _ask(
         raise
     service.metrics.count_question(answer.certainty)
     service.logging.record(id, answer.question, answer, caller)
-    if (korean := caller.korean) is None:
-        return answer
-    return replace(answer, warnings=tuple(warning_for_page(note, korean) for note in run.warnings))
+    return answer

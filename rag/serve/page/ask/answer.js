@@ -4,8 +4,6 @@ import { linkTo } from "../links.js";
 import { placeOf, remarksOn } from "../places.js";
 import { cautionsOf, likelyOf, outcomeOf } from "./outcome.js";
 
-const CLAUSE_LINE = "│ ";
-
 // A row, a calculation or a web result has no page to open.
 function linked(citation, properties, ...children) {
   if (citation.kind !== "document") return element("span", properties, ...children);
@@ -28,12 +26,10 @@ export function sourceCard(citation, index) {
 
 // Markers come from the claims, never from brackets that happen to be in the text.
 // The space and the brackets are real text, so that a copied "6 [1]" never reads "61".
-function lineOf(line, answer) {
-  const spelled = (claim) => `${claim.text} ${claim.citations.map((n) => `[${n}]`).join("")}`;
-  const claim = answer.claims.find((candidate) => spelled(candidate) === line);
-  if (!claim) return element("p", { className: answer.claims.length ? "note" : "claim" }, line);
+function claimLines(claim, answer) {
   const markers = claim.citations.map((n) => linked(answer.citations[n - 1], { className: "marker", title: t("source", n) }, `[${n}]`));
-  return element("p", { className: "claim" }, claim.text, " ", markers);
+  const conditions = claim.conditions.map((text) => element("p", { className: "note" }, `↳ ${t("condition", text)}`));
+  return [element("p", { className: "claim" }, claim.text, " ", markers), ...conditions];
 }
 
 function likelyCard(clause) {
@@ -42,8 +38,8 @@ function likelyCard(clause) {
 }
 
 // The clause around the claims, with the sentence that answers marked.
-function clauseBlock(lines, answer) {
-  const text = lines.map((line) => line.slice(CLAUSE_LINE.length)).join("\n");
+function clauseBlock(answer) {
+  const text = answer.parts.clauses.flat().join("\n");
   const lead = [answer.citations[0].headers, answer.citations[0].quote, answer.claims[0].text].find((own) => own && text.includes(own));
   const at = lead ? text.indexOf(lead) : -1;
   const parts = at < 0 ? [text] : [text.slice(0, at), element("mark", {}, lead), text.slice(at + lead.length)];
@@ -56,9 +52,9 @@ function choiceButtons(answer, ask) {
 }
 
 export function answerCard(answer, ask, ...tools) {
-  const lines = answer.answer.split("\n");
-  const isClaim = (line) => answer.claims.some((claim) => line.startsWith(claim.text));
-  const inClause = (line) => line.startsWith(CLAUSE_LINE) && !isClaim(line);
+  const { before, after, clauses } = answer.parts;
+  // With no claims, the notes are the answer.
+  const noteLine = (text) => element("p", { className: answer.claims.length ? "note" : "claim" }, text);
   const outcome = outcomeOf(answer);
   const unlikely = answer.certainty === "none" ? answer.nearest : [];
   const nearest = unlikely.map((near) => element("a", { className: "source", href: linkTo(near) }, placeOf(near)));
@@ -67,8 +63,10 @@ export function answerCard(answer, ask, ...tools) {
     "div",
     { className: "answer" },
     outcome && element("p", { className: `status ${outcome}` }, t(outcome)),
-    lines.filter((line) => !inClause(line)).map((line) => lineOf(line, answer)),
-    lines.some(inClause) && clauseBlock(lines.filter(inClause), answer),
+    before.map(noteLine),
+    answer.claims.flatMap((claim) => claimLines(claim, answer)),
+    after.map(noteLine),
+    clauses.length && clauseBlock(answer),
     answer.choices.length && choiceButtons(answer, ask),
     cautionsOf(answer).map(note),
     answer.citations.map(sourceCard),

@@ -6,7 +6,19 @@ function lasting({ question, asOf, scope, quote, steps, answer, questionId, thum
   return { question, asOf, scope, quote, steps, answer, questionId, thumb, comment };
 }
 
-export const savedConversations = () => recall("conversations") ?? { current: [], earlier: [] };
+// An earlier version saved an answer as one text, and called a draft sure. It is shown as that
+// text with its sources, and gets no tick.
+function upgraded(turn) {
+  const { answer } = turn;
+  if (!answer || answer.parts) return turn;
+  const parts = { before: answer.answer.split("\n"), after: [], clauses: [], doubt: null };
+  return { ...turn, answer: { ...answer, parts, claims: [], status: answer.status === "answered" ? null : answer.status } };
+}
+
+export function savedConversations() {
+  const { current, earlier } = recall("conversations") ?? { current: [], earlier: [] };
+  return { current: current.map(upgraded), earlier: earlier.map((turns) => turns.map(upgraded)) };
+}
 
 // Where they do not all fit, the oldest conversations go first, and then the oldest turns.
 export function saveConversations(current, earlier) {
