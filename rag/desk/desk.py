@@ -12,10 +12,10 @@ from rag.desk.rules import read_rules
 from rag.desk.table_orders import TableOrders
 from rag.errors import UsageError
 from rag.library import Library, PathLike, engine_of
-from rag.location import DatabaseUrl, location_of
+from rag.location import location_of
 from rag.sources.dates import Calendar
-from rag.store.desk_records import DEFAULT_RECORDS, Record, RecordStatus
-from rag.store.opening import open_records
+from rag.store.desk_records import Record, RecordStatus
+from rag.store.opening import open_records, usual_records
 from rag.text.strings import nfc, one_line
 
 if TYPE_CHECKING:
@@ -44,8 +44,7 @@ class Desk:
         self._source = "data/tables" if orders is None else orders
         self._rules = Path(rules or "data/desk/rules.toml").expanduser()
         index = self._engine.settings.index
-        usual = index if isinstance(index, DatabaseUrl) else DEFAULT_RECORDS
-        self._records = open_records(location_of(records or usual))
+        self._records = open_records(location_of(records or usual_records(index)))
 
     def session(self, customer: str) -> "Session":
         """A conversation that reaches only this customer's orders. Authenticate them first."""

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from rag.insights.entries import entries_by_question
 from rag.insights.period import LogPeriod, last_days
 from rag.insights.terminal import place_in_a_line
+from rag.messages import Language
 from rag.settings import load_settings
 from rag.sources.spreadsheets import csv_bytes
 from rag.store.question_log import LogEntry, QuestionLog
@@ -17,7 +18,7 @@ ExportKind = Literal["jsonl", "csv"]
 _COLUMNS = ("hour", "question", "outcome", "thumb", "comment", "name", "cited", "nearest")
 
 
-def exported(log: QuestionLog, days: int, kind: ExportKind) -> bytes:
+def exported(log: QuestionLog, days: int, kind: ExportKind, language: Language = "en") -> bytes:
     """The last `days` days: as JSONL each distinct question, as CSV each entry."""
     period = last_days(days, load_settings().timezone)
     entries = log.entries(period.start)

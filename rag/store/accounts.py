@@ -10,6 +10,7 @@ from typing import Literal, Protocol
 
 from rag.access.viewer import Viewer, group_set
 from rag.errors import UsageError
+from rag.messages import Note
 from rag.text.strings import nfc, one_line
 
 # Why a provider did not tell someone's groups.
@@ -55,8 +56,8 @@ class StoredToken:
     id_token: str | None = field(default=None, repr=False)  # of a sign-in, to end it with
 
 
-class AccountOperations(Protocol):
-    """What can be done with them. A token is stored only as its digest, and nothing is cached."""
+class Accounts(Protocol):
+    """The accounts of one index. A token is stored only as its digest, and nothing is cached."""
 
     def have_existed(self) -> bool:
         """Whether anyone was ever added or signed in. From then on a server needs a token."""
@@ -65,9 +66,9 @@ class AccountOperations(Protocol):
         """Returns its token. UsageError if a built-in account has that name."""
 
     def sign_in(self, account: Account, until: datetime, id_token: str | None = None) -> str:
-        """Returns a token that stands for a provider's word until then.
+        """Returns a token that holds until then, with the name, groups and role given.
 
-        That word also replaces what was said of the same issuer and subject in other browsers.
+        These also replace those of the same person's sign-ins in other browsers.
         """
 
     def sign_out(self, token: str) -> str | None:
@@ -94,37 +95,23 @@ class AccountOperations(Protocol):
     def load(self, tokens: Collection[StoredToken]) -> None:
         """Adds them, all or nothing. Even with no token, accounts have then existed."""
 
-
-class AccountTables(AccountOperations, Protocol):
-    """How one kind of store keeps them."""
-
-    def last_change(self) -> tuple[str, int] | None:
-        """An id of these tables, and a time that every change raises. None if there are none."""
-
-    def mark_changed(self) -> None:
-        """Raises that time."""
-
-
-class Accounts(AccountOperations, Protocol):
-    """The accounts of one index."""
-
-    def losses(self) -> list[str]:
-        """What a restore has lately done to them, in a line."""
+    def losses(self) -> list[Note]:
+        """What a restore has lately done to them."""
 
 
 def account_named(accounts: Accounts, name: str) -> Account:
     """As `only_account_named`, except that nobody can displace a built-in account by their name."""
-    found = _matching(accounts, name)
+    found = accounts_matching(accounts.listed(), name)
     return _the_one([account for account in found if account.subject is None] or found, name)
 
 
 def only_account_named(accounts: Accounts, name: str) -> Account:
     """By its id or its name. UsageError unless that is exactly one person."""
-    return _the_one(_matching(accounts, name), name)
+    return _the_one(accounts_matching(accounts.listed(), name), name)
 
 
-def _matching(accounts: AccountOperations, name: str) -> list[Account]:
-    listed = accounts.listed()
+def accounts_matching(listed: list[Account], name: str) -> list[Account]:
+    """The account with this id, or else all that have this name."""
     return [a for a in listed if a.id == name] or [a for a in listed if a.name == nfc(name)]
 
 
@@ -132,49 +119,37 @@ def _the_one(found: list[Account], name: str) -> Account:
     if not found:
         raise no_account(name)
     if len(found) > 1:
-        raise UsageError(f"several people are named {name!r}; give an id from: rag users list")
+        raise UsageError(Note("records.several_named", name=name))
     return found[0]
 
 
 def no_account(name: str) -> UsageError:
-    return UsageError(f"there is no account named {name!r}; see: rag users list")
-
-
-def name_taken(name: str) -> UsageError:
-    return UsageError(f"{name} already has an account; for a new token: rag users token NAME")
-
-
-def not_built_in(accounts: AccountOperations, name: str) -> UsageError:
-    """Why there is no built-in account of that name to change."""
-    if any(account.subject is not None for account in _matching(accounts, name)):
-        return UsageError(f"{name} signs in through the provider, which gives their groups")
-    return no_account(name)
-
-
-def latest_of_each(accounts: Iterable[Account]) -> list[Account]:
-    """As `Accounts.listed` gives them."""
-    in_order = sorted(accounts, key=lambda account: (account.name, account.expires or ""))
-    return list({account.id: account for account in in_order}.values())
+    return UsageError(Note("records.no_account", name=name))
 
 
 def as_expiry(moment: datetime) -> str:
-    """As `Account.expires` has it."""
+    """A time in the form of `Account.expires`."""
     return moment.astimezone(UTC).isoformat(timespec="seconds")
 
 
-def checked_name(name: str, what: str = "name") -> str:
-    """A person's or a group's name as it is stored. UsageError unless it is one plain line."""
+def checked_name(name: str) -> str:
+    """A person's name as it is stored. UsageError unless it is one plain line."""
+    return _plain_line(name, Note("records.bad_name", most=_LONGEST_NAME))
+
+
+def _plain_line(name: str, otherwise: Note) -> str:
     plain = nfc(name).strip()
     if not 0 < len(plain) <= _LONGEST_NAME or plain != one_line(plain):
-        raise UsageError(f"a {what} is one line of 1 to {_LONGEST_NAME} characters")
+        raise UsageError(otherwise)
     return plain
 
 
 def checked_groups(groups: Iterable[str]) -> tuple[str, ...]:
-    """In order, each once."""
-    checked = group_set(checked_name(group, "group") for group in groups)
+    """Groups as they are stored: sorted, and each once."""
+    refusal = Note("records.bad_group", most=_LONGEST_NAME)
+    checked = group_set(_plain_line(group, refusal) for group in groups)
     if any("," in group and "=" not in group for group in checked):  # CN=hr,OU=seoul is one
-        raise UsageError("give the groups one by one, not with commas: --group hr executives")
+        raise UsageError(Note("records.groups_with_commas"))
     return tuple(sorted(checked))
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, fields
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from typing import Literal, Protocol
 
 DEFAULT_RECORDS = "records/desk.sqlite"  # for an index in a folder
@@ -26,9 +25,6 @@ class Record:
     decided: str | None = None
     note: str = ""  # from the person who decided
     replaced: str | None = None  # the address or option that the order had; None: not recorded
-
-
-RECORD_FIELDS = tuple(field.name for field in fields(Record))
 
 
 class Records(Protocol):
@@ -63,8 +59,3 @@ class Records(Protocol):
 
     def load(self, records: Iterable[Record]) -> None:
         """Fills an empty one, all or nothing. The ids are kept, and the next one follows them."""
-
-
-def record_time() -> str:
-    """Now, as a record has it."""
-    return datetime.now(UTC).isoformat(timespec="seconds")

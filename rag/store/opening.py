@@ -1,22 +1,22 @@
-"""Chooses the store for a location. A new kind of store is named here, and nowhere else."""
+"""Chooses the store for a location. A new kind of store is named here, and nowhere else.
+
+A database's driver and SQLAlchemy are slow to import, so each function imports what it needs.
+"""
 
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rag.errors import missing_extra
-from rag.location import Location
+from rag.location import Location, location_of
+from rag.messages import Note
 from rag.paths import beside
 from rag.settings import workspaces_folder
 from rag.store.accounts import Accounts
-from rag.store.desk_records import Records
+from rag.store.desk_records import DEFAULT_RECORDS, Records
 from rag.store.protocol import Store
 from rag.store.question_counts import CountsInMemory, QuestionCounts
 from rag.store.question_log import QuestionLog
-from rag.store.restores import GuardedAccounts
-from rag.store.sqlite.accounts import SqliteAccounts
-from rag.store.sqlite.desk_records import SqliteRecords
-from rag.store.sqlite.question_log import SqliteQuestionLog
 from rag.store.sqlite.store import SqliteStore
 
 if TYPE_CHECKING:
@@ -33,40 +33,58 @@ def open_store(location: Location) -> Store:
     return PostgresStore(location, workspaces_folder())
 
 
+def usual_records(index: Location) -> Location:
+    """Where the desk keeps its records unless it is told: in the index's database, or in a file."""
+    return location_of(DEFAULT_RECORDS) if isinstance(index, Path) else index
+
+
 def open_records(location: Location) -> Records:
     """The desk's records in a file or a database, which need not exist yet."""
-    if isinstance(location, Path):
-        return SqliteRecords(location)
-    _require_postgres()
-    from rag.store.postgres.desk_records import PostgresRecords
+    from rag.store.service.sql_desk import SqlRecords
 
-    return PostgresRecords(location)
+    if isinstance(location, Path):
+        from rag.store.sqlite.service_files import DeskFile
+
+        return SqlRecords(DeskFile(location), str(location))
+    _require_postgres()
+    from rag.store.postgres.service_storage import DeskStorage
+
+    return SqlRecords(DeskStorage(location), str(location))
 
 
 def open_accounts(index: Location) -> Accounts:
     """The accounts of the index at this location. A folder's are beside it, and outlive it."""
-    if isinstance(index, Path):
-        file, note = beside(index, "service") / "accounts.sqlite", index / "has-accounts"
-        return GuardedAccounts(SqliteAccounts(file, note), note)
-    _require_postgres()
-    from rag.store.postgres.accounts import PostgresAccounts
+    from rag.store.restores import GuardedAccounts
+    from rag.store.service.sql_accounts import SqlAccounts
 
-    return GuardedAccounts(PostgresAccounts(index), open_store(index).workspace / "accounts.json")
+    if isinstance(index, Path):
+        from rag.store.sqlite.service_files import AccountsFile
+
+        file, last_seen = beside(index, "service") / "accounts.sqlite", index / "has-accounts"
+        return GuardedAccounts(SqlAccounts(AccountsFile(file, last_seen)), last_seen)
+    _require_postgres()
+    from rag.store.postgres.service_storage import accounts_storage
+
+    last_seen = open_store(index).workspace / "accounts.json"
+    return GuardedAccounts(SqlAccounts(accounts_storage(index)), last_seen)
 
 
 def open_question_log(index: Location) -> QuestionLog:
     """The questions asked of the index at this location. A folder's are beside it too."""
+    from rag.store.service.sql_question_log import GuardedQuestionLog, SqlQuestionLog
+
     if isinstance(index, Path):
-        return SqliteQuestionLog(
-            beside(index, "service") / "questions.sqlite", index / "last-logged.json"
-        )
+        from rag.store.sqlite.service_files import LogFile
+
+        file = beside(index, "service") / "questions.sqlite"
+        return GuardedQuestionLog(LogFile(file), index / "last-logged.json")
     _require_postgres()
-    from rag.store.postgres.question_log import PostgresQuestionLog
+    from rag.store.postgres.service_storage import log_storage
 
-    return PostgresQuestionLog(index)
+    return SqlQuestionLog(log_storage(index))
 
 
-def losses_of(index: Location) -> list[str]:
+def losses_of(index: Location) -> list[Note]:
     """What a restore has lately done to an index's accounts and question log, a line each."""
     return [*open_accounts(index).losses(), *open_question_log(index).losses()]
 
@@ -91,10 +109,10 @@ def local_server(folder: Path) -> "LocalServer":
 
 def _require_postgres() -> None:
     if not all(map(find_spec, ("psycopg", "pgvector"))):
-        raise missing_extra("an index in PostgreSQL", "postgres")
+        raise missing_extra(Note("records.postgres_feature"), "postgres")
 
 
-def known_defects(location: Location) -> list[str]:
+def known_defects(location: Location) -> list[Note]:
     """What is known to be wrong with the software that serves this index, each with its cure."""
     if isinstance(location, Path):
         return []

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal, Protocol
 
 from rag.errors import UsageError
+from rag.messages import Note
 from rag.text.strings import nfc, one_line, shorten
 
 QuestionOutcome = Literal["sure", "partial", "likely", "none", "failed"]
@@ -61,8 +62,8 @@ class QuestionLog(Protocol):
     def exists(self) -> bool:
         """Whether it has been made."""
 
-    def losses(self) -> list[str]:
-        """What restoring it alone has lately lost, in a line."""
+    def losses(self) -> list[Note]:
+        """What it has lately lost by being restored apart from its index."""
 
     def keep_for(self, days: int) -> None:
         """Stores the retention period, which every later reader and writer obeys, and purges."""
@@ -101,7 +102,7 @@ class QuestionLog(Protocol):
 def check_log_days(days: int) -> None:
     """UsageError unless it can be a retention period."""
     if not 1 <= days <= MOST_LOG_DAYS:
-        raise UsageError(f"questions can be kept for 1 to {MOST_LOG_DAYS} days, not {days}")
+        raise UsageError(Note("records.bad_period", most=MOST_LOG_DAYS, days=days))
 
 
 def loggable(text: str, limit: int) -> str:

@@ -13,23 +13,26 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rag.errors import StoreUnavailable
+from rag.messages import Note, from_json, joined, to_json
 from rag.paths import make_private_folder, replace_privately
-from rag.store.accounts import Account, AccountTables, StoredToken
+from rag.store.accounts import Account, StoredToken
+
+if TYPE_CHECKING:
+    from rag.store.service.sql_accounts import SqlAccounts
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-BRING_BACK = "if the index was moved or renamed, do the same with its -service folder"
 _REPORTED_FOR = 7 * 86400  # seconds
 _MOST_NAMED = 20
 
 
 class LastSeen:
-    """A small JSON file. If it is missing, damaged or read-only, less is known, and no more."""
+    """A small JSON file. If it is missing, damaged or read-only, that is never an error."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -48,32 +51,37 @@ class LastSeen:
             make_private_folder(self._path.parent)
             replace_privately(self._path, json.dumps(self.read() | fields).encode())
 
-    def report(self, loss: str, *, gone: bool = False) -> None:
+    def report(self, loss: Note, *, gone: bool = False) -> None:
         """Says it now, and keeps it for `losses`. `gone` is for a file that may yet come back."""
-        log.warning("warning: %s", loss)
-        self.update(loss=loss, noticed=time.time(), gone=gone)
+        log.warning(Note("records.warning", what=loss))
+        self.update(loss=loss, notes=to_json([loss]), noticed=time.time(), gone=gone)
 
     def take_back(self) -> None:
         """What was reported as gone has come back."""
         self.update(noticed=0, gone=False)
 
-    def losses(self) -> list[str]:
+    def losses(self) -> list[Note]:
         """What was reported in the last week."""
         seen = self.read()
-        return [seen["loss"]] if time.time() - seen.get("noticed", 0) < _REPORTED_FOR else []
+        if time.time() - seen.get("noticed", 0) >= _REPORTED_FOR:
+            return []
+        with suppress(KeyError, ValueError):
+            return list(from_json(seen["notes"]))
+        # Another release wrote it, so only its English sentence can be read.
+        return [Note("records.stored_loss", sentence=seen["loss"])]
 
 
 class GuardedAccounts:
     """`Accounts` that a restore cannot take back to tokens or groups which were withdrawn."""
 
-    def __init__(self, tables: AccountTables, note: Path) -> None:
-        self._tables, self._seen, self._lock = tables, LastSeen(note), threading.Lock()
+    def __init__(self, tables: "SqlAccounts", last_seen: Path) -> None:
+        self._tables, self._seen, self._lock = tables, LastSeen(last_seen), threading.Lock()
         self._unnoted: tuple[str, int] | None = None  # a state that could not be written down
 
     def have_existed(self) -> bool:
         return self._tables.have_existed()
 
-    def losses(self) -> list[str]:
+    def losses(self) -> list[Note]:
         self._check()
         return self._seen.losses()
 
@@ -123,9 +131,7 @@ class GuardedAccounts:
             state = self._tables.last_change()
             if state is None:
                 if (names := _names_in(seen.get("tokens", {}).values())) and not seen.get("gone"):
-                    self._seen.report(
-                        f"the accounts of {names} are missing; {BRING_BACK}", gone=True
-                    )
+                    self._seen.report(Note("records.accounts_missing", names=names), gone=True)
                 return
             tables_id, changed = state
             is_same = seen.get("id") == tables_id
@@ -142,7 +148,7 @@ class GuardedAccounts:
             elif changed < seen.get("changed", 0):  # unknown tables, which may be another index's
                 there = set(map(_built_in_name, self._tables.dump()))
                 if lost := _names_in(set(seen["tokens"].values()) - there):
-                    self._seen.report(f"older accounts have been put in place, which lack: {lost}")
+                    self._seen.report(Note("records.accounts_replaced", names=lost))
             if not changed and not self._tables.have_existed():
                 return
             tokens = {_fingerprint(t): _built_in_name(t) for t in self._tables.dump()}
@@ -163,15 +169,12 @@ class GuardedAccounts:
         self._tables.mark_changed()
         lost = _names_in(set(latest.values()) - set(map(_built_in_name, restored)))
         stopped = _names_in(map(_built_in_name, outdated))
-        parts = [
-            lost and f"add these again: {lost}",
-            stopped
-            and f"these were removed or changed since, so their tokens are stopped: {stopped}; "
-            "check them with rag users list, then remove them or run: rag users token NAME",
-        ]
-        if any(parts):
-            said = ". Also, ".join(filter(None, parts))
-            self._seen.report(f"the accounts were restored from an earlier moment; {said}")
+        if lost and stopped:
+            self._seen.report(Note("records.restored_both", lost=lost, stopped=stopped))
+        elif lost:
+            self._seen.report(Note("records.restored_lost", lost=lost))
+        elif stopped:
+            self._seen.report(Note("records.restored_stopped", stopped=stopped))
 
 
 def _fingerprint(token: StoredToken) -> str:
@@ -184,7 +187,8 @@ def _built_in_name(token: StoredToken) -> str | None:
     return token.account.name if token.account.subject is None else None
 
 
-def _names_in(names: Iterable[str | None]) -> str:
+def _names_in(names: Iterable[str | None]) -> Note | None:
     ordered = sorted(filter(None, names))
-    more = f" and {len(ordered) - _MOST_NAMED:,} more" if ordered[_MOST_NAMED:] else ""
-    return ", ".join(ordered[:_MOST_NAMED]) + more
+    if more := len(ordered[_MOST_NAMED:]):
+        return Note("records.and_more", names=ordered[:_MOST_NAMED], count=more)
+    return joined(ordered) if ordered else None

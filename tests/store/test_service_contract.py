@@ -16,7 +16,7 @@ from rag.store.copying_service import copy_service
 from rag.store.opening import open_accounts, open_question_counts, open_question_log
 from rag.store.postgres import schema
 from rag.store.question_log import LogEntry, LoggedQuote
-from rag.store.sqlite.accounts import STEPS
+from rag.store.sqlite.service_files import ACCOUNT_STEPS
 from rag.store.sqlite.side_file import SideFile
 
 EVER = datetime(2000, 1, 1, tzinfo=UTC)
@@ -101,7 +101,7 @@ def test_format_1_keeps_its_accounts_and_ends_its_sign_ins(location, request):
     values = [own, cookie, "2999-01-01T00:00:00+00:00"]
     if isinstance(location, Path):
         file = beside(location, "service") / "accounts.sqlite"
-        with SideFile(file, STEPS[:1], 0x52414741, "accounts").transaction() as database:
+        with SideFile(file, ACCOUNT_STEPS[:1], 0x52414741, "accounts").transaction() as database:
             database.execute(rows, values)
     else:
         with psycopg.connect(request.getfixturevalue("database")) as connection:
