@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from rag.errors import RagError
+from rag.messages import Note
 
 T = TypeVar("T")
 
@@ -36,9 +37,8 @@ class Cancellation:
         self._cancelled.set()
         for connection in list(self._connections):
             with suppress(OSError):  # its request has ended
-                socket.socket.shutdown(
-                    connection, socket.SHUT_RDWR
-                )  # under TLS too, not through it
+                # The base class's method closes the connection beneath TLS, without a handshake.
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
     def watch(self, connection: socket.socket) -> None:
         """Takes a connection that no other work shares."""
@@ -48,7 +48,7 @@ class Cancellation:
 
     def check(self) -> None:
         if self._cancelled.is_set():
-            raise Cancelled("the question was stopped")
+            raise Cancelled(Note("models.stopped"))
 
 
 _current: ContextVar[Cancellation | None] = ContextVar("cancellation", default=None)

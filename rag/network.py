@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from rag.cancelling import current_cancellation
+from rag.messages import Note, verbatim
 
 
 class Redirected(Exception):
@@ -54,11 +55,13 @@ def proxy_for(url: str) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def route_to(url: str, proxy: str | None) -> str:
+def route_to(url: str, proxy: str | None) -> Note:
     """The hosts that a request reaches, in words."""
     if is_loopback(url):
-        return f"{host_of(url)} on this machine"
-    return f"{host_of(url)} through the proxy {host_of(proxy)}" if proxy else host_of(url)
+        return Note("models.route_local", host=host_of(url))
+    if proxy:
+        return Note("models.route_by_proxy", host=host_of(url), proxy=host_of(proxy))
+    return verbatim(host_of(url))
 
 
 def client_options(url: str, proxy: str | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rag.messages import Note
 from rag.models.endpoints import Endpoint, announce, endpoint_of
 from rag.models.providers import provider_of, traced
 from rag.models.remote import RemoteModel, remote_model
@@ -20,8 +21,8 @@ def chat_endpoint(settings: Settings) -> Endpoint:
 def load_chat_model(settings: Settings) -> "BaseChatModel":
     """The chosen model's client, after a notice of where its text will go."""
     model, endpoint = chat_client(settings), traced(chat_endpoint(settings), settings)
-    what = "Your question and passages of your documents"
-    announce(endpoint, what, settings.model_choice, "To send nothing, use --model quote.")
+    what, advice = Note("models.sent_to_chat"), Note("models.to_send_nothing")
+    announce(endpoint, what, settings.model_choice, advice)
     return model
 
 
@@ -46,5 +47,6 @@ def remote_chat(name: str, settings: Settings) -> RemoteModel:
     if settings.model == QUOTE:  # the caller brought a model of their own
         return remote_model(name, "model=", settings)
     endpoint = chat_endpoint(settings)
-    setting = "--model (or GOOGLE_MODEL)" if endpoint.provider == "google_genai" else "--model"
+    is_googles = endpoint.provider == "google_genai"
+    setting = Note("models.google_model_setting") if is_googles else "--model"
     return remote_model(name, setting, settings, endpoint)

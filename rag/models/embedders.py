@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rag.errors import ModelError
+from rag.messages import Note
 from rag.models.endpoints import Endpoint, announce, endpoint_of
 from rag.models.onnx.download import prepared, revision_of
 from rag.models.onnx.encoder import Encoder, load_encoder
@@ -86,10 +87,8 @@ def identify(name: str, base_url: str | None, cache: Path | None = None) -> Embe
 def load_embedder(identity: EmbedderId, settings: Settings, *, tuned: bool = True) -> Embedder:
     """Loads a local embedder, or connects to a served one after a notice."""
     if identity.name.startswith(OBJECT):
-        raise ModelError(
-            f"the index was built with {identity.name}, not {settings.embedder or 'a named model'}"
-            "; pass that object as Library(embedder=...), or index again with --embedder"
-        )
+        given = settings.embedder or Note("models.a_named_model")
+        raise ModelError(Note("models.other_embedder", built=identity.name, given=given))
     if not identity.is_remote:
         folder = prepared(identity.name, identity.revision, cache=settings.cache, role="embedder")
         return LocalEmbedder(load_encoder(folder), deltas_for(identity.revision) if tuned else None)
@@ -100,7 +99,7 @@ def load_embedder(identity: EmbedderId, settings: Settings, *, tuned: bool = Tru
     remote = remote_model(identity.name, "rag index --embedder", settings, endpoint)
     client = remote.call(partial(provider_of(endpoint).embeddings, endpoint, settings))
     choice = settings.embedder_choice if settings.embedder == identity.name else None
-    announce(endpoint, "This index's passages and every search", choice)
+    announce(endpoint, Note("models.sent_to_embedder"), choice)
     return LangChainEmbedder(client, remote, *prefixes)
 
 
@@ -108,15 +107,14 @@ def check_width(identity: EmbedderId, width: int, expected: int) -> None:
     """Refuses vectors of another width than an index holds. `expected` is 0 if it holds none."""
     if expected and width != expected:
         raise ModelError(
-            f"{identity.name} now gives {width} dimensions but the index holds {expected}; "
-            "rebuild it with: rag index --rebuild"
+            Note("models.other_width", model=identity.name, width=width, expected=expected)
         )
 
 
 def embedder_endpoint(identity: EmbedderId, settings: Settings) -> Endpoint:
     """Where a served embedder is: as the settings say, or else as the index recorded."""
     stored = identity.base_url
-    recorded = Choice(stored, "the index's --base-url", is_stored=True) if stored else None
+    recorded = Choice(stored, Note("models.stored_address"), is_stored=True) if stored else None
     return endpoint_of(identity.name, settings.embedder_base_url or recorded, settings)
 
 
@@ -166,12 +164,19 @@ class LangChainEmbedder:
     def _send(self, batch: list[str]) -> list[list[float]]:
         vectors = self.remote.call(lambda: self.client.embed_documents(batch))
         if len(vectors) != len(batch):
-            raise ModelError(f"{self.remote.name}: {len(vectors)} vectors for {len(batch)} texts")
+            raise ModelError(
+                Note(
+                    "models.vectors_missing",
+                    model=self.remote.name,
+                    vectors=len(vectors),
+                    texts=len(batch),
+                )
+            )
         return vectors
 
     def _checked(self, vectors: list[list[float]]) -> Vectors:
         if len({len(v) for v in vectors}) != 1 or not vectors[0] or not np.isfinite(vectors).all():
-            raise ModelError(f"{self.remote.name}: the server's vectors are malformed")
+            raise ModelError(Note("models.vectors_malformed", model=self.remote.name))
         return _normalised(np.asarray(vectors, dtype=np.float32))
 
 

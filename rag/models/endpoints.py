@@ -14,6 +14,7 @@ from urllib.parse import urlsplit, urlunsplit
 
 from rag import network
 from rag.errors import UsageError
+from rag.messages import Note, joined
 from rag.paths import path_of
 from rag.settings import Choice, Settings, Vertex
 
@@ -36,7 +37,7 @@ class Endpoint:
     address: Choice | None  # None: the provider's own
     unused_proxy: Choice | None = None
     key: str | None = field(default=None, repr=False)  # the one that may go there
-    withheld: str | None = None  # if there is a key that may not: why, and how to send it
+    withheld: Note | None = None  # if there is a key that may not: why, and how to send it
     is_trusted: bool = True  # whether the shell's other secrets may go there
     vertex: Vertex | None = None
     is_azure: bool = False
@@ -57,19 +58,23 @@ class Endpoint:
         return network.is_loopback(self.url) and not self.forwards_to
 
     @property
-    def route(self) -> str:
+    def route(self) -> Note:
         route = network.route_to(self.url, self.proxy)
-        return f"{self.forwards_to} by way of {route}" if self.forwards_to else route
+        if self.forwards_to:
+            return Note("models.route_forwarded", host=self.forwards_to, route=route)
+        return route
 
-    def describe(self, model_choice: Choice | None = None) -> str:
+    def describe(self, model_choice: Choice | None = None) -> Note:
         """Every host that gets the text, and what chose it."""
-        choices = [choice.origin for choice in (model_choice, self.address) if choice]
-        chosen = f", chosen by {' and '.join(choices)}" if choices else ""
+        origins = [choice.origin for choice in (model_choice, self.address) if choice]
+        details = [
+            Note("models.chosen_by", model=self.name, origins=origins) if origins else self.name
+        ]
         if self.unused_proxy:
-            chosen += f"; {self.unused_proxy.origin} is not used, so set it in the shell"
+            details.append(Note("models.proxy_unused", origin=self.unused_proxy.origin))
         if self.withheld:
-            chosen += f"; {self.withheld}"
-        return f"{self.route} ({self.name}{chosen})"
+            details.append(self.withheld)
+        return Note("models.destination", route=self.route, details=details)
 
 
 def endpoint_of(name: str, address: Choice | None, settings: Settings) -> Endpoint:
@@ -80,7 +85,7 @@ def endpoint_of(name: str, address: Choice | None, settings: Settings) -> Endpoi
     url = _url(provider, address.value if address else _default_url(provider, vertex), settings)
     if not network.is_address(url):
         origin = address.origin if address else "GOOGLE_CLOUD_LOCATION"
-        raise UsageError(f"{origin} gives no address of the form http://HOST:PORT or https://HOST")
+        raise UsageError(Note("models.no_address", origin=origin))
     proxy = network.proxy_for(url)
     is_cloud = provider == "ollama" and model.lower().endswith((":cloud", "-cloud"))
     endpoint = Endpoint(
@@ -98,17 +103,19 @@ def endpoint_of(name: str, address: Choice | None, settings: Settings) -> Endpoi
     return _with_openai_proxy(endpoint, settings)
 
 
-def announce(endpoint: Endpoint, what: str, model_choice: Choice | None, advice: str = "") -> None:
+def announce(
+    endpoint: Endpoint, what: Note, model_choice: Choice | None, advice: Note | None = None
+) -> None:
     """Says where text goes, unless it stays here at an address that the user must know of."""
     address = endpoint.address
     is_implied = model_choice is not None and not model_choice.name.startswith("RAG_")
     # "ollama:" promises this machine, and another port may be a tunnel to a different one.
     is_diverted = address is not None and (address.file or address.name == "OLLAMA_HOST")
-    notice = f"{what} go to {endpoint.describe(model_choice)}."
+    notice = Note("models.goes_to", what=what, where=endpoint.describe(model_choice))
     if is_implied or not endpoint.stays_local:
-        log.warning("%s", f"{notice} {advice}".strip())
+        log.warning(joined([notice, advice], " ") if advice else notice)
     elif is_diverted:
-        log.warning("%s", notice)
+        log.warning(notice)
 
 
 def _untrusted_source(endpoint: Endpoint, settings: Settings) -> Choice | None:
@@ -143,7 +150,7 @@ def _keys(endpoint: Endpoint, settings: Settings) -> tuple[Choice, ...]:
         # A .env may name any file of this machine, but only one in its folder came with it.
         named = endpoint.vertex.credentials
         file = named.file if named and _is_beside(path_of(named.value), named.file) else None
-        return (Choice("", "the Google Cloud sign-in", file),)
+        return (Choice("", Note("models.google_sign_in"), file),)
     return (
         *(settings.keys["azure"] if endpoint.is_azure else ()),
         *settings.keys[endpoint.provider],
@@ -154,16 +161,12 @@ def _is_beside(path: Path, dotenv: Path | None) -> bool:
     return dotenv is not None and Path(realpath(path)).is_relative_to(realpath(dotenv.parent))
 
 
-def _why_withheld(key: Choice, address: Choice, endpoint: Endpoint) -> str:
-    if address.file:
-        source, cure = str(address.file), f"set {address.name} in the shell"
-    else:
-        parts = urlsplit(endpoint.url)
-        source, cure = (
-            "the index",
-            f"set RAG_EMBEDDER_BASE_URL={parts.scheme}://{endpoint.host}{parts.path}",
-        )
-    return f"{key.name} is not sent to an address from {source}; if you trust it, {cure}"
+def _why_withheld(key: Choice, address: Choice, endpoint: Endpoint) -> Note:
+    if file := address.file:
+        return Note("models.withheld_from_file", key=key.name, file=file, variable=address.name)
+    parts = urlsplit(endpoint.url)
+    url = f"{parts.scheme}://{endpoint.host}{parts.path}"
+    return Note("models.withheld_from_index", key=key.name, url=url)
 
 
 def _with_openai_proxy(endpoint: Endpoint, settings: Settings) -> Endpoint:

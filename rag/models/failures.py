@@ -16,7 +16,7 @@ _TITLE = re.compile(r"<(?:title|h1)>([^<]{1,200})<", re.IGNORECASE)
 
 
 class UnusableReply(Exception):
-    """The server answered, but with nothing usable. Asking again may help."""
+    """The server answered, but with nothing usable, as its note says. Asking again may help."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ def failure_of(error: Exception, secrets: Sequence[str]) -> Failure:
     if quota := _QUOTA.search(reason[:_LONGEST_REPLY]):  # Google says it after a long preamble
         reason = quota[0]
     reason = _printable(reason, secrets)
+    if isinstance(error, UnusableReply) and reason == error.args[0]:
+        reason = error.args[0]  # our own note, which can be put into any language
     codes = (getattr(link, name, None) for link in links for name in ("status_code", "code"))
     said = (f"{getattr(link, 'body', '')} {link}" for link in links)
     return Failure(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rag.errors import ModelError
+from rag.messages import verbatim
 from rag.models.embedders import Embedder, EmbedderId, adopted, load_embedder
 from rag.models.entailment import Entailment, load_entailment
 from rag.models.reranker import Reranker, load_reranker, prepare_reranker
@@ -47,7 +48,7 @@ class ModelRegistry:
         self._embedder_lock = threading.Lock()
         self._reranker_lock = threading.Lock()
         self._entailment, self._entailment_lock = entailment, threading.Lock()
-        self._failure, self._retry_at = "", 0.0
+        self._failure, self._retry_at = verbatim(""), 0.0
 
     @property
     def chat_name(self) -> str:
@@ -88,7 +89,7 @@ class ModelRegistry:
                 try:
                     self._entailment = load_entailment(self.settings)
                 except ModelError as error:
-                    self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_AFTER
+                    self._failure, self._retry_at = error.note, time.monotonic() + _RETRY_AFTER
             if self._entailment is None:
                 raise ModelError(self._failure)
             return self._entailment

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from rag.cancelling import stop_if_cancelled
 from rag.errors import ModelError, RagError
+from rag.messages import Note
 from rag.models.endpoints import Endpoint
 from rag.models.explanations import explain, is_too_long
 from rag.models.failures import failure_of
@@ -51,14 +52,14 @@ class RemoteModel:
             stop_if_cancelled()  # then the failure is our own hanging up
             explanation = explain(failure, self.endpoint, self.setting)
             attempts = _ATTEMPTS_WHEN_OVERLOADED if failure.status == 503 else ATTEMPTS
-            # The chance part keeps those who failed together from coming back together.
+            # The jitter keeps those who failed together from coming back together.
             wait = 2.0 ** (attempt - 1) + random.random() if failure.wait is None else failure.wait
             if not explanation.worth_retrying or attempt >= attempts or wait > _LONGEST_WAIT:
                 # Raised outside the handler: a client's own message may repeat the key.
                 kind = TooLong if is_too_long(failure) else ModelError
-                raise kind(f"{self.name}: {explanation.text}")
+                raise kind(Note("common.about", subject=self.name, what=explanation.note))
             if wait > 5:
-                log.info("%s is busy; trying again in %.0f s", self.name, wait)
+                log.info(Note("models.retrying", model=self.name, seconds=wait))
             time.sleep(wait)
         raise AssertionError("unreachable")
 

@@ -11,6 +11,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
+from rag.messages import Note
+
 Floats = NDArray[np.float32]
 Config = dict[str, Any]
 Factors = Mapping[str, NDArray[Any]]  # of low-rank deltas, named as in tuning.py
@@ -105,7 +107,7 @@ class Graph:
             return self.op("QuickGelu", x, domain=MICROSOFT, alpha=1.0)
         if kind == "gelu":
             return self.op("Gelu", x, domain=MICROSOFT)
-        raise ValueError(f"the activation {kind!r} is not supported")
+        raise ValueError(Note("models.unsupported_activation", kind=kind))
 
     def attention(self, query: str, key: str, value: str, mask: str = "", **more: Any) -> str:
         heads = self.config["num_attention_heads"]

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
-from rag.errors import ModelError
+from rag.errors import ModelError, system_cause
+from rag.messages import Note, verbatim
 from rag.models.onnx.tuning import deltas_for, tuned_file, tuned_graph
 from rag.models.privacy import forbid_telemetry
 from rag.settings import DEFAULT_EMBEDDER, DEFAULT_RERANKER, ENTAILMENT_MODEL
@@ -40,7 +41,7 @@ def revision_of(name: str, cache: Path | None = None) -> str:
     if known := _known_revision(name, cache):
         return known
     if name.count("/") != 1 or name.startswith((".", "/", "~")):
-        raise ModelError(f"{name}: no such model folder, and not a hub name like owner/model")
+        raise ModelError(Note("models.no_model_folder", model=name))
     revision = _download(name, None, ("config.json",), ()).name
     if cache:
         with suppress(OSError):  # storing the model itself says what is wrong with the cache
@@ -68,15 +69,20 @@ def prepared(name: str, revision: str, *, cache: Path, role: Role) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if not target.is_dir():
-                log.info("Preparing the %s model %s (first use only)", role, name)
+                log.info(Note(f"models.preparing_{role}", model=name))
                 with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
                     staged = Path(scratch) / "model"
                     _convert(_source(name, revision, role), staged, role, deltas_for(revision))
                     staged.rename(target)
     except OSError as error:
-        raise ModelError(f"{name}: cannot store the model in {cache}: {error.strerror}") from error
+        cause = system_cause(error)
+        raise ModelError(
+            Note("models.cannot_store", model=name, cache=cache, cause=cause)
+        ) from error
     except (ValueError, KeyError) as error:
-        raise ModelError(f"{name}: cannot use this model: {one_line(str(error))}") from error
+        is_ours = bool(error.args) and isinstance(error.args[0], Note)
+        cause = verbatim(error.args[0] if is_ours else one_line(str(error)))
+        raise ModelError(Note("models.cannot_use", model=name, cause=cause)) from error
     return target
 
 
@@ -98,7 +104,7 @@ def _known_revision(name: str, cache: Path | None) -> str | None:
 def _digest(folder: str) -> str:
     for file in _REQUIRED:
         if not (Path(folder) / file).is_file():
-            raise ModelError(f"{folder}: the model folder has no {file}")
+            raise ModelError(Note("models.folder_incomplete", folder=folder, file=file))
     with (Path(folder) / "model.safetensors").open("rb") as weights:
         return hashlib.file_digest(weights, "sha256").hexdigest()[:40]
 
@@ -116,7 +122,7 @@ def _source(name: str, revision: str, role: Role) -> Path:
             label_order(json.loads(config.read_bytes()))
         return _download(name, revision, _REQUIRED, _OPTIONAL if role == "embedder" else ())
     if not Path(name).is_dir() or _digest(name) != revision:
-        raise ModelError(f"{name}: the model changed since indexing; index again with --embedder")
+        raise ModelError(Note("models.changed_since_indexing", model=name))
     return Path(name)
 
 
@@ -136,13 +142,10 @@ def _download(
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
     except Exception as error:  # the hub client raises from three unrelated families
         cause = shorten(one_line(str(error)), 100)
-        raise ModelError(
-            f"cannot download {name} from huggingface.co ({cause}); check the network, or run "
-            "rag download on another machine and name a copy of its folder in RAG_CACHE"
-        ) from error
+        raise ModelError(Note("models.download_failed", model=name, cause=cause)) from error
     for file in required:
         if not (folder / file).is_file():
-            raise ModelError(f"cannot download {file} of {name}; check the name and the network")
+            raise ModelError(Note("models.file_not_downloaded", file=file, model=name))
     return folder
 
 
@@ -156,7 +159,7 @@ def _convert(source: Path, target: Path, role: Role, deltas: Path | None) -> Non
         return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
     if any(module["type"].endswith("Dense") for module in read("modules.json")):
-        raise ValueError("a Dense module after pooling is not supported")
+        raise ValueError(Note("models.unsupported_dense"))
     pooling = read("1_Pooling/config.json")
     pools_first = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
     head = _HEADS.get(role, "cls" if pools_first else "mean")

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rag.errors import ModelError
+from rag.messages import Note
 from rag.models.onnx.tokens import Text, Tokenize, tokenizer_from
 from rag.models.onnx.tuning import tuned_graph
 from rag.models.onnx.vocabulary import Vocabulary
@@ -99,8 +100,7 @@ class Encoder:
         try:
             yield
         except Exception as error:  # both libraries raise plain exceptions
-            message = f"{self._folder}: the cached model is damaged; delete this folder"
-            raise ModelError(message) from error
+            raise ModelError(Note("models.cache_damaged", folder=self._folder)) from error
 
 
 @cache

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from rag.messages import Note
 from rag.models.onnx.builder import MICROSOFT, Config, Factors, Graph, Weights
 from rag.models.onnx.deberta import deberta_classifier, is_deberta_v3
 from rag.models.onnx.tokens import MAX_TOKENS
@@ -108,18 +109,12 @@ def _roberta_classifier(g: Graph, x: str) -> str:
 def label_order(config: Config) -> list[int]:
     """Which of an entailment model's outputs is each label. ValueError if it cannot be run."""
     if (kind := config.get("model_type")) not in _ROBERTA and not is_deberta_v3(config):
-        raise ValueError(
-            f"an entailment model must be DeBERTa-v3, RoBERTa or XLM-RoBERTa, not {kind!r}; "
-            "name another in RAG_ENTAILMENT"
-        )
+        raise ValueError(Note("models.unsupported_entailment", kind=repr(kind)))
     labels = {int(n): str(name).lower() for n, name in (config.get("id2label") or {}).items()}
     for names in _LABEL_SETS:
         if sorted(labels.values()) == sorted(names):
             return sorted(labels, key=lambda number: names.index(labels[number]))
-    raise ValueError(
-        "id2label in its config.json must be entailment, neutral and contradiction, or entailment "
-        "and not_entailment; name another in RAG_ENTAILMENT"
-    )
+    raise ValueError(Note("models.unsupported_labels"))
 
 
 def convert(
@@ -134,15 +129,15 @@ def convert(
         rows = weights["embeddings.word_embeddings.weight"]
         return g.finish(g.op("Gather", x, order, axis=-1)), rows.astype(np.float16)
     if head == "score" and kind not in _ROBERTA:
-        raise ValueError(f"a reranker must be an XLM-RoBERTa cross-encoder, not {kind!r}")
+        raise ValueError(Note("models.unsupported_reranker", kind=repr(kind)))
     if kind == "modernbert":
         if config["attention_bias"] or config["mlp_bias"]:
-            raise ValueError("ModernBERT with biases is not supported")
+            raise ValueError(Note("models.unsupported_biases"))
         x, table = _modernbert(g, head != "mean"), "embeddings.tok_embeddings.weight"
     elif kind in ("bert", "roberta", "xlm-roberta"):
         x, table = _bert(g, head != "mean"), "embeddings.word_embeddings.weight"
     else:
-        raise ValueError(f"the architecture {kind!r} is not ModernBERT, BERT or XLM-RoBERTa")
+        raise ValueError(Note("models.unsupported_embedder", kind=repr(kind)))
     if head == "mean":
         x = g.op("ReduceMean", x, g.constant([1]))
     elif head == "score":

@@ -16,13 +16,13 @@ from langchain_google_genai import ChatGoogleGenerativeAI, GoogleGenerativeAIEmb
 from pydantic import SecretStr
 
 from rag.errors import ModelError, set_variable
+from rag.messages import Note
 from rag.models.endpoints import GEMINI_HOST, Endpoint
 from rag.network import client_options
 from rag.paths import path_of
 from rag.settings import Settings, Vertex
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
-_LOGIN = "set GOOGLE_APPLICATION_CREDENTIALS, or run: gcloud auth application-default login"
 _BEFORE_IDS = re.compile(r"gemini-[12]\.")
 _THINKS_AT_LENGTH = re.compile(r"gemini-(?:[4-9]|[1-9]\d)\b")
 # The other kinds say where on this machine to read a secret, and where to send it.
@@ -105,13 +105,11 @@ def _wrapper_arguments(endpoint: Endpoint) -> dict[str, Any]:
 
 def _client(endpoint: Endpoint, settings: Settings) -> genai.Client:
     if endpoint.withheld:
-        raise ModelError(f"Gemini needs a key: {endpoint.withheld}")
+        raise ModelError(Note("models.key_withheld", provider="Gemini", why=endpoint.withheld))
     vertex = endpoint.vertex
     if vertex and endpoint.address and endpoint.host == GEMINI_HOST:
-        raise ModelError(
-            f"{vertex.switch.origin} asks for Vertex, but {endpoint.address.origin} is the Gemini "
-            "API's address; change one of them"
-        )
+        switch, address = vertex.switch.origin, endpoint.address.origin
+        raise ModelError(Note("models.vertex_at_gemini", switch=switch, address=address))
     options = types.HttpOptions(
         base_url=endpoint.url,
         api_version="v1beta1" if vertex else "v1beta",  # v1 has no preview models
@@ -130,7 +128,7 @@ def _client(endpoint: Endpoint, settings: Settings) -> genai.Client:
         )
     if not endpoint.key:
         command = set_variable("GOOGLE_API_KEY", "...")
-        raise ModelError(f"Gemini needs a key: {command} or put GOOGLE_API_KEY=... in .env")
+        raise ModelError(Note("models.no_gemini_key", command=command))
     return genai.Client(vertexai=bool(vertex), api_key=endpoint.key, http_options=options)
 
 
@@ -150,19 +148,17 @@ def _credentials(vertex: Vertex) -> tuple[Any, str]:
             else:  # on Google Cloud, the machine's own account
                 credentials, project = auth.default(_SCOPES)
     except (GoogleAuthError, OSError, ValueError, AttributeError):
+        cure = Note("models.cure_google_login")
         if not file:
-            by_key = "for an express-mode key, unset GOOGLE_CLOUD_PROJECT"
-            raise ModelError(f"Vertex needs Google Cloud credentials: {_LOGIN}; {by_key}") from None
-        cause = "it is no Google Cloud credentials file" if file.is_file() else "no such file"
-        raise ModelError(f"{file}: {cause}; {_LOGIN}") from None
+            raise ModelError(Note("models.no_credentials", cure=cure)) from None
+        code = "models.not_credentials" if file.is_file() else "models.no_credentials_file"
+        raise ModelError(Note(code, file=file, cure=cure)) from None
     if not (project := vertex.project or project or credentials.quota_project_id):
-        raise ModelError(f"Vertex needs a project: {set_variable('GOOGLE_CLOUD_PROJECT', '...')}")
+        command = set_variable("GOOGLE_CLOUD_PROJECT", "...")
+        raise ModelError(Note("models.no_project", command=command))
     return credentials, project
 
 
 def _check_self_contained(file: Path) -> None:
     if file.is_file() and json.loads(file.read_bytes()).get("type") not in _SELF_CONTAINED:
-        raise ModelError(
-            f"Vertex needs a key file: {file} is of a kind that may read this machine's secrets; "
-            "if you trust it, set GOOGLE_APPLICATION_CREDENTIALS in the shell"
-        )
+        raise ModelError(Note("models.credentials_read_secrets", file=file))

@@ -12,6 +12,7 @@ from langchain_openai import ChatOpenAI, OpenAIEmbeddings
 from pydantic import SecretStr
 
 from rag.errors import ModelError
+from rag.messages import Note
 from rag.models.endpoints import GEMINI_HOST, OPENAI_HOST, Endpoint
 from rag.network import client_options
 from rag.settings import DEFAULT_REPLY_TOKENS, Settings
@@ -72,10 +73,7 @@ class _Adapting(ChatOpenAI):
 
 def chat_model(endpoint: Endpoint, settings: Settings) -> BaseChatModel:
     if endpoint.host == GEMINI_HOST:  # it refuses `store`
-        raise ModelError(
-            "at this address Google cannot be told not to log requests; "
-            f"use --model google_genai:{endpoint.model} with no address"
-        )
+        raise ModelError(Note("models.google_would_log", model=endpoint.model))
     # Their reasoning models take tools only at /responses. Other servers may not have it.
     is_openais = endpoint.host == OPENAI_HOST or endpoint.host.endswith(".openai.azure.com")
     return _Adapting(
@@ -121,8 +119,10 @@ def _keep_plain_headers(key: str, request: Any) -> None:
 def _key(endpoint: Endpoint) -> str:
     if endpoint.key:
         return endpoint.key
+    if endpoint.is_azure and endpoint.withheld:
+        raise ModelError(Note("models.key_withheld", provider="Azure", why=endpoint.withheld))
     if endpoint.is_azure:
-        raise ModelError(f"Azure needs a key: {endpoint.withheld or 'set AZURE_OPENAI_API_KEY'}")
+        raise ModelError(Note("models.no_azure_key"))
     if not endpoint.address:
-        raise ModelError("set OPENAI_API_KEY, or give your own server's address with --base-url")
+        raise ModelError(Note("models.no_openai_key"))
     return "none"  # local servers take anything
