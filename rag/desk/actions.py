@@ -8,6 +8,7 @@ from rag.desk.orders import Order, plain
 from rag.desk.said import is_undecided, is_whole_address, names_order
 from rag.desk.wording import status_line
 from rag.evidence.evidence import Evidence
+from rag.messages import Note, joined
 from rag.store.desk_records import Record, RecordKind, RecordStatus
 from rag.text.strings import nfc, one_line
 
@@ -87,7 +88,7 @@ def _act(
         if (order := contact.find(order_id)) is None:
             return contact.not_found(order_id)
         if not names_order(contact.message, order):
-            return contact.say(contact.words("ask_order"))
+            return contact.say(Note("desk.ask_order"))
         if kind == "exchange":  # as the shop spells it
             options = contact.orders.stock(order.product)
             detail = next((name for name in options if plain(name) == plain(detail)), "")
@@ -97,7 +98,7 @@ def _act(
         if not judgement.allowed or is_undecided(contact.message):
             return contact.say(judgement.text, *judgement.evidence)
         if kind == "address" and not detail:
-            return contact.say(contact.words("ask_address"))
+            return contact.say(Note("desk.ask_address"))
         status: RecordStatus = "pending" if kind in ("refund", "cancel") else "done"
         replaced = {"address": order.address, "exchange": order.option}.get(kind)
         record = contact.records.add(contact.customer, kind, order.id, detail, status, replaced)
@@ -123,7 +124,8 @@ def _repeated(contact: Contact, order: Order, kind: RecordKind, detail: str) -> 
 def _report(
     contact: Contact, record: Record, evidence: Sequence[Evidence] = (), *, is_repeat: bool = False
 ) -> str:
-    applies = {"repeat": is_repeat, "awaits": record.status == "pending"}
-    notes = [contact.words(name) for name in applies if applies[name]]
-    line = status_line(record, contact.korean)
-    return contact.say(f"{line} — {' '.join(notes)}" if notes else line, *evidence)
+    notes = [Note("desk.repeat")] if is_repeat else []
+    if record.status == "pending":
+        notes.append(Note("desk.awaits"))
+    line = status_line(record)
+    return contact.say(joined([line, joined(notes, " ")], " — ") if notes else line, *evidence)

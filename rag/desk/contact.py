@@ -11,9 +11,9 @@ from rag.answers.run import Run
 from rag.answers.services import Services
 from rag.desk.orders import Order, Orders, plain
 from rag.desk.rules import Rules
-from rag.desk.wording import words
 from rag.evidence.citation import Citation
 from rag.evidence.evidence import Evidence
+from rag.messages import Language, Note, worded
 from rag.sources.columns import written
 from rag.sources.computed import row
 from rag.sources.dates import Calendar
@@ -28,23 +28,24 @@ class Contact:
     message: Request
     run: Run
     services: Services
-    korean: bool
+    language: Language
     orders: Orders
     records: Records
     rules: Rules
     rule_evidence: Mapping[str, Evidence]  # the sentence that each rule quotes
     calendar: Calendar
     reply: list[Supported] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # printed under the reply
+    notes: list[Note] = field(default_factory=list)  # printed under the reply
     told: int = 0  # how often `say` was called, repeats included
 
-    def words(self, name: str, /, **values: object) -> str:
-        """One of the desk's phrases, in the customer's language."""
-        return words(name, self.korean, **values)
+    def words(self, text: str) -> str:
+        """A note as plain text in the customer's language. Any other string stays as it is."""
+        return str(worded(text, self.language))
 
     def say(self, text: str, *evidence: Evidence) -> str:
         """Puts a line in the reply, whatever the model does next. Returns what to tell it."""
         self.told += 1
+        text = self.words(text)
         lines = [Supported(text, evidence)]
         for item in evidence:
             # Straight after a refusal, "다만, …" would read as an exception to the refusal.
@@ -55,39 +56,45 @@ class Contact:
                 self.reply.append(line)
         return f"The customer has been told: {text}"
 
-    def offer(self, *lines: tuple[str, Evidence]) -> str:
+    def offer(self, *lines: tuple[Note, Evidence]) -> str:
         """Shows the model lines that it may pick for the reply, each with its source."""
+        texts = ((self.words(line), source) for line, source in lines)
         return shown(
             self.run.ledger,
             (
                 Evidence(key=text, text=text, quote=text, citations=source.citations, is_row=True)
-                for text, source in lines
+                for text, source in texts
             ),
         )
 
     def find(self, order_id: str) -> Order | None:
-        """Another customer's order is as absent as one that does not exist."""
+        """The customer's own order. Another customer's is treated as one that does not exist."""
         owned = self.orders.of_customer(self.customer)
         return next((order for order in owned if plain(order.id) == plain(order_id)), None)
 
     def not_found(self, order_id: str) -> str:
         # The argument is the model's text, so it is repeated only if the customer wrote it.
         is_own = re.fullmatch(r"[A-Z]{0,4}[\d-]+", plain(order_id)) and self.was_said(order_id)
-        return self.say(self.words("no_order", id=f" {plain(order_id)}" if is_own else ""))
+        if is_own:
+            return self.say(Note("desk.no_such_order", id=plain(order_id)))
+        return self.say(Note("desk.no_order"))
 
     def was_said(self, text: str) -> bool:
         return plain(text) in plain(self.message.said)
 
     def row_of(self, order: Order) -> Evidence:
+        state = self.words(Note(f"desk.is_{order.state}"))
         values = (
             *(order.id, order.product, order.option, order.quantity, written(order.amount, "원")),
-            *(order.ordered, self.words(order.state), order.address, order.delivered or ""),
+            *(order.ordered, state, order.address, order.delivered or ""),
         )
-        names = self.words("columns").split(",")
-        return row(order.source, order.id, list(zip(names, map(str, values), strict=True)))
+        names = self.words(Note("desk.columns")).split(",")
+        cells = list(zip(names, map(str, values), strict=True))
+        return row(self.words(order.source), order.id, cells)
 
     def stock_of(self, product: str, stock: Mapping[str, int]) -> Evidence:
-        counts = (self.words("units", option=option, count=n) for option, n in stock.items())
-        text = self.words("stock", product=product, counts=", ".join(counts))
-        cited = Citation(kind="row", file="stock", section=product, quote=text)
+        counts = [Note("desk.units", option=option, count=n) for option, n in stock.items()]
+        text = self.words(Note("desk.stock", product=product, counts=counts))
+        source = self.words(Note("desk.stock_source"))
+        cited = Citation(kind="row", file=source, section=product, quote=text)
         return Evidence(key=cited, text=text, quote=text, citations=(cited,), is_row=True)

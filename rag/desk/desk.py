@@ -13,6 +13,7 @@ from rag.desk.table_orders import TableOrders
 from rag.errors import UsageError
 from rag.library import Library, PathLike, engine_of
 from rag.location import location_of
+from rag.messages import Note
 from rag.sources.dates import Calendar
 from rag.store.desk_records import Record, RecordStatus
 from rag.store.opening import open_records, usual_records
@@ -49,9 +50,9 @@ class Desk:
     def session(self, customer: str) -> "Session":
         """A conversation that reaches only this customer's orders. Authenticate them first."""
         if not (customer := customer.strip()):
-            raise UsageError("the customer's id is empty")
+            raise UsageError(Note("desk.no_customer"))
         if (agent := self._engine.agent) is None:
-            raise UsageError("the desk needs a language model; name one with --model")
+            raise UsageError(Note("desk.needs_model"))
         from rag.desk.session import Session  # it imports LangChain, which deciding does not need
 
         rules, calendar = read_rules(self._rules), Calendar.of(self._engine.settings)
@@ -81,7 +82,7 @@ class Desk:
         return self._decide(id, "rejected", note)
 
     def _decide(self, id: int, status: RecordStatus, note: str) -> Record:
-        unknown = UsageError(f"{self._records.location} has no request #{id}; see rag desk pending")
+        unknown = UsageError(Note("desk.unknown_request", place=self._records.location, number=id))
         if not 0 < id < 2**63 or not self._records.exists():
             raise unknown
         with self._records.transaction():
@@ -91,7 +92,8 @@ class Desk:
             if record.status == status:
                 return record
             if record.status != "pending":
-                raise UsageError(f"request #{id} is {record.status}, not pending")
+                found_as = {"status": record.status, "label": Note(f"desk.is_{record.status}")}
+                raise UsageError(Note("desk.not_pending", number=id, **found_as))
             if status == "approved":
                 self._check_order(record)
             record = self._records.decide(record, status, one_line(nfc(note)))
@@ -104,9 +106,9 @@ class Desk:
         owned = self._orders.of_customer(record.customer)
         state = next((order.state for order in owned if order.id == record.order_id), "not found")
         if state != ("preparing" if record.kind == "cancel" else "delivered"):
-            raise UsageError(
-                f"request #{record.id} cannot be approved: order {record.order_id} is now {state}"
-            )
+            label = Note("desk.is_missing" if state == "not found" else f"desk.is_{state}")
+            facts = {"number": record.id, "id": record.order_id, "state": state, "label": label}
+            raise UsageError(Note("desk.order_changed", **facts))
 
     @cached_property
     def _orders(self) -> Orders:

@@ -7,6 +7,7 @@ from rag.desk.judging import RequestKind, judge
 from rag.desk.orders import Order, plain
 from rag.desk.wording import status_line
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 from rag.sources.columns import written
 
 _LATEST = 15
@@ -21,11 +22,11 @@ def my_orders_tool(contact: Contact) -> Callable[..., str]:
         """
         owned = contact.orders.of_customer(contact.customer)
         if not owned:
-            return contact.say(contact.words("no_orders"))
+            return contact.say(Note("desk.no_orders"))
         orders = [order for order in owned if plain(product) in plain(order.product)]
         orders.sort(key=lambda order: (order.ordered, order.id), reverse=True)
         if len(orders) > _LATEST:
-            contact.notes.append(contact.words("more_orders", total=len(orders), shown=_LATEST))
+            contact.notes.append(Note("desk.more_orders", total=len(orders), shown=_LATEST))
         lines = [_summary(contact, order) for order in orders[:_LATEST]]
         return contact.offer(*lines) or "No order has such a product. Leave `product` out."
 
@@ -41,9 +42,11 @@ def lookup_tools(contact: Contact) -> list[Callable[..., str]]:
         """
         if (order := contact.find(order_id)) is None:
             return contact.not_found(order_id)
-        state = contact.words(order.state)
-        delivery = contact.words("delivery", id=order.id, state=state, address=order.address)
-        delivery += contact.words("delivered_on", day=order.delivered) if order.delivered else ""
+        facts = {"id": order.id, "state": Note(f"desk.is_{order.state}"), "address": order.address}
+        if order.delivered:
+            delivery = Note("desk.delivered_on", day=order.delivered, **facts)
+        else:
+            delivery = Note("desk.delivery", **facts)
         return contact.offer(_summary(contact, order), (delivery, contact.row_of(order)))
 
     def check_stock(product: str) -> str:
@@ -53,7 +56,7 @@ def lookup_tools(contact: Contact) -> list[Callable[..., str]]:
             product: The product's name, or a part of it.
         """
         if not (names := contact.orders.products(product.strip())):
-            return contact.say(contact.words("no_product"))
+            return contact.say(Note("desk.no_product"))
         stocks = [contact.stock_of(name, contact.orders.stock(name)) for name in names[:_LATEST]]
         return "\n".join(contact.say(stock.text, stock) for stock in stocks)
 
@@ -78,20 +81,20 @@ def lookup_tools(contact: Contact) -> list[Callable[..., str]]:
         """
         records = contact.records.find(customer=contact.customer)
         records = [r for r in records if plain(order_id) in ("", plain(r.order_id or ""))]
-        lines = [status_line(record, contact.korean) for record in records[-_LATEST:]]
-        return "\n".join(map(contact.say, lines or [contact.words("no_requests")]))
+        lines = [status_line(record) for record in records[-_LATEST:]]
+        return "\n".join(map(contact.say, lines or [Note("desk.no_requests")]))
 
     return [my_orders_tool(contact), get_order, check_stock, check_request, my_requests]
 
 
-def _summary(contact: Contact, order: Order) -> tuple[str, Evidence]:
-    text = contact.words(
-        "order",
+def _summary(contact: Contact, order: Order) -> tuple[Note, Evidence]:
+    text = Note(
+        "desk.order",
         id=order.id,
         product=f"{order.product} ({order.option})" if order.option else order.product,
         quantity=order.quantity,
         amount=written(order.amount, "원"),
         ordered=order.ordered,
-        state=contact.words(order.state),
+        state=Note(f"desk.is_{order.state}"),
     )
     return text, contact.row_of(order)

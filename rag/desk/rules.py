@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from rag.errors import DocumentError, RagError
+from rag.errors import DocumentError, RagError, system_cause
 from rag.evidence.evidence import Evidence
 from rag.evidence.quotes import places_of
 from rag.evidence.reader import EvidenceReader
-from rag.sources.dates import PeriodUnit, period
+from rag.messages import Note
+from rag.sources.dates import PeriodUnit, period_of
 from rag.store.names import find_document
 from rag.text.bounded import bounded_toml
 from rag.text.figures.finding import figures_in, normalised
@@ -50,43 +51,43 @@ class Rules:
                 for evidence in reader.read(document, holding):
                     return evidence
         if places and not any(place.in_force for place in places):
-            cause = f"is only in {places[0].file}, which is not in force"
-        else:
-            cause = "is not within any one sentence of the documents that no access.toml restricts"
-        raise RagError(f"{self.path}: the quote of [{name}] {cause}; copy it from the policy")
+            file = places[0].file
+            raise RagError(Note("desk.quote_not_in_force", place=self.path, name=name, file=file))
+        raise RagError(Note("desk.quote_not_found", place=self.path, name=name))
 
 
 def read_rules(path: Path) -> Rules:
     try:
         tables = bounded_toml(path)
         if unknown := tables.keys() - set(_NAMES):
-            raise DocumentError(f"[{min(unknown)}] is not one of {', '.join(_NAMES)}")
+            raise DocumentError(Note("desk.unknown_rule", name=min(unknown), names=_NAMES))
         return Rules(path, {name: _rule(name, tables.get(name)) for name in _NAMES})
     except OSError as error:
-        raise RagError(f"{path}: {error.strerror}; name the rules file with --rules") from None
+        cause = system_cause(error)
+        raise RagError(Note("desk.rules_unreadable", place=path, cause=cause)) from None
     except DocumentError as error:
-        raise RagError(f"{path}: {error}") from None
+        raise RagError(Note("common.about", subject=path, what=error)) from None
 
 
 def _rule(name: str, fields: object) -> Rule:
     quote = fields.get("quote") if isinstance(fields, dict) else None
     if not isinstance(fields, dict) or not isinstance(quote, str) or not quote.strip():
-        raise DocumentError(f"[{name}] needs a quote from the policy")
+        raise DocumentError(Note("desk.rule_needs_quote", name=name))
     quote = nfc(quote)
     others = [(key, value) for key, value in fields.items() if key != "quote"]
     if name not in _PERIODS:
         if others:
-            raise DocumentError(f"[{name}] takes only a quote, not {others[0][0]}")
+            raise DocumentError(Note("desk.rule_takes_only_quote", name=name, key=others[0][0]))
         return Rule(quote)
     if (
         len(others) != 1
         or others[0][0] not in get_args(PeriodUnit)
         or type(others[0][1]) is not int
     ):
-        raise DocumentError(f"[{name}] needs one whole number of days, business_days or months")
+        raise DocumentError(Note("desk.rule_needs_period", name=name))
     ((unit, count),) = others
-    length = period(count, unit, korean=False)
+    length = period_of(count, unit)
     stated = {reading for figure in figures_in(normalised(quote)) for reading in figure.readings}
     if count < 1 or not stated & figures_in(length)[0].readings:
-        raise DocumentError(f"[{name}] says {length}, but its quote does not")
+        raise DocumentError(Note("desk.period_not_quoted", name=name, length=length))
     return Rule(quote, count, unit)

@@ -16,10 +16,11 @@ from rag.desk.rules import Rules
 from rag.desk.specialists import handle
 from rag.engine import Engine
 from rag.errors import RagError
+from rag.messages import Note
 from rag.sources.dates import Calendar
 from rag.store.desk_records import Records
 from rag.text.greetings import is_greeting
-from rag.text.language import is_korean
+from rag.text.language import language_of
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ class Session:
                 message=request,
                 run=run,
                 services=services,
-                korean=is_korean(self._worded),
+                language=language_of(self._worded),
                 orders=self._orders,
                 records=self._records,
                 rules=self._rules,
@@ -58,12 +59,12 @@ class Session:
             )
             self._fill(contact)
             answer = assemble(Conclusion(contact.reply), request, run, services)
-        lines = [*answer.answer.split("\n"), *dict.fromkeys(contact.notes)]
-        text = "\n".join(map(str.rstrip, lines))
-        self._history = (*self._history, (request.question, text))[-REMEMBERED_TURNS:]
+        after = (*answer.after, *dict.fromkeys(contact.notes))
+        answer = replace(answer, question=self._worded, after=after)
+        self._history = (*self._history, (request.question, answer.answer))[-REMEMBERED_TURNS:]
         for warning in answer.warnings:
             log.warning(warning)
-        return str(replace(answer, answer=text, question=self._worded))
+        return str(answer)
 
     def _fill(self, contact: Contact) -> None:
         try:
@@ -73,7 +74,7 @@ class Session:
             if not contact.reply:
                 raise
             # An action may have been saved already, and the customer must hear of it.
-            log.warning("%s", error)
-            contact.say(contact.words("interrupted"))
+            log.warning(error.note)
+            contact.say(Note("desk.interrupted"))
         if not contact.reply:
-            contact.say(contact.words("scope"))
+            contact.say(Note("desk.scope"))

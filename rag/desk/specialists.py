@@ -17,6 +17,7 @@ from rag.desk.actions import action_tools
 from rag.desk.contact import Contact
 from rag.desk.lookups import lookup_tools, my_orders_tool
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 
 Specialist = Literal["policy", "orders", "actions"]
 
@@ -111,9 +112,9 @@ def _consult(agent: Agent, contact: Contact, name: Specialist) -> Specialist | N
         for piece in [item] if item.is_row else [*services.reader.lead_in(item), item]:
             contact.say(quoted(piece).text, piece)
     if name == "actions" and not acted:
-        contact.say(contact.words("nothing_done"))
+        contact.say(Note("desk.nothing_done"))
     elif contact.told == told or picks.incomplete:
-        contact.say(contact.words("unanswered"))
+        contact.say(Note("desk.unanswered"))
     return None
 
 

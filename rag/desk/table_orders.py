@@ -9,6 +9,7 @@ from typing import Any
 
 from rag.desk.orders import Order, OrderState, plain
 from rag.errors import RagError, UsageError
+from rag.messages import Note, joined
 from rag.settings import read_day
 from rag.sources.columns import is_blank, written
 from rag.sources.tables import DataTable, read_tables
@@ -38,15 +39,15 @@ class TableOrders:
         tables = read_tables(folder)
         for name in ("orders", "options"):
             if name not in tables:
-                raise UsageError(f"{folder} has no {name}.csv or {name}.xlsx, which the desk needs")
+                raise UsageError(Note("desk.no_table", place=folder, name=name))
         if (unit := tables["orders"].column("amount").unit) not in ("", "원"):
-            raise RagError(f"{tables['orders'].file}: amounts must be in 원, not {unit}")
+            raise RagError(Note("desk.wrong_currency", file=tables["orders"].file, unit=unit))
         self._orders: dict[str, Order] = {}
         self._owned: dict[str, list[Order]] = {}
         for where, cells in _rows(tables["orders"], _ORDER_COLUMNS):
             order = _order(cells, where)
             if self._orders.setdefault(order.id, order) is not order:
-                raise RagError(f"{where}: order {order.id} is there twice; give each order one row")
+                raise RagError(Note("desk.order_twice", row=where, id=order.id))
             self._owned.setdefault(plain(cells["customer_id"]), []).append(order)
         self._stock: dict[str, dict[str, int]] = {}
         for _, cells in _rows(tables["options"], _OPTION_COLUMNS):
@@ -81,7 +82,7 @@ def _changed(order: Order, record: Record) -> Order:
     current = order.address if record.kind == "address" else order.option
     if record.replaced is not None and plain(current) != plain(record.replaced):
         return order  # the table has taken the change in, or a later one
-    order = replace(order, source=f"{order.source} + #{record.id}")
+    order = replace(order, source=joined([order.source, f"#{record.id}"], " + "))
     if record.kind == "address":
         return replace(order, address=record.detail)
     if record.kind == "exchange":
@@ -89,30 +90,30 @@ def _changed(order: Order, record: Record) -> Order:
     return replace(order, state="cancelled" if record.kind == "cancel" else "refunded")
 
 
-def _rows(table: DataTable, types: Mapping[str, type]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _rows(table: DataTable, types: Mapping[str, type]) -> Iterator[tuple[Note, dict[str, Any]]]:
     columns = {name: table.column(name) for name in types}
     for index, number in enumerate(table.rows):
-        where = f"{table.file} row {number}"
+        where = Note("desk.row", file=table.file, number=number)
         cells: dict[str, Any] = {}
         for name, column in columns.items():
             value = column.values[index]
             if value is None or (types[name] is not str and is_blank(str(value))):
                 if name not in _OPTIONAL:
-                    raise RagError(f"{where}: {name} is empty")
+                    raise RagError(Note("desk.empty_cell", row=where, column=name))
                 value = None
             elif types[name] is not str and not isinstance(value, types[name]):
-                kind = "dates" if types[name] is date else "numbers"
-                cause = column.doubt or f'row {number} has "{value}"'
-                raise RagError(f"{table.file}: column {name} must hold {kind}, but {cause}")
+                code = "desk.not_dates" if types[name] is date else "desk.not_numbers"
+                cause = column.doubt or Note("desk.cell_has", number=number, value=value)
+                raise RagError(Note(code, file=table.file, column=name, cause=cause))
             cells[name] = written(value) if types[name] is str else value
         yield where, cells
 
 
-def _order(cells: dict[str, Any], where: str) -> Order:
+def _order(cells: dict[str, Any], where: Note) -> Order:
     state = next((s for s, names in _STATES.items() if plain(cells["status"]) in names), None)
     if state is None:
-        known = ", ".join(name.lower() for names in _STATES.values() for name in names)
-        raise RagError(f'{where}: the status "{cells["status"]}" is not one of {known}')
+        known = [name.lower() for names in _STATES.values() for name in names]
+        raise RagError(Note("desk.unknown_state", row=where, state=cells["status"], known=known))
     return Order(
         id=plain(cells["order_id"]),
         product=cells["product_name"],

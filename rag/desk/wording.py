@@ -1,20 +1,17 @@
-"""Words the desk's own sentences, from the phrase table."""
+"""A record, as customers and the people who decide are shown it."""
 
-from rag.answers.phrases import phrase
+from rag.messages import Note, joined
 from rag.store.desk_records import Record
 
 
-def words(name: str, korean: bool, /, **values: object) -> str:
-    return phrase(f"desk.{name}", korean, **values).strip()
-
-
-def status_line(record: Record, korean: bool) -> str:
+def status_line(record: Record, *_: object) -> Note:
     """A record in one line, its status first."""
-    detail = words(record.detail, korean) if record.kind == "refund" else record.detail
+    status, kind = Note(f"desk.is_{record.status}"), Note(f"desk.kind_{record.kind}")
+    detail = Note(f"desk.kind_{record.detail}") if record.kind == "refund" else record.detail
     parts = [
-        f"[{words(record.status, korean)}] #{record.id} {words(record.kind, korean)}",
+        Note("desk.record", status=status, number=record.id, kind=kind),
         record.order_id,
         f'"{detail}"' if record.kind == "ticket" else detail,
         record.note,
     ]
-    return " · ".join(filter(None, parts))
+    return joined(filter(None, parts), " · ")

@@ -2,16 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, Literal
 
 from rag.insights.entries import entries_by_question
 from rag.insights.period import LogPeriod, last_days
 from rag.insights.terminal import place_in_a_line
-from rag.messages import Language
+from rag.messages import Language, Note
 from rag.settings import load_settings
 from rag.sources.spreadsheets import csv_bytes
-from rag.store.question_log import LogEntry, QuestionLog
+from rag.store.question_log import LogEntry, LoggedQuote, QuestionLog
 
 ExportKind = Literal["jsonl", "csv"]
 
@@ -19,18 +20,23 @@ _COLUMNS = ("hour", "question", "outcome", "thumb", "comment", "name", "cited", 
 
 
 def exported(log: QuestionLog, days: int, kind: ExportKind, language: Language = "en") -> bytes:
-    """The last `days` days: as JSONL each distinct question, as CSV each entry."""
+    """The last `days` days: as JSONL each distinct question, as CSV each entry.
+
+    The language is that of the CSV's headings and places. Outcomes and thumbs stay as codes.
+    """
     period = last_days(days, load_settings().timezone)
     entries = log.entries(period.start)
     if kind == "csv":
-        return csv_bytes([_COLUMNS, *(_row(entry, period) for entry in entries)])
+        headings = [Note(f"insights.column_{name}").text(language) for name in _COLUMNS]
+        place = cache(lambda quote: place_in_a_line(quote).text(language))
+        return csv_bytes([headings, *(_row(entry, period, place) for entry in entries)])
     askable = (entry for entry in entries if any(map(str.isalnum, entry.question)))
     most_asked = sorted(entries_by_question(askable).values(), key=len, reverse=True)
     lines = (_line(number, own) for number, own in enumerate(most_asked, 1))
     return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines).encode()
 
 
-def _row(entry: LogEntry, period: LogPeriod) -> list[str]:
+def _row(entry: LogEntry, period: LogPeriod, place: Callable[[LoggedQuote], str]) -> list[str]:
     return [
         f"{period.local(entry.hour):%Y-%m-%d %H:%M}",
         entry.question,
@@ -38,8 +44,8 @@ def _row(entry: LogEntry, period: LogPeriod) -> list[str]:
         entry.thumb or "",
         entry.comment,
         entry.name or "",
-        "\n".join(dict.fromkeys(map(place_in_a_line, entry.cited))),
-        place_in_a_line(entry.nearest) if entry.nearest else "",
+        "\n".join(dict.fromkeys(map(place, entry.cited))),
+        place(entry.nearest) if entry.nearest else "",
     ]
 
 

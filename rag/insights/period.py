@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from rag.errors import UsageError
+from rag.messages import Note
 from rag.settings import current_day
 from rag.store.question_log import MOST_LOG_DAYS
 
@@ -28,7 +29,7 @@ class LogPeriod:
 def last_days(count: int, timezone: str | None) -> LogPeriod:
     """It ends on the clock's day, whatever --today says, as entries have the clock's time."""
     if not 1 <= count <= MOST_LOG_DAYS:
-        raise UsageError(f"the period must be 1 to {MOST_LOG_DAYS} days, not {count}")
+        raise UsageError(Note("insights.bad_period", most=MOST_LOG_DAYS, days=count))
     today = current_day(timezone)
     days = tuple(today - timedelta(days=back) for back in reversed(range(count)))
     return LogPeriod(days, ZoneInfo(timezone) if timezone else None)

@@ -13,6 +13,7 @@ from rag.insights.period import LogPeriod, last_days
 from rag.insights.places import placed_now
 from rag.insights.vectors import kept_vectors
 from rag.library import Library, engine_of
+from rag.messages import Note
 from rag.store.question_log import LogEntry, LoggedQuote, QuestionLog, QuestionOutcome
 from rag.text.strings import shorten
 
@@ -114,7 +115,7 @@ def insights_of(log: QuestionLog, library: Library, days: int) -> Insights:
     period = last_days(days, engine.settings.timezone)
     entries = log.entries(period.start)
     groups = _by_topic(entries, log, engine)
-    gaps = [_gap(group) for group in _largest(list(filter(_is_wanting, g)) for g in groups)]
+    gaps = [_gap(group) for group in _largest(list(filter(_is_gap, g)) for g in groups)]
     cited = _by_clause(entry.cited for entry in entries)[:_MOST_LISTED]
     quotes = [*(gap.nearest for gap in gaps if gap.nearest), *(quote for quote, _ in cited)]
     placed = placed_now(quotes, engine.store)
@@ -139,14 +140,14 @@ def _by_topic(
     questions = sorted(by_question, key=lambda question: -len(by_question[question]))
     vectors = kept_vectors(questions, log, engine)
     if (waiting := len(questions) - len(vectors) - MOST_BY_WORDS) > 0:
-        _log.info("%s rare wordings are in no topic yet, so topics count too few.", f"{waiting:,}")
+        _log.info(Note("insights.not_grouped_yet", count=waiting))
     return [
         [entry for question in group for entry in by_question[question]]
         for group in grouped(questions, vectors)
     ]
 
 
-def _is_wanting(entry: LogEntry) -> bool:
+def _is_gap(entry: LogEntry) -> bool:
     return _is_unanswered(entry) or entry.thumb == "down"
 
 

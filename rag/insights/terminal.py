@@ -5,6 +5,7 @@ from dataclasses import asdict
 from math import ceil
 
 from rag.insights.report import CitedClause, DayCounts, Gap, Insights, OutcomeCounts
+from rag.messages import Note, joined
 from rag.store.question_log import LoggedQuote
 from rag.text.strings import shorten
 
@@ -13,47 +14,55 @@ _MOST_LISTED, _MOST_QUESTIONS = 10, 4
 _LONGEST_LINE = 100
 
 
-def as_text_report(insights: Insights, days_kept: int) -> str:
-    """The first of each list; the JSON has more."""
-    kept = f"The log keeps them for {_counted(days_kept, 'day')}."
-    period = "today" if insights.days == 1 else f"in the last {insights.days} days"
-    lines = [f"{_counted(insights.total, 'question')} {period}. {kept}"]
+def as_text_report(insights: Insights, days_kept: int) -> Note:
+    """Many lines, with the first items of each list. The JSON has more."""
+    code = "insights.total_today" if insights.days == 1 else "insights.total"
+    summary = Note(code, count=insights.total, days=insights.days, kept=days_kept)
     if not insights.total:
-        return lines[0]
-    outcomes = asdict(insights.outcomes).items()
-    lines.append(", ".join(f"{name} {n:,} ({n / insights.total:.0%})" for name, n in outcomes))
-    lines.append(f"thumbs up {insights.thumbs.up:,}, down {insights.thumbs.down:,}")
-    lines += ["", "Over time (█ sure, ░ the rest)", *_bars(insights.by_day)]
-    lines += ["", "Most asked"]
+        return summary
+    shares = (
+        Note("insights.share", outcome=_outcome(name), count=count, share=count / insights.total)
+        for name, count in asdict(insights.outcomes).items()
+    )
+    lines: list[str] = [summary, joined(shares)]
+    lines.append(Note("insights.thumbs", up=insights.thumbs.up, down=insights.thumbs.down))
+    lines += ["", Note("insights.over_time"), *_bars(insights.by_day)]
+    lines += ["", Note("insights.most_asked")]
     for topic in insights.topics[:_MOST_LISTED]:
-        unanswered = f" ({topic.unanswered:,} unanswered)" if topic.unanswered else ""
-        lines.append(f"{topic.count:7,}  {topic.label}{unanswered}")
+        marked = Note("insights.unanswered", label=topic.label, count=topic.unanswered)
+        lines.append(_counted(topic.count, marked if topic.unanswered else topic.label))
     if insights.gaps:
-        lines += ["", "Unanswered or disliked"]
+        lines += ["", Note("insights.gaps")]
         for gap in insights.gaps[:_MOST_LISTED]:
             lines += _gap_lines(gap)
-        lines.append("If the documents use another word: rag insights --add-word WORD TERM")
+        lines.append(Note("insights.add_a_word"))
     if insights.cited:
-        lines += ["", "Most cited"]
-        lines += [f"{c.count:7,}  {place_in_a_line(c)}" for c in insights.cited[:_MOST_LISTED]]
-    return "\n".join(lines)
+        lines += ["", Note("insights.most_cited")]
+        lines += [_counted(c.count, place_in_a_line(c)) for c in insights.cited[:_MOST_LISTED]]
+    return joined(lines, "\n")
 
 
-def place_in_a_line(clause: LoggedQuote | CitedClause) -> str:
+def place_in_a_line(clause: LoggedQuote | CitedClause) -> Note:
     """Its file, page and section."""
-    page = f" p. {clause.page}" if clause.page else ""
-    return " · ".join(filter(None, [clause.file + page, clause.section]))
+    file = clause.file
+    if clause.page:
+        file = Note("insights.file_page", file=file, page=clause.page)
+    return joined(filter(None, [file, clause.section]), " · ")
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+def _counted(count: int, *columns: str) -> Note:
+    return joined([f"{count:7,}", *filter(None, columns)], "  ")
+
+
+def _outcome(name: str) -> Note:
+    return Note(f"insights.outcome_{name}")
 
 
 def _total(counts: OutcomeCounts) -> int:
     return counts.sure + counts.partial + counts.likely + counts.none + counts.failed
 
 
-def _bars(by_day: Sequence[DayCounts]) -> Iterator[str]:
+def _bars(by_day: Sequence[DayCounts]) -> Iterator[Note]:
     """From the first day with a question. In a long period, a bar is several days."""
     days = by_day[next(n for n, day in enumerate(by_day) if _total(day)) :]
     step = ceil(len(days) / _MOST_BARS)
@@ -62,18 +71,21 @@ def _bars(by_day: Sequence[DayCounts]) -> Iterator[str]:
     for span, total in zip(spans, totals, strict=True):
         length = ceil(_LONGEST_BAR * total / max(totals))
         sure = round(length * sum(day.sure for day in span) / total) if total else 0
-        dates = span[0].day if step == 1 else f"{span[0].day} to {span[-1].day[5:]}"
-        yield f"{total:7,}  {dates}  {'█' * sure}{'░' * (length - sure)}".rstrip()
+        first, last = span[0].day, span[-1].day[5:]
+        dates = first if step == 1 else Note("insights.day_span", first=first, last=last)
+        yield _counted(total, dates, "█" * sure + "░" * (length - sure))
 
 
 def _gap_lines(gap: Gap) -> Iterator[str]:
     indent = " " * 9
-    disliked = f" ({gap.disliked:,} disliked)" if gap.disliked else ""
-    yield f"{gap.count:7,}  {gap.label}{disliked}"
+    marked = Note("insights.disliked", label=gap.label, count=gap.disliked)
+    yield _counted(gap.count, marked if gap.disliked else gap.label)
     for asked in gap.questions[:_MOST_QUESTIONS]:
-        details = ", ".join([f"{asked.count:,}×", asked.outcome, *asked.names])
-        yield f"{indent}- {shorten(asked.question, _LONGEST_LINE)} ({details})"
+        question = shorten(asked.question, _LONGEST_LINE)
+        details = [_outcome(asked.outcome), *asked.names]
+        line = Note("insights.wording", question=question, count=asked.count, details=details)
+        yield joined([indent, line], "")
         yield from (f'{indent}    "{shorten(c, _LONGEST_LINE)}"' for c in asked.comments)
     if gap.nearest:
-        yield f"{indent}nearest: {place_in_a_line(gap.nearest)}"
+        yield joined([indent, Note("insights.nearest", place=place_in_a_line(gap.nearest))], "")
         yield f"{indent}    {shorten(gap.nearest.text, _LONGEST_LINE)}"

@@ -8,6 +8,7 @@ import numpy as np
 
 from rag.engine import Engine
 from rag.errors import ModelError, StoreError
+from rag.messages import Note
 from rag.models.embedders import Embedder, EmbedderId, Vectors
 from rag.search.lexicon import built_in
 from rag.store.question_log import QuestionLog
@@ -95,7 +96,9 @@ def _embed_and_keep(
         packed = {question: row.tobytes() for question, row in zip(questions, rows, strict=True)}
         log.keep_vectors(key_of(identity), packed)
     except (ModelError, StoreError) as error:
-        _log.warning("Some questions are grouped by their words alone: %s", error)
+        # A model's server may quote a question in its error, which must not reach a log.
+        cause = type(error).__name__ if isinstance(error, ModelError) else error
+        _log.warning(Note("insights.grouped_by_words", cause=cause))
         return {}
     return packed
 

@@ -73,7 +73,7 @@ def test_an_order_is_printed_by_code_whatever_the_model_writes(shop):
     assert reply.startswith(
         "주문 O000001: 후드 티셔츠 (M) 1개, 159,000원, 2026-09-20 주문, 배송완료 [1]"
     )
-    assert "근거: orders.csv row 2" in reply
+    assert "근거: orders.csv 2행" in reply
     assert "1,590" not in reply
     assert "승인" not in reply
     assert not {"query_tables", "request_refund", "search"} & set(shop.model.offered[1])
@@ -90,11 +90,11 @@ def test_an_order_is_printed_by_code_whatever_the_model_writes(shop):
 )
 def test_another_customers_order_is_like_an_unknown_one(shop, specialist, tool, arguments):
     replies = set()
-    for number in ("O000009", "O000404"):
+    for number in ("O000009", "O000409"):
         steps = route(specialist), [call(tool, order_id=number, **arguments), call("my_orders")]
         replies.add(shop.say(f"C0002의 {number} 주문", *steps, NOTHING).replace(number, "N"))
         assert "비밀" not in shop.model.seen[-1]
-    assert [reply.splitlines()[0] for reply in replies] == ["주문 N을(를) 찾을 수 없습니다."]
+    assert [reply.splitlines()[0] for reply in replies] == ["주문 N를 찾을 수 없습니다."]
     assert shop.records.find() == []
 
 
@@ -114,7 +114,7 @@ def test_another_customers_order_is_like_an_unknown_one(shop, specialist, tool, 
         ("O000003", "defect", "없습니다. 아직 출고 전", "제8조(주문 취소)"),
         ("O000004", "defect", "없습니다. 수령일이", "배송중"),
         ("O000004", "address", "없습니다. 이미 출고", "배송정책.pdf 2쪽"),
-        ("O000005", "cancel", "없습니다. 이미 취소", "orders.csv row 6"),
+        ("O000005", "cancel", "없습니다. 이미 취소", "orders.csv 6행"),
     ],
 )
 def test_verdicts(shop, order, request_, verdict, cited):
@@ -144,7 +144,7 @@ def test_a_refund_waits_for_a_person(shop, rag):
     files = ("--records", shop.records_file, "--tables", shop.folder)
     (waiting,) = rag("desk", "pending", "--json", *files).json["records"]
     assert (waiting["id"], waiting["customer"], waiting["status"]) == (1, "C0001", "pending")
-    assert rag("desk", "approve", 1, *files).out.startswith("[승인완료] #1")
+    assert rag("desk", "approve", 1, *files).out.startswith("[approved] #1 refund request")
     rag("desk", "reject", 1, *files).fails_with("is approved", 2)
     rag("desk", "approve", 2, *files).fails_with("no request #2", 2)
     assert rag("desk", "pending", *files).out == "Nothing is waiting for approval.\n"
@@ -355,3 +355,13 @@ def test_the_shops_later_address_wins_over_a_recorded_one(shop):
     later = ORDERS.replace("배송준비중,블랙,가상시 견본로 1", "배송준비중,블랙,가상시 나중로 3")
     (shop.folder / "orders.csv").write_text(later, encoding="utf-8")
     assert "배송지 가상시 나중로 3" in shop.look(*delivery)
+
+
+def test_the_people_who_decide_are_spoken_to_in_their_language(shop, rag, monkeypatch):
+    shop.act(REFUND)
+    monkeypatch.setenv("RAG_LANGUAGE", "ko")
+    files = ("--records", shop.records_file, "--tables", shop.folder)
+    (shop.folder / "orders.csv").write_text(ORDERS.replace("배송중", "분실"), encoding="utf-8")
+    assert 'orders.csv 5행: "분실"은 알 수 없는 상태' in rag("desk", "approve", 1, *files).err
+    assert rag("desk", "reject", 1, *files).out.startswith("[반려] #1 환불 요청 · O000001")
+    assert "승인대기 상태가 아닙니다(현재 반려)" in rag("desk", "approve", 1, *files).err

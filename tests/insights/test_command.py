@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -96,3 +97,22 @@ def test_an_export_loads_in_eval_even_after_a_file_has_gone(
     assert metrics["unlabelled_sure"] == (pytest.approx(1 / 3), 3)
     assert ("declines_unanswerable" in metrics, outcome.json["misses"]) == (False, [])
     assert "a.pdf is not in the index; it counts as unlabelled" in outcome.err
+
+
+def test_the_report_and_the_sheet_in_korean(insights, asked, monkeypatch, tmp_path):
+    asked("연차 며칠?", cited=(QUOTE,))
+    asked("주차비?", "likely", nearest=QUOTE, thumb="down", comment="없네요", name="김")
+    in_english = insights("--json").json
+    monkeypatch.setenv("RAG_LANGUAGE", "ko")
+    out = insights().out
+    assert out.startswith("최근 30일 동안 받은 질문은 2건입니다.")
+    assert "- 주차비? (1회, 확실하지 않음, 김)" in out
+    assert "가장 가까운 조항: a.pdf 2쪽 · 제1조" in out
+    assert set(re.findall("[a-z]{2,}", out)) == {"pdf", "rag", "insights", "add", "word"}
+    assert insights("--json").json == in_english
+    insights("--export", tmp_path / "q.csv")
+    row, _ = csv.DictReader(io.StringIO((tmp_path / "q.csv").read_text("utf-8-sig")))
+    assert (row["질문"], row["결과"]) == ("연차 며칠?", "sure")
+    assert row["인용된 조항"] == "a.pdf 2쪽 · 제1조"
+    insights("--export", tmp_path / "q.jsonl")
+    assert '"found": "a.pdf p. 2 · 제1조"' in (tmp_path / "q.jsonl").read_text("utf-8")

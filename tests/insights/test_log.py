@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from rag.answers.answer import Answer
+from rag.answers.answer import Answer, Claim
 from rag.errors import UsageError
 from rag.evidence.citation import Citation
 from rag.insights.entries import entry_of
@@ -14,7 +14,7 @@ from rag.store.opening import open_question_log
 from rag.store.question_log import LoggedQuote
 
 EVER = datetime(2000, 1, 1, tzinfo=UTC)
-ANSWER = Answer(question="?", status="answered", certainty="sure", answer="", model="quote")
+ANSWER = Answer(question="?", status="answered", certainty="sure", model="quote")
 
 
 def stored_bytes(folder):
@@ -100,9 +100,8 @@ def test_outcomes(status, certainty, outcome):
 
 def test_an_entry_has_no_minute_no_table_row_and_no_models_words():
     row = Citation(kind="row", file="customers.csv", quote="김민수 010-1234-5678")
-    answer = replace(
-        ANSWER, answer="김민수 님", citations=(row, Citation(file="a.md", quote="15일"))
-    )
+    citations = (row, Citation(file="a.md", quote="15일"))
+    answer = replace(ANSWER, claims=(Claim("김민수 님", (1,)),), citations=citations)
     entry = entry_of("1", "연차?", answer, None)
     assert (entry.hour.minute, entry.hour.second, entry.hour.microsecond) == (0, 0, 0)
     assert ([quote.text for quote in entry.cited], "김민수" in repr(entry)) == (["15일"], False)
