@@ -30,7 +30,9 @@ class Choices:
     replaced_by: Mapping[str, str] = field(default_factory=dict)  # a path, and its successor's
     forgotten: Mapping[str, str] = field(default_factory=dict)  # such a file's path, and digest
     named_as: Mapping[str, str] = field(default_factory=dict)  # a path, and a link it was given by
-    holds_back: bool = False  # it skips the kinds of file that format 1 skipped, until told
+    # The first release skipped sheets, slides and pictures, so its folders may hold confidential
+    # ones. The migration sets this, and a build then skips them until it is told otherwise.
+    holds_back: bool = False
     mounts: Sequence[str] = ()  # its folders where a disk or a share was mounted
     forgotten_uploads: Sequence[str] = ()  # folders of uploads that it is not to take in again
     locked: Sequence[str] | None = None  # digests of PDFs with a password; None: not yet known
@@ -139,7 +141,7 @@ class LeftOutFile(NamedTuple):
 
     path: Path
     state: FileState
-    reason: str | None = None
+    reason: Note | None = None
     copy_of: str | None = None
 
 
@@ -149,7 +151,11 @@ class FlaggedPage(NamedTuple):
     document: StoredDocument
     number: int
     ocr: bool
-    problem: str | None
+    notices: tuple[Note, ...]
+
+    @property
+    def problem(self) -> str | None:
+        return "; ".join(self.notices) or None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,13 +9,16 @@ import pytest
 
 from rag import Viewer
 from rag.documents.content import Facts, Span
-from rag.errors import IndexBusy, NoIndex, StoreError
+from rag.errors import BuildOver, DocumentError, IndexBusy, NoIndex, StoreError, UsageError
+from rag.location import location_of
+from rag.messages import Note
 from rag.models.embedders import EmbedderId
 from rag.store.opening import open_records, open_store
 from rag.store.stored import FileState, Filter, LeftOutFile, digest_of
 from tests.support.stored import EMBEDDER, document, embed, fill, page, passage, sentence, vector
 
 ANY = Filter()
+NOTICES = (Note("notices.hidden"), Note("notices.no_text"))
 OTHER_EMBEDDER = EmbedderId("other", "2")
 
 
@@ -62,7 +65,7 @@ class TestContent:
     PAGES = (
         page(1, "제4조(여비)\n여비는", printed="i"),
         page(2, "실비로 준다.\n과장 80", ocr=True),
-        page(3, "", problem="no text"),
+        page(3, "", notices=NOTICES),
     )
 
     @pytest.fixture
@@ -90,9 +93,11 @@ class TestContent:
     def test_pages_come_back_whole(self, snapshot):
         assert [snapshot.page(self.travel.id, n) for n in range(5)] == [None, *self.PAGES, None]
         assert snapshot.flagged_pages() == [
-            (self.travel, 2, True, None),
-            (self.travel, 3, False, "no text"),
+            (self.travel, 2, True, ()),
+            (self.travel, 3, False, NOTICES),
         ]
+        for stored in (snapshot.page(self.travel.id, 3), snapshot.flagged_pages()[1]):
+            assert [notice.code for notice in stored.notices] == [n.code for n in NOTICES]
 
     def test_sentences_come_by_number_page_and_label(self, snapshot):
         travel = self.travel.id
@@ -272,12 +277,14 @@ class TestWriting:
 
     def test_the_files_left_out_are_replaced_as_a_whole(self, store):
         copy = LeftOutFile(Path("/z.pdf"), FileState("z.pdf", "d", "1"), copy_of="a.pdf")
-        empty = LeftOutFile(Path("/빈.pdf"), FileState("빈.pdf", None, ""), "it is empty")
+        reason = Note("store.file_unreadable", cause=Note("common.EACCES"))
+        empty = LeftOutFile(Path("/빈.pdf"), FileState("빈.pdf", None, ""), reason)
         with store.writer() as writer:
             writer.save_left_out([copy._replace(path=Path("/earlier.pdf"))])
             writer.save_left_out([empty, copy])
         with store.snapshot(may_be_empty=True) as snapshot:
             assert snapshot.left_out() == [empty, copy]
+            assert snapshot.left_out()[0].reason.text("ko") == reason.text("ko") != reason
 
     def test_a_rebuild_forgets_what_was_done_and_answers_meanwhile(self, store):
         fill(store, document("a.pdf", "gym", "pool"))
@@ -349,6 +356,68 @@ def test_a_cited_file_is_given_as_it_was_indexed_or_said_not_to_be(store, tmp_pa
         for harm, change in [(lambda: path.write_bytes(b"x"), "changed"), (path.unlink, "missing")]:
             harm()
             assert snapshot.file_change(stored) == change or given() == b"as indexed"
+
+
+class TestFilesAndWorkers:
+    @pytest.fixture
+    def file(self, store, tmp_path):
+        fill(store, document("a.pdf", "gym"))
+        (path := tmp_path / "b.txt").write_bytes(b"pool")
+        return path
+
+    def test_its_address_opens_it_from_any_folder(self, location, tmp_path, monkeypatch):
+        monkeypatch.chdir(tmp_path)
+        store = open_store(Path("relative") if isinstance(location, Path) else location)
+        fill(store, document("a.pdf", "gym"))
+        address = store.address
+        monkeypatch.chdir(tmp_path.parent)
+        assert address == str(location) or open_store(location_of(address)).exists()
+
+    def test_kept_bytes_are_fetched_and_cited_until_no_document_needs_them(
+        self, store, file, tmp_path
+    ):
+        digest, fetched = digest_of(file), tmp_path / "fetched"
+        elsewhere = document("b.txt", "pool", digest=digest)
+        with store.writer() as writer:
+            store.keep_file(file, digest, unless_at=[file, elsewhere.path])
+            writer.put(elsewhere)
+        file.unlink()
+        store.fetch_file(digest, fetched)
+        with store.snapshot() as snapshot, snapshot.open_file(snapshot.documents[1]) as cited:
+            assert cited.read() == fetched.read_bytes() == b"pool"
+        with store.writer() as writer:
+            writer.remove([elsewhere.path])
+        with pytest.raises(DocumentError):
+            store.fetch_file(digest, fetched)
+
+    def test_a_build_can_do_without_the_disk_only_under_a_held_root(self, store, file, tmp_path):
+        digest, spare = digest_of(file), tmp_path / "spare.txt"
+        assert store.file_to_read(file, digest, spare).read_bytes() == b"pool"
+        file.unlink()
+        spare.unlink(missing_ok=True)
+        is_held = tmp_path in store.held_roots([tmp_path])
+        assert store.file_to_read(file, digest, spare).exists() == is_held
+
+    def test_what_this_machine_indexed_was_not_indexed_elsewhere(self, store, file, tmp_path):
+        unknown = Path("/another/machine")
+        store.access.save({}, now_ours=[tmp_path])
+        held = [unknown] if unknown in store.held_roots([unknown]) else []
+        assert store.indexed_elsewhere([tmp_path, unknown]) == held
+
+    def test_it_takes_workers_or_says_that_it_cannot(self, store, file):
+        assert store.jobs.workers() == []
+        with store.writer() as writer:
+            if store.jobs.counts() is None:
+                for call in (store.jobs.check_attendable, lambda: store.assisting(writer.build)):
+                    with pytest.raises(UsageError, match="workers need a database"):
+                        call()
+                return
+            store.jobs.check_attendable()
+            with store.assisting(writer.build) as assistant:
+                assistant.put(document("b.pdf", "pool"))
+            assert (store.jobs.counts(), names(writer)) == ((0, 0, 0), ["a.pdf", "b.pdf"])
+        with store.assisting(writer.build) as late, pytest.raises(BuildOver):
+            late.put(document("c.pdf", "sauna"))
 
 
 class TestDeskRecords:

@@ -1,4 +1,4 @@
-"""No format has a second version yet, so these tests give each format further steps."""
+"""How a SQLite format is migrated. These tests give it further steps, as a later release would."""
 
 import os
 import sqlite3
@@ -10,8 +10,9 @@ import pytest
 
 from rag import Library, RagError
 from rag.store.opening import open_records
-from rag.store.sqlite import connection, desk_records, schema
+from rag.store.sqlite import connection, schema
 from rag.store.sqlite.migration import statements
+from rag.store.sqlite.service_files import DESK_STEPS
 from tests.support.fakes import python_with_fakes
 
 QUESTION = "How much does parking cost?"
@@ -40,7 +41,7 @@ def database(library, docs, index):
 @pytest.fixture
 def later():
     """Adds steps to a format, as a later release would."""
-    formats = [(steps, len(steps)) for steps in (schema.STEPS, desk_records.STEPS)]
+    formats = [(steps, len(steps)) for steps in (schema.STEPS, DESK_STEPS)]
     yield lambda *steps, to=schema.STEPS: to.extend(steps)
     for steps, length in formats:
         del steps[length:]
@@ -131,9 +132,9 @@ def test_on_a_read_only_disk_it_says_what_to_do(rag, database, index, later, mon
 def test_desk_records_migrate_the_same_way(tmp_path, later):
     path = tmp_path / "desk.sqlite"
     record = open_records(path).add("C1", "refund", "O1", "defect", "pending")
-    later(statements("ALTER TABLE records ADD COLUMN shop TEXT"), to=desk_records.STEPS)
+    later(statements("ALTER TABLE records ADD COLUMN shop TEXT"), to=DESK_STEPS)
     assert open_records(path).find() == open_records(path).find(status="pending") == [record]
-    assert query(path, "PRAGMA user_version") == [(len(desk_records.STEPS),)]
+    assert query(path, "PRAGMA user_version") == [(len(DESK_STEPS),)]
     records = open_records(path)
     records.decide(records.add("C2", "cancel", "O2", "", "pending"), "approved", "")
     assert query(path, "SELECT status, shop FROM records") == [

@@ -37,7 +37,7 @@ SELECT typname::text FROM pg_type WHERE typnamespace = 'policy_rag'::regnamespac
 
 @pytest.fixture
 def jobs(database):
-    return open_store(location_of(database)).sharing.jobs
+    return open_store(location_of(database)).jobs
 
 
 def test_only_the_minor_release_that_was_tested_can_be_installed():

@@ -19,7 +19,7 @@ def sentence(number, text, *, page=1, path=(), **fields):
 
 
 def page(number, text, **fields):
-    defaults = {"paged": True, "printed": None, "ocr": False, "problem": None}
+    defaults = {"paged": True, "printed": None, "ocr": False}
     return Page(number=number, text=text, **defaults | fields)
 
 

@@ -16,6 +16,7 @@ from rag.store.stored import (
     StoredDocument,
     StoredPassage,
 )
+from rag.store.stored_notes import notices_from_column, reason_from_column
 
 
 class PostgresCatalogue(ABC):
@@ -33,7 +34,7 @@ class PostgresCatalogue(ABC):
             "SELECT path, name, digest, reader, reason, copy_of FROM left_out ORDER BY position"
         )
         return [
-            LeftOutFile(path_from(path), FileState(*state), reason, copy_of)
+            LeftOutFile(path_from(path), FileState(*state), reason_from_column(reason), copy_of)
             for path, *state, reason, copy_of in rows
         ]
 
@@ -45,7 +46,11 @@ class PostgresCatalogue(ABC):
             "SELECT document, number, ocr, problem FROM pages WHERE ocr OR problem IS NOT NULL"
         )
         known = self._table().by_id
-        return [FlaggedPage(known[row[0]], *row[1:]) for row in sorted(rows) if row[0] in known]
+        return [
+            FlaggedPage(known[document], number, ocr, notices_from_column(problem))
+            for document, number, ocr, problem in sorted(rows)
+            if document in known
+        ]
 
     def passages(self, ids: Sequence[int]) -> list[StoredPassage]:
         if not ids:

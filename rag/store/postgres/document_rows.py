@@ -12,6 +12,7 @@ from rag.store.postgres.pool import Connection
 from rag.store.postgres.segments import NewSegment
 from rag.store.postgres.values import passage_ids, storable_row, stored_path
 from rag.store.stored import NewDocument, NewPassage, text_digest
+from rag.store.stored_notes import notices_to_column
 
 _BUFFERED_ROWS = 5000
 
@@ -57,8 +58,9 @@ class DocumentRows:
         _count(self._connection, lengths, 1)
 
     def _add_page(self, page: Page) -> None:
+        notices = notices_to_column(page.notices)
         self._rows["pages"].append(
-            storable_row(self._id, page.number, page.printed, page.ocr, page.problem, page.text)
+            storable_row(self._id, page.number, page.printed, page.ocr, notices, page.text)
         )
         self._pages, self._paged = self._pages + 1, page.paged
 

@@ -3,6 +3,7 @@
 The format's version is the number of steps that a database has been through.
 """
 
+from collections.abc import Callable
 from itertools import takewhile
 
 from psycopg import errors, sql
@@ -13,9 +14,30 @@ from rag.messages import Note
 from rag.store.postgres.index_tables import INDEX_TABLES, INDEX_TABLES_2
 from rag.store.postgres.pool import Connection
 from rag.store.postgres.service_tables import SERVICE_TABLES, SERVICE_TABLES_2
+from rag.store.stored_notes import SENTENCE_COLUMNS
 
 SCHEMA = "policy_rag"
-STEPS = [INDEX_TABLES + SERVICE_TABLES, INDEX_TABLES_2 + SERVICE_TABLES_2]
+
+
+def _store_notes(connection: Connection) -> None:
+    """Schema 3 holds notes in place of English sentences."""
+    # This waits for a document that an earlier release is entering, and ends that release's build.
+    connection.execute("UPDATE state SET build = DEFAULT")
+    for table, column, upgraded in SENTENCE_COLUMNS:
+        found = connection.execute(f"SELECT DISTINCT {column} FROM {table} WHERE {column} NOTNULL")
+        sentences = [sentence for (sentence,) in found]
+        connection.execute(
+            f"UPDATE {table} SET {column} = notes FROM unnest(%s::text[], %s::text[]) "
+            f"AS new (sentence, notes) WHERE {column} = sentence",
+            [sentences, list(map(upgraded, sentences))],
+        )
+
+
+STEPS: list[str | Callable[[Connection], None]] = [
+    INDEX_TABLES + SERVICE_TABLES,
+    INDEX_TABLES_2 + SERVICE_TABLES_2,
+    _store_notes,
+]
 
 _MIGRATION_LOCK = 0x72616700 << 32
 _INSTALLED_PGVECTOR = "SELECT extversion FROM pg_extension WHERE extname = 'vector'"
@@ -75,7 +97,10 @@ def bring_up_to_date(connection: Connection, url: DatabaseUrl, *, make: bool) ->
             if not version:
                 _begin(connection, url)
             for step in STEPS[version:]:
-                connection.execute(step.encode())
+                if isinstance(step, str):
+                    connection.execute(step.encode())
+                else:
+                    step(connection)
             connection.execute("UPDATE format SET version = %s", [len(STEPS)])
     finally:
         if not connection.closed:

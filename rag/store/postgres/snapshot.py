@@ -24,6 +24,7 @@ from rag.store.postgres.pool import Connection
 from rag.store.postgres.state import SharedState
 from rag.store.postgres.values import passage_ids, storable
 from rag.store.stored import FileChange, Filter, Scores, StoredDocument, StoredPassage
+from rag.store.stored_notes import notices_from_column
 
 
 class PostgresSnapshot(PostgresCatalogue):
@@ -100,7 +101,12 @@ class PostgresSnapshot(PostgresCatalogue):
         text, printed, ocr, problem = rows[0]
         paged = self._table().by_id[document].paged
         return Page(
-            number=number, text=text, paged=paged, printed=printed, ocr=ocr, problem=problem
+            number=number,
+            text=text,
+            paged=paged,
+            printed=printed,
+            ocr=ocr,
+            notices=notices_from_column(problem),
         )
 
     def pages_holding(

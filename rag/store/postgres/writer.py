@@ -23,6 +23,7 @@ from rag.store.postgres.segments import tidy
 from rag.store.postgres.state import SharedState, save_told
 from rag.store.postgres.values import storable_row, stored_path
 from rag.store.stored import Choices, Glossaries, LeftOutFile, NewDocument, StatedEditions
+from rag.store.stored_notes import reason_to_column
 
 _NO_VECTOR = "NOT EXISTS (SELECT FROM vectors v WHERE v.embedder = %s AND v.digest = p.digest)"
 
@@ -101,7 +102,9 @@ class PostgresWriter(PostgresCatalogue):
 
     def save_left_out(self, files: Iterable[LeftOutFile]) -> None:
         rows = [
-            storable_row(position, stored_path(f.path), *f.state, f.reason, f.copy_of)
+            storable_row(
+                position, stored_path(f.path), *f.state, reason_to_column(f.reason), f.copy_of
+            )
             for position, f in enumerate(files)
         ]
         with self._connection.transaction():

@@ -19,6 +19,7 @@ from rag.store.stored import (
     StoredPassage,
     stored_document,
 )
+from rag.store.stored_notes import notices_from_column, reason_from_column
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ class SqliteCatalogue:
             "SELECT path, name, digest, reader, reason, copy_of FROM left_out ORDER BY rowid"
         )
         return [
-            LeftOutFile(Path(os.fsdecode(path)), FileState(*state), reason, copy_of)
+            LeftOutFile(
+                Path(os.fsdecode(path)), FileState(*state), reason_from_column(reason), copy_of
+            )
             for path, *state, reason, copy_of in rows
         ]
 
@@ -75,7 +78,7 @@ class SqliteCatalogue:
             "SELECT document, number, ocr, problem FROM pages WHERE ocr OR problem IS NOT NULL"
         )
         return [
-            FlaggedPage(self._document(document), number, bool(ocr), problem)
+            FlaggedPage(self._document(document), number, bool(ocr), notices_from_column(problem))
             for document, number, ocr, problem in sorted(rows)
         ]
 

@@ -1,6 +1,10 @@
 """The tables of an index. To change them, add a step; a released step is never edited."""
 
+import json
+import sqlite3
+
 from rag.store.sqlite.migration import Step, statements
+from rag.store.stored_notes import SENTENCE_COLUMNS
 
 _VERSION_1 = """
 CREATE TABLE manifest (json TEXT NOT NULL);
@@ -62,5 +66,32 @@ ACCESS_RECORDS = statements(
     "INSERT INTO access_state VALUES ('')",
 )
 
-STEPS: list[Step] = [statements(*_VERSION_1.split(";\n")), NEW_FIELDS, ACCESS_RECORDS]
-READABLE_WITHOUT = (NEW_FIELDS, ACCESS_RECORDS)
+NOTES_FORMAT = 4
+
+
+def upgraded_manifest(text: str) -> str:
+    """The manifest of any earlier format, as format 4 has it."""
+    fields = json.loads(text)
+    # Only format 1 had no choices. It skipped the sheets and slides in its folders.
+    fields.setdefault("choices", {"holds_back": bool(fields.get("paths"))})
+    # Earlier formats kept the glossaries among the stated editions, under a key that is no path.
+    if glossaries := fields.get("stated", {}).pop(":glossaries", None):
+        fields["glossaries"] = glossaries
+    return json.dumps(fields)
+
+
+def _store_notes(connection: sqlite3.Connection) -> None:
+    """Format 4 holds notes in place of English sentences, and has a field for the glossaries."""
+    for table, column, upgraded in SENTENCE_COLUMNS:
+        rows = connection.execute(f"SELECT {column}, rowid FROM {table} WHERE {column} NOT NULL")
+        connection.executemany(
+            f"UPDATE {table} SET {column} = ? WHERE rowid = ?",
+            [(upgraded(sentence), row) for sentence, row in rows],
+        )
+    (manifest,) = connection.execute("SELECT json FROM manifest").fetchone()
+    connection.execute("UPDATE manifest SET json = ?", [upgraded_manifest(manifest)])
+
+
+STEPS: list[Step] = [statements(*_VERSION_1.split(";\n")), NEW_FIELDS, ACCESS_RECORDS, _store_notes]
+# A reader leaves an index as it is, perhaps on a read-only disk, if it lacks only these steps.
+READABLE_WITHOUT = (NEW_FIELDS, ACCESS_RECORDS, _store_notes)

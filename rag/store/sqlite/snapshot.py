@@ -17,6 +17,7 @@ from rag.store.sqlite.catalogue import DocumentCache, SqliteCatalogue
 from rag.store.sqlite.scope import Scope, scope_of
 from rag.store.sqlite.vector_file import VectorCache, VectorIndex
 from rag.store.stored import FileChange, Filter, Scores, StoredDocument, StoredPassage, digest_of
+from rag.store.stored_notes import notices_from_column
 
 _MATCHING = (
     "FROM keywords WHERE keywords MATCH ?1 AND rowid BETWEEN ?2 AND ?3 "
@@ -124,7 +125,12 @@ class SqliteSnapshot(SqliteCatalogue):
         text, printed, ocr, problem = rows[0]
         paged = self._document(document).paged
         return Page(
-            number=number, text=text, paged=paged, printed=printed, ocr=bool(ocr), problem=problem
+            number=number,
+            text=text,
+            paged=paged,
+            printed=printed,
+            ocr=bool(ocr),
+            notices=notices_from_column(problem),
         )
 
     def pages_holding(

@@ -10,11 +10,10 @@ from typing import Self
 
 from rag.models.embedders import EmbedderId
 from rag.paths import as_path, replace_privately
+from rag.store.sqlite.migration import version_of
+from rag.store.sqlite.schema import NOTES_FORMAT, upgraded_manifest
 from rag.store.stored import Choices, Manifest, with_paths
 
-# Format 1 has no field for glossaries, but ignores a stated entry that is no document's path.
-# Keeping them there spares every index a migration, which one on a read-only disk cannot have.
-_GLOSSARIES = ":glossaries"
 _COPY = "paths.json"
 
 
@@ -27,18 +26,17 @@ class IndexState(Manifest):
 
     @classmethod
     def read(cls, connection: sqlite3.Connection) -> Self:
-        return cls.from_json(connection.execute("SELECT json FROM manifest").fetchone()[0])
+        text = connection.execute("SELECT json FROM manifest").fetchone()[0]
+        is_earlier = version_of(connection) < NOTES_FORMAT
+        return cls.from_json(upgraded_manifest(text) if is_earlier else text)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         fields = json.loads(text)
-        # Format 1 had no choices, and skipped the sheets and slides in its folders.
-        fields.setdefault("choices", {"holds_back": bool(fields.get("paths"))})
         embedder = fields.pop("embedder", None)
-        glossaries = fields.get("stated", {}).pop(_GLOSSARIES, {})
         choices = Choices(**fields.pop("choices", {}))
         embedder = embedder and EmbedderId(**embedder)
-        state = cls(**fields, embedder=embedder, glossaries=glossaries, choices=choices)
+        state = cls(**fields, embedder=embedder, choices=choices)
         return with_paths(state, as_path)  # it may have been written under another locale
 
     def written(self, connection: sqlite3.Connection) -> Self:
@@ -50,8 +48,8 @@ class IndexState(Manifest):
     def to_json(self) -> str:
         fields = {**vars(self), "embedder": self.embedder and asdict(self.embedder)}
         fields["choices"] = asdict(self.choices)
-        if glossaries := fields.pop("glossaries"):
-            fields["stated"] = {**self.stated, _GLOSSARIES: glossaries}
+        if not self.glossaries:  # an earlier release rebuilds from the copy, and lacks this field
+            del fields["glossaries"]
         return json.dumps(fields)
 
 

@@ -22,6 +22,7 @@ from rag.store.stored import (
     StatedEditions,
     text_digest,
 )
+from rag.store.stored_notes import notices_to_column, reason_to_column
 
 
 class SqliteWriter(SqliteCatalogue):
@@ -97,7 +98,9 @@ class SqliteWriter(SqliteCatalogue):
                     self._delete(path)
 
     def save_left_out(self, files: Iterable[LeftOutFile]) -> None:
-        rows = [(os.fsencode(f.path), *f.state, f.reason, f.copy_of) for f in files]
+        rows = [
+            (os.fsencode(f.path), *f.state, reason_to_column(f.reason), f.copy_of) for f in files
+        ]
         with self._connection as db:
             db.execute("DELETE FROM left_out")
             db.executemany(
@@ -175,7 +178,14 @@ class SqliteWriter(SqliteCatalogue):
         self._connection.execute(
             "INSERT INTO pages (document, number, printed, ocr, problem, text) "
             "VALUES (?, ?, ?, ?, ?, ?)",
-            [document, page.number, page.printed, page.ocr, page.problem, page.text],
+            [
+                document,
+                page.number,
+                page.printed,
+                page.ocr,
+                notices_to_column(page.notices),
+                page.text,
+            ],
         )
         self._connection.execute(
             "UPDATE documents SET pages = pages + 1, paged = ? WHERE id = ?", [page.paged, document]
