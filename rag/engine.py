@@ -33,7 +33,7 @@ from rag.store.opening import open_store
 from rag.store.protocol import Snapshot
 from rag.store.stored import Choices
 from rag.text.greetings import is_greeting
-from rag.verify.verifier import CodeVerifier
+from rag.verify.verifier import CodeVerifier, Verifier
 
 if TYPE_CHECKING:
     from rag.agent.runner import Agent
@@ -85,13 +85,12 @@ class Engine:
         with self.store.snapshot(viewer) as snapshot:
             day, editions = self.day(as_of), self._editions.of(snapshot)
             self._warn_of_unused_embedder(snapshot)
-            judge = partial(self._judge, snapshot) if self.settings.judge else None
             yield Services(
                 snapshot=snapshot,
                 day=day,
                 searcher=Searcher(snapshot, editions, self.models, day),
                 reader=EvidenceReader(snapshot, editions, day, run.warn_of_injection),
-                verifier=CodeVerifier(self.models, judge),
+                verifier=self.verifier(snapshot),
                 models=self.models,
             )
 
@@ -299,6 +298,11 @@ class Engine:
             endpoint = chat_endpoint(self.settings)
             return None if endpoint.stays_local else endpoint.forwards_to or endpoint.host
         return None
+
+    def verifier(self, snapshot: Snapshot) -> Verifier:
+        """What judges claims about this snapshot, for the agent and for `rag check` alike."""
+        judge = partial(self._judge, snapshot) if self.settings.judge else None
+        return CodeVerifier(self.models, judge)
 
     def _judge(self, snapshot: Snapshot, evidence: str, claim: str) -> Note | None:
         from rag.agent.judge import objection

@@ -11,6 +11,7 @@ from rag.answers.request import Request
 from rag.answers.run import Run
 from rag.engine import Engine
 from rag.library import engine_of
+from rag.messages import verbatim
 from rag.models.registry import ModelRegistry
 from rag.models.reranker import probability
 from rag.settings import load_settings
@@ -51,11 +52,16 @@ def test_the_agent_and_the_audit_obey_one_verifier(sample_index):
         return answer.status, [d.reason for d in answer.dropped], finding.verdict, finding.reason
 
     def refuse(*_, **__):
-        return Verification(("meaning",), Fault("meaning", "refused", is_contrary=True))
+        return Verification(("meaning",), Fault("meaning", verbatim("refused"), is_contrary=True))
 
     assert outcomes() == ("answered", [], "supported", None)
     refusing = SimpleNamespace(verify=refuse)
-    assert outcomes(verifier=refusing) == ("incomplete", ["refused"], "disagrees", "refused")
+    assert outcomes(verifier=lambda _: refusing) == (
+        "incomplete",
+        ["refused"],
+        "disagrees",
+        "refused",
+    )
 
 
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Etc/GMT+12"])  # never the same date

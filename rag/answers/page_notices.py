@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 
 from rag.answers.rendering import place_of
-from rag.documents import notices
 from rag.evidence.evidence import Evidence
 from rag.messages import Note
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
 
 
-def notice_notes(file: str, page: int | None, problem: str | None) -> Iterator[Note]:
-    """A note for each thing that is said of a page."""
-    for part in problem.split(notices.SEPARATOR) if problem else ():
-        yield Note("answers.page_not_read_in_full", place=place_of(file, page), what=part)
+def warning_of(file: str, page: int | None, notice: Note) -> Note:
+    """A reader's notice, with the place that it is about."""
+    return Note("answers.page_not_read_in_full", place=place_of(file, page), what=notice)
 
 
 def notices_on(snapshot: Snapshot, evidence: Evidence) -> Iterator[Note]:
@@ -27,4 +25,5 @@ def notices_on(snapshot: Snapshot, evidence: Evidence) -> Iterator[Note]:
 def notices_of_page(snapshot: Snapshot, document: StoredDocument, number: int) -> Iterator[Note]:
     """Those of one page, or of one part of a document that has no pages."""
     if page := snapshot.page(document.id, number):
-        yield from notice_notes(document.name, number if document.paged else None, page.problem)
+        for notice in page.notices:
+            yield warning_of(document.name, number if document.paged else None, notice)

@@ -122,7 +122,7 @@ def test_without_the_entailment_model_nothing_gets_a_tick(sample_index, offline,
     model = Scripted(steps=[SEARCH, answers((RIGHT, DEFECT), ("Staff park for free.", DEFECT))])
     answer = Library(sample_index, model=model).ask(DEFECT_QUESTION)
     assert ([claim.text for claim in answer.claims], len(offline)) == ([RIGHT], 1)
-    assert answer.checks == ("provenance", "figures")
+    assert (answer.certainty, answer.checks) == ("likely", ("provenance", "figures"))
     assert "cannot download it" in answer.warnings[0]
     (reply := tmp_path / "reply.txt").write_text(RIGHT, encoding="utf-8")
     outcome = rag("check", reply, "--index", sample_index)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from rag.answers.page_notices import notice_notes
+from rag.answers.page_notices import warning_of
+from rag.documents.notices import NO_TEXT
 from rag.editions.changes import Change, ChangeKind, Edition
 from rag.editions.provisions import FRONT
 from rag.messages import Language, Note
@@ -41,11 +42,10 @@ class Amendment:
     def warnings(self) -> list[Note]:
         """What was not read cannot have been compared."""
         return [
-            note
+            warning_of(edition.file, page if edition.paged else None, notice)
             for edition in (self.old, self.new)
-            for page, problem in edition.notices
-            if problem != "no text"
-            for note in notice_notes(edition.file, page if edition.paged else None, problem)
+            for page, notice in edition.notices
+            if notice.code != NO_TEXT.code
         ]
 
 

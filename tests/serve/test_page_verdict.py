@@ -1,0 +1,90 @@
+"""The web page in real Chromium: it shows the server's verdict, and an answer's parts."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import CHROMIUM, ask
+from tests.support.doubts import (
+    CLAIM,
+    LAPSED,
+    OLD,
+    QUESTION,
+    TODAY,
+    model_that_claims,
+    without_entailment,
+)
+from tests.support.editions import write_rules
+from tests.support.scripted import Scripted, answers, call
+
+pytestmark = CHROMIUM
+
+
+def copied(page):
+    page.get_by_text("근거와 함께 복사").last.click()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def reload_with(page, key, value):
+    page.locator("#holdings a").wait_for()
+    page.evaluate("([key, value]) => sessionStorage.setItem(key, value)", [key, json.dumps(value)])
+    page.reload()
+
+
+@pytest.mark.parametrize("case", LAPSED.values(), ids=LAPSED)
+def test_text_that_is_not_in_force_is_shown_without_a_tick(visit, start, library, docs, case):
+    library.index(write_rules(docs, case.files))
+    page = visit(start(), locale="ko-KR")
+    if case.file:
+        reload_with(page, "scope", {"files": [case.file]})
+    page.locator("#as-of").fill(TODAY)
+    ask(page, QUESTION)
+    expect(page.locator(".answer .status")).to_have_text("! 기준일에 효력 없는 내용")
+    expect(page.locator(".answer .claim")).to_have_text(f"{CLAIM} [1]")
+    expect(page.locator(".answer .note").nth(0)).to_contain_text("확실하지 않습니다")
+    expect(page.locator(".answer .note").nth(1)).to_contain_text(case.caution)
+    expect(page.locator(".answer .source")).to_contain_text("복무규정")
+    text = copied(page)
+    assert ("✓" in text, CLAIM in text, case.caution in text) == (False, True, True)
+    if case.in_force_on:
+        page.locator("#as-of").fill(case.in_force_on)
+        ask(page, QUESTION)
+        expect(page.locator(".answer .status").last).to_have_text("✓ 근거 확인됨")
+
+
+def test_nor_does_a_claim_whose_meaning_was_not_checked(visit, start, library, docs, monkeypatch):
+    library.index(write_rules(docs, {"복무규정.txt": OLD}))
+    without_entailment(monkeypatch)
+    page = visit(start(model_that_claims()), locale="en-US")
+    ask(page, QUESTION)
+    expect(page.locator(".answer .status")).to_have_text("~ Figures match; meaning not checked")
+    expect(page.locator(".answer .claim")).to_have_text(f"{CLAIM} [1]")
+    expect(page.locator(".answer .note").first).to_contain_text("I am not sure")
+    expect(page.locator(".answer")).not_to_contain_text("cannot download")
+
+
+def test_a_condition_follows_its_claim(visit, start, library, docs):
+    rule = "근속기간이 3년 이상인 경우 연차휴가는 15일로 한다."
+    library.index(write_rules(docs, {"복무규정.txt": OLD.replace(CLAIM, rule)}))
+    model = Scripted(steps=[call("search", terms="연차휴가"), answers((CLAIM, "15일로"))])
+    page = visit(start(model), locale="ko-KR")
+    ask(page, QUESTION)
+    expect(page.locator(".answer .claim + .note")).to_have_text(f"↳ 원문의 조건: “{rule}”")
+
+
+def test_a_conversation_saved_by_an_earlier_version_opens_with_no_tick(visit, start, library, docs):
+    library.index(write_rules(docs, LAPSED["draft"].files))
+    text = f"※ 복무규정_초안.txt은(는) 초안(개정안)으로, 시행 중인 규정이 아닙니다.\n{CLAIM} [1]"
+    answer = library.ask(QUESTION).to_dict() | {"certainty": "sure", "answer": text}
+    turns = [{"question": QUESTION, "steps": [], "answer": answer}]
+    page = visit(start(), locale="ko-KR")
+    reload_with(page, "conversations", {"current": turns, "earlier": [turns]})
+    expect(page.locator(".answer .claim")).to_have_text(text.splitlines())
+    expect(page.locator(".answer .source")).to_contain_text("복무규정_초안.txt")
+    expect(page.locator(".answer .status")).to_have_count(0)
+    assert copied(page).startswith(text)
+    ask(page, QUESTION)
+    page.reload()
+    expect(page.locator(".answer")).to_have_count(2)
+    expect(page.locator(".answer .status")).to_have_text("! 기준일에 효력 없는 내용")
