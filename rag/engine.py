@@ -138,7 +138,7 @@ class Engine:
         return replace(answer, model=QUOTE) if by_quoting else answer
 
     def without_answerer(self, request: Request, services: Services) -> Conclusion | None:
-        """For a greeting, or a question on what changed."""
+        """The reply to a greeting or to a question on what changed, which code alone gives."""
         if is_greeting(request.question):
             return Conclusion(otherwise="greeting")
         return what_changed(request, services)
@@ -150,7 +150,7 @@ class Engine:
         return self._agent_or_quoting(viewer, services)
 
     def _agent_or_quoting(self, viewer: Viewer | None, services: Services) -> Answerer:
-        """For a caller that has already found that the model is not withheld."""
+        """The answerer, once it is known that the model is not withheld."""
         whole = services.snapshot.unrestricted
         if (agent := self._agent) is None:
             return self._quoting
@@ -202,7 +202,7 @@ class Engine:
 
     @property
     def agent(self) -> "Agent | None":
-        """With the documents alone; None with no language model. It imports LangChain."""
+        """The agent with only the document tools, or None with no model. It imports LangChain."""
         return None if self.withholds_model() else self._agent
 
     @cached_property

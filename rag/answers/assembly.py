@@ -43,7 +43,7 @@ _CLAUSE_ROOM = 6000  # in text width
 
 @dataclass(frozen=True)
 class Supported:
-    """A claim that may be printed, with the evidence it rests on."""
+    """A claim that is a quote or has passed verification, with the evidence it rests on."""
 
     text: str
     evidence: Sequence[Evidence]
@@ -203,7 +203,7 @@ def _to_read(reader: EvidenceReader, evidence: Evidence) -> SearchResult:
 
 
 def _checks(supported: Sequence[Supported], run: Run) -> tuple[str, ...]:
-    """Those that every claim passed. A quote needs only its provenance."""
+    """The checks that every claim passed. A quote needs only its provenance."""
     written = [claim.checks for claim in supported if claim.checks]
     if supported and not written:
         return ("provenance",)
@@ -315,7 +315,7 @@ def _notes(
 def _warn_of_pages(
     conclusion: Conclusion, evidence: list[Evidence], run: Run, services: Services
 ) -> None:
-    """Of those that are cited or shown, and were not read in full."""
+    """Warns of each page that is cited or shown, and was not read in full."""
     shown = {(result.file, result.section) for result in conclusion.likely}
     passages = (
         hit.passage for hit in run.hits if (hit.passage.document.name, hit.passage.section) in shown

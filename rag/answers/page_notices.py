@@ -2,20 +2,15 @@
 
 from collections.abc import Iterator
 
-from rag.answers.rendering import place_of
+from rag.answers.rendering import warning_of
 from rag.evidence.evidence import Evidence
 from rag.messages import Note
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
 
 
-def warning_of(file: str, page: int | None, notice: Note) -> Note:
-    """A reader's notice, with the place that it is about."""
-    return Note("answers.page_not_read_in_full", place=place_of(file, page), what=notice)
-
-
 def notices_on(snapshot: Snapshot, evidence: Evidence) -> Iterator[Note]:
-    """Those of the pages that a piece of evidence stands on."""
+    """The warnings about the pages that a piece of evidence stands on."""
     if evidence.origin:
         document, sentence = evidence.origin
         for span in sentence.spans:
@@ -23,7 +18,7 @@ def notices_on(snapshot: Snapshot, evidence: Evidence) -> Iterator[Note]:
 
 
 def notices_of_page(snapshot: Snapshot, document: StoredDocument, number: int) -> Iterator[Note]:
-    """Those of one page, or of one part of a document that has no pages."""
+    """The warnings about one page, or about one part of a document that has no pages."""
     if page := snapshot.page(document.id, number):
         for notice in page.notices:
             yield warning_of(document.name, number if document.paged else None, notice)

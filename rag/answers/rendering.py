@@ -45,6 +45,11 @@ def place_of_citation(citation: Citation) -> Note:
     return joined(filter(None, [place, one_line(citation.section or ""), caution]), " · ")
 
 
+def warning_of(file: str, page: int | None, notice: Note) -> Note:
+    """What a reader said of a page that it did not read in full, with that page's place."""
+    return Note("answers.page_not_read_in_full", place=place_of(file, page), what=notice)
+
+
 def describe(citation: Citation, korean: bool) -> str:
     return place_of_citation(citation).text("ko" if korean else "en")
 

@@ -61,7 +61,7 @@ class Run:
             self.on_event(event)
 
     def documents_read(self) -> list[StoredDocument]:
-        """Those of its hits and of its evidence."""
+        """The documents that its hits and its evidence come from."""
         shown = (item.origin.document for item in self.ledger if item.origin)
         return [*(hit.passage.document for hit in self.hits), *shown]
 

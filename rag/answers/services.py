@@ -28,12 +28,12 @@ class Services:
 
     @property
     def documents(self) -> Sequence[StoredDocument]:
-        """Those to answer from: all that the viewer sees, or those that they chose."""
+        """The documents to answer from: all that the viewer sees, or those that they chose."""
         return self.searcher.chosen or self.snapshot.documents
 
     @property
     def lead_searcher(self) -> Searcher:
-        """For a quoted answer, and so for whatever is fitted to one."""
+        """The faster searcher that quoted answers use, and that certainty is fitted on."""
         return replace(self.searcher, for_a_lead=True)
 
     def among(self, chosen: Sequence[StoredDocument]) -> "Services":

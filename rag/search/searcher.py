@@ -52,7 +52,7 @@ class Searcher:
     day: date  # editions that do not apply on this day are passed over
     stages: Stages = field(default_factory=Stages)
     chosen: tuple[StoredDocument, ...] = ()  # the only documents to search; none: all
-    for_a_lead: bool = False  # faster: the first hit is as good, and the next a little worse
+    for_a_lead: bool = False  # rerank only as far as the first hit could still change
 
     def search(self, question: str, limit: int, within: StoredDocument | None = None) -> list[Hit]:
         """The first results do not depend on `limit`: those past the reranked keep fused order."""
@@ -112,7 +112,7 @@ class Searcher:
         return bool(lapse and lapse.has_twin)
 
     def _void(self, passages: list[StoredPassage], question: str) -> set[int]:
-        """Those of drafts and repealed rules, if there are others to come before them.
+        """The passages of drafts and repealed rules, if there are others to come before them.
 
         Whoever asks about the very subject of a repealed rule is to hear that it is repealed.
         """

@@ -1,4 +1,4 @@
-"""What stands in for the entailment model where that cannot be had. It earns no tick."""
+"""What stands in for the entailment model where that cannot be had. Its claims are unsure."""
 
 import re
 from collections.abc import Sequence

@@ -32,6 +32,7 @@ def read_page_tool(request: Request, run: Run, services: Services) -> Callable[.
         text = shown(run.ledger, services.reader.read(document, sentences))
         if length > _LONGEST_PAGE:
             return f"{text}\nThe page goes on. Search this file for the rest."
-        return text or f"Nothing to cite here ({stored.problem or 'contents'}). Try searching."
+        why = "; ".join(stored.notices) or "contents"
+        return text or f"Nothing to cite here ({why}). Try searching."
 
     return read_page

@@ -54,7 +54,7 @@ def as_html(amendment: Amendment) -> bytes:
 
 
 def as_docx(amendment: Amendment) -> bytes:
-    """A4, lying, with the header row on every page."""
+    """A Word file in A4 landscape, with the header row on every page."""
     import docx
     from docx.enum.section import WD_ORIENT
     from docx.enum.text import WD_ALIGN_PARAGRAPH

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from rag.answers.page_notices import warning_of
+from rag.answers.rendering import warning_of
 from rag.documents.notices import NO_TEXT
 from rag.editions.changes import Change, ChangeKind, Edition
 from rag.editions.provisions import FRONT
@@ -40,7 +40,7 @@ class Amendment:
         return Note("diff.summary", counts=kinds) if kinds else Note("diff.none")
 
     def warnings(self) -> list[Note]:
-        """What was not read cannot have been compared."""
+        """A warning for each page that was not read in full, and so was not compared in full."""
         return [
             warning_of(edition.file, page if edition.paged else None, notice)
             for edition in (self.old, self.new)
@@ -50,7 +50,7 @@ class Amendment:
 
 
 def label_of(change: Change) -> str:
-    """With both numbers, if it was renumbered."""
+    """The clause's label, with both numbers if it was renumbered."""
     if change.label == FRONT:
         return Note("diff.front")
     labels = dict.fromkeys(side.label for side in (change.old, change.new) if side)
@@ -62,7 +62,7 @@ def figures_of(change: Change) -> str:
 
 
 def named(edition: Edition) -> Note:
-    """Its file, with its date if it has one."""
+    """The edition's file, with its date if it has one."""
     if edition.effective_date:
         return Note("answers.dated", file=edition.file, date=edition.effective_date)
     return Note("answers.file", file=edition.file)

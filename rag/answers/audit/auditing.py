@@ -39,7 +39,7 @@ def audit(sentences: Sequence[str], run: Run, services: Services) -> list[Findin
 
 
 def _in_clause(sources: list[Source], case: Sequence[Citation]) -> list[Source]:
-    """Of the clause that was cited, the sentences that were not."""
+    """The sources that stand in the clause just cited, apart from the cited sentences."""
     places = {(citation.file, citation.section) for citation in case}
     cited = [(source, source.evidence.citations[0]) for source in sources]
     return [s for s, c in cited if (c.file, c.section) in places and c not in case] or sources

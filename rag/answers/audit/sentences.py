@@ -22,7 +22,7 @@ _EMPHASIS = re.compile(r"\*\*|^#{1,6} ")
 
 
 def sentences_of(text: str) -> list[str]:
-    """Without courtesies and list markers. A text past the limits is refused, never cut short."""
+    """The sentences, without courtesies and list markers. A long text is refused, not cut."""
     if len(text) > LONGEST_TEXT:
         raise UsageError(Note("audit.long_text", count=len(text), most=LONGEST_TEXT))
     lines = [without_marker(_EMPHASIS.sub("", clean(line))) for line in text.splitlines()]

@@ -30,7 +30,7 @@ class Attempt:
 
     @property
     def features(self) -> dict[str, float]:
-        """What certainty is worked out from. A change here needs a new fit."""
+        """The inputs of the logistic fit in certainty.py. A change here needs a new fit."""
         lead, hit = self.lead, self.lead.hit
         searched, document = hit.query, hit.passage.document
         text = f"{document.name} {hit.passage.headed_text} {lead.evidence.text}"
@@ -57,7 +57,7 @@ class Attempt:
     signs = features
 
     def _margin(self) -> float:
-        """Over the best passage of any clause that is not shown, and does not point here."""
+        """How far its passage outscores the clauses that are not shown and do not refer to it."""
         shown = [_place(lead.hit) for lead in (self.lead, self.other) if lead]
         rivals = [
             hit.score
@@ -68,7 +68,7 @@ class Attempt:
 
 
 def attempt(hits: Sequence[Hit], services: Services, query: Query | None = None) -> Attempt | None:
-    """`query` chooses the sentence, where only a part of what was searched for is new."""
+    """Picks the sentence that answers. In a follow-up, `query` is only the new part."""
     if not hits:
         return None
     query = query or hits[0].query

@@ -17,7 +17,7 @@ _COVERED = 0.9  # of the question's topic words, by each of the two
 
 
 def differing(lead: Lead, hits: Sequence[Hit], query: Query, services: Services) -> Lead | None:
-    """Both must have all of the question's words: a rule on something else differs from nothing."""
+    """Another rule's sentence with a different figure. Both must have all the question's words."""
     units, reader = wanted_units(query.question), services.reader
     own = _readings(lead.evidence, units)
     if not own or query.coverage(lead.hit.passage.headed_text) < _COVERED:

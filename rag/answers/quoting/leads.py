@@ -48,7 +48,7 @@ class Lead:
 
 
 def leads_in(hits: Sequence[Hit], query: Query, services: Services) -> list[Lead]:
-    """Best first. The rest of the best passage's clause competes too."""
+    """The sentences of the top passages, and of the best one's whole clause, best first."""
     rivals = [hit for hit in hits[:_PASSAGES] if hit.score > hits[0].score - _RIVAL_PASSAGE]
     reader, units = services.reader, wanted_units(query.question)
     found = {e.key: (e, hit) for hit in reversed(rivals) for e in reader.read_passage(hit.passage)}

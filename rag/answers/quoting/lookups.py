@@ -37,7 +37,7 @@ def looked_up(request: Request, services: Services) -> Conclusion | None:
 
 
 def _named(words: list[str], request: Request, services: Services) -> list[StoredDocument]:
-    """Those whose name or title has all the words; where one's title is just these, that one."""
+    """The documents whose name or title has all the words. An exact title wins."""
     held = [request.within] if request.within else services.documents
     found = [d for d in held if all(w in squash(d.name + d.title).lower() for w in words)]
     if not request.within:
@@ -68,7 +68,7 @@ def _clause(documents: list[StoredDocument], name: str, services: Services) -> C
 
 
 def _outline(document: StoredDocument, services: Services) -> Conclusion | None:
-    """As many levels as fit."""
+    """The document's headings, down to as many levels as fit."""
     every = headings = headings_of(services.reader, document)
     while len(headings) > _MOST_HEADINGS:
         deepest = max(len(sentence.path) for sentence in headings)
