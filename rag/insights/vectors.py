@@ -97,7 +97,8 @@ def _embed_and_keep(
         log.keep_vectors(key_of(identity), packed)
     except (ModelError, StoreError) as error:
         # A model's server may quote a question in its error, which must not reach a log.
-        cause = type(error).__name__ if isinstance(error, ModelError) else error
+        may_quote = isinstance(error, ModelError) and not identity.is_local
+        cause = type(error).__name__ if may_quote else error
         _log.warning(Note("insights.grouped_by_words", cause=cause))
         return {}
     return packed

@@ -1,5 +1,8 @@
 """Accounts, the question log and the cap, on every store."""
 
+import json
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -8,16 +11,19 @@ from pathlib import Path
 
 import psycopg
 import pytest
+import sqlalchemy
 
-from rag.errors import UsageError
+from rag.errors import StoreError, UsageError
+from rag.messages import Note
 from rag.paths import beside
 from rag.store.accounts import Account, account_named, only_account_named, token_digest
 from rag.store.copying_service import copy_service
-from rag.store.opening import open_accounts, open_question_counts, open_question_log
+from rag.store.opening import losses_of, open_accounts, open_question_counts, open_question_log
 from rag.store.postgres import schema
-from rag.store.question_log import LogEntry, LoggedQuote
+from rag.store.question_log import LogDump, LogEntry, LoggedQuote
 from rag.store.sqlite.service_files import ACCOUNT_STEPS
 from rag.store.sqlite.side_file import SideFile
+from tests.support.fakes import python_with_fakes
 
 EVER = datetime(2000, 1, 1, tzinfo=UTC)
 KIM = Account("김'; --", ("hr", "임원"), False)
@@ -101,7 +107,8 @@ def test_format_1_keeps_its_accounts_and_ends_its_sign_ins(location, request):
     values = [own, cookie, "2999-01-01T00:00:00+00:00"]
     if isinstance(location, Path):
         file = beside(location, "service") / "accounts.sqlite"
-        with SideFile(file, ACCOUNT_STEPS[:1], 0x52414741, "accounts").transaction() as database:
+        first_format = SideFile(file, ACCOUNT_STEPS[:1], 0x52414741, Note("records.accounts"))
+        with first_format.transaction() as database:
             database.execute(rows, values)
     else:
         with psycopg.connect(request.getfixturevalue("database")) as connection:
@@ -151,3 +158,64 @@ def test_threads_lose_no_entry_and_pass_no_cap(log, location):
         waits = list(pool.map(ask, range(16)))
     assert (len(log.entries(EVER)), waits.count(0), max(waits) <= 60) == (16, 5, True)
     assert counts.count("bob", 5, 60) == 0
+
+
+def test_a_vector_is_replaced_and_a_long_log_is_copied_whole(log, location, tmp_path):
+    questions = ["가" * 2000, *map(str, range(600))]
+    entries = sorted((entry(str(n), q) for n, q in enumerate(questions)), key=lambda e: e.id)
+    log.load(LogDump(30, entries, dict.fromkeys(questions, ("old", b"1"))))
+    log.keep_vectors("new", {questions[0]: b"2"})
+    assert (log.vectors("new"), len(log.vectors("old"))) == ({questions[0]: b"2"}, 600)
+    copy_service(location, tmp_path / "copy")
+    assert open_question_log(tmp_path / "copy").dump() == log.dump()
+    assert log.dump().entries == entries
+
+
+def test_a_sign_in_without_a_subject_changes_no_built_in_account(accounts):
+    token = accounts.add(KIM)
+    with pytest.raises(StoreError):
+        accounts.sign_in(Account("lee", is_admin=True), datetime.now(UTC) + timedelta(hours=1))
+    assert accounts.holder_of(token) == KIM
+
+
+def test_a_failing_statement_is_one_line_and_leaves_the_store_usable(accounts):
+    token = accounts.add(KIM)
+    with pytest.raises(StoreError) as failure:
+        accounts.load(accounts.dump())
+    assert [part for part in ("\n", "INSERT", KIM.name) if part in str(failure.value)] == []
+    assert accounts.holder_of(token) == KIM
+
+
+def test_a_shops_own_database_error_is_not_taken_for_ours(records):
+    shop = sqlalchemy.create_engine("sqlite://", poolclass=sqlalchemy.NullPool)
+    with pytest.raises(sqlalchemy.exc.OperationalError), records.transaction():
+        records.add("C1", "cancel", "O1", "", "pending")
+        with shop.connect() as connection:
+            connection.exec_driver_sql("SELECT * FROM orders")
+    assert records.find() == []
+
+
+def test_a_loss_is_kept_as_a_note_and_an_earlier_releases_sentence_is_still_told(tmp_path):
+    index = tmp_path / "index"
+    open_accounts(index).add(Account("김"))
+    (beside(index, "service") / "accounts.sqlite").unlink()
+    (loss,) = losses_of(index)
+    assert loss.text("ko").startswith("김의 계정을 찾을 수 없습니다.")
+    earlier = {"loss": str(loss), "noticed": time.time(), "gone": True}
+    (index / "has-accounts").write_text(json.dumps(earlier), encoding="utf-8")
+    (kept,) = losses_of(index)
+    assert (kept, kept.has_page_wording) == (loss, True)
+
+
+def test_asking_searching_and_listing_do_not_import_sqlalchemy(library, docs, index):
+    (docs / "parking.txt").write_text("Parking costs 12 dollars.", encoding="utf-8")
+    library.index(docs)
+    open_accounts(index).add(KIM)
+    open_question_log(index).add(entry("1"))
+    code = (
+        "import sys; from rag.cli import main\n"
+        "for command in (['ask', 'parking'], ['search', 'parking'], ['docs']):\n"
+        f"    assert main([*command, '--index', {str(index)!r}]) == 0\n"
+        "assert 'sqlalchemy' not in sys.modules"
+    )
+    subprocess.run(python_with_fakes(code), check=True)
