@@ -5,7 +5,7 @@ from rag.answers.request import Request
 from rag.answers.services import Services
 from rag.text.strings import nfc, squash
 
-_LONGEST_LIST = 60
+_MOST_DOCUMENTS = 60
 
 
 def list_documents_tool(request: Request, services: Services) -> Callable[..., str]:
@@ -18,10 +18,10 @@ def list_documents_tool(request: Request, services: Services) -> Callable[..., s
         wanted = squash(nfc(containing)).casefold()
         held = [request.within] if request.within else services.documents
         documents = [d for d in held if wanted in squash(d.name + d.title).casefold()]
-        lines = [listed(services.reader.standing(d)) for d in documents[:_LONGEST_LIST]]
-        if len(documents) > _LONGEST_LIST:
+        lines = [listed(services.reader.standing(d)) for d in documents[:_MOST_DOCUMENTS]]
+        if len(documents) > _MOST_DOCUMENTS:
             lines.append(
-                f"…and {len(documents) - _LONGEST_LIST} more. Narrow it with `containing`."
+                f"…and {len(documents) - _MOST_DOCUMENTS} more. Narrow it with `containing`."
             )
         return "\n".join(lines) or "No name or title contains that. Try search instead."
 
