@@ -14,6 +14,7 @@ from rag.documents.read.ocr_setup import NEEDS_OCR, missing_for_ocr
 from rag.engine import Engine
 from rag.errors import RagError, StoreError, set_variable
 from rag.location import DatabaseUrl
+from rag.messages import Note, verbatim
 from rag.models.chat import chat_client, chat_endpoint, remote_chat
 from rag.models.embedders import OBJECT, EmbedderId, embedder_endpoint, identify, load_embedder
 from rag.models.endpoints import GEMINI_HOST, Endpoint
@@ -26,16 +27,16 @@ from rag.settings import DEFAULT_EMBEDDER, DEFAULT_INDEX, QUOTE, Settings
 from rag.store.opening import known_defects, losses_of, open_store
 
 DiagnosisStatus = Literal["ok", "note", "failed"]
-Observation = tuple[DiagnosisStatus, str]
+Observation = tuple[DiagnosisStatus, Note]
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     """What was found of one part of the installation."""
 
-    name: str
+    name: Note
     status: DiagnosisStatus  # note: it works, but there is something to know
-    detail: str  # what was found, then any cure
+    detail: Note  # what was found, then any cure
 
 
 def examine(settings: Settings) -> Iterator[Diagnosis]:
@@ -43,18 +44,23 @@ def examine(settings: Settings) -> Iterator[Diagnosis]:
     engine, embedder = Engine(ModelRegistry(settings)), embedder_in_use(settings)
     engine.store.access.warns = False  # they have lines of their own
     settings = settings_in_use(engine)
-    yield _diagnosed("index", partial(_index, engine))
-    yield from (Diagnosis("database", "note", defect) for defect in _server_defects(settings))
-    yield from (Diagnosis("access", *observation) for observation in _access(engine))
-    yield from (Diagnosis("restore", "note", loss) for loss in _losses(settings))
+    yield _diagnosed(Note("doctor.part_index"), partial(_index, engine))
+    yield from (
+        Diagnosis(Note("doctor.part_database"), "note", defect)
+        for defect in _server_defects(settings)
+    )
+    yield from (
+        Diagnosis(Note("doctor.part_access"), *observation) for observation in _access(engine)
+    )
+    yield from (Diagnosis(Note("doctor.part_restore"), "note", loss) for loss in _losses(settings))
     sent = [*_remote_store(settings), *destinations(embedder, settings)]
-    for observation in sent or [("ok", "no text leaves this machine")]:
-        yield Diagnosis("privacy", *observation)
-    yield _diagnosed("embedder", partial(_embedder, embedder, settings))
-    yield _diagnosed("reranker", partial(_reranker, settings))
-    yield _diagnosed("entailment", partial(_entailment, settings))
-    yield _diagnosed("OCR", _ocr)
-    yield _diagnosed("language model", partial(_language_model, settings))
+    for observation in sent or [("ok", Note("doctor.nothing_leaves"))]:
+        yield Diagnosis(Note("doctor.part_privacy"), *observation)
+    yield _diagnosed(Note("doctor.part_embedder"), partial(_embedder, embedder, settings))
+    yield _diagnosed(Note("doctor.part_reranker"), partial(_reranker, settings))
+    yield _diagnosed(Note("doctor.part_entailment"), partial(_entailment, settings))
+    yield _diagnosed(Note("doctor.part_ocr"), _ocr)
+    yield _diagnosed(Note("doctor.part_language_model"), partial(_language_model, settings))
 
 
 def settings_in_use(engine: Engine) -> Settings:
@@ -73,11 +79,11 @@ def embedder_in_use(settings: Settings) -> EmbedderId:
     return EmbedderId(settings.embedder or DEFAULT_EMBEDDER)
 
 
-def _diagnosed(name: str, attempt: Callable[[], Observation]) -> Diagnosis:
+def _diagnosed(name: Note, attempt: Callable[[], Observation]) -> Diagnosis:
     try:
         return Diagnosis(name, *attempt())
     except RagError as error:
-        return Diagnosis(name, "failed", str(error))
+        return Diagnosis(name, "failed", error.note)
 
 
 def _index(engine: Engine) -> Observation:
@@ -85,21 +91,20 @@ def _index(engine: Engine) -> Observation:
     option = "" if settings.index == DEFAULT_INDEX else f" --index {settings.index}"
     with engine.store.snapshot() as snapshot:
         documents = snapshot.documents
-        files = "1 document" if len(documents) == 1 else f"{len(documents):,} documents"
-        found = f"{settings.index}: {files}"
+        found = Note("doctor.documents", index=settings.index, count=len(documents))
         if snapshot.embedded_share < 1:
-            return "note", f"{found}; embedding is unfinished; run: rag index{option}"
+            return "note", Note("doctor.embedding_unfinished", found=found, option=option)
         changes = Counter(filter(None, map(snapshot.file_change, documents)))
     if changes:
-        counts = ", ".join(f"{count:,} {change}" for change, count in changes.items())
-        return "note", f"{found}; since indexing, {counts}; run: rag index{option}"
+        counts = [Note(f"doctor.files_{change}", count=count) for change, count in changes.items()]
+        return "note", Note("doctor.files_differ", found=found, counts=counts, option=option)
     entries = engine.documents()
     if unread := sum(1 for entry in entries if entry.status == "skipped" or entry.unread_pages):
-        return "note", f"{found}; files not read in full: {unread:,}; see why: rag docs{option}"
+        return "note", Note("doctor.files_unread", found=found, count=unread, option=option)
     return "ok", found
 
 
-def _server_defects(settings: Settings) -> list[str]:
+def _server_defects(settings: Settings) -> list[Note]:
     with suppress(RagError):  # the index's own line says why
         return known_defects(settings.index)
     return []
@@ -115,12 +120,12 @@ def _access(engine: Engine) -> list[Observation]:
                 for problem in permissions.problems
             ]
         if restricted := sum(map(bool, permissions.needs.values())):
-            count = len(permissions.needs)
-            return [("ok", f"{restricted:,} of {count:,} files are only for some groups")]
+            total = len(permissions.needs)
+            return [("ok", Note("doctor.some_restricted", restricted=restricted, total=total))]
     return []
 
 
-def _losses(settings: Settings) -> list[str]:
+def _losses(settings: Settings) -> list[Note]:
     with suppress(RagError):  # the index's own line says why
         return losses_of(settings.index)
     return []
@@ -128,7 +133,7 @@ def _losses(settings: Settings) -> list[str]:
 
 def _remote_store(settings: Settings) -> list[Observation]:
     hosts = settings.index.remote_hosts if isinstance(settings.index, DatabaseUrl) else []
-    return [("note", f"documents, searches and any logged questions go to {h}") for h in hosts]
+    return [("note", Note("doctor.sent_to_store", where=host)) for host in hosts]
 
 
 def destinations(embedder: EmbedderId, settings: Settings) -> list[Observation]:
@@ -138,17 +143,18 @@ def destinations(embedder: EmbedderId, settings: Settings) -> list[Observation]:
         if settings.model != QUOTE:
             endpoint = _traced(chat_endpoint(settings), settings)
             where = endpoint.describe(settings.model_choice)
-            observations.append(_sent("questions, file names and passages found", where, endpoint))
+            observations.append(_sent(Note("doctor.sent_to_model", where=where), endpoint))
         if embedder.is_remote:
             endpoint = _traced(embedder_endpoint(embedder, settings), settings)
-            observations.append(_sent("all passages and searches", endpoint.describe(), endpoint))
+            where = endpoint.describe()
+            observations.append(_sent(Note("doctor.sent_to_embedder", where=where), endpoint))
         if settings.web:
             from rag.sources.configured import web_of
 
             if web := web_of(settings):
-                observations.append(("note", f"web search terms go to {web.route}"))
+                observations.append(("note", Note("doctor.sent_to_web", where=web.route)))
     except RagError as error:
-        observations.append(("failed", str(error)))
+        observations.append(("failed", error.note))
     return observations
 
 
@@ -158,51 +164,50 @@ def _traced(endpoint: Endpoint, settings: Settings) -> Endpoint:
     return endpoint
 
 
-def _sent(what: str, where: str, endpoint: Endpoint) -> Observation:
-    caution = "; on the free tier Google may train on them" if endpoint.host == GEMINI_HOST else ""
-    return "ok" if endpoint.stays_local else "note", f"{what} go to {where}{caution}"
+def _sent(sent: Note, endpoint: Endpoint) -> Observation:
+    detail = Note("doctor.google_may_train", sent=sent) if endpoint.host == GEMINI_HOST else sent
+    return "ok" if endpoint.stays_local else "note", detail
 
 
 def _embedder(identity: EmbedderId, settings: Settings) -> Observation:
     name = identity.name
     if name.startswith(OBJECT):
-        return "note", f"{name} comes from a program, so only that program can search this index"
+        return "note", Note("doctor.embedder_of_a_program", name=name)
     if identity.is_local:
         if not is_prepared(name, identity.revision, cache=settings.cache, role="embedder"):
-            return "failed", f"{name} is not on this machine; run: rag download"
+            return "failed", Note("doctor.not_downloaded", name=name)
         identity = identity if identity.revision else identify(name, None, settings.cache)
     load_embedder(identity, settings).query("umbrella")
-    return "ok", name
+    return "ok", verbatim(name)
 
 
 def _reranker(settings: Settings) -> Observation:
     if not is_prepared(settings.reranker, "", cache=settings.cache, role="reranker"):
-        return "failed", f"{settings.reranker} is not on this machine; run: rag download"
+        return "failed", Note("doctor.not_downloaded", name=settings.reranker)
     load_reranker(settings).scores("umbrella", ["A visitor may borrow an umbrella."])
-    return "ok", settings.reranker
+    return "ok", verbatim(settings.reranker)
 
 
 def _entailment(settings: Settings) -> Observation:
     if not is_prepared(settings.entailment, "", cache=settings.cache, role="entailment"):
-        cure = "it is fetched when a claim is first checked, or now by: rag download"
-        return "note", f"{settings.entailment} is not on this machine; {cure}"
+        return "note", Note("doctor.not_downloaded_yet", name=settings.entailment)
     load_entailment(settings).chances("A visitor may borrow an umbrella.", "Umbrellas are lent.")
-    return "ok", settings.entailment
+    return "ok", verbatim(settings.entailment)
 
 
 def _ocr() -> Observation:
     if missing := missing_for_ocr():
-        return "note", f"scans cannot be read; for them: {missing.removeprefix(f'{NEEDS_OCR}: ')}"
-    return "ok", "Tesseract, with Korean and English"
+        return "note", Note("doctor.no_ocr", cure=missing.removeprefix(f"{NEEDS_OCR}: "))
+    return "ok", Note("doctor.ocr_works")
 
 
 def _language_model(settings: Settings) -> Observation:
     if settings.model == QUOTE:
         gemini = set_variable("GOOGLE_API_KEY", "...")
-        return "ok", f"none, so answers are quoted; for one: --model ollama:NAME, or {gemini}"
+        return "ok", Note("doctor.no_language_model", command=gemini)
     from rag.agent.probe import answers_from_a_tool
 
     model, remote = chat_client(settings), remote_chat(settings.model, settings)
     if answers_from_a_tool(model, remote, settings):
-        return "ok", f"{settings.model} called a tool, and answered from a made-up passage"
-    return "note", f"{settings.model} called a tool, but gave no answer from it; try a larger model"
+        return "ok", Note("doctor.model_answered", model=settings.model)
+    return "note", Note("doctor.model_gave_no_answer", model=settings.model)

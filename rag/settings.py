@@ -1,5 +1,6 @@
 """One frozen object, read once: flag, then environment, then .env, then default."""
 
+import json
 import locale
 import os
 import re
@@ -11,9 +12,9 @@ from datetime import date, datetime
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
-from rag.errors import UsageError
+from rag.errors import UsageError, system_cause
 from rag.location import DatabaseUrl, Location, location_of
-from rag.messages import Language, Note
+from rag.messages import Language, Note, verbatim
 from rag.paths import path_of
 
 QUOTE = "quote"
@@ -56,9 +57,13 @@ class Choice:
         return self.file is None and not self.is_stored
 
     @property
-    def origin(self) -> str:
+    def origin(self) -> Note:
         """Who chose, as a notice says it."""
-        return f"{self.name} in {self.file}" if self.file else self.name
+        return (
+            Note("settings.named_in_file", name=self.name, file=self.file)
+            if self.file
+            else verbatim(self.name)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,10 +193,7 @@ class Variables:
         """The first that is set. By ${NAME}, .env could put the shell's secret in an address."""
         found = self.unchecked(*names)
         if found and found.file and found.name in self._copied_from_shell:
-            raise UsageError(
-                f".env: {found.name} copies a variable of the shell, which may be a secret; write "
-                f"its value out, or set {found.name} in the shell"
-            )
+            raise UsageError(Note("settings.copies_the_shell", name=found.name))
         return found
 
     def unchecked(self, *names: str) -> Choice | None:
@@ -223,7 +225,7 @@ class Variables:
         except ValueError:
             value = 0
         if not 0 < value < 1e7:
-            raise UsageError(f"{name} must be a positive number, not {raw!r}")
+            raise UsageError(Note("settings.not_positive", name=name, value=raw))
         return value
 
     def count(self, name: str) -> int | None:
@@ -242,8 +244,7 @@ def default_language() -> Language:
         return system_language()
     if language := _language_named(chosen.value):
         return language
-    origin = chosen.origin
-    raise UsageError(Note("settings.unknown_language", origin=origin, value=chosen.value))
+    raise UsageError(Note("settings.unknown_language", origin=chosen.origin, value=chosen.value))
 
 
 def system_language() -> Language:
@@ -278,10 +279,7 @@ def _index(named: Choice | None) -> Location:
     if not (named and named.file and isinstance(location, DatabaseUrl)):
         return location
     if secret := _password_for_another_server(location):
-        raise UsageError(
-            f".env: {secret} is not sent to a database that {named.file} names; if you trust it, "
-            "set RAG_INDEX in the shell, or put its password in the address"
-        )
+        raise UsageError(Note("settings.password_withheld", secret=secret, file=named.file))
     return location
 
 
@@ -334,7 +332,7 @@ def _gcloud_login() -> Choice | None:
     base = _APPDATA if os.name == "nt" else Path.home() / ".config"
     folder = Path(os.environ.get("CLOUDSDK_CONFIG") or base / "gcloud")
     file = folder / "application_default_credentials.json"
-    return Choice(str(file), "gcloud's login") if file.is_file() else None
+    return Choice(str(file), Note("settings.gcloud_login")) if file.is_file() else None
 
 
 def _content_of(file: Path) -> bytes:
@@ -373,9 +371,7 @@ def current_day(timezone: str | None, fixed: date | None = None) -> date:
     try:
         return datetime.now(ZoneInfo(timezone)).date()
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise UsageError(
-            f"RAG_TIMEZONE: {timezone!r} is not a time zone such as Asia/Seoul"
-        ) from None
+        raise UsageError(Note("settings.unknown_timezone", value=timezone)) from None
 
 
 def read_day(given: date | str) -> date:
@@ -383,22 +379,21 @@ def read_day(given: date | str) -> date:
     try:
         day = date.fromisoformat(given) if isinstance(given, str) else given
     except ValueError:
-        raise UsageError(f"{given!r} is not a date; write it as 2025-03-01") from None
+        raise UsageError(Note("settings.not_a_date", value=given)) from None
     return date(day.year, day.month, day.day)  # a datetime would not compare with dates
 
 
 def _checked_model(model: str) -> str:
     provider, _, name = model.partition(":")
     if model != QUOTE and not (provider in PROVIDERS and name):
-        choices = ", ".join(f"{provider}:NAME" for provider in PROVIDERS)
-        raise UsageError(f"unknown model {model!r}: use {QUOTE}, {choices}")
+        choices = [QUOTE, *(f"{provider}:NAME" for provider in PROVIDERS)]
+        raise UsageError(Note("settings.unknown_model", value=model, choices=choices))
     return model
 
 
 def _checked_thinking(level: str | None) -> str | None:
     if level and level.lower() not in _THINKING_LEVELS:
-        levels = ", ".join(_THINKING_LEVELS)
-        raise UsageError(f"unknown model setting RAG_THINKING={level!r}: use {levels}")
+        raise UsageError(Note("settings.unknown_thinking", value=level, choices=_THINKING_LEVELS))
     return level and level.lower()
 
 
@@ -414,12 +409,12 @@ def _dotenv() -> tuple[dict[str, str], set[str]]:
     try:
         raw = _DOTENV.read_bytes()
     except OSError as error:
-        raise UsageError(f".env: {error.strerror}") from error
+        raise UsageError(Note("common.about", subject=_DOTENV, what=system_cause(error))) from error
     # Windows editors add a BOM, and PowerShell's ">" writes UTF-16.
-    encoding = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    text = raw.decode(json.detect_encoding(raw), "replace")
     values: dict[str, str] = {}
     alone = {name: os.environ[name] for name in _NO_SECRETS if name in os.environ}
-    for line in parse_stream(io.StringIO(raw.decode(encoding, "replace"))):
+    for line in parse_stream(io.StringIO(text)):
         if line.key and line.value is not None:
             parts = list(parse_variables(line.value))
             values[line.key] = "".join(part.resolve({**os.environ, **values}) for part in parts)

@@ -8,66 +8,65 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from rag.cli import (
-    access,
-    ask,
-    chat,
-    check,
-    copy,
-    database,
-    desk,
-    diff,
-    docs,
-    doctor,
-    download,
-    evaluate,
-    index,
-    insights,
-    mcp,
-    search,
-    serve,
-    show,
-    users,
-    worker,
-)
-from rag.cli.common import FAILED, WRONG_USAGE, as_line, notice, speak
+from rag.cli.access import add_to as add_access
+from rag.cli.ask import add_ask
+from rag.cli.chat import add_chat
+from rag.cli.check import add_check
+from rag.cli.common import FAILED, WRONG_USAGE, as_line, notice, report, speak
+from rag.cli.copy import add_to as add_copy
+from rag.cli.database import add_to as add_database
+from rag.cli.desk import add_desk
+from rag.cli.diff import add_diff
+from rag.cli.docs import add_to as add_docs
+from rag.cli.doctor import add_doctor
+from rag.cli.download import add_download
+from rag.cli.evaluate import add_eval
+from rag.cli.index import add_to as add_index
+from rag.cli.insights import add_insights
+from rag.cli.mcp import add_mcp
 from rag.cli.parser import Parser, argparse_translated
 from rag.cli.progress import between_bars
+from rag.cli.search import add_search
+from rag.cli.serve import add_serve
+from rag.cli.show import add_show
+from rag.cli.users import add_users
+from rag.cli.worker import add_to as add_worker
 from rag.errors import RagError, UsageError
 from rag.messages import Note
 from rag.settings import default_language, system_language, version
 
-_COMMANDS = (
-    index,
-    worker,
-    ask,
-    chat,
-    search,
-    show,
-    docs,
-    diff,
-    check,
-    evaluate,
-    desk,
-    serve,
-    users,
-    access,
-    insights,
-    mcp,
-    copy,
-    database,
-    doctor,
-    download,
-)
+_COMMANDS = {
+    "index": add_index,
+    "worker": add_worker,
+    "ask": add_ask,
+    "chat": add_chat,
+    "search": add_search,
+    "show": add_show,
+    "docs": add_docs,
+    "diff": add_diff,
+    "check": add_check,
+    "eval": add_eval,
+    "desk": add_desk,
+    "serve": add_serve,
+    "users": add_users,
+    "access": add_access,
+    "insights": add_insights,
+    "mcp": add_mcp,
+    "copy": add_copy,
+    "database": add_database,
+    "doctor": add_doctor,
+    "download": add_download,
+}
 _INTERRUPTED = 130
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(command: str = "") -> argparse.ArgumentParser:
+    """The parser of every command, or of only the one named, which is quicker to make."""
     parser = Parser(prog="rag", description=Note("help.program"))
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help=Note("help.version"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in _COMMANDS:
-        command.add_to(commands)
+    for name in [command] if command in _COMMANDS else _COMMANDS:
+        _COMMANDS[name](commands)
     return parser
 
 
@@ -76,9 +75,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe may default to a Western encoding
             stream.reconfigure(encoding="utf-8", errors="replace")
+    arguments = sys.argv[1:] if arguments is None else arguments
     fault = _choose_language()
     with argparse_translated():
-        options = build_parser().parse_args(arguments)
+        options = build_parser(arguments[0] if arguments else "").parse_args(arguments)
     logger, notices = logging.getLogger("rag"), _Notices()
     logger.setLevel(logging.INFO)
     logger.addHandler(notices)
@@ -91,7 +91,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except RagError as error:
-        notice(as_line(Note("cli.error", what=error)))
+        report(error)
         return WRONG_USAGE if isinstance(error, UsageError) else FAILED
     except KeyboardInterrupt:
         notice(Note("cli.interrupted"))

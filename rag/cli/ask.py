@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rag.answers.run import Event
 
 
-def add_to(commands: common.Commands) -> None:
+def add_ask(commands: common.Commands) -> None:
     parser = common.add_command(commands, "ask", Note("help.ask"))
     asked = parser.add_mutually_exclusive_group(required=True)
     asked.add_argument("question", type=as_text, nargs="?")
@@ -44,10 +44,10 @@ def add_to(commands: common.Commands) -> None:
     common.add_json_option(parser)
     parser.add_argument("--trace", action="store_true", help=Note("help.ask_trace"))
     parser.add_argument("--peek", action="store_true", help=Note("help.ask_peek"))
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_ask)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_ask(options: argparse.Namespace) -> int:
     files = [name for name in options.file or () if name] or None  # --file "" has always meant all
     scope = {"file": files, "folder": options.folder, "as_of": options.as_of}
     on_event = trace if options.trace else None
@@ -55,11 +55,12 @@ def run(options: argparse.Namespace) -> int:
         from rag.cli.ask_batch import ask_batch
 
         if options.peek:
-            raise UsageError("--peek is for one question, not for --batch")
+            raise UsageError(Note("cli.peek_with_batch"))
         ask_batch(options, partial(common.open_library(options).ask, **scope, on_event=on_event))
         return common.DONE
+    common.follow(options.question)
     if options.column or options.out:
-        raise UsageError("--column and --out are for --batch")
+        raise UsageError(Note("cli.batch_options_alone"))
     library = common.open_library(options)
     if options.peek:
         calls = library.peek(options.question, **scope)
@@ -67,7 +68,7 @@ def run(options: argparse.Namespace) -> int:
             common.show_json({"model": library.model_name, "calls": calls})
         else:
             lines = [_call(call["tool"], call["arguments"]) for call in calls]
-            common.show("\n".join(lines) or "No tool would be called.")
+            common.show("\n".join(lines) or Note("cli.no_call"))
         return common.DONE
     answer = library.ask(options.question, **scope, on_event=on_event)
     show_answer(answer, as_json=options.json, traced=options.trace)
@@ -78,11 +79,15 @@ def show_answer(answer: "Answer", *, as_json: bool = False, traced: bool = False
     if traced:
         usage = answer.usage
         common.notice(
-            f"= {usage.model_calls} model calls, {usage.input_tokens} tokens in, "
-            f"{usage.output_tokens} out"
+            Note(
+                "cli.trace_total",
+                calls=usage.model_calls,
+                input=usage.input_tokens,
+                output=usage.output_tokens,
+            )
         )
     for warning in answer.warnings:
-        common.notice(f"warning: {warning}")
+        common.notice(Note("cli.warning", what=warning))
     if as_json:
         common.show_json(answer.to_dict())
     else:
@@ -96,10 +101,10 @@ def trace(event: "Event") -> None:
     elif event.kind == "result":
         common.notice("\n".join(f"    {line}" for line in detail["text"].splitlines()))
     elif event.kind == "rejected":
-        common.notice(f"✗ {detail['text']} ({detail['reason']})")
+        common.notice(Note("cli.trace_rejected", claim=detail["text"], reason=detail["reason"]))
     else:
-        tokens = f"{detail['input_tokens']} tokens in, {detail['output_tokens']} out"
-        common.notice(f"· {event.name}: {tokens}")
+        tokens = {"input": detail["input_tokens"], "output": detail["output_tokens"]}
+        common.notice(Note("cli.trace_tokens", name=event.name, **tokens))
 
 
 def _call(tool: str, arguments: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rag.cli import common
-from rag.errors import DocumentError, RagError, UsageError
+from rag.errors import DocumentError, RagError, UsageError, system_cause
 from rag.messages import Note
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _LARGEST = 2**20
 
 
-def add_to(commands: common.Commands) -> None:
+def add_check(commands: common.Commands) -> None:
     parser = common.add_command(commands, "check", Note("help.check"))
     parser.add_argument(
         "file",
@@ -37,49 +37,50 @@ def add_to(commands: common.Commands) -> None:
     common.add_judge_option(parser)
     common.add_as_of_option(parser)
     common.add_json_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_check)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_check(options: argparse.Namespace) -> int:
     from rag.cli.check_batch import check_batch
     from rag.sources.batches import SUFFIXES
 
     if Path(options.file).suffix.lower() in SUFFIXES:
         findings = check_batch(options)
     elif options.column or options.out:
-        raise UsageError(f"--column and --out are for {', '.join(SUFFIXES)} files")
+        raise UsageError(Note("cli.row_options_alone", suffixes=list(SUFFIXES)))
     else:
-        text = _read(options.file)
+        text = _text_to_check(options.file)
+        common.follow(text)
         findings = common.open_library(options).check(text, as_of=options.as_of)
         if options.json:
             common.show_json({"findings": [asdict(finding) for finding in findings]})
         else:
-            _show(findings, text)
+            _show_findings(findings)
     failed = sum(1 for finding in findings if finding.verdict != "supported")
     if options.strict and failed:
-        raise RagError(f"{options.file}: {failed} of {len(findings)} sentences are not supported")
+        raise RagError(
+            Note("cli.not_all_supported", file=options.file, failed=failed, total=len(findings))
+        )
     return common.DONE
 
 
-def _show(findings: Sequence["Finding"], text: str) -> None:
+def _show_findings(findings: Sequence["Finding"]) -> None:
     from rag.answers.audit.report import lines_of, tally
-    from rag.text.language import is_korean
 
-    korean = is_korean(text)
     for finding in findings:
-        common.show("\n    ".join(lines_of(finding, korean)) + "\n")
-    common.show(tally(findings, korean))
+        common.show("\n    ".join(lines_of(finding, common.language())) + "\n")
+    common.show(tally(findings, common.language()))
 
 
-def _read(name: str) -> str:
+def _text_to_check(name: str) -> str:
     from rag.text.bounded import bounded_text
 
     try:
         text = bounded_text(sys.stdin.buffer if name == "-" else Path(name), _LARGEST)
         if not text.strip():
-            raise DocumentError("there is no text to check")
+            raise DocumentError(Note("cli.nothing_to_check"))
     except OSError as error:
-        raise RagError(f"{name}: {error.strerror}") from error
+        raise RagError(Note("common.about", subject=name, what=system_cause(error))) from error
     except DocumentError as error:
-        raise RagError(f"{name}: {error}") from error
+        raise RagError(Note("common.about", subject=name, what=error)) from error
     return text

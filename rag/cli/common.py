@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
+from rag.errors import RagError
 from rag.location import without_password
 from rag.messages import Language, Note, verbatim, worded
 from rag.paths import as_text
+from rag.text.language import language_of
 from rag.text.strings import escaped_json, one_line, printable
 
 if TYPE_CHECKING:
@@ -106,6 +108,14 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 
 
 def open_library(options: argparse.Namespace) -> "Library":
+    """The command's one Library, which is opened when it is first asked for."""
+    if "library" not in options:
+        options.library = _new_library(options)
+    library: Library = options.library
+    return library
+
+
+def _new_library(options: argparse.Namespace) -> "Library":
     from rag.library import Library
 
     names = ["model", "base_url", "embedder", "embedder_base_url"]
@@ -159,13 +169,19 @@ def say_where_text_will_go(library: "Library") -> None:
     settings = settings_in_use(engine_of(library))
     for status, detail in destinations(embedder_in_use(settings), settings):
         if status != "ok":
-            notice(as_line(f"note: {detail}"))
+            notice(as_line(Note("cli.note", what=detail)))
 
 
 def speak(chosen: Language) -> None:
     """Sets the language of all that the command prints from now on."""
     global _spoken
     _spoken = chosen
+
+
+def follow(text: str) -> None:
+    """Speaks the language of what the user wrote, unless it has no letters to tell by."""
+    if any(map(str.isalpha, text)):
+        speak(language_of(text))
 
 
 def language() -> Language:
@@ -211,3 +227,8 @@ def show_json(value: object) -> None:
 
 def notice(text: str) -> None:
     print(printable(in_words(text)), file=sys.stderr, flush=True)
+
+
+def report(error: RagError) -> None:
+    """Prints an error on one line of stderr."""
+    notice(as_line(Note("cli.error", what=error)))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from rag.cli import common
 from rag.cli.ask import trace
-from rag.cli.lines import messages
+from rag.cli.lines import conversation
 from rag.errors import RagError, UsageError
 from rag.messages import Note
 from rag.paths import as_text
@@ -14,10 +14,10 @@ from rag.text.strings import one_line
 if TYPE_CHECKING:
     from rag.desk import Desk, Record
 
-_NONE = {"pending": "Nothing is waiting for approval.", "tickets": "There are no tickets."}
+_NONE = {"pending": "cli.none_pending", "tickets": "cli.no_tickets"}
 
 
-def add_to(commands: common.Commands) -> None:
+def add_desk(commands: common.Commands) -> None:
     parser = common.add_command(commands, "desk", Note("help.desk"))
     parser.add_argument(
         "decision",
@@ -41,10 +41,10 @@ def add_to(commands: common.Commands) -> None:
     )
     parser.add_argument("--json", action="store_true", help=Note("help.desk_json"))
     parser.add_argument("--trace", action="store_true", help=Note("help.desk_trace"))
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_desk)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_desk(options: argparse.Namespace) -> int:
     from rag.desk import Desk
 
     library = common.open_library(options)
@@ -53,41 +53,41 @@ def run(options: argparse.Namespace) -> int:
         return _talk(desk, options)
     listing = {"pending": desk.pending, "tickets": desk.tickets}.get(options.decision)
     if options.customer or (listing and options.id):
-        raise UsageError(
-            "use rag desk pending, tickets, approve ID or reject ID, without --customer"
-        )
+        raise UsageError(Note("cli.desk_usage"))
     if listing:
         records = listing()
     else:
         number = (options.id or "").removeprefix("#")
         if not (number.isdecimal() and len(number) < 20):
-            raise UsageError(f"{options.decision} needs a request number from rag desk pending")
+            raise UsageError(Note("cli.needs_request_number", decision=options.decision))
         decide = desk.approve if options.decision == "approve" else desk.reject
         records = [decide(int(number), note=options.note)]
     if options.json:
         common.show_json({"records": [asdict(record) for record in records]})
     else:
-        common.show("\n".join(map(_line, records)) or _NONE[options.decision])
+        common.show("\n".join(map(_line, records)) or Note(_NONE[options.decision]))
     return common.DONE
 
 
 def _line(record: "Record") -> str:
     from rag.desk.wording import status_line
 
-    return one_line(f"{status_line(record, True)} ({record.customer}, {record.created})")
+    status, customer, created = status_line(record), record.customer, record.created
+    line = Note("cli.desk_record", status=status, customer=customer, created=created)
+    return one_line(common.in_words(line))
 
 
 def _talk(desk: "Desk", options: argparse.Namespace) -> int:
     if not options.customer:
-        raise UsageError("name the customer with --customer, or give pending, approve or reject")
+        raise UsageError(Note("cli.needs_customer"))
     if options.json or options.note:
-        raise UsageError("--json and --note go with pending, approve and reject")
+        raise UsageError(Note("cli.decision_options_alone"))
     session, status = desk.session(options.customer), common.DONE
-    for message in messages():
+    for message in conversation():
         try:
             common.show(session.reply(message, on_event=trace if options.trace else None) + "\n")
             sys.stdout.flush()
         except RagError as error:  # one bad message does not end a conversation
-            common.notice(f"error: {one_line(str(error))}")
+            common.report(error)
             status = common.FAILED
     return status

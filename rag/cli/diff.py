@@ -12,11 +12,12 @@ from rag.paths import as_text, path_of
 if TYPE_CHECKING:
     from rag.answers.amendments.wording import Amendment
     from rag.editions.changes import Edition
+    from rag.library import Library
 
 _TABLE_SUFFIXES = (".docx", ".html", ".htm")
 
 
-def add_to(commands: common.Commands) -> None:
+def add_diff(commands: common.Commands) -> None:
     parser = common.add_command(commands, "diff", Note("help.diff"))
     for name in ("old", "new"):
         parser.add_argument(name, metavar=name.upper(), help=Note("help.diff_edition"))
@@ -29,10 +30,10 @@ def add_to(commands: common.Commands) -> None:
     )
     common.add_password_option(parser, Note("help.diff_password"))
     common.add_json_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_diff)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_diff(options: argparse.Namespace) -> int:
     from concurrent.futures import ThreadPoolExecutor
 
     from rag.answers.amendments import terminal
@@ -41,49 +42,58 @@ def run(options: argparse.Namespace) -> int:
 
     if options.output:
         _check_output(options)
+    names = (options.old, options.new)
+    # Opened here, and only if it is needed, so that the two threads share it.
+    library = None if all(map(_is_file, names)) else common.open_library(options)
     with ThreadPoolExecutor(2) as pool:  # each file is read in a process of its own
-        old, new = pool.map(lambda name: _edition(name, options), (options.old, options.new))
+        old, new = pool.map(lambda name: _edition(name, options.password, library), names)
     amendment = Amendment(old, new, changes_between(old, new))
+    common.speak(amendment.language)
     for warning in amendment.warnings():
-        common.notice(f"warning: {warning.text(amendment.korean)}")
+        common.notice(Note("cli.warning", what=warning))
     if options.output:
         _write(amendment, options.output)
     if options.json:
         common.show_json({"changes": [change.to_dict() for change in amendment.changes]})
     elif options.output:
-        common.show(f"{as_text(str(options.output))}: {amendment.summary().text(amendment.korean)}")
+        written = as_text(str(options.output))
+        common.show(Note("common.about", subject=written, what=amendment.summary()))
     else:
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.name != "nt"
         print(terminal.as_text(amendment, colour=colour))
     return common.DONE
 
 
-def _edition(name: str, options: argparse.Namespace) -> "Edition":
+def _is_file(name: str) -> bool:
+    return os.path.isfile(path_of(name))  # noqa: PTH113 (it raises nothing, whatever the name)
+
+
+def _edition(name: str, passwords: list[str], library: "Library | None") -> "Edition":
     from rag.documents.options import ReadOptions
     from rag.editions.reading import edition_from
 
     path = path_of(name)
-    if os.path.isfile(path):  # noqa: PTH113 (it raises nothing, whatever the name)
-        return edition_from(path, ReadOptions(tuple(options.password)))
+    if library is None or _is_file(name):
+        return edition_from(path, ReadOptions(tuple(passwords)))
     if os.path.isdir(path):  # noqa: PTH112
-        raise UsageError(f"{name} is a folder; name two files")
+        raise UsageError(Note("cli.diff_of_folder", name=name))
     from rag.library import engine_of
 
     try:
-        return engine_of(common.open_library(options)).edition(as_text(name))
+        return engine_of(library).edition(as_text(name))
     except (NoIndex, NotIndexed):
-        raise NotIndexed(f"{name}: no such file, and no indexed file has this name") from None
+        raise NotIndexed(Note("cli.no_such_edition", name=name)) from None
 
 
 def _check_output(options: argparse.Namespace) -> None:
     from rag.cli.batch_files import keep_out_of_the_index
 
     if options.output.suffix.lower() not in _TABLE_SUFFIXES:
-        raise UsageError(f"{options.output}: the table's name must end in .docx or .html")
+        raise UsageError(Note("cli.table_suffix", file=options.output))
     if options.output.resolve() in (path_of(options.old).resolve(), path_of(options.new).resolve()):
-        raise UsageError(f"{options.output} is one of the two editions; name another file")
+        raise UsageError(Note("cli.table_is_an_edition", file=options.output))
     if options.output.exists() and _is_indexed(options.output, options):
-        raise UsageError(f"{options.output} is an indexed document; name another file")
+        raise UsageError(Note("cli.table_is_indexed", file=options.output))
     keep_out_of_the_index(options.output, options)
 
 

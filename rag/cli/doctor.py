@@ -1,5 +1,4 @@
 import argparse
-import platform
 
 from rag.cli import common
 from rag.messages import Note
@@ -7,16 +6,17 @@ from rag.messages import Note
 _MARKS = {"ok": "✓", "note": "!", "failed": "✗"}
 
 
-def add_to(commands: common.Commands) -> None:
+def add_doctor(commands: common.Commands) -> None:
     parser = common.add_command(commands, "doctor", Note("help.doctor"))
     common.add_model_options(parser)
     common.add_web_option(parser)
     common.add_json_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_doctor)
 
 
-def run(options: argparse.Namespace) -> int:
-    from dataclasses import asdict, replace
+def run_doctor(options: argparse.Namespace) -> int:
+    import platform
+    from dataclasses import asdict
 
     from rag.doctor import examine
     from rag.settings import version
@@ -26,11 +26,12 @@ def run(options: argparse.Namespace) -> int:
     if not options.json:
         system = f"{platform.system()} {platform.machine()}"
         common.show(f"policy-rag {installed}, Python {platform.python_version()}, {system}")
-    for found in examine(settings):
-        check = replace(found, detail=common.as_line(found.detail))
+    for check in examine(settings):
         checks.append(check)
         if not options.json:  # line by line, since a model may take a while
-            print(f"{_MARKS[check.status]} {check.name:15} {check.detail}", flush=True)
+            name, detail = common.padded(check.name, 15), common.as_line(check.detail)
+            print(f"{_MARKS[check.status]} {name} {detail}", flush=True)
     if options.json:
-        common.show_json({"version": installed, "checks": [asdict(check) for check in checks]})
+        listed = [asdict(c) | {"detail": common.as_line(str(c.detail))} for c in checks]
+        common.show_json({"version": installed, "checks": listed})
     return common.FAILED if any(check.status == "failed" for check in checks) else common.DONE

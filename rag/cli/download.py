@@ -4,17 +4,17 @@ from rag.cli import common
 from rag.messages import Note
 
 
-def add_to(commands: common.Commands) -> None:
+def add_download(commands: common.Commands) -> None:
     parser = common.add_command(commands, "download", Note("help.download"))
     parser.add_argument(
         "--embedder",
         metavar="E",
         help=Note("help.download_embedder"),
     )
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_download)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_download(options: argparse.Namespace) -> int:
     from rag.doctor import embedder_in_use
     from rag.models.embedders import EmbedderId
     from rag.models.onnx.download import Role, prepared, revision_of
@@ -28,11 +28,13 @@ def run(options: argparse.Namespace) -> int:
         (e.name, e.revision, "embedder") for e in embedders if e.is_local
     ]
     wanted += [(settings.reranker, "", "reranker"), (settings.entailment, "", "entailment")]
+    labels = {role: common.in_words(Note(f"doctor.part_{role}")) for *_, role in wanted}
+    width = max(map(common.columns, labels.values()))
     for name, revision, role in wanted:
         revision = revision or revision_of(name, settings.cache)
         folder = prepared(name, revision, cache=settings.cache, role=role)
         megabytes = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
-        common.show(f"{role:10}  {name}  {megabytes:.0f} MB")
-    common.show(f"They are in {common.as_line(str(settings.cache))}")
-    common.show("For a machine with no network, copy that folder there and name it in RAG_CACHE.")
+        common.show(f"{common.padded(labels[role], width)}  {name}  {megabytes:.0f} MB")
+    common.show(common.as_line(Note("cli.models_are_in", folder=settings.cache)))
+    common.show(Note("cli.models_can_be_copied"))
     return common.DONE

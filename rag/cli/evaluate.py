@@ -1,18 +1,17 @@
 import argparse
 import math
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rag.cli import common
+from rag.cli import common, progress
 from rag.errors import RagError, UsageError
-from rag.messages import Note
+from rag.messages import Note, joined
 
 if TYPE_CHECKING:
     from rag.evaluation.run import Report
 
 
-def add_to(commands: common.Commands) -> None:
+def add_eval(commands: common.Commands) -> None:
     parser = common.add_command(commands, "eval", Note("help.eval"))
     parser.add_argument("questions", type=Path, metavar="QUESTIONS.jsonl")
     common.add_model_options(parser)
@@ -35,25 +34,23 @@ def add_to(commands: common.Commands) -> None:
         )
     common.add_as_of_option(parser)
     common.add_json_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_eval)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_eval(options: argparse.Namespace) -> int:
     from dataclasses import asdict
-
-    from tqdm import tqdm
 
     from rag.evaluation.questions import read_questions
     from rag.evaluation.run import evaluate
 
     questions = read_questions(options.questions)
     library, total = common.open_library(options), len(questions) * (2 if options.fit else 1)
-    with tqdm(total=total, unit="question", disable=not sys.stderr.isatty()) as bar:
+    with progress.bar(Note("cli.unit_question"), total=total) as bar:
         if options.fit:
             from rag.evaluation.fitting import fit_certainty
 
             saved = fit_certainty(library, questions, as_of=options.as_of, advance=bar.update)
-            common.notice(f"Fitted, in {saved}. These questions now flatter it; measure on others.")
+            common.notice(Note("evaluation.fitted", place=saved))
         report = evaluate(
             library,
             questions,
@@ -67,16 +64,17 @@ def run(options: argparse.Namespace) -> int:
     else:
         common.show(_table(report))
     failures = []
-    for thresholds, side, sign in ((options.min, "below", 1), (options.max, "above", -1)):
+    for thresholds, sign in ((options.min, 1), (options.max, -1)):
         for name, limit in thresholds:
             if name not in report.metrics:
                 raise UsageError(
-                    f"{name} was not measured; choose from {', '.join(report.metrics)}"
+                    Note("evaluation.not_measured", name=name, measured=list(report.metrics))
                 )
             if sign * (value := report.metrics[name].value) < sign * limit:
-                failures.append(f"{name} is {value:.3f}, {side} {limit:g}")
+                code = "evaluation.below" if value < limit else "evaluation.above"
+                failures.append(Note(code, name=name, value=value, limit=limit))
     if failures:
-        raise RagError("; ".join(failures))
+        raise RagError(joined(failures, "; "))
     return common.DONE
 
 
@@ -87,17 +85,25 @@ def _threshold(text: str) -> tuple[str, float]:
             return name, limit
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError("write it like hit@5=0.9")
+    raise argparse.ArgumentTypeError(common.in_words(Note("evaluation.wrong_threshold")))
 
 
-def _table(report: "Report") -> str:
-    lines = [f"{report.questions} questions, model {report.model}", ""]
-    lines.append(f"{'METRIC':29}{'VALUE':>8}  {'95% INTERVAL':14}{'N':>5}")
+def _table(report: "Report") -> Note:
+    headings = (Note(f"evaluation.column_{c}") for c in ("metric", "value", "interval", "count"))
+    lines: list[str] = [Note("evaluation.heading", questions=report.questions, model=report.model)]
+    lines += ["", _row(*headings)]
     for name, measure in report.metrics.items():
-        interval = "" if measure.low is None else f"{measure.low:.2f} to {measure.high:.2f}"
-        lines.append(f"{name:29}{measure.value:8.2f}  {interval:14}{measure.count:5}")
-    lines += ["", f"{len(report.misses)} misses"]
+        low, high = measure.low, measure.high
+        interval = "" if low is None else Note("evaluation.interval", low=low, high=high)
+        lines.append(_row(name, f"{measure.value:.2f}", interval, str(measure.count)))
+    lines += ["", Note("evaluation.misses", count=len(report.misses))]
     for miss in report.misses:
+        got = miss.got or Note("evaluation.nothing")
         lines.append(f"{miss.id}: {miss.question}")
-        lines.append(f"    {miss.problem}. Expected {miss.expected}; got {miss.got or 'nothing'}")
-    return "\n".join(lines)
+        lines.append(Note("evaluation.miss", problem=miss.problem, expected=miss.expected, got=got))
+    return joined(lines, "\n")
+
+
+def _row(metric: str, value: str, interval: str, count: str) -> str:
+    left = common.padded(metric, 29) + common.padded(value, 8, right=True)
+    return f"{left}  {common.padded(interval, 14)}{common.padded(count, 5, right=True)}"

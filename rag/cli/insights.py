@@ -6,20 +6,16 @@ from typing import TYPE_CHECKING
 
 from rag.cli import common
 from rag.errors import RagError, UsageError
-from rag.messages import Note
+from rag.messages import Note, verbatim
 from rag.paths import as_text, path_of
 
 if TYPE_CHECKING:
     from rag.store.question_log import QuestionLog
 
 _DAYS = 30
-_HOW_TO_TURN_ON = (
-    "This index has no question log. Turn it on with: rag serve --log-questions\n"
-    "It keeps them for 90 days (--log-days N), and without names unless you add --log-names."
-)
 
 
-def add_to(commands: common.Commands) -> None:
+def add_insights(commands: common.Commands) -> None:
     parser = common.add_command(commands, "insights", Note("help.insights"))
     parser.add_argument(
         "--days", type=int, default=_DAYS, metavar="N", help=Note("help.insights_days", days=_DAYS)
@@ -34,10 +30,10 @@ def add_to(commands: common.Commands) -> None:
         metavar=("WORD", "TERM"),
         help=Note("help.insights_add_word"),
     )
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_insights)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_insights(options: argparse.Namespace) -> int:
     from rag.insights.report import insights_of
     from rag.insights.terminal import as_text_report
     from rag.library import engine_of
@@ -48,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
     if options.add_word:
         word, term = options.add_word
         engine.added_words().add(word, term)
-        _say_done(options, f"Questions with {word} now also find {term}.", word=word, term=term)
+        _say_done(options, Note("cli.word_added", word=word, term=term), word=word, term=term)
         return common.DONE
     log = open_question_log(engine.settings.index)
     if options.export:
@@ -58,11 +54,11 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         common.show_json(asdict(insights))
         if not log.exists():
-            common.notice(_HOW_TO_TURN_ON)
+            common.notice(Note("cli.log_is_off"))
     elif log.exists():
         common.show(as_text_report(insights, log.days_kept()))
     else:
-        common.show(_HOW_TO_TURN_ON)
+        common.show(Note("cli.log_is_off"))
     return common.DONE
 
 
@@ -73,21 +69,21 @@ def _export(log: "QuestionLog", options: argparse.Namespace) -> None:
     target = path_of(options.export)
     suffix = target.suffix.lower()
     if suffix not in (".jsonl", ".csv"):
-        raise UsageError("--export must name a .jsonl or .csv file")
+        raise UsageError(Note("cli.export_suffix"))
     if not log.exists():
-        raise RagError("there is no question log; turn it on with: rag serve --log-questions")
+        raise RagError(Note("cli.no_log_to_export"))
     if target.exists():  # it may have someone's labels in it by now
-        raise RagError(f"{target} exists already; remove it, or name another file")
+        raise RagError(Note("cli.export_exists", file=target))
     keep_out_of_the_index(target, options)
-    content = exported(log, options.days, "csv" if suffix == ".csv" else "jsonl")
+    content = exported(log, options.days, "csv" if suffix == ".csv" else "jsonl", common.language())
     if not content:
-        raise RagError(f"no question was logged in the last {options.days} days")
+        raise RagError(Note("cli.nothing_to_export", days=options.days))
     with replacing(target) as staged:
         staged.write_bytes(content)
-    _say_done(options, f"→ {target}", out=str(target))
+    _say_done(options, verbatim(f"→ {target}"), out=str(target))
 
 
-def _say_done(options: argparse.Namespace, message: str, **fields: str) -> None:
+def _say_done(options: argparse.Namespace, message: Note, **fields: str) -> None:
     if options.json:
         common.show_json(fields)
     else:

@@ -8,12 +8,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
 
-from rag.cli.common import notice
+from rag.cli.common import follow, language, notice, speak
 from rag.errors import DocumentError, RagError
+from rag.messages import Note
 from rag.paths import as_text, decoded
-from rag.text.bounded import bounded_bytes
 
 _LONGEST_LINE = 2**20
+
+
+def conversation() -> Iterator[str]:
+    """Each message. While it is answered, the command speaks the message's language."""
+    usual = language()
+    for message in messages():
+        follow(message)
+        yield message
+        speak(usual)
 
 
 def messages() -> Iterator[str]:
@@ -39,14 +48,12 @@ def _piped() -> Iterator[str]:
     stream = sys.stdin.buffer
     lines = _bounded_lines(stream)
     first = next(lines, b"")
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell's ">" writes
-        yield from (first + _rest_of(stream)).decode("utf-16", "replace").splitlines()
-        return
-    if b"\0" in first:  # the same without its mark; no other encoding has such bytes
-        yield from (first + _rest_of(stream)).decode("utf-16-le", "replace").splitlines()
+    # UTF-16, as PowerShell's ">" writes it, cannot be cut into lines before it is decoded.
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in first:
+        yield from _whole_text(first, stream).splitlines()
         return
     if os.name == "nt" and b"?? " in first:
-        notice("PowerShell may have replaced Korean with ?; see $OutputEncoding in docs/install.md")
+        notice(Note("cli.powershell_encoding"))
     yield decoded(first)
     yield from map(decoded, lines)
 
@@ -54,12 +61,16 @@ def _piped() -> Iterator[str]:
 def _bounded_lines(stream: IO[bytes]) -> Iterator[bytes]:
     while line := stream.readline(_LONGEST_LINE + 1):
         if len(line) > _LONGEST_LINE:
-            raise RagError(f"standard input: a line is longer than {_LONGEST_LINE >> 20} MB")
+            raise RagError(Note("cli.line_too_long", megabytes=_LONGEST_LINE >> 20))
         yield line
 
 
-def _rest_of(stream: IO[bytes]) -> bytes:
+def _whole_text(start: bytes, rest: IO[bytes]) -> str:
+    from rag.text.bounded import bounded_bytes
+    from rag.text.decoding import decode
+
     try:
-        return bounded_bytes(stream)
+        return decode(start + bounded_bytes(rest))
     except DocumentError as error:
-        raise RagError(f"standard input: {error}") from None
+        source = Note("cli.standard_input")
+        raise RagError(Note("common.about", subject=source, what=error)) from None

@@ -65,10 +65,10 @@ def use_log_format(options: argparse.Namespace) -> Iterator[None]:
         try:
             yield
         except RagError as error:
-            log.error("error: %s", str(error))
+            log.error(Note("cli.error", what=error))
             raise SystemExit(WRONG_USAGE if isinstance(error, UsageError) else FAILED) from None
         except Exception:
-            log.exception("error: the command failed")
+            log.exception(Note("cli.command_failed"))
             raise SystemExit(FAILED) from None
 
 
@@ -146,8 +146,8 @@ def _traceback_of(record: logging.LogRecord) -> list[str]:
 
 def _log_failed_thread(failure: Any) -> None:
     if failure.exc_type is not SystemExit:
-        log.error("error: work in the background failed", exc_info=failure.exc_value)
+        log.error(Note("cli.thread_failed"), exc_info=failure.exc_value)
 
 
 def _log_warning(_: object, kind: type, file: str, line: int, *__: object) -> None:
-    log.warning("warning: %s at %s:%d", kind.__name__, file, line)
+    log.warning(Note("cli.library_warning", kind=kind.__name__, file=file, line=line))

@@ -7,7 +7,7 @@ from rag.errors import RagError, missing_extra
 from rag.messages import Note
 
 
-def add_to(commands: common.Commands) -> None:
+def add_mcp(commands: common.Commands) -> None:
     parser = common.add_command(commands, "mcp", Note("help.mcp"))
     common.add_model_options(parser)
     common.add_judge_option(parser)
@@ -17,10 +17,10 @@ def add_to(commands: common.Commands) -> None:
         help=Note("help.mcp_all_documents"),
     )
     common.add_source_options(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_mcp)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_mcp(options: argparse.Namespace) -> int:
     if not find_spec("mcp"):
         raise missing_extra("rag mcp", "mcp")
     from rag.access.viewer import Viewer
@@ -36,9 +36,6 @@ def run(options: argparse.Namespace) -> int:
     if not (options.all_documents or common.viewer_of(options)):
         with suppress(RagError):  # the first call will say what is wrong with the index
             if engine_of(library).access().restricts_anything:
-                common.notice(
-                    "note: restricted documents are not offered; "
-                    "add --user NAME, --group G or --all-documents"
-                )
+                common.notice(Note("cli.restricted_not_offered"))
     create_server(library, viewer).run()
     return common.DONE

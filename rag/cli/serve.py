@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from rag.cli import common
 from rag.cli.logs import add_log_option, use_log_format
-from rag.errors import RagError, UsageError, missing_extra
+from rag.errors import RagError, UsageError, missing_extra, system_cause
 from rag.messages import Note
 from rag.store.question_log import DEFAULT_LOG_DAYS
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _STOP_SECONDS = 60  # one core answers a full queue of questions in about that
 
 
-def add_to(commands: common.Commands) -> None:
+def add_serve(commands: common.Commands) -> None:
     parser = common.add_command(commands, "serve", Note("help.serve"))
     common.add_model_options(parser)
     common.add_judge_option(parser)
@@ -71,17 +71,17 @@ def add_to(commands: common.Commands) -> None:
     )
     add("--log-names", action="store_true", help=Note("help.serve_log_names"))
     common.add_source_options(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_serve)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_serve(options: argparse.Namespace) -> int:
     with use_log_format(options):
         if not all(map(find_spec, ("fastapi", "uvicorn"))):
             raise missing_extra("rag serve", "serve")
         from rag.serve.running import serve_until_stopped
 
         if (options.log_days or options.log_names) and not options.log_questions:
-            raise UsageError("--log-days and --log-names go with --log-questions")
+            raise UsageError(Note("cli.log_options_alone"))
         library = common.open_library(options)
         make_app = _app_maker(options, library)
         # The app stores the log's period and the place of uploads, so it is made last.
@@ -98,9 +98,14 @@ def _listener(host: str, port: int) -> socket.socket:
         # Connections inherit this. Without it a reply waits 40 ms between its head and its body.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     except (OSError, OverflowError) as error:
-        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
-        raise RagError(f"cannot listen on {host}:{port}: {cause}; try --port") from None
+        cause = Note("cli.port_out_of_range") if isinstance(error, OverflowError) else _cause(error)
+        raise RagError(Note("cli.cannot_listen", host=host, port=port, cause=cause)) from None
     return listener
+
+
+def _cause(error: OSError) -> Note:
+    """`create_server` adds the address to the system's own error, which it keeps as the context."""
+    return system_cause(error.__context__ if isinstance(error.__context__, OSError) else error)
 
 
 def _announce(options: argparse.Namespace, library: "Library", port: int) -> None:
@@ -109,7 +114,7 @@ def _announce(options: argparse.Namespace, library: "Library", port: int) -> Non
 
     name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
     url = f"http://{f'[{name}]' if ':' in name else name}:{port}/"
-    common.notice(f"Serving at {url} (Ctrl+C stops it)")
+    common.notice(Note("cli.serving", url=url))
     common.say_where_text_will_go(library)
     _say_what_is_restricted(library)
     if not options.no_browser and sys.stderr.isatty():
@@ -159,13 +164,10 @@ def _say_what_is_restricted(library: "Library") -> None:
         losses_of(engine.settings.index)  # which warns of any that is new
         needs = engine.access().needs
         if restricted := sum(map(bool, needs.values())):
-            common.notice(
-                f"note: {restricted} of {len(needs)} files are only for some groups; "
-                "rag users gives people theirs"
-            )
+            common.notice(Note("cli.some_restricted", restricted=restricted, total=len(needs)))
 
 
 def _positive(text: str) -> int:
     if not (text.isascii() and text.isdigit() and int(text)):
-        raise argparse.ArgumentTypeError("give a whole number from 1")
+        raise argparse.ArgumentTypeError(common.in_words(Note("cli.not_positive")))
     return int(text)

@@ -5,7 +5,7 @@ from rag.messages import Note
 from rag.paths import as_text
 
 
-def add_to(commands: common.Commands) -> None:
+def add_show(commands: common.Commands) -> None:
     parser = common.add_command(commands, "show", Note("help.show"))
     parser.add_argument("file", type=as_text, metavar="FILE", help=Note("help.show_file"))
     parser.add_argument(
@@ -16,10 +16,10 @@ def add_to(commands: common.Commands) -> None:
         help=Note("help.show_clause"),
     )
     common.add_json_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_show)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_show(options: argparse.Namespace) -> int:
     if options.clause:
         _show_clauses(options)
     else:
@@ -35,25 +35,24 @@ def _show_outline(options: argparse.Namespace) -> None:
         common.show_json({"outline": [asdict(heading) for heading in headings]})
         return
     for heading in headings:
-        page = f"  (p. {heading.page})" if heading.page else ""
-        common.show(f"{'  ' * (heading.depth - 1)}{heading.text}{page}")
+        line = "  " * (heading.depth - 1) + heading.text
+        common.show(
+            Note("cli.heading_on_page", heading=line, page=heading.page) if heading.page else line
+        )
     if not headings:
-        common.notice("No headings were found in it; try rag search with --file.")
+        common.notice(Note("cli.no_headings"))
 
 
 def _show_clauses(options: argparse.Namespace) -> None:
     from dataclasses import asdict
 
-    from rag.answers.notes import place_of
-    from rag.answers.phrases import phrase
-    from rag.text.language import is_korean
+    from rag.answers.rendering import place_of_result
 
-    clauses = common.open_library(options).read_clause(options.file, " ".join(options.clause))
+    common.follow(wanted := " ".join(options.clause))
+    clauses = common.open_library(options).read_clause(options.file, wanted)
     if options.json:
         common.show_json({"clauses": [asdict(clause) for clause in clauses]})
         return
     for clause in clauses:
-        korean = is_korean(clause.text)
-        caution = None if clause.in_force else phrase("not_in_force", korean)
-        where = [place_of(clause.file, clause.page).text(korean), clause.section, caution]
-        common.show(f"{' · '.join(filter(None, where))}\n{clause.text}\n")
+        common.show(place_of_result(clause))
+        common.show(f"{clause.text}\n")

@@ -2,7 +2,6 @@ import argparse
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from rag.access.viewer import groups_in
 from rag.cli import common
 from rag.errors import StoreError, UsageError
 from rag.messages import Note
@@ -12,12 +11,12 @@ if TYPE_CHECKING:
     from rag.store.accounts import Account, Accounts
 
 _WHY_NO_GROUPS = {
-    "too_many": "groups unknown: too many for the provider to send",
-    "userinfo_failed": "groups unknown: the provider's UserInfo failed",
+    "too_many": "cli.account_too_many_groups",
+    "userinfo_failed": "cli.account_userinfo_failed",
 }
 
 
-def add_to(commands: common.Commands) -> None:
+def add_users(commands: common.Commands) -> None:
     parser = common.add_command(commands, "users", Note("help.users"))
     parser.add_argument(
         "action",
@@ -36,20 +35,20 @@ def add_to(commands: common.Commands) -> None:
     )
     parser.add_argument("--admin", action="store_true", help=Note("help.users_admin"))
     common.add_json_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_users)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_users(options: argparse.Namespace) -> int:
     from rag.store.accounts import Account, checked_groups, checked_name, only_account_named
 
     action, accounts = options.action, common.open_accounts(options)
     if (options.group or options.admin) and action not in ("add", "change"):
-        raise UsageError("--group and --admin go with add and change")
+        raise UsageError(Note("cli.role_options_alone"))
     if (options.name is None) != (action == "list"):
-        wanted = "no NAME" if options.name else "a NAME, before any --group"
-        raise UsageError(f"rag users {action} takes {wanted}")
+        code = "cli.takes_no_name" if action == "list" else "cli.needs_name"
+        raise UsageError(Note(code, action=action))
     if action == "list":
-        _list(accounts, as_json=options.json)
+        _list_accounts(accounts, as_json=options.json)
         return common.DONE
     account = Account(checked_name(options.name), checked_groups(options.group), options.admin)
     if action == "add":
@@ -58,17 +57,18 @@ def run(options: argparse.Namespace) -> int:
         _show_token(accounts.replace_token(account.name), account.name, as_json=options.json)
     elif action == "change":
         accounts.change(account)
-        common.notice(_line(account))
+        common.notice(_account_line(account))
     else:
         accounts.remove(removed := only_account_named(accounts, account.name))
-        common.notice(f"Removed {removed.name}.")
+        common.notice(Note("cli.account_removed", name=removed.name))
     if action in ("add", "change"):
-        _note_slips(options, account.groups)
+        _note_typos(options, account.groups)
     return common.DONE
 
 
-def _note_slips(options: argparse.Namespace, groups: tuple[str, ...]) -> None:
+def _note_typos(options: argparse.Namespace, groups: tuple[str, ...]) -> None:
     """A mistyped index or group is no error, since it may be yet to come."""
+    from rag.access.viewer import groups_in
     from rag.settings import load_settings
     from rag.store.opening import open_store
 
@@ -77,24 +77,22 @@ def _note_slips(options: argparse.Namespace, groups: tuple[str, ...]) -> None:
         with store.snapshot(may_be_empty=True) as snapshot:
             needs = store.access.of(snapshot).needs
     except StoreError as error:
-        common.notice(common.as_line(f"note: {error}"))
+        common.notice(common.as_line(Note("cli.note", what=error)))
         return
     named = groups_in(needs.values())
     if named and (unknown := [group for group in groups if group not in named]):
-        common.notice(
-            f"note: no rule names {', '.join(unknown)}; they name {', '.join(sorted(named))}"
-        )
+        common.notice(Note("cli.unknown_groups", unknown=unknown, named=sorted(named)))
 
 
 def _show_token(token: str, name: str, *, as_json: bool) -> None:
-    common.notice(f"The token of {name}. It is stored only as a hash, and is not shown again:")
+    common.notice(Note("cli.token_follows", name=name))
     if as_json:
         common.show_json({"name": name, "token": token})
     else:
         common.show(token)
 
 
-def _list(accounts: "Accounts", *, as_json: bool) -> None:
+def _list_accounts(accounts: "Accounts", *, as_json: bool) -> None:
     from dataclasses import asdict
 
     listed = accounts.listed()
@@ -102,17 +100,18 @@ def _list(accounts: "Accounts", *, as_json: bool) -> None:
         common.show_json({"users": [asdict(account) | {"id": account.id} for account in listed]})
     elif listed:
         bearers = Counter(account.name for account in listed)
-        common.show("\n".join(_line(a, with_id=bearers[a.name] > 1) for a in listed))
+        for account in listed:
+            common.show(_account_line(account, with_id=bearers[account.name] > 1))
     else:
-        common.notice("There are no accounts. Add one with: rag users add NAME --group G")
+        common.notice(Note("cli.no_accounts"))
 
 
-def _line(account: "Account", *, with_id: bool = False) -> str:
-    no_groups = _WHY_NO_GROUPS.get(account.groups_unknown or "", "no groups")
+def _account_line(account: "Account", *, with_id: bool = False) -> Note:
+    no_groups = Note(_WHY_NO_GROUPS.get(account.groups_unknown or "", "cli.account_no_groups"))
     facts = [
-        f"id: {account.id}" if with_id else None,
-        f"groups: {', '.join(account.groups)}" if account.groups else no_groups,
-        "admin" if account.is_admin else None,
-        account.expires and f"signed in through the provider until {account.expires}",
+        with_id and Note("cli.account_id", id=account.id),
+        Note("cli.account_groups", groups=account.groups) if account.groups else no_groups,
+        account.is_admin and Note("cli.account_admin"),
+        account.expires and Note("cli.account_signed_in", expires=account.expires),
     ]
-    return f"{account.name}  ({'; '.join(filter(None, facts))})"
+    return Note("cli.account", name=account.name, facts=list(filter(None, facts)))

@@ -15,6 +15,7 @@ from rag.evaluation.questions import Question
 from rag.evaluation.run import with_indexed_names
 from rag.evidence.clauses import clause_of
 from rag.library import Library, engine_of
+from rag.messages import Note
 from rag.search.results import Hit
 from rag.store.names import find_document
 
@@ -25,9 +26,9 @@ _SHOWN, _CLAUSE_ROOM = 3, 1600
 
 
 class Sample(NamedTuple):
-    """The signs of one attempt, and how it turned out."""
+    """The features of one attempt, and how it turned out."""
 
-    signs: Mapping[str, float]
+    features: Mapping[str, float]
     is_right: bool
     is_on_topic: bool | None  # None: neither showing its clauses nor hiding them would be wrong
 
@@ -56,8 +57,10 @@ def fit_certainty(
         embedder=embedder,
         reranker=reranker,
         questions=len(samples),
-        right=logistic([(sample.signs, sample.is_right) for sample in samples]),
-        on_topic=logistic([(s.signs, s.is_on_topic) for s in samples if s.is_on_topic is not None]),
+        right=logistic([(sample.features, sample.is_right) for sample in samples]),
+        on_topic=logistic(
+            [(s.features, s.is_on_topic) for s in samples if s.is_on_topic is not None]
+        ),
     )
     engine.store.write_note(FILE_NAME, fit.to_json())
     return engine.store.place_of(FILE_NAME)
@@ -79,23 +82,20 @@ def sample_of(
         clause = "\n".join(e.text for e in clause_of(services.reader, lead, _CLAUSE_ROOM) if e)
         is_right = question.is_answered_in(cited.file, cited.section, clause)
     if any(map(is_found, tried.hits[:_SHOWN])):
-        return Sample(tried.signs, is_right, True)
+        return Sample(tried.features, is_right, True)
     is_off_topic = question.kind in _OFF_TOPIC if has_off_topic else not question.is_answerable
-    return Sample(tried.signs, is_right, False if is_off_topic else None)
+    return Sample(tried.features, is_right, False if is_off_topic else None)
 
 
 def logistic(cases: Sequence[tuple[Mapping[str, float], bool]]) -> Coefficients:
     """Ridge logistic regression, by Newton's method."""
     outcomes = np.array([outcome for _, outcome in cases], dtype=float)
     if min(outcomes.sum(), len(cases) - outcomes.sum()) < _FEWEST:
-        raise RagError(
-            f"too few questions to fit: give at least {_FEWEST} whose answer is found and "
-            f"{_FEWEST} that have none, and better a hundred in all"
-        )
+        raise RagError(Note("evaluation.too_few_to_fit", fewest=_FEWEST))
     names = list(cases[0][0])
-    signs = np.array([[own[name] for name in names] for own, _ in cases], dtype=float)
-    centre, spread = signs.mean(axis=0), np.maximum(signs.std(axis=0), 0.1)
-    design = np.column_stack([(signs - centre) / spread, np.ones(len(cases))])
+    features = np.array([[own[name] for name in names] for own, _ in cases], dtype=float)
+    centre, spread = features.mean(axis=0), np.maximum(features.std(axis=0), 0.1)
+    design = np.column_stack([(features - centre) / spread, np.ones(len(cases))])
     ridge = np.diag([*[_RIDGE] * len(names), 1e-6])
     weights = np.zeros(len(names) + 1)
     for _ in range(25):

@@ -23,19 +23,17 @@ def answer_measures(trials: list[Trial]) -> dict[str, Measure | None]:
     return {
         "cites_right_page": rate(any(trial.right_citations) for trial, _ in answerable),
         "quotes_evidence": rate(
-            squash(trial.question.evidence) in squash("".join(c.quote for c in answer.citations))
-            for trial, answer in answerable
+            squash(trial.question.evidence) in squash("".join(c.quote for c in trial.ticked))
+            for trial, _ in answerable
             if trial.question.evidence
         ),
-        "right_when_answering": rate(
-            any(t.right_citations) for t, answer in labelled if answer.claims
-        ),
+        "right_when_answering": rate(any(t.right_citations) for t, _ in labelled if t.is_sure),
         "right_citations": rate(right for trial, _ in labelled for right in trial.right_citations),
-        "declines_answerable": rate(not answer.claims for _, answer in answerable),
-        "declines_unanswerable": rate(not answer.claims for _, answer in unanswerable),
+        "declines_answerable": rate(not trial.is_sure for trial, _ in answerable),
+        "declines_unanswerable": rate(not trial.is_sure for trial, _ in unanswerable),
         **{
             f"declines_{kind}": rate(
-                not a.claims for t, a in unanswerable if t.question.kind == kind
+                not t.is_sure for t, _ in unanswerable if t.question.kind == kind
             )
             for kind in kinds
             if len(kinds) > 1
@@ -53,7 +51,7 @@ def answer_measures(trials: list[Trial]) -> dict[str, Measure | None]:
             for certainty in ("sure", "likely", "none")
         },
         "median_quote_length": middle([len(c.quote) for a in answers for c in a.citations]),
-        "median_answer_length": middle([len(a.answer) for a in answers if a.claims]),
+        "median_answer_length": middle([len(a.answer) for t, a in pairs if t.is_sure]),
         "median_seconds": middle([trial.seconds for trial in trials]),
         "mean_tokens": Measure(mean(tokens), len(tokens)),
     }
@@ -66,7 +64,7 @@ def clause_measures(trials: list[Trial]) -> dict[str, Measure | None]:
         return {}
     answered = [trial for trial in named if trial.answer]
     judged = [*named, *(trial for trial in trials if trial.question.is_unanswerable)]
-    ticks = [trial.cites_right_clause for trial in judged if trial.answer and trial.answer.claims]
+    ticks = [trial.cites_right_clause for trial in judged if trial.is_sure]
     return {
         "clause_hit@1": rate(trial.clause_rank == 1 for trial in named),
         "clause_hit@3": rate(trial.clause_rank in (1, 2, 3) for trial in named),

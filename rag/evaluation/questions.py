@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rag.errors import DocumentError, RagError
+from rag.errors import DocumentError, RagError, system_cause
+from rag.messages import Note, verbatim
 from rag.text.bounded import bounded_lines
 from rag.text.references import labels_in
 from rag.text.strings import nfc, squash
@@ -73,47 +74,52 @@ def read_questions(path: Path) -> list[Question]:
     try:
         lines = bounded_lines(path)
     except OSError as error:
-        raise RagError(f"{path}: {error.strerror}") from error
+        raise RagError(Note("common.about", subject=path, what=system_cause(error))) from error
     except DocumentError as error:
-        raise RagError(f"{path}: {error}") from error
+        raise RagError(Note("common.about", subject=path, what=error)) from error
     questions = []
     for number, line in lines:
         try:
-            questions.append(_question(json.loads(line), number))
-        except json.JSONDecodeError as error:
-            raise RagError(f"{path} line {number}: not one JSON object ({error.msg})") from error
-        except (ValueError, RecursionError) as error:
-            raise RagError(f"{path} line {number}: {error}") from error
+            questions.append(_question(_parsed(line), number))
+        except RagError as error:
+            fault = Note("evaluation.line_fault", file=path, line=number, fault=error)
+            raise RagError(fault) from error
     if not questions:
-        raise RagError(f"{path}: there are no questions in it")
+        raise RagError(Note("evaluation.no_questions", file=path))
     return questions
+
+
+def _parsed(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except json.JSONDecodeError as error:
+        raise RagError(Note("evaluation.not_json", cause=error.msg, column=error.colno)) from error
+    except (ValueError, RecursionError) as error:  # a huge number, or values nested too deep
+        raise RagError(verbatim(error)) from error
 
 
 def _question(fields: Any, line: int) -> Question:
     if not isinstance(fields, dict):
-        raise ValueError("expected one JSON object a line")
+        raise RagError(Note("evaluation.not_an_object"))
 
     def text(name: str) -> str | None:
         if not isinstance(fields.get(name), str | None):
-            raise ValueError(f'"{name}" must be text')
+            raise RagError(Note("evaluation.not_text", field=name))
         return nfc(fields.get(name) or "").strip() or None
 
     pages, searches, question = fields.get("pages"), fields.get("searches") or [], text("question")
     if not question:
-        raise ValueError('"question" is missing')
+        raise RagError(Note("evaluation.field_missing", field="question"))
     by_clause = pages is None and ("section" in fields or "evidence" in fields)
     is_labelled = pages != _UNKNOWN
     if by_clause or not is_labelled:
         pages = []
     if not isinstance(pages, list) or not all(type(page) is int and page > 0 for page in pages):
-        raise ValueError(
-            '"pages" must list page numbers from 1, or be [] if there is no answer, '
-            f'or "{_UNKNOWN}"'
-        )
+        raise RagError(Note("evaluation.wrong_pages"))
     if (pages or (by_clause and (text("section") or text("evidence")))) and not text("file"):
-        raise ValueError('"file" is missing')
+        raise RagError(Note("evaluation.field_missing", field="file"))
     if not isinstance(searches, list) or not all(isinstance(terms, str) for terms in searches):
-        raise ValueError('"searches" must be a list of texts')
+        raise RagError(Note("evaluation.wrong_searches"))
     return Question(
         id=str(fields.get("id", line)),
         question=question,

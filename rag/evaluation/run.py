@@ -12,6 +12,7 @@ from rag.evaluation.metrics import Measure, search_measures
 from rag.evaluation.questions import Question
 from rag.evaluation.trials import Trial
 from rag.library import Library
+from rag.messages import Note, joined, verbatim
 
 _log = logging.getLogger(__name__)
 
@@ -24,9 +25,9 @@ class Miss:
 
     id: str
     question: str
-    problem: str
-    expected: str
-    got: str
+    problem: Note
+    expected: Note
+    got: Note
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def evaluate(
                 for terms in (queries if question.is_answerable else [])
             ]
         except RagError as error:
-            raise RagError(f"question {question.id}: {error}") from error
+            raise RagError(Note("evaluation.about_question", id=question.id, what=error)) from error
         results = [result for tier in zip_longest(*found) for result in tier if result]
         trials.append(Trial(question, results, answer, seconds))
         advance()
@@ -88,16 +89,15 @@ def with_indexed_names(library: Library, questions: Sequence[Question]) -> list[
                 if file in names
                 else {v for n, v in names.items() if n.endswith(f"/{file}")}
             )
-            cause = "names several indexed files" if found else "is not in the index"
+            code = "evaluation.file_ambiguous" if found else "evaluation.file_not_indexed"
+            cause = Note(code, file=file)
             if len(found) == 1:
                 question = replace(question, file=found.pop())
             elif question.by_thumb:  # nobody misspelt it: it has gone since
-                _log.warning(
-                    "question %s: %s %s; it counts as unlabelled", question.id, file, cause
-                )
+                _log.warning(Note("evaluation.counts_as_unlabelled", id=question.id, what=cause))
                 question = replace(question, pages=(), by_clause=False, is_labelled=False)
             else:
-                raise RagError(f"question {question.id}: {file} {cause}")
+                raise RagError(Note("evaluation.about_question", id=question.id, what=cause))
         resolved.append(question)
     return resolved
 
@@ -109,22 +109,35 @@ def _miss(trial: Trial) -> Miss | None:
     got: list[tuple[str | None, int | None]] = list(trial.places[:1])
     problems = []
     if question.is_answerable and trial.rank != 1:
-        problems.append(f"search rank {trial.rank}" if trial.rank else "not in the first 10 pages")
-    if answer and answer.claims and not any(trial.right_citations):
         problems.append(
-            "cited a wrong page" if question.is_answerable else "answered the unanswerable"
+            Note("evaluation.low_rank", rank=trial.rank)
+            if trial.rank
+            else Note("evaluation.unranked")
+        )
+    if answer and trial.is_sure and not any(trial.right_citations):
+        problems.append(
+            Note(
+                "evaluation.wrong_page"
+                if question.is_answerable
+                else "evaluation.answered_unanswerable"
+            )
         )
         got = [(citation.file, citation.page) for citation in answer.citations]
-    elif answer and answer.claims and question.by_clause and not trial.cites_right_clause:
-        problems.append(f"cited a wrong clause, {answer.citations[0].section}")
-    elif answer and question.is_answerable and not answer.claims:
-        problems.append("only likely" if answer.certainty == "likely" else answer.status)
+    elif answer and trial.is_sure and question.by_clause and not trial.cites_right_clause:
+        problems.append(Note("evaluation.wrong_clause", section=answer.citations[0].section))
+    elif answer and question.is_answerable and not trial.is_sure:
+        status = Note(f"evaluation.status_{answer.status}")
+        problems.append(Note("evaluation.only_likely") if answer.certainty == "likely" else status)
     if not problems:
         return None
-    expected = "no answer"
+    expected = Note("evaluation.no_answer")
     if question.pages:
-        expected = f"{question.file} p. {', '.join(map(str, question.pages))}"
+        expected = _pages_of(question.file, question.pages)
     elif question.is_answerable:
-        expected = f"{question.file} {question.section or ''}".strip()
-    found = ", ".join(f"{file} p. {page or '-'}" for file, page in dict.fromkeys(got))
-    return Miss(question.id, question.question, "; ".join(problems), expected, found)
+        expected = verbatim(f"{question.file} {question.section or ''}".strip())
+    found = joined(_pages_of(file, [page] if page else []) for file, page in dict.fromkeys(got))
+    return Miss(question.id, question.question, joined(problems, "; "), expected, found)
+
+
+def _pages_of(file: str | None, pages: Sequence[int]) -> Note:
+    return Note("evaluation.pages_of" if pages else "evaluation.no_page_of", file=file, pages=pages)

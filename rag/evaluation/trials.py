@@ -1,10 +1,12 @@
 """What search and the answerer made of one question, judged against its labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rag.answers.answer import Answer
 from rag.evaluation.metrics import Place, rank_of
 from rag.evaluation.questions import Question
+from rag.evidence.citation import Citation
 from rag.search.results import SearchResult
 
 
@@ -36,9 +38,22 @@ class Trial:
         return None
 
     @property
+    def is_sure(self) -> bool:
+        """Whether the answer got the tick."""
+        return self.answer is not None and self.answer.certainty == "sure"
+
+    @property
+    def citations(self) -> Sequence[Citation]:
+        """All that the answer shows, with the tick or without."""
+        return self.answer.citations if self.answer else ()
+
+    @property
+    def ticked(self) -> Sequence[Citation]:
+        return self.citations if self.is_sure else ()
+
+    @property
     def right_citations(self) -> list[bool]:
-        citations = self.answer.citations if self.answer else ()
-        return [self.question.is_answered_at(c.file, c.page) for c in citations]
+        return [self.question.is_answered_at(c.file, c.page) for c in self.ticked]
 
     @property
     def likely(self) -> tuple[SearchResult, ...]:
@@ -47,18 +62,18 @@ class Trial:
 
     @property
     def shows_right_page(self) -> bool:
-        on_page = (self.question.is_answered_at(c.file, c.page) for c in self.likely)
-        return any(self.right_citations) or any(on_page)
+        shown: list[Citation | SearchResult] = [*self.citations, *self.likely]
+        return any(self.question.is_answered_at(c.file, c.page) for c in shown)
 
     @property
     def cites_right_clause(self) -> bool:
-        citations = self.answer.citations if self.answer else ()
-        return any(self.question.is_answered_in(c.file, c.section, c.quote) for c in citations)
+        return any(self.question.is_answered_in(c.file, c.section, c.quote) for c in self.ticked)
 
     @property
     def shows_right_clause(self) -> bool:
         likely = (self.question.is_answered_in(c.file, c.section, c.text) for c in self.likely)
-        return self.cites_right_clause or any(likely)
+        cited = (self.question.is_answered_in(c.file, c.section, c.quote) for c in self.citations)
+        return any(cited) or any(likely)
 
     @property
     def shows_evidence(self) -> bool:
