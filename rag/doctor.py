@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from rag.documents.read.ocr_setup import NEEDS_OCR, missing_for_ocr
+from rag.documents.read.ocr_setup import missing_for_ocr
 from rag.engine import Engine
 from rag.errors import RagError, StoreError, set_variable
-from rag.location import DatabaseUrl
+from rag.location import remote_hosts
 from rag.messages import Note, verbatim
 from rag.models.chat import chat_client, chat_endpoint, remote_chat
 from rag.models.embedders import OBJECT, EmbedderId, embedder_endpoint, identify, load_embedder
@@ -132,7 +132,7 @@ def _losses(settings: Settings) -> list[Note]:
 
 
 def _remote_store(settings: Settings) -> list[Observation]:
-    hosts = settings.index.remote_hosts if isinstance(settings.index, DatabaseUrl) else []
+    hosts = remote_hosts(settings.index)
     return [("note", Note("doctor.sent_to_store", where=host)) for host in hosts]
 
 
@@ -197,7 +197,7 @@ def _entailment(settings: Settings) -> Observation:
 
 def _ocr() -> Observation:
     if missing := missing_for_ocr():
-        return "note", Note("doctor.no_ocr", cure=missing.removeprefix(f"{NEEDS_OCR}: "))
+        return "note", Note("doctor.no_ocr", cure=missing)
     return "ok", Note("doctor.ocr_works")
 
 

@@ -10,10 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
-from urllib.parse import parse_qsl, unquote
 
 from rag.errors import UsageError, system_cause
-from rag.location import DatabaseUrl, Location, location_of
+from rag.location import Location, borrowed_password, location_of
 from rag.messages import Language, Note, verbatim
 from rag.paths import path_of
 
@@ -38,7 +37,6 @@ _LANGUAGE_NAMES: dict[str, Language] = {
     **dict.fromkeys(("en", "english", "영어"), "en"),
     **dict.fromkeys(("ko", "korean", "한국어"), "ko"),
 }
-_POSTGRES_PORT = "5432"
 _APPDATA = Path(os.environ.get("APPDATA", ""))
 
 
@@ -276,37 +274,9 @@ def _flag(base_url: str | None) -> Choice | None:
 
 def _index(named: Choice | None) -> Location:
     location = location_of(named.value if named else DEFAULT_INDEX)
-    if not (named and named.file and isinstance(location, DatabaseUrl)):
-        return location
-    if secret := _password_for_another_server(location):
+    if named and named.file and (secret := borrowed_password(location)):
         raise UsageError(Note("settings.password_withheld", secret=secret, file=named.file))
     return location
-
-
-def _password_for_another_server(url: DatabaseUrl) -> str | None:
-    """Where libpq would find a password for this address that the user did not tie to its host."""
-    rest = url.secret.partition("://")[2]
-    user, _, rest = rest.partition("@") if "@" in rest.partition("/")[0] else ("", "", rest)
-    path, _, query = rest.partition("?")
-    options = dict(parse_qsl(query, keep_blank_values=True))
-    if options.get("password", user.partition(":")[2]):
-        return None
-    server = unquote(path.partition("/")[0])
-    host, port = os.environ.get("PGHOST"), os.environ.get("PGPORT") or _POSTGRES_PORT
-    is_the_shells = server in ("", host, f"{host}:{port}")
-    if is_the_shells and not options.keys() & {"host", "hostaddr", "port"}:
-        return None
-    if os.environ.get("PGPASSWORD"):
-        return "PGPASSWORD"
-    if options.get("service") or os.environ.get("PGSERVICE"):
-        return "the password of a service"
-    usual = _APPDATA / "postgresql/pgpass.conf" if os.name == "nt" else Path.home() / ".pgpass"
-    file = Path(options.get("passfile") or os.environ.get("PGPASSFILE") or usual)
-    # With hostaddr, libpq looks up one host's password and connects to another.
-    if lines := _content_of(file).splitlines():
-        is_for_any_host = any(line.startswith(b"*:") for line in lines)
-        return f"a password of {file}" if is_for_any_host or "hostaddr" in options else None
-    return None
 
 
 def _vertex(variables: Variables, *, has_key: bool) -> Vertex | None:

@@ -62,7 +62,7 @@ _INTERRUPTED = 130
 
 def build_parser(command: str = "") -> argparse.ArgumentParser:
     """The parser of every command, or of only the one named, which is quicker to make."""
-    parser = Parser(prog="rag", description=Note("help.program"))
+    parser: argparse.ArgumentParser = Parser(prog="rag", description=Note("help.program"))
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help=Note("help.version"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in [command] if command in _COMMANDS else _COMMANDS:

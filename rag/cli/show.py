@@ -1,7 +1,7 @@
 import argparse
 
 from rag.cli import common
-from rag.messages import Note
+from rag.messages import Note, joined
 from rag.paths import as_text
 
 
@@ -46,7 +46,7 @@ def _show_outline(options: argparse.Namespace) -> None:
 def _show_clauses(options: argparse.Namespace) -> None:
     from dataclasses import asdict
 
-    from rag.answers.rendering import place_of_result
+    from rag.answers.rendering import place_of
 
     common.follow(wanted := " ".join(options.clause))
     clauses = common.open_library(options).read_clause(options.file, wanted)
@@ -54,5 +54,7 @@ def _show_clauses(options: argparse.Namespace) -> None:
         common.show_json({"clauses": [asdict(clause) for clause in clauses]})
         return
     for clause in clauses:
-        common.show(place_of_result(clause))
+        caution = None if clause.in_force else Note("answers.not_in_force")
+        where = [place_of(clause.file, clause.page), clause.section, caution]
+        common.show(joined(filter(None, where), " · "))
         common.show(f"{clause.text}\n")

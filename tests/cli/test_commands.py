@@ -47,10 +47,10 @@ def test_the_json_fields(rag, sample_index):
     ("arguments", "words"),
     [
         (["ask", "  "], "empty"),
-        (["ask", "가" * 2001], "the limit is 2,000"),
-        (["ask", "반품", "--model", "gpt"], "unknown model"),
-        (["ask", "반품", "--file", "nope.pdf"], "no indexed file"),
-        (["search", "반품", "-k", "0"], "between 1 and"),
+        (["ask", "a" * 2001], "the limit is 2,000"),
+        (["ask", "returns", "--model", "gpt"], "unknown model"),
+        (["ask", "returns", "--file", "nope.pdf"], "no indexed file"),
+        (["search", "returns", "-k", "0"], "between 1 and"),
     ],
 )
 def test_wrong_usage(rag, sample_index, arguments, words):
@@ -58,7 +58,7 @@ def test_wrong_usage(rag, sample_index, arguments, words):
 
 
 def test_no_index_says_how_to_build_one(rag, index):
-    rag("ask", "반품", "--index", index).fails_with("rag index")
+    rag("ask", "returns", "--index", index).fails_with("rag index")
     assert not index.exists()
 
 
