@@ -97,9 +97,8 @@ def _sources(answer: Answer) -> Iterator[str]:
             yield joined([f"[{number}]", place], " ")
             yield f'    "{one_line(citation.quote)}"'
             if citation.headers:
-                yield joined(
-                    ["    ", Note("answers.table", headers=one_line(citation.headers))], ""
-                )
+                table = Note("answers.table", headers=one_line(citation.headers))
+                yield f"    {table.text(answer.language)}"
     dates = {f"{c.file} {c.effective_date}": None for c in answer.citations if c.effective_date}
     if dates:
         yield Note("answers.dates", dates=list(dates))

@@ -64,3 +64,11 @@ def test_a_greeting_needs_no_search(samples):
 )
 def test_orders_to_a_model_are_told_from_rules_for_people(text, is_injection):
     assert addresses_a_model(text) is is_injection
+
+
+def test_a_row_is_printed_with_its_headers(library, docs):
+    table = "# 배송 안내\n\n| 지역 | 추가 배송비 |\n|---|---|\n| 울릉도 | 8,000원 |"
+    (docs / "배송.md").write_text(table, encoding="utf-8")
+    library.index(docs)
+    lines = str(library.ask("울릉도 추가 배송비는 얼마인가요?")).splitlines()
+    assert "    표: 지역: 울릉도 | 추가 배송비: 8,000원" in lines
