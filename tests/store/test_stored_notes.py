@@ -120,5 +120,5 @@ def test_a_code_of_a_later_release_does_not_stop_a_reader():
 
 def test_a_missing_index_is_told_in_korean(rag, tmp_path, monkeypatch):
     monkeypatch.setenv("RAG_LANGUAGE", "ko")
-    rag("docs", "--index", tmp_path / "none").fails_with("에 색인이 없습니다")
+    assert "none에 색인이 없습니다" in rag("docs", "--index", tmp_path / "none").err
     assert Note("store.no_such_file", name="휴가").text("ko") == "색인에 '휴가'라는 파일이 없습니다"
