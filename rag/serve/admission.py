@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from rag.access.viewer import group_set
 from rag.errors import RagError
+from rag.messages import Note
 from rag.serve.oidc_settings import OidcSettings, folded
 from rag.store.accounts import Account, GroupsUnknown
 from rag.text.strings import nfc, one_line, shorten
@@ -15,21 +16,16 @@ log = logging.getLogger(__name__)
 TokenClaims = Mapping[str, Any]
 
 _NAME_CLAIMS = ("preferred_username", "email", "sub")
-_WHY_UNKNOWN: dict[GroupsUnknown, str] = {
-    "too_many": "the provider left them out, as Entra ID does past 200; have it send only the "
-    "groups assigned to this application, or use app roles with RAG_OIDC_GROUPS_CLAIM=roles",
-    "userinfo_failed": "the ID token has none, and UserInfo failed",
-}
 
 
 class NotAdmitted(RagError):
     """The provider vouched for someone whom this server does not let in.
 
-    The page is told `why`, and words it. The message is for the server's log.
+    The page is told `why`, and words it. The note is for the server's log.
     """
 
-    def __init__(self, *, why: Literal["outsider"] | GroupsUnknown, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, *, why: Literal["outsider"] | GroupsUnknown, note: Note) -> None:
+        super().__init__(note)
         self.why = why
 
 
@@ -78,16 +74,16 @@ def _check_admission(
 ) -> None:
     """`has_failed`: UserInfo did, so the domain or the groups may only be unknown."""
     if settings.allowed_domains and domain not in settings.allowed_domains:
-        found = f"is of {as_line(domain)}" if domain else "has no verified domain"
-        raise NotAdmitted(
-            why="userinfo_failed" if has_failed and not domain else "outsider",
-            message=f"{account.name} {found}; see RAG_OIDC_ALLOWED_DOMAINS",
-        )
+        if domain:
+            note = Note("serve.other_domain", name=account.name, domain=as_line(domain))
+            raise NotAdmitted(why="outsider", note=note)
+        note = Note("serve.no_domain", name=account.name)
+        raise NotAdmitted(why="userinfo_failed" if has_failed else "outsider", note=note)
     is_member = account.is_admin or not settings.allowed_groups.isdisjoint(account.groups)
     if settings.allowed_groups and not is_member:
         raise NotAdmitted(
             why=account.groups_unknown or "outsider",
-            message=f"{account.name} is not known to be in any of RAG_OIDC_ALLOWED_GROUPS",
+            note=Note("serve.not_in_groups", name=account.name),
         )
 
 
@@ -114,9 +110,9 @@ def _why_unknown(
     if is_elsewhere or (claim == "groups" and claims.get("hasgroups")):
         why = "too_many"
     if why:
-        log.warning("error: a sign-in's groups are unknown: %s", _WHY_UNKNOWN[why])
+        log.error(Note(f"serve.groups_{why}"))
     elif not settings.is_google:
-        log.warning("note: a sign-in had no claim %r, and so gives no groups", claim)
+        log.warning(Note("serve.no_groups_claim", claim=claim))
     return why
 
 

@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 
 from rag.errors import StoreUnavailable, UsageError, missing_extra
 from rag.library import Library, engine_of
-from rag.location import DatabaseUrl
+from rag.messages import Note
 from rag.serve.background import in_background
 from rag.serve.callers import Callers
 from rag.serve.entry import Access
@@ -28,6 +28,7 @@ from rag.serve.routes import (
     changes,
     documents,
     insights,
+    labels,
     operations,
     pages,
     people,
@@ -69,7 +70,7 @@ def create_app(
         accounts,
         access,
         has_provider=oidc is not None,
-        probe=probe if isinstance(engine.settings.index, DatabaseUrl) else None,
+        probe=probe if engine.store.is_remote else None,
     )
     service = Service(
         library=library,
@@ -105,7 +106,7 @@ def create_app(
     app.state.lifecycle = service.lifecycle
     modules = (questions, pages, documents, changes, people, insights, operations)
     routers = [*(module.router_of(service) for module in modules), *sign_in.routers_of(service)]
-    for router in routers:
+    for router in (*routers, labels.router_of()):
         app.include_router(router)
     routes = [route for router in routers for route in router.routes if isinstance(route, APIRoute)]
     app.add_middleware(Guard, access, callers, service.lifecycle, probe)
@@ -125,7 +126,7 @@ def create_app(
 
 def _provider(oidc: OidcSettings, access: Access) -> "IdentityProvider":
     if access.is_shared and not oidc.public_url:
-        raise UsageError("signing in needs RAG_PUBLIC_URL: the https:// address that people open")
+        raise UsageError(Note("serve.needs_public_url"))
     if not all(map(find_spec, ("authlib", "httpx2"))):
         raise missing_extra("OpenID Connect", "oidc")
     from rag.serve.oidc import IdentityProvider

@@ -9,6 +9,7 @@ from rag.errors import NoIndex, RagError, StoreError
 from rag.indexing.comparison import Digest
 from rag.indexing.watching import Watcher
 from rag.insights.vectors import embed_waiting
+from rag.messages import Note
 from rag.serve.service import Service
 from rag.serve.warming import warm_up
 
@@ -17,22 +18,22 @@ log = logging.getLogger(__name__)
 _LOG_SECONDS, _RULES_SECONDS = 3600, 5
 _RETRY_SECONDS, _AFTER_FAILURE_SECONDS = 1, 30
 
-Chore = Callable[[Service, threading.Event], None]  # goes on until it is done, or told to stop
+Task = Callable[[Service, threading.Event], None]  # goes on until it is done, or told to stop
 
 
 @contextmanager
 def in_background(service: Service, *, watch: bool) -> Iterator[None]:
     """For as long as the server runs."""
     stop = threading.Event()
-    wanted: dict[Chore, bool] = {
+    wanted: dict[Task, bool] = {
         _load_models: service.lifecycle.models == "loading",
         _tend_log: True,
         _catch_up: service.logging.is_on,
         _watch: watch,
         _follow_rules: True,
     }
-    for chore in filter(wanted.get, wanted):
-        thread = threading.Thread(target=_keep_at, args=[chore, service, stop], daemon=True)
+    for task in filter(wanted.get, wanted):
+        thread = threading.Thread(target=_keep_at, args=[task, service, stop], daemon=True)
         service.lifecycle.threads.append(thread)
         thread.start()
     try:
@@ -41,13 +42,13 @@ def in_background(service: Service, *, watch: bool) -> Iterator[None]:
         stop.set()
 
 
-def _keep_at(chore: Chore, service: Service, stop: threading.Event) -> None:
+def _keep_at(task: Task, service: Service, stop: threading.Event) -> None:
     while not stop.is_set():
         try:
-            chore(service, stop)
+            task(service, stop)
             return
         except Exception:
-            log.exception("error: work in the background failed, and will start again")
+            log.exception(Note("serve.background_failed"))
             stop.wait(_AFTER_FAILURE_SECONDS)
 
 
@@ -63,7 +64,7 @@ def _load_models(service: Service, stop: threading.Event) -> None:
         except StoreError:
             pass  # readiness says so by itself
         except RagError as error:
-            log.error("error: %s", str(error))
+            log.error(Note("serve.error", cause=error))
             pause = _AFTER_FAILURE_SECONDS
             if lifecycle.models == "loading":
                 lifecycle.models = "failed"
@@ -97,18 +98,23 @@ def _follow_rules(service: Service, stop: threading.Event) -> None:
 
 
 def _watch(service: Service, stop: threading.Event) -> None:
-    uploads, told = service.uploads, set[str]()
+    uploads, told = service.uploads, set[Note]()
 
     def refresh(digest: Digest) -> None:
         report = uploads.change(lambda: uploads.build(digest=digest))
         for group in ("added", "changed", "removed"):
             for file in getattr(report, group):
-                log.info("%s %s", group, file)
-        news = [f"skipped {skip.file}: {skip.reason}" for skip in report.skipped]
-        news += [f"not read: {skip.file}: {skip.reason}" for skip in report.unread_pages]
-        news += [f"set aside {file}: {why}" for file, why in report.set_aside.items()]
+                log.info(Note(f"serve.watch_{group}", file=file))
+        news = [Note("serve.watch_skipped", file=s.file, reason=s.reason) for s in report.skipped]
+        news += [
+            Note("serve.watch_not_read", file=s.file, reason=s.reason) for s in report.unread_pages
+        ]
+        news += [
+            Note("serve.watch_set_aside", file=file, reason=why)
+            for file, why in report.set_aside.items()
+        ]
         for line in (line for line in news if line not in told):
-            log.info("%s", line)
+            log.info(line)
         told.update(news)
 
     Watcher(service.engine.store, refresh).run(stop)

@@ -9,10 +9,11 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from rag.access.viewer import Viewer
+from rag.messages import Language
 from rag.serve.cookies import SIGN_IN, cookie_of
 from rag.serve.entry import Access
 from rag.serve.refusals import Refusal
-from rag.serve.replies import page_is_korean
+from rag.serve.replies import page_language
 from rag.serve.store_probe import SILENCE_SECONDS, StoreProbe, silence
 from rag.store.accounts import Account, Accounts
 
@@ -31,7 +32,7 @@ class Caller:
     is_admitted: bool  # they showed what the server asks for, or it asks for nothing
     has_accounts: bool  # the server has, or has had
     editing: Editing  # who may change documents on this server
-    korean: bool | None  # the page's language; None for a program
+    language: Language | None  # the page's; None for a program
     address: str
 
     @property
@@ -64,7 +65,7 @@ class Callers:
         self._probe, self._metrics_token = probe, access.metrics_token
         self._accounts, self._token, self._admin_token = accounts, access.token, access.admin_token
         self._has_provider = has_provider
-        # Never unlearnt, so that losing their file does not open a running server.
+        # Never reset, so that losing their file does not open a running server.
         self._has_had_accounts = has_provider or access.has_accounts
         self._lookups = anyio.CapacityLimiter(_LOOKUPS)
 
@@ -103,7 +104,7 @@ class Callers:
             is_admitted=is_known or not (self._token or has_accounts),
             has_accounts=has_accounts,
             editing=self._editing(),
-            korean=page_is_korean(request),
+            language=page_language(request),
             address=request.client.host if request.client else "",
         )
 

@@ -5,6 +5,7 @@ import socket
 from dataclasses import dataclass, field
 
 from rag.errors import UsageError
+from rag.messages import Note
 
 _SHORTEST_TOKEN = 16
 
@@ -22,17 +23,14 @@ class Access:
 
     def __post_init__(self) -> None:
         if self.is_shared and not (self.token or self.has_accounts):
-            raise UsageError(
-                "serving beyond this machine needs a token: set RAG_TOKEN or --token, "
-                "or add an account with: rag users add NAME"
-            )
+            raise UsageError(Note("serve.needs_token"))
         for token in filter(None, (self.token, self.admin_token, self.metrics_token)):
             if len(token) < _SHORTEST_TOKEN or not token.isascii():
-                raise UsageError(f"a token must be at least {_SHORTEST_TOKEN} ASCII characters")
+                raise UsageError(Note("serve.short_token", least=_SHORTEST_TOKEN))
         if self.token and self.token == self.admin_token:
-            raise UsageError("the admin token must differ from the token")
+            raise UsageError(Note("serve.same_admin_token"))
         if self.metrics_token and self.metrics_token in (self.token, self.admin_token):
-            raise UsageError("RAG_METRICS_TOKEN must differ from the other tokens")
+            raise UsageError(Note("serve.same_metrics_token"))
 
     @property
     def is_shared(self) -> bool:

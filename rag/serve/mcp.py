@@ -116,8 +116,10 @@ def create_server(
     ) -> dict[str, Any]:
         """Answer a question. `certainty` says how to treat the result.
 
-        "sure": `claims` have citations that code has checked. "likely": nothing is confirmed;
-        read the whole clauses in `nearest`, and say that you are not sure. "none": not found.
+        "sure": `claims` have citations that code has checked. "none": not found.
+        "likely": not confirmed; say that you are not sure, and pass on `answer` with its cautions.
+        It may have whole clauses in `nearest`, or `claims` that rest on a draft or a rule not in
+        force, or whose meaning was not checked.
         Pass on each claim's `conditions`, and any `warnings`.
         """
         with opened() as shown:

@@ -1,13 +1,16 @@
 """What Prometheus reads. A label has a few fixed values, never a question, file or person."""
 
 from collections.abc import Mapping
-from importlib.util import find_spec
-from typing import TYPE_CHECKING
 
-from rag.errors import missing_extra
-
-if TYPE_CHECKING:
-    from prometheus_client import Metric
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    Metric,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import GaugeMetricFamily as Gauge
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -17,30 +20,9 @@ _KINDS = ("question", "reading", "change")
 
 
 class Metrics:
-    """Counts nothing. It serves an installation from before prometheus-client was in the extra."""
-
-    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
-        pass
-
-    def count_question(self, outcome: str) -> None:
-        """An answer's certainty, or "failed" if a model did."""
-
-    def text(
-        self,
-        in_flight: Mapping[str, int],
-        is_store_up: bool,
-        passages: int | None,  # None: unknown, or not for this reader
-        jobs: Mapping[str, int],
-    ) -> bytes:
-        raise missing_extra("/metrics", "serve")
-
-
-class _PrometheusMetrics(Metrics):
-    """In a registry of its own, since a process may hold several servers."""
+    """One server's counters, in a registry of their own, since a process may hold several."""
 
     def __init__(self) -> None:
-        from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
-
         self._registry = own = CollectorRegistry()
         ProcessCollector(registry=own)
         self._requests = Counter(
@@ -62,18 +44,16 @@ class _PrometheusMetrics(Metrics):
         self._durations.labels(route).observe(seconds)
 
     def count_question(self, outcome: str) -> None:
+        """An answer's certainty, or "failed" if a model did."""
         self._questions.labels(outcome).inc()
 
     def text(
         self,
         in_flight: Mapping[str, int],
         is_store_up: bool,
-        passages: int | None,
+        passages: int | None,  # None: unknown, or not for this reader
         jobs: Mapping[str, int],
     ) -> bytes:
-        from prometheus_client import generate_latest
-        from prometheus_client.core import GaugeMetricFamily as Gauge
-
         under_way = Gauge("rag_requests_in_flight", "Requests under way", labels=["kind"])
         for kind in _KINDS:
             under_way.add_metric([kind], in_flight.get(kind, 0))
@@ -92,12 +72,8 @@ class _PrometheusMetrics(Metrics):
 class _Readings:
     """Gauges of one moment, as a collector."""
 
-    def __init__(self, gauges: "list[Metric]") -> None:
+    def __init__(self, gauges: list[Metric]) -> None:
         self._gauges = gauges
 
-    def collect(self) -> "list[Metric]":
+    def collect(self) -> list[Metric]:
         return self._gauges
-
-
-def new_metrics() -> Metrics:
-    return _PrometheusMetrics() if find_spec("prometheus_client") else Metrics()

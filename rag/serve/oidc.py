@@ -11,6 +11,7 @@ from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.starlette_client import OAuth
 
 from rag.errors import RagError
+from rag.messages import Note, verbatim
 from rag.network import client_options, host_of, proxy_for
 from rag.serve.admission import account_of, as_line, needs_userinfo
 from rag.serve.oidc_settings import AUTH_METHODS, OidcSettings
@@ -18,7 +19,7 @@ from rag.store.accounts import Account
 
 log = logging.getLogger(__name__)
 
-_PATIENCE = 15  # seconds
+_TIMEOUT = 15  # seconds
 _LONGEST_HINT = 7000  # characters of an ID token in an address; servers commonly refuse 8 KB
 
 
@@ -43,7 +44,7 @@ class IdentityProvider:
             client_kwargs={
                 "scope": settings.scopes,
                 "code_challenge_method": "S256",
-                "timeout": _PATIENCE,
+                "timeout": _TIMEOUT,
                 **transport,
             },
         )
@@ -66,9 +67,10 @@ class IdentityProvider:
             and nonce
             and secrets.compare_digest(state.encode(), reply.get("state", "").encode())
         ):
-            raise SignInFailed("the reply is not to this browser's attempt, or came too late")
+            raise SignInFailed(Note("serve.other_attempt"))
         if "code" not in reply:
-            raise SignInFailed(f"the provider said: {as_line(reply.get('error', 'nothing'))}")
+            words = as_line(reply.get("error", "nothing"))
+            raise SignInFailed(Note("serve.provider_said", words=words))
         with self._explained():
             metadata = await self._client.load_server_metadata()
             self._client.client_kwargs["token_endpoint_auth_method"] = self._auth_method(metadata)
@@ -80,7 +82,7 @@ class IdentityProvider:
             spellings = [issuer, host_of(issuer)] if self.settings.is_google else [issuer]
             claims = await self._client.parse_id_token(token, nonce, {"iss": {"values": spellings}})
         if not claims:
-            raise SignInFailed("the provider gave no ID token")
+            raise SignInFailed(Note("serve.no_id_token"))
         userinfo: Mapping[str, Any] | None = {}
         if "userinfo_endpoint" in metadata and needs_userinfo(self.settings, claims):
             userinfo = await self._userinfo(token, claims)
@@ -115,7 +117,7 @@ class IdentityProvider:
             with self._explained():
                 return dict(await self._client.userinfo(token=token))
         except SignInFailed as error:
-            log.warning("error: UserInfo failed: %s", error)
+            log.error(Note("serve.userinfo_failed", cause=error))
             return None
 
     @contextmanager
@@ -126,4 +128,5 @@ class IdentityProvider:
             cause = str(error) or type(error).__name__
             if secret := self.settings.client_secret:
                 cause = cause.replace(secret, "***")
-            raise SignInFailed(f"{host_of(self.settings.issuer)}: {as_line(cause)}") from None
+            host, what = host_of(self.settings.issuer), verbatim(as_line(cause))
+            raise SignInFailed(Note("common.about", subject=host, what=what)) from None

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from rag.access.viewer import group_set
 from rag.errors import UsageError
+from rag.messages import Note
 from rag.network import is_address, is_loopback
 from rag.settings import Variables
 from rag.text.strings import nfc
@@ -44,17 +45,17 @@ class OidcSettings:
     def __post_init__(self) -> None:
         for name, url in (("RAG_OIDC_ISSUER", self.issuer), ("RAG_PUBLIC_URL", self.public_url)):
             if url and not (is_address(url) and (url.startswith("https://") or is_loopback(url))):
-                raise UsageError(f"{name} must begin with https://, unless it is on this machine")
+                raise UsageError(Note("serve.needs_https", variable=name))
         if "openid" not in self.scopes.split():
-            raise UsageError("RAG_OIDC_SCOPES must include openid")
+            raise UsageError(Note("serve.needs_openid_scope"))
         if self.auth_method not in (None, *AUTH_METHODS):
-            raise UsageError(f"RAG_OIDC_AUTH_METHOD must be {' or '.join(AUTH_METHODS)}")
+            raise UsageError(Note("serve.unknown_auth_method", methods=AUTH_METHODS))
         if self.auth_method and not self.client_secret:
-            raise UsageError("RAG_OIDC_AUTH_METHOD needs RAG_OIDC_CLIENT_SECRET")
+            raise UsageError(Note("serve.needs_client_secret"))
         if any("@" not in email for email in self.admin_emails):
-            raise UsageError("RAG_OIDC_ADMIN_EMAILS takes whole addresses, as in kim@example.com")
+            raise UsageError(Note("serve.partial_email"))
         if any(sign in domain for domain in self.allowed_domains for sign in "@*/ "):
-            raise UsageError("RAG_OIDC_ALLOWED_DOMAINS takes whole domains: example.com,example.kr")
+            raise UsageError(Note("serve.partial_domain"))
         self._refuse_the_whole_world()
 
     @property
@@ -69,20 +70,11 @@ class OidcSettings:
         tenant = urlsplit(self.issuer).path.strip("/").partition("/")[0].lower()
         if tenant in _SHARED_TENANTS and any(part in _MICROSOFT for part in self._host.split(".")):
             # No domain or group would help: each tenant's own admin decides what its tokens say.
-            raise UsageError(
-                "RAG_OIDC_ISSUER admits Microsoft accounts from outside your organisation; name "
-                "your own tenant: https://login.microsoftonline.com/TENANT-ID/v2.0"
-            )
+            raise UsageError(Note("serve.shared_tenant"))
         if self.is_google and not self.allowed_domains:  # it sends no groups
-            raise UsageError(
-                "anyone can have a Google account; set RAG_OIDC_ALLOWED_DOMAINS to the domain of "
-                "your Workspace"
-            )
+            raise UsageError(Note("serve.any_google_account"))
         if self._host in _OPEN_TO_ALL and not (self.allowed_domains or self.allowed_groups):
-            raise UsageError(
-                f"anyone can have an account at {self._host}; set RAG_OIDC_ALLOWED_DOMAINS or "
-                "RAG_OIDC_ALLOWED_GROUPS"
-            )
+            raise UsageError(Note("serve.any_account", host=self._host))
 
 
 def load_oidc_settings() -> OidcSettings | None:
@@ -93,19 +85,16 @@ def load_oidc_settings() -> OidcSettings | None:
     if not (issuer or client_id):
         return None
     if not (issuer and client_id):
-        raise UsageError("signing in needs both RAG_OIDC_ISSUER and RAG_OIDC_CLIENT_ID")
+        raise UsageError(Note("serve.needs_issuer_and_client"))
     secret = variables.choice("RAG_OIDC_CLIENT_SECRET")
     if secret and issuer.file and not secret.file:
-        raise UsageError(
-            f"{issuer.origin} is not given the shell's RAG_OIDC_CLIENT_SECRET; "
-            "set both in the shell, or both in that file"
-        )
+        raise UsageError(Note("serve.secret_withheld", origin=issuer.origin))
 
     def listed(name: str) -> frozenset[str]:
         text = value(name) or ""
         items = group_set(text.split(";" if "=" in text else ","))  # CN=hr,OU=seoul is one group
         if text and not items:
-            raise UsageError(f"{name} names nothing")
+            raise UsageError(Note("serve.names_nothing", variable=name))
         return items
 
     return OidcSettings(

@@ -3,6 +3,7 @@
 import re
 
 from rag.errors import RagError, StoreUnavailable
+from rag.messages import Note
 from rag.store.connections import ConnectionLimit
 
 RETRY_SECONDS = 2
@@ -11,8 +12,9 @@ _ADDRESS = re.compile(r"postgresql://\S*[^\s;:,]")
 
 
 def public_message(error: RagError) -> str:
+    """For a program, always in English."""
     if isinstance(error, ConnectionLimit):
-        return "the database has reached its limit of connections; try again in a few seconds"
+        return Note("serve.database_full")
     if isinstance(error, StoreUnavailable):  # its cause may name the host, the user or the database
-        return "the database is not available; try again in a few seconds"
+        return Note("serve.database_down")
     return _ADDRESS.sub("postgresql://…", str(error))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from rag.answers.answer import Answer
 from rag.errors import StoreError, StoreUnavailable
 from rag.insights.entries import entry_of
+from rag.messages import Note
 from rag.serve.callers import Caller
 from rag.store.question_log import LogEntry, QuestionLog
 
@@ -56,7 +57,7 @@ class QuestionLogging:
             self._held.append(entry)
             return False
         except StoreError as error:
-            log.warning("error: a question was not logged: %s", error)
+            log.error(Note("serve.question_not_logged", cause=error))
         return True
 
     def purge(self) -> None:
@@ -64,4 +65,4 @@ class QuestionLogging:
         try:
             self.questions.purge()
         except StoreError as error:
-            log.warning("error: old questions were not deleted: %s", error)
+            log.error(Note("serve.log_not_purged", cause=error))

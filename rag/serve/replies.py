@@ -9,9 +9,9 @@ from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import JSONResponse, Response
 
 from rag import errors
-from rag.serve.page_wording import error_for_page
+from rag.messages import LANGUAGES, Language, Note
+from rag.serve.page_notes import error_for_page
 from rag.serve.public_errors import RETRY_SECONDS, public_message
-from rag.serve.refusals import Refusal
 from rag.serve.request_id import HEADER, current_request
 from rag.text.strings import escaped_json
 
@@ -37,14 +37,15 @@ class JsonReply(JSONResponse):
         return escaped_json(json.dumps(content, ensure_ascii=False, separators=(",", ":"))).encode()
 
 
-def page_is_korean(request: HTTPConnection) -> bool | None:
+def page_language(request: HTTPConnection) -> Language | None:
     """None unless the request comes from the web page."""
-    return {"ko": True, "en": False}.get(request.headers.get("x-page-language", ""))
+    named = request.headers.get("x-page-language")
+    return next((language for language in LANGUAGES if language == named), None)
 
 
 def problem(request: HTTPConnection, error: Exception) -> Response:
     """The reply to a request that failed."""
-    body = {"error": message_of(error, page_is_korean(request))}
+    body = {"error": message_of(error, page_language(request))}
     if isinstance(error, HTTPException):
         return JsonReply(body, error.status_code, error.headers)
     status = next((code for kind, code in _STATUSES if isinstance(error, kind)), 500)
@@ -54,22 +55,20 @@ def problem(request: HTTPConnection, error: Exception) -> Response:
     return JsonReply(body, status, headers)
 
 
-def message_of(error: Exception, korean: bool | None) -> str:
+def message_of(error: Exception, language: Language | None) -> str:
     """For the page in its language, or with None, for a program."""
-    if korean is not None:
-        return (
-            error.for_page(korean) if isinstance(error, Refusal) else error_for_page(error, korean)
-        )
+    if language:
+        return error_for_page(error, language)
     if isinstance(error, HTTPException):
         return error.detail
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         return f"{first['loc'][-1]!s}: {first['msg']}"
     if isinstance(error, OSError):
-        return f"the server's disk failed: {error.strerror}"
+        return Note("serve.disk_failed", cause=errors.system_cause(error))
     if isinstance(error, errors.RagError):
         return public_message(error)
-    return str(error) if isinstance(error, EXPECTED) else "the server failed; its log says why"
+    return str(error) if isinstance(error, EXPECTED) else Note("serve.failed")
 
 
 def download(data: bytes, name: str) -> Response:

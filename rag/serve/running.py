@@ -12,6 +12,7 @@ from types import FrameType
 import uvicorn
 from fastapi import FastAPI
 
+from rag.messages import Note
 from rag.serve.lifecycle import Lifecycle
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ def serve_until_stopped(
     with server.capture_signals():
         announce()
         server.run([listener])
-    log.info("Stopped%s.", ", cutting off requests" if lifecycle.has_cut_off else "")
+    log.info(Note("serve.stopped_cutting_off" if lifecycle.has_cut_off else "serve.stopped"))
     for thread in lifecycle.threads:
         thread.join(0.5)
     if lifecycle.has_cut_off or any(thread.is_alive() for thread in lifecycle.threads):

@@ -5,10 +5,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from rag.answers.answer import AnswerStatus, Certainty, Claim, Dropped, Usage
 from rag.answers.audit.finding import Finding
 from rag.editions.changes import ChangeKind
 from rag.editions.listing import DocumentStatus
 from rag.editions.standing import Void
+from rag.evidence.citation import Citation
 from rag.evidence.clauses import Heading
 from rag.search.results import SearchResult
 from rag.store.accounts import GroupsUnknown
@@ -33,6 +35,26 @@ class AskRequest(BaseModel):
     files: list[str] = Field([], description="Ask only these indexed files.")
     folder: str | None = Field(None, description="Ask only the files in this folder.")
     quote: bool = Field(False, description="Answer by quoting, with no language model.")
+
+
+class Answer(BaseModel):
+    """As `rag ask --json` prints it."""
+
+    question: str
+    status: AnswerStatus
+    answer: str
+    model: str
+    searches: list[str]
+    warnings: list[str]
+    claims: list[Claim]
+    dropped: list[Dropped]
+    citations: list[Citation]
+    nearest: list[SearchResult]
+    usage: Usage
+    certainty: Certainty
+    choices: list[str]
+    also_searched: list[str]
+    checks: list[str]
 
 
 class Feedback(BaseModel):

@@ -14,7 +14,7 @@ from rag.serve import schemas
 from rag.serve.callers import Caller, Callers
 from rag.serve.lifecycle import Lifecycle
 from rag.serve.limits import QuestionCap, Workers
-from rag.serve.metrics import Metrics, new_metrics
+from rag.serve.metrics import Metrics
 from rag.serve.question_logging import QuestionLogging
 from rag.serve.replies import JsonReply
 from rag.serve.store_probe import StoreProbe
@@ -38,7 +38,7 @@ class Service:
     cap: QuestionCap
     probe: StoreProbe
     lifecycle: Lifecycle
-    metrics: Metrics = field(default_factory=new_metrics)
+    metrics: Metrics = field(default_factory=Metrics)
     # Each kind of work has its own threads, so that a hung model blocks only those who asked it.
     waiting_on_model: Workers = field(default_factory=partial(Workers, 32))
     searching: Workers = field(default_factory=partial(Workers, 8))

@@ -7,13 +7,16 @@ from typing import Any
 
 from rag.answers.run import Event
 from rag.errors import ModelError
+from rag.messages import Language
 from rag.serve.replies import EXPECTED, message_of
 
 Ask = Callable[[Callable[[Event], None]], Awaitable[dict[str, Any]]]
 
 
-async def answer_events(ask: Ask, korean: bool | None, *, has_model: bool) -> AsyncIterator[str]:
-    """`korean` is the page's language, for an error."""
+async def answer_events(
+    ask: Ask, language: Language | None, *, has_model: bool
+) -> AsyncIterator[str]:
+    """`language` is the page's, for an error."""
     loop, steps = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
 
     def report(event: Event) -> None:
@@ -33,7 +36,7 @@ async def answer_events(ask: Ask, korean: bool | None, *, has_model: bool) -> As
         yield _event("answer", work.result())
     except EXPECTED as error:
         more = {"model_failed": True} if has_model and isinstance(error, ModelError) else {}
-        yield _event("error", {"error": message_of(error, korean), **more})
+        yield _event("error", {"error": message_of(error, language), **more})
     finally:
         work.cancel()
 

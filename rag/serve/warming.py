@@ -6,6 +6,7 @@ from dataclasses import replace
 from rag.answers.run import Run
 from rag.engine import Engine
 from rag.errors import ModelError
+from rag.messages import Note
 from rag.models.onnx.encoder import NARROW_CALLS
 from rag.search.searcher import Stages
 
@@ -31,4 +32,4 @@ def warm_up(engine: Engine) -> None:
         try:
             models.entailment().chances(_TEXT, _TEXT)
         except ModelError as error:  # answers do without it, and say so
-            log.warning("warning: %s", str(error))
+            log.warning(Note("serve.warning", cause=error))

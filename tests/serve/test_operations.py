@@ -133,13 +133,6 @@ def test_who_may_read_the_metrics(start, library, docs, rules_at_once):
     assert ("rag_passages",) not in samples_of(api.get("/metrics"))
 
 
-def test_without_prometheus_client_the_rest_is_served(start, monkeypatch):
-    monkeypatch.setattr("rag.serve.metrics.find_spec", lambda name: None)
-    api = start()
-    assert ".[serve]" in api.get("/metrics").json()["error"]
-    assert api.get("/api/documents").status_code == 200
-
-
 @pytest.mark.parametrize("kind", ["text", "json"])
 def test_the_log_never_has_another_librarys_words(kind, capsys):
     def fail():

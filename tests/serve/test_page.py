@@ -2,9 +2,11 @@
 
 import re
 import threading
+import tomllib
 
 from playwright.sync_api import expect
 
+from rag.messages import CATALOGUES
 from tests.support import DEFECT_QUESTION, ROOT
 from tests.support.browser import CHROMIUM, ask, enter_token, send_question
 from tests.support.certainty import with_chances
@@ -220,12 +222,16 @@ def test_asking_within_documents_or_a_folder(visit, start, library, docs):
 
 def test_every_text_that_is_used_exists_in_both_languages():
     folder = ROOT / "rag" / "serve" / "page"
-    table = (folder / "texts.js").read_text(encoding="utf-8")
-    texts = re.findall(r'^  "?([\w.]+)"?: \["(.+)", "(.+)"\],$', table, re.M)
+    english, korean = (
+        tomllib.loads((CATALOGUES / name / "page.toml").read_text(encoding="utf-8"))
+        for name in ("en", "ko")
+    )
     files = [*folder.rglob("*.js"), folder / "index.html"]
     source = "".join(file.read_text(encoding="utf-8") for file in files)
     used = set(re.findall(r'(?:\bt\(|data-(?:text|label|placeholder)=)"([\w.]+)"', source))
-    assert used <= {name for name, _, _ in texts}
-    assert len(texts) == len({name for name, _, _ in texts}) == table.count('"],')
-    for name, korean, english in texts:
-        assert set(re.findall(r"{\d}", korean)) == set(re.findall(r"{\d}", english)), name
+    assert used <= english.keys() == korean.keys()
+    for name, label in korean.items():
+        assert set(re.findall("{.*?}", label)) == set(re.findall(r"{\d}", english[name])), name
+        assert not re.search(r"[은이을와]\([는가를과]\)|\(으\)", label), (
+            "the browser settles no particle"
+        )

@@ -109,7 +109,7 @@ def test_an_answer_outlives_its_log_entry_which_is_written_later(start, indexed,
 
     api = start(database=indexed, log_days=1)
     with monkeypatch.context() as patch:
-        patch.setattr("rag.store.postgres.question_log.PostgresQuestionLog.add", refuse)
+        patch.setattr("rag.store.service.sql_question_log.SqlQuestionLog.add", refuse)
         answer = api.post("/api/ask", json=PARKING).raise_for_status()
     rating = {"id": answer.headers["X-Question-Id"], "thumb": "up"}
     eventually(lambda: api.post("/api/feedback", json=rating).status_code == 204)

@@ -153,7 +153,7 @@ def test_a_sign_in_ends_by_signing_out_by_removal_and_by_itself(
     for end in (
         lambda: api.post("/api/sign-out", headers=PAGE),
         lambda: rag("users", "remove", "인사팀장", "--index", index),
-        lambda: monkeypatch.setattr("rag.store.sqlite.accounts.datetime", Later),
+        lambda: monkeypatch.setattr("rag.store.sqlite.service_files.datetime", Later),
     ):
         api.cookies.clear()
         api.get(providers_reply(api, "1"))

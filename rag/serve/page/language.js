@@ -1,10 +1,10 @@
+import { LABELS } from "./labels.js"; // the server makes it from messages/*/page.toml
 import { prefer, preference } from "./storage.js";
-import { TEXTS } from "./texts.js";
 
 export let language = preference("language") ?? (navigator.language.startsWith("ko") ? "ko" : "en");
 
 export function t(name, ...values) {
-  const text = TEXTS[name]?.[language === "ko" ? 0 : 1] ?? `${name}: {0}`;
+  const text = (LABELS[language] ?? LABELS.en)[name] ?? `${name}: {0}`;
   return text.replace(/\{(\d)\}/g, (_, position) => values[position] ?? "");
 }
 

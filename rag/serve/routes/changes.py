@@ -12,6 +12,7 @@ from rag.access.viewer import Needs
 from rag.engine import Engine
 from rag.errors import IndexBusy, NoIndex, StoreError, UsageError
 from rag.indexing.replacing import state_successor
+from rag.messages import Note
 from rag.serve import schemas
 from rag.serve.callers import Asker, Caller
 from rag.serve.refusals import Refusal
@@ -32,7 +33,7 @@ def router_of(service: Service) -> APIRouter:
 
     async def change(caller: Caller, work: Callable[[], T], *, queue: bool = False) -> T:
         """The page's changes wait their turn. A program's are refused meanwhile, unless it asks."""
-        waits = queue or caller.korean is not None
+        waits = queue or caller.language is not None
         changing = partial(_change, service, caller, work, waits)
         return await (service.queued_changes.run if waits else anyio.to_thread.run_sync)(changing)
 
@@ -116,7 +117,7 @@ def _change(service: Service, caller: Caller, work: Callable[[], T], waits: bool
         # A build reads every folder, so its complaint may name a hidden file.
         if isinstance(error, IndexBusy | NoIndex) or not service.hides_anything_from(caller):
             raise
-        log.warning("error: %s", error)
+        log.error(Note("serve.error", cause=error))
         raise Refusal("build") from None
 
 

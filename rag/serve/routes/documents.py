@@ -7,14 +7,12 @@ from pathlib import Path
 from fastapi import APIRouter
 
 from rag.access.viewer import OPEN, groups_in, in_order
-from rag.answers.phrases import phrase
 from rag.editions.listing import DocumentInfo, without_place
 from rag.errors import NoIndex, StoreError, UsageError
 from rag.indexing.files import display_name
 from rag.serve import schemas
 from rag.serve.callers import Asker, Caller
-from rag.serve.page_warnings import problem_for_page
-from rag.serve.page_wording import note_for_page
+from rag.serve.page_notes import cause_for_page, note_for_page
 from rag.serve.refusals import Refusal
 from rag.serve.service import Service, api_router
 from rag.store.accounts import account_named
@@ -69,20 +67,19 @@ def router_of(service: Service) -> APIRouter:
 
 
 def _doubts(caller: Caller, service: Service) -> list[schemas.AccessDoubt]:
-    engine, korean = service.engine, caller.korean
+    engine, language = service.engine, caller.language
     problems, option = engine.access().problems, engine.store.access.index_option
     names = {Path(entry.path): entry.file for entry in engine.documents()} if problems else {}
     doubts = []
     for problem in problems:
         paths = dict.fromkeys(text.path for text in problem.texts)
         files = [names.get(path) or display_name(Path(path.name)) for path in paths]
+        note = problem.line(option)
         doubts.append(
             schemas.AccessDoubt(
                 id=problem.id,
                 kind=problem.kind,
-                message=problem.line(option)
-                if korean is None
-                else problem_for_page(problem, korean),
+                message=note_for_page(note, language) if language else note,
                 files=files[:_MOST_NAMED],
                 count=len(files),
                 can_open=problem.can_be_opened,
@@ -93,7 +90,7 @@ def _doubts(caller: Caller, service: Service) -> list[schemas.AccessDoubt]:
         with suppress(StoreError):  # the admin token works while they are damaged
             losses += kept.losses()
     for loss in losses:
-        message = loss if korean is None else phrase("page.restored", korean)
+        message = note_for_page(loss, language) if language else loss
         doubts.append(schemas.AccessDoubt(id="", kind="restored", message=message))
     return list({doubt.id or doubt.message: doubt for doubt in doubts}.values())
 
@@ -110,7 +107,7 @@ def shown_to(
         if permissions:
             shown.access = in_order(permissions.needs.get(path, OPEN))
             shown.groups = sorted(groups_in([permissions.of_uploads.get(path, OPEN)]))
-        if entry.note and caller.korean is not None:
-            shown.note = note_for_page(entry.note, caller.korean)
+        if entry.note and caller.language:
+            shown.note = cause_for_page(entry.note, caller.language)
         entries.append(shown)
     return entries

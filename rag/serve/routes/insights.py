@@ -30,9 +30,12 @@ def router_of(service: Service) -> APIRouter:
         return await report(partial(insights_of, log, service.library, days))
 
     @router.get("/insights/export", dependencies=[Depends(permitted)], response_class=Response)
-    async def export(days: DayCount = 30, kind: Literal["jsonl", "csv"] = "jsonl") -> Response:
+    async def export(
+        caller: Asker, days: DayCount = 30, kind: Literal["jsonl", "csv"] = "jsonl"
+    ) -> Response:
         """For an admin: the questions, for `rag eval` or for a spreadsheet."""
-        return download(await report(partial(exported, log, days, kind)), f"questions.{kind}")
+        content = await report(partial(exported, log, days, kind, caller.language or "en"))
+        return download(content, f"questions.{kind}")
 
     @router.get("/glossary", dependencies=[Depends(permitted)])
     def glossary() -> schemas.GlossaryReply:

@@ -70,8 +70,8 @@ async def _checked_reader(service: Service, request: Request) -> bool:
 
 
 def _jobs(service: Service) -> Mapping[str, int]:
-    sharing = service.engine.store.sharing
     try:
-        return sharing.jobs.counts()._asdict() if sharing else {}
+        counts = service.engine.store.jobs.counts()
     except StoreError:
         return {}
+    return counts._asdict() if counts else {}

@@ -16,6 +16,7 @@ from rag.evidence.reader_view import ReaderView, reader_view_of
 from rag.serve import schemas
 from rag.serve.callers import Asker, Caller
 from rag.serve.links import link_to, place_of
+from rag.serve.page_notes import note_for_page
 from rag.serve.replies import download
 from rag.serve.service import Service, api_router
 from rag.store.names import documents_chosen, find_document
@@ -119,9 +120,7 @@ def router_of(service: Service) -> APIRouter:
             try:
                 with engine.services(Run(), viewer=caller.viewer) as services:
                     chosen = documents_chosen(services.snapshot, file or [], folder)
-                    korean = caller.korean
-                    language = None if korean is None else "ko" if korean else "en"
-                    return example_questions(services.reader, language, chosen)
+                    return example_questions(services.reader, caller.language, chosen)
             except NoIndex:
                 return []
 
@@ -134,13 +133,11 @@ def router_of(service: Service) -> APIRouter:
     @router.get("/diff")
     async def diff(caller: Asker, old: str, new: str) -> schemas.DiffReply:
         """What changed from one indexed document to another."""
-        amendment, korean = await read(partial(compared, old, new, caller)), caller.korean
+        amendment, language = await read(partial(compared, old, new, caller)), caller.language
         return schemas.DiffReply(
             changes=[schemas.ClauseChange.model_validate(change) for change in amendment.changes],
             warnings=[
-                note.text(amendment.language)
-                if korean is None
-                else note.for_page("ko" if korean else "en")
+                note_for_page(note, language) if language else note.text(amendment.language)
                 for note in amendment.warnings()
             ],
         )

@@ -17,6 +17,7 @@ from rag.messages import verbatim
 from rag.serve import schemas
 from rag.serve.callers import Asker, Caller
 from rag.serve.limits import questions_in
+from rag.serve.page_notes import note_for_page
 from rag.serve.refusals import Refusal
 from rag.serve.service import Service, api_router
 from rag.serve.streaming import answer_events
@@ -43,11 +44,11 @@ def router_of(service: Service) -> APIRouter:
         # A model may take minutes, in which the account may have been removed or changed.
         if (await service.callers.of(request)).account != caller.account:
             raise Refusal("token")
-        if (korean := caller.korean) is None:
+        if caller.language is None:
             return answered.to_dict()
-        return answered.for_page(lambda note: note.for_page("ko" if korean else "en"))
+        return answered.for_page(partial(note_for_page, language=caller.language))
 
-    @router.post("/ask")
+    @router.post("/ask", response_model=None, responses={200: {"model": schemas.Answer}})
     async def ask(
         body: schemas.AskRequest, caller: Asker, request: Request, response: Response
     ) -> dict[str, Any]:
@@ -60,14 +61,14 @@ def router_of(service: Service) -> APIRouter:
     @router.post("/ask/stream", response_class=StreamingResponse)
     async def ask_streamed(body: schemas.AskRequest, caller: Asker, request: Request) -> Response:
         """Server-sent events: a `step` for each tool call, then `answer` or `error`."""
-        if service.engine.store.sharing:  # an outage is a 503 only until the stream has begun
+        if service.engine.store.is_remote:  # an outage is a 503 only until the stream has begun
             await service.probe.confirm()
         await service.cap.count(caller)
         headers = {"X-Accel-Buffering": "no"}  # else nginx holds the steps back
         if id := service.logging.new_id():
             headers[QUESTION_ID] = id
         asking = partial(answer, request, body, caller, id)
-        events = answer_events(asking, caller.korean, has_model=has_model(body))
+        events = answer_events(asking, caller.language, has_model=has_model(body))
         return StreamingResponse(events, headers=headers, media_type="text/event-stream")
 
     @router.post("/check")
@@ -79,11 +80,9 @@ def router_of(service: Service) -> APIRouter:
         workers = service.waiting_on_model if service.engine.settings.judge else service.searching
         checking = partial(service.library_of(caller).check, body.text, as_of=body.as_of)
         findings = await workers.run_for(request, checking)
-        if (korean := caller.korean) is not None:
+        if language := caller.language:
             findings = [
-                replace(
-                    f, reason=f.reason and verbatim(f.reason.for_page("ko" if korean else "en"))
-                )
+                replace(f, reason=f.reason and verbatim(note_for_page(f.reason, language)))
                 for f in findings
             ]
         return schemas.CheckReply(findings=findings)

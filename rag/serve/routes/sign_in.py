@@ -8,10 +8,11 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
 from rag.errors import RagError, StoreUnavailable
+from rag.messages import LANGUAGES, Note
 from rag.serve import schemas
 from rag.serve.admission import NotAdmitted
 from rag.serve.cookies import ATTEMPT, SIGN_IN, cookie_of, set_cookie
-from rag.serve.page_wording import error_for_page
+from rag.serve.page_notes import error_for_page
 from rag.serve.public_errors import RETRY_SECONDS
 from rag.serve.service import Service, api_router
 
@@ -32,7 +33,7 @@ def routers_of(service: Service) -> list[APIRouter]:
     def failed(request: Request, error: RagError) -> Response:
         if isinstance(error, StoreUnavailable):
             return _come_back_later(error)
-        log.warning("error: a sign-in failed: %s", error)
+        log.error(Note("serve.sign_in_failed", cause=error))
         outcome = f"refused?why={error.why}" if isinstance(error, NotAdmitted) else "failed"
         return RedirectResponse(f"{home(request)}#sign-in-{outcome}", 303)
 
@@ -80,7 +81,7 @@ def routers_of(service: Service) -> list[APIRouter]:
 
 def _come_back_later(error: StoreUnavailable) -> Response:
     """The browser is between pages, so it is told in both languages, and tries again by itself."""
-    text = "\n".join(error_for_page(error, korean) for korean in (True, False))
+    text = "\n".join(error_for_page(error, language) for language in reversed(LANGUAGES))
     return PlainTextResponse(
         text, 503, dict.fromkeys(["Retry-After", "Refresh"], str(RETRY_SECONDS))
     )
