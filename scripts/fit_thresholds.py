@@ -59,8 +59,8 @@ def question_cases(services: Services, question: Question) -> Iterator[Case]:
     hits = services.lead_searcher.search(question.question, SEARCHED, within)
     if tried := attempt(hits, services):
         fit, _ = fit_for(*model_names(services), open_store(services.models.settings.index))
-        yield Case("SURE", chance(fit.right, tried.signs), is_right(tried.lead.hit))
-        yield Case("LIKELY", chance(fit.on_topic, tried.signs), any(map(is_right, hits[:3])))
+        yield Case("SURE", chance(fit.right, tried.features), is_right(tried.lead.hit))
+        yield Case("LIKELY", chance(fit.on_topic, tried.features), any(map(is_right, hits[:3])))
 
 
 def claim_cases(services: Services, row: Row) -> Iterator[Case]:

@@ -1,1 +1,1 @@
-"""Benchmarks; docs/benchmarks.md gives their method and results."""
+"""Benchmarks; docs/figures.md gives their method and results."""

@@ -1,1 +1,1 @@
-"""Makes the deltas in rag/models/onnx/deltas. docs/search.md describes the data."""
+"""Makes the deltas in rag/models/onnx/deltas. data/README.md describes the data."""
