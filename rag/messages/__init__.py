@@ -135,7 +135,7 @@ def _fill(code: str, values: Mapping[str, Any], language: Language, *, page: boo
         if isinstance(value, Note):
             return format(_fill(value.code, value.values, language, page=page), form)
         if isinstance(value, list):
-            return (form or ", ").join(shown(item, "") for item in value)
+            return form.join(shown(item, "") for item in value)
         return form.split("|")[value != 1] if "|" in form else format(value, form)
 
     text = last = ""
@@ -143,6 +143,7 @@ def _fill(code: str, values: Mapping[str, Any], language: Language, *, page: boo
         text += with_particle(last, fixed) if language == "ko" else fixed
         if name is not None:
             value = repr(values[name]) if conversion == "r" else values[name]
-            last = shown(value, (form or "").format_map(values))
+            usual = ", " if isinstance(value, list) else ""
+            last = shown(value, (form or usual).format_map(values))
             text += last
     return text

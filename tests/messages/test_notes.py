@@ -32,6 +32,7 @@ def test_the_page_has_its_own_wording_also_inside_another_note():
 def test_a_value_is_never_read_as_a_template():
     assert verbatim("{text} {0} 은(는)").text("ko") == "{text} {0} 은(는)"
     assert joined(["{a}", "b"], " | ") == "{a} | b"
+    assert joined(["a", "b"], "") == "ab"
 
 
 def test_a_note_survives_storing_and_copying():
