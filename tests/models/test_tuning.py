@@ -5,7 +5,7 @@ import pytest
 
 from rag.models.embedders import LocalEmbedder, identify
 from rag.models.onnx import tuning
-from rag.models.onnx.download import PINNED_REVISIONS, prepared
+from rag.models.onnx.download import PINNED_REVISIONS, is_prepared, prepared
 from rag.models.onnx.encoder import Encoder, load_encoder
 from rag.models.reranker import prepare_reranker
 from rag.settings import DEFAULT_EMBEDDER, DEFAULT_RERANKER, load_settings
@@ -39,28 +39,44 @@ def test_only_the_question_side_changes(folder, deltas):
     assert tuned.query(TEXT)[0] @ plain.query(TEXT)[0] < 0.99
 
 
-def test_a_converted_model_alone_is_enough_even_if_it_is_read_only(
+def cache_without_tuned_graphs(folder, cache):
+    """As a release without deltas left it. The large files are links."""
+    copy = cache / "models" / folder.name
+    copy.mkdir(parents=True)
+    for file in set(folder.iterdir()) - set(folder.glob("tuned-*")):
+        (copy / file.name).symlink_to(file)
+    return copy
+
+
+def test_an_embedder_in_an_earlier_cache_is_tuned_with_no_network(
     folder, deltas, tmp_path, monkeypatch
 ):
-    def refuse(*_):
-        raise PermissionError
-
-    copy = shutil.copytree(folder, tmp_path / "model", ignore=shutil.ignore_patterns("tuned-*"))
+    monkeypatch.delattr("rag.models.onnx.download._download")
+    copy = cache_without_tuned_graphs(folder, tmp_path)
+    assert prepared(DEFAULT_EMBEDDER, deltas.stem, cache=tmp_path, role="embedder") == copy
     expected = load_encoder(folder).run([TEXT], deltas)
-    with monkeypatch.context() as patch:
-        patch.setattr("pathlib.Path.write_bytes", refuse)
-        assert np.array_equal(Encoder(copy).run([TEXT], deltas), expected)
-    assert list(copy.glob("tuned-*")) == []
-    Encoder(copy).run([TEXT], deltas)
-    assert len(list(copy.glob("tuned-*"))) == 1
+    assert np.array_equal(Encoder(copy).run([TEXT], deltas), expected)
 
 
-def test_the_rerankers_deltas_do_the_same_in_its_weights_as_beside_them(tmp_path):
-    folder = prepare_reranker(load_settings())
+def test_a_complete_cache_is_only_read(folder, deltas, monkeypatch):
+    monkeypatch.delattr("rag.models.onnx.download._complete")
+    monkeypatch.delattr("filelock.FileLock")
+    cache = load_settings().cache
+    assert prepared(DEFAULT_EMBEDDER, deltas.stem, cache=cache, role="embedder") == folder
+
+
+def test_a_reranker_in_an_earlier_cache_gets_its_deltas_into_its_weights(tmp_path):
+    copy = cache_without_tuned_graphs(prepare_reranker(load_settings()), tmp_path)
     deltas = tuning.deltas_for(PINNED_REVISIONS[DEFAULT_RERANKER])
-    copy = shutil.copytree(folder, tmp_path / "model", ignore=shutil.ignore_patterns("tuned-*"))
+    assert not is_prepared(DEFAULT_RERANKER, "", cache=tmp_path, role="reranker")
+    prepared(DEFAULT_RERANKER, deltas.stem, cache=tmp_path, role="reranker")
+    assert is_prepared(DEFAULT_RERANKER, "", cache=tmp_path, role="reranker")
     texts = ["임금은 매월 25일에 지급한다.", "연차휴가는 15일로 한다.", "상여금은 설에 지급한다."]
     pairs = [(question, text) for question in (TEXT, "휴가 며칠?") for text in texts]
-    beside = Encoder(copy).run(pairs, deltas)
-    merged, plain = (load_encoder(folder).run(pairs, given) for given in (deltas, None))
+    merged, plain = (Encoder(copy).run(pairs, given) for given in (deltas, None))
+    # Branches apply the deltas with no rounding, so they show what the weights should give.
+    exact = shutil.copytree(copy, tmp_path / "exact", symlinks=True)
+    graph = tuning.with_branches((copy / "model.onnx").read_bytes(), np.load(deltas))
+    tuning.tuned_file(exact, deltas).write_bytes(graph)
+    beside = Encoder(exact).run(pairs, deltas)
     assert np.abs(merged - beside).mean() < np.abs(plain - beside).mean() / 3

@@ -1,11 +1,11 @@
 """Finds a local model's files: in a folder, or on Hugging Face. Converts them once."""
 
+import functools
 import hashlib
 import json
 import logging
 import shutil
 import sys
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -13,8 +13,9 @@ from urllib.parse import quote
 
 from rag.errors import ModelError, system_cause
 from rag.messages import Note, verbatim
-from rag.models.onnx.tuning import deltas_for, tuned_file, tuned_graph
+from rag.models.onnx.tuning import deltas_for, tuned_file, with_branches
 from rag.models.privacy import forbid_telemetry
+from rag.paths import replacing
 from rag.settings import DEFAULT_EMBEDDER, DEFAULT_RERANKER, ENTAILMENT_MODEL
 from rag.text.strings import one_line, shorten
 
@@ -45,8 +46,8 @@ def revision_of(name: str, cache: Path | None = None) -> str:
     revision = _download(name, None, ("config.json",), ()).name
     if cache:
         with suppress(OSError):  # storing the model itself says what is wrong with the cache
-            _revision_note(name, cache).parent.mkdir(parents=True, exist_ok=True)
-            _revision_note(name, cache).write_text(revision, encoding="ascii")
+            _revision_file(name, cache).parent.mkdir(parents=True, exist_ok=True)
+            _revision_file(name, cache).write_text(revision, encoding="ascii")
     return revision
 
 
@@ -55,25 +56,22 @@ def is_prepared(name: str, revision: str, *, cache: Path, role: Role) -> bool:
     if Path(name).expanduser().is_dir():
         return True
     known = revision or _known_revision(name, cache)
-    return known is not None and _folder(known, cache, role).is_dir()
+    return known is not None and _is_complete(_folder(known, cache, role), known)
 
 
 def prepared(name: str, revision: str, *, cache: Path, role: Role) -> Path:
     """The folder of the converted model. After the first call this needs no network."""
     target = _folder(revision, cache, role)
-    if target.is_dir():
+    if _is_complete(target, revision):
         return target
     from filelock import FileLock
 
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
-            if not target.is_dir():
+            if not _is_complete(target, revision):
                 log.info(Note(f"models.preparing_{role}", model=name))
-                with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-                    staged = Path(scratch) / "model"
-                    _convert(_source(name, revision, role), staged, role, deltas_for(revision))
-                    staged.rename(target)
+                _complete(target, name, revision, role)
     except OSError as error:
         cause = system_cause(error)
         raise ModelError(
@@ -84,6 +82,30 @@ def prepared(name: str, revision: str, *, cache: Path, role: Role) -> Path:
         cause = verbatim(error.args[0] if is_ours else one_line(str(error)))
         raise ModelError(Note("models.cannot_use", model=name, cause=cause)) from error
     return target
+
+
+def _is_complete(folder: Path, revision: str) -> bool:
+    deltas = deltas_for(revision)
+    return tuned_file(folder, deltas).is_file() if deltas else folder.is_dir()
+
+
+def _complete(folder: Path, name: str, revision: str, role: Role) -> None:
+    """Adds what the folder lacks. One made before its deltas lacks only the tuned graph."""
+    import numpy as np
+
+    source = functools.cache(lambda: _source(name, revision, role))
+    if not folder.is_dir():
+        with replacing(folder) as staged:
+            _convert(source(), staged, role)
+    if (deltas := deltas_for(revision)) is None:
+        return
+    with np.load(deltas, allow_pickle=False) as factors:
+        if role == "reranker":
+            graph, _ = _graph(source(), role, factors)
+        else:
+            graph = with_branches((folder / "model.onnx").read_bytes(), factors)
+    with replacing(tuned_file(folder, deltas)) as staged:
+        staged.write_bytes(graph)
 
 
 def _folder(revision: str, cache: Path, role: Role) -> Path:
@@ -97,7 +119,7 @@ def _known_revision(name: str, cache: Path | None) -> str | None:
         return _digest(name)
     if cache:
         with suppress(OSError, ValueError):
-            return _revision_note(name, cache).read_text(encoding="ascii").strip() or None
+            return _revision_file(name, cache).read_text(encoding="ascii").strip() or None
     return None
 
 
@@ -109,7 +131,7 @@ def _digest(folder: str) -> str:
         return hashlib.file_digest(weights, "sha256").hexdigest()[:40]
 
 
-def _revision_note(name: str, cache: Path) -> Path:
+def _revision_file(name: str, cache: Path) -> Path:
     return cache / "models" / f"{quote(name, safe='')}.revision"
 
 
@@ -149,32 +171,33 @@ def _download(
     return folder
 
 
-def _convert(source: Path, target: Path, role: Role, deltas: Path | None) -> None:
+def _convert(source: Path, target: Path, role: Role) -> None:
     import numpy as np
 
-    from rag.models.onnx import builder, graphs, vocabulary
+    from rag.models.onnx import vocabulary
 
-    def read(file: str) -> Any:
-        path = source / file
-        return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
-
-    if any(module["type"].endswith("Dense") for module in read("modules.json")):
-        raise ValueError(Note("models.unsupported_dense"))
-    pooling = read("1_Pooling/config.json")
-    pools_first = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
-    head = _HEADS.get(role, "cls" if pools_first else "mean")
-    weights = builder.Weights(source / "model.safetensors")
-    graph, table = graphs.convert(weights, read("config.json"), head=head)
+    graph, table = _graph(source, role)
     target.mkdir()
     (target / "model.onnx").write_bytes(graph)
     np.save(target / "embeddings.npy", table, allow_pickle=False)
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     vocabulary.write_vocabulary(source / "tokenizer.json", target)
-    prompts = read("config_sentence_transformers.json").get("prompts") or {}
+    prompts = _read(source / "config_sentence_transformers.json").get("prompts") or {}
     (target / "prompts.json").write_text(json.dumps(prompts), encoding="utf-8")
-    if deltas and role == "reranker":
-        with np.load(deltas, allow_pickle=False) as factors:
-            graph, _ = graphs.convert(weights, read("config.json"), head=head, factors=factors)
-        tuned_file(target, deltas).write_bytes(graph)
-    elif deltas:
-        tuned_graph(target, deltas)
+
+
+def _graph(source: Path, role: Role, factors: Any = None) -> tuple[bytes, Any]:
+    """The graph and its embedding table, from the model's original files."""
+    from rag.models.onnx import builder, graphs
+
+    if any(module["type"].endswith("Dense") for module in _read(source / "modules.json")):
+        raise ValueError(Note("models.unsupported_dense"))
+    pooling = _read(source / "1_Pooling/config.json")
+    pools_first = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
+    head = _HEADS.get(role, "cls" if pools_first else "mean")
+    weights = builder.Weights(source / "model.safetensors")
+    return graphs.convert(weights, _read(source / "config.json"), head=head, factors=factors)
+
+
+def _read(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}

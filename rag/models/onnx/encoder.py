@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from rag.errors import ModelError
 from rag.messages import Note
 from rag.models.onnx.tokens import Text, Tokenize, tokenizer_from
-from rag.models.onnx.tuning import tuned_graph
+from rag.models.onnx.tuning import tuned_file
 from rag.models.onnx.vocabulary import Vocabulary
 from rag.models.privacy import forbid_telemetry
 
@@ -71,8 +71,8 @@ class Encoder:
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # it would keep a plan for every text length
         with self._loading():
-            plain = self._folder / "model.onnx"
-            graph = tuned_graph(self._folder, deltas) if deltas else plain.read_bytes()
+            file = tuned_file(self._folder, deltas) if deltas else self._folder / "model.onnx"
+            graph = file.read_bytes()
             return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def _run_one(self, ids: list[int], deltas: Path | None) -> NDArray[np.float32]:

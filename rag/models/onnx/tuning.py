@@ -1,14 +1,11 @@
 """Applies the package's low-rank deltas to a converted model. scripts/tuning makes them.
 
-A delta is added to the graph as a branch beside its int8 matrix. So it needs neither the original
-weights nor a network. Adding it to the rounded matrix would lose it: most of its entries are under
-one int8 step. Branches take an eighth of the time, so where the reranker is converted afresh, its
-deltas go into the original weights instead.
+Each model has one way. The reranker runs many times a question, so its deltas go into the original
+weights before they are rounded (`Graph.int8`), which costs no time. The embedder and the entailment
+model get theirs as branches beside the int8 matrices, which keeps them exact.
 """
 
-import os
 import zlib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,24 +25,7 @@ def tuned_file(folder: Path, deltas: Path) -> Path:
     return folder / f"tuned-{zlib.crc32(deltas.read_bytes()):08x}.onnx"
 
 
-def tuned_graph(folder: Path, deltas: Path) -> bytes:
-    """The model in `folder` with the deltas applied. It is kept there, if that can be written."""
-    kept = tuned_file(folder, deltas)
-    if kept.is_file():
-        return kept.read_bytes()
-    with np.load(deltas, allow_pickle=False) as factors:
-        graph = _with_branches((folder / "model.onnx").read_bytes(), factors)
-    staged = kept.with_suffix(f".{os.getpid()}.part")
-    with suppress(OSError):
-        try:
-            staged.write_bytes(graph)
-            staged.replace(kept)
-        finally:
-            staged.unlink(missing_ok=True)
-    return graph
-
-
-def _with_branches(graph: bytes, factors: Any) -> bytes:
+def with_branches(graph: bytes, factors: Any) -> bytes:
     """`down7` and `up7` are the factors for the graph's eighth int8 product."""
     import onnx
     from onnx import helper, numpy_helper
