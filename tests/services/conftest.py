@@ -33,3 +33,9 @@ def ask_server(ask, serve):
         return ask("--model", model, "--base-url", run.server.url + path, *options)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def english_errors(monkeypatch):
+    """The samples answer Korean questions, but these tests read the English wording."""
+    monkeypatch.setattr("rag.cli.common.follow", lambda text: None)
