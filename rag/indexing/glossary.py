@@ -6,18 +6,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from rag.errors import DocumentError
+from rag.documents.read.spreadsheets.reader import read_delimited
+from rag.errors import DocumentError, system_cause
 from rag.indexing.files import FoundFiles, display_name
+from rag.messages import Note
 from rag.store.stored import Glossaries
-from rag.text.bounded import bounded_text
-from rag.text.delimited import delimited_lines
 
 log = logging.getLogger(__name__)
 
 _LARGEST = 2**20  # bytes; every question reads it
 LONGEST_WORD = 40
 _SEVERAL = re.compile("[,;|]")
-_FORM = "each row has a word that people type, then the documents' term for it"
 
 
 def read_glossaries(found: FoundFiles, before: Glossaries) -> Glossaries:
@@ -31,37 +30,37 @@ def read_glossaries(found: FoundFiles, before: Glossaries) -> Glossaries:
         try:
             glossaries[str(path)] = words_in(path, partial(_warn, path))
         except (DocumentError, OSError) as error:
-            _warn(path, str(getattr(error, "strerror", error)))
+            _warn(path, system_cause(error) if isinstance(error, OSError) else error.note)
             if str(path) in before:
                 glossaries[str(path)] = before[str(path)]
     return glossaries
 
 
-def _warn(path: Path, cause: str) -> None:
-    log.warning("warning: %s: %s", display_name(path), cause)
+def _warn(path: Path, cause: Note) -> None:
+    log.warning(Note("sheets.glossary_warning", file=display_name(path), cause=cause))
 
 
-def words_in(path: Path, warn: Callable[[str], None] | None = None) -> dict[str, list[str]]:
+def words_in(path: Path, warn: Callable[[Note], None] | None = None) -> dict[str, list[str]]:
     """Each word of one glossary, with its terms. Without `warn`, a bad row is a DocumentError."""
     words: dict[str, list[str]] = {}
     faults = []
-    for number, cells in delimited_lines(bounded_text(path, _LARGEST)):
-        first, *others = filter(None, cells)
+    for row in read_delimited(path, most_bytes=_LARGEST).shown_rows:
+        number, (first, *others) = row.number, row.own
         if first.startswith("#") or (number == 1 and not others):  # a comment, or a title
             continue
         typed, terms = _listed(first), [term for cell in others for term in _listed(cell)]
         if not (typed and terms):
-            faults.append(f"row {number} has only one column")
+            faults.append(Note("sheets.glossary_one_column", row=number))
         elif max(map(len, [*typed, *terms])) > LONGEST_WORD:
-            faults.append(f"row {number} has over {LONGEST_WORD} characters in a word")
+            faults.append(Note("sheets.glossary_long_word", row=number, most=LONGEST_WORD))
         else:
             for word in typed:
                 words[word] = list(dict.fromkeys([*words.get(word, []), *terms]))
     if faults and warn is None:
-        raise DocumentError(f"{faults[0]}; {_FORM}")
+        raise DocumentError(Note("sheets.glossary_refused", fault=faults[0]))
     if faults and warn:
-        more = f" with {len(faults) - 1:,} more bad rows" if faults[1:] else ""
-        warn(f"{faults[0]}, so it is passed over{more}; {_FORM}")
+        code = "sheets.glossary_rows_skipped" if faults[1:] else "sheets.glossary_row_skipped"
+        warn(Note(code, fault=faults[0], more=len(faults) - 1))
     return words
 
 

@@ -1,29 +1,30 @@
 """One column of texts in a CSV, XLSX or JSONL file, and a copy with results beside each."""
 
 import json
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from rag.documents.read.workbooks import as_shown, open_workbook
+from rag.documents.read.spreadsheets.cells import Sheet, SheetCell, SheetRow, check_extent
+from rag.documents.read.spreadsheets.headers import Header, find_column, first_header
+from rag.documents.read.spreadsheets.reader import open_workbook, read_delimited, read_workbook
 from rag.errors import DocumentError
-from rag.sources.sheets import check_workbook_size
-from rag.sources.spreadsheets import csv_bytes, workbook_bytes, write_cells, xlsx_bytes
-from rag.text.bounded import (
-    MAX_ROWS,
-    bounded_lines,
-    bounded_text,
-    check_cell_count,
-    check_row_count,
+from rag.messages import Note, joined
+from rag.sources.spreadsheets import (
+    csv_bytes,
+    insert_top_row,
+    workbook_bytes,
+    write_cells,
+    xlsx_bytes,
 )
-from rag.text.delimited import clean_cell, delimited_rows
-from rag.text.strings import shorten, squash
+from rag.text.bounded import MAX_ROWS, bounded_lines, check_cell_count, check_row_count
+from rag.text.delimited import clean_cell
+from rag.text.strings import shorten
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 
 Results = Sequence[Mapping[str, Any]]  # for each text, its new columns
-_HEADER_ROWS = 10  # a title may stand above the header
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Batch(Protocol):
 
     entries: list[BatchEntry]
     skipped: tuple[str, ...]  # sheets with text, but without the column
+    omissions: tuple[Note, ...]  # the texts that are hidden or struck out, and so are no entries
 
     def with_results(self, results: Results, header: str = "") -> bytes:
         """The file in its own format, with all that it had, and the results added.
@@ -59,7 +61,7 @@ def read_batch(path: Path, names: Sequence[str]) -> Batch:
     kinds = {".xlsx": _Workbook, ".jsonl": _JsonLines}
     batch = kinds.get(path.suffix.lower(), _Delimited)(path, names)
     if not batch.entries:
-        raise DocumentError("no row has any text in that column")
+        raise DocumentError(joined([Note("batch.no_texts"), *batch.omissions], "; "))
     check_row_count(len(batch.entries), MAX_ROWS)
     return batch
 
@@ -74,36 +76,59 @@ def converted(sheets: Mapping[str, list[list[str]]], suffix: str) -> bytes:
     return csv_bytes(rows, "\t" if suffix == ".tsv" else ",")
 
 
-@dataclass(frozen=True)
-class _TextRows:
-    """One sheet as text, and which row is its header: 0 if it has none."""
+class _TextColumn:
+    """The column of texts on one sheet."""
 
-    rows: list[list[str]]
-    header: int
+    def __init__(self, sheet: Sheet, names: Sequence[str]) -> None:
+        self.sheet = sheet
+        rows = sheet.shown_rows
+        self.header, self.column = _located(rows, names)
+        headings = [row.texts for row in self.header.rows] if self.header else []
+        self.rows = [
+            row
+            for row in rows[self.header.end if self.header else 0 :]
+            if (cell := row.cells.get(self.column)) and cell.text
+            # A merged cell is one text, and a header may be repeated on each printed page.
+            if not (cell.is_repeated or cell.is_inherited or row.texts in headings)
+        ]
+
+    def entries(self) -> list[BatchEntry]:
+        """A text keeps its line breaks, and loses only what is struck out."""
+        cells = ((row.number, row.cells[self.column]) for row in self.rows)
+        return [
+            BatchEntry(number, cell.text if cell.is_struck else cell.written, self.sheet.name)
+            for number, cell in cells
+        ]
 
     def result_cells(
         self, results: Mapping[int, Mapping[str, Any]], names: Sequence[str]
     ) -> tuple[int, dict[int, list[str]]]:
         """The index of the results' first column, and by row what stands from there on."""
-        own = self.rows[self.header - 1] if self.header else []
         cells = {row: [str(value) for value in added.values()] for row, added in results.items()}
-        if (first := _earlier_run([clean_cell(name) for name in own], names)) is not None:
-            below = range(self.header + 1, len(self.rows) + 1)
-            return first, {row: [""] * len(names) for row in below} | cells
-        if self.header:
-            cells[self.header] = [_unused(name, own) for name in names]
-        return max(map(len, self.rows), default=0), cells
+        if self.header is None:
+            return self.sheet.width, cells
+        top = self.header.rows[0]
+        own = [top.cells[c].written if c in top.cells else "" for c in range(top.width)]
+        if (first := _earlier_run([clean_cell(name) for name in own], names)) is None:
+            return self.sheet.width, cells | {top.number: [_unused(name, own) for name in names]}
+        # A row whose text is gone loses its old result. One that was only left out keeps it.
+        stale = [
+            row.number
+            for row in self.sheet.rows
+            if row.number > top.number
+            and not (self.column in row.cells and row.cells[self.column].written.strip())
+        ]
+        return first, {number: [""] * len(names) for number in stale} | cells
 
     def with_results(
         self, results: Mapping[int, Mapping[str, Any]], names: Sequence[str], header: str
     ) -> list[list[str]]:
         first, cells = self.result_cells(results, names)
-        width = max(map(len, self.rows), default=0)
-        rows = [[*row, *[""] * (width - len(row))] for row in self.rows]
+        rows = self.sheet.as_written()
         for number, added in cells.items():
             rows[number - 1][first : first + len(names)] = added
         if header and not self.header:
-            rows.insert(0, [header, *[""] * (width - 1), *names])
+            rows.insert(0, [header, *[""] * (self.sheet.width - 1), *names])
         return rows
 
 
@@ -111,54 +136,49 @@ class _Delimited:
     """A CSV or TSV file."""
 
     skipped: tuple[str, ...] = ()
+    omissions: tuple[Note, ...] = ()
 
     def __init__(self, path: Path, names: Sequence[str]) -> None:
-        self._separator, lines = delimited_rows(bounded_text(path), MAX_ROWS)
-        rows = [cells for _, cells in lines]
-        header, column = _located(rows, names)
-        self._sheet, self.entries = _TextRows(rows, header), _entries(rows, header, column)
-        width = len(rows[header - 1]) if header else 1
-        for entry in self.entries:
-            if any(rows[entry.row - 1][width:]):
-                raise DocumentError(
-                    f"row {entry.row} has more cells than the header; check its quotation marks"
-                )
+        self._texts = texts = _TextColumn(read_delimited(path, most_rows=MAX_ROWS), names)
+        self.entries = texts.entries()
+        width = max(row.width for row in texts.header.rows) if texts.header else 1
+        for row in texts.rows:
+            if max(row.texts) >= width:
+                raise DocumentError(Note("batch.ragged_row", row=row.number))
 
     def with_results(self, results: Results, header: str = "") -> bytes:
-        return csv_bytes(self.rows_with(results, header)[""], self._separator)
+        return csv_bytes(self.rows_with(results, header)[""], self._texts.sheet.separator)
 
     def rows_with(self, results: Results, header: str = "") -> dict[str, list[list[str]]]:
         by_row = _by_row(self.entries, results)
-        return {"": self._sheet.with_results(by_row, list(results[0]), header)}
+        return {"": self._texts.with_results(by_row, list(results[0]), header)}
 
 
 class _Workbook:
     """Every visible sheet of an XLSX file that has the column."""
 
     def __init__(self, path: Path, names: Sequence[str]) -> None:
+        check_extent(sheets := read_workbook(path))
         self._book = open_workbook(path, saved_values=False)
-        check_workbook_size(self._book)
-        self._sheets: dict[str, _TextRows] = {}
-        self.entries: list[BatchEntry] = []
+        self._sheets: dict[str, _TextColumn] = {}
         problems = {}
-        for sheet in open_workbook(path, saved_values=True).worksheets:
-            rows = _shown_rows(sheet) if sheet.sheet_state == "visible" else []
-            if not any(map(any, rows)):
-                continue
+        for sheet in (sheet for sheet in sheets if sheet.shown_rows):
             try:
-                header, column = _located(rows, names)
+                self._sheets[sheet.name] = _TextColumn(sheet, names)
             except DocumentError as problem:
-                problems[sheet.title] = problem
-                continue
-            self._sheets[sheet.title] = _TextRows(rows, header)
-            self.entries += _entries(rows, header, column, sheet.title)
+                problems[sheet.name] = problem
         if problems and not self._sheets:
             raise next(iter(problems.values()))
         bare = [name for name, text in self._sheets.items() if not text.header]
         covers = bare if len(bare) < len(self._sheets) else []  # beside a sheet with the header
         self._sheets = {name: text for name, text in self._sheets.items() if name not in covers}
-        self.entries = [entry for entry in self.entries if entry.sheet not in covers]
+        self.entries = [entry for text in self._sheets.values() for entry in text.entries()]
         self.skipped = (*problems, *covers)
+        omissions = [note for sheet in sheets if not sheet.shown_rows for note in sheet.omissions()]
+        for name, text in self._sheets.items():
+            for note in text.sheet.omissions([text.column]):
+                omissions.append(Note("common.about", subject=name, what=note))
+        self.omissions = tuple(omissions)
 
     def with_results(self, results: Results, header: str = "") -> bytes:
         names = list(results[0])
@@ -166,8 +186,8 @@ class _Workbook:
             sheet = self._book[name]
             first, cells = text.result_cells(_by_row(self.entries, results, name), names)
             if header and not text.header:
-                sheet.insert_rows(1)
-                sheet["A1"] = header
+                insert_top_row(sheet)
+                sheet["A1"] = str(header)
                 cells = {1: names} | {row + 1: added for row, added in cells.items()}
             write_cells(sheet, cells, first + 1)
         return workbook_bytes(self._book)
@@ -183,16 +203,21 @@ class _JsonLines:
     """One JSON object a line."""
 
     skipped: tuple[str, ...] = ()
+    omissions: tuple[Note, ...] = ()
 
     def __init__(self, path: Path, names: Sequence[str]) -> None:
         self._records = {number: _record(line, number) for number, line in bounded_lines(path)}
         keys = list(dict.fromkeys(key for record in self._records.values() for key in record))
         check_cell_count(len(keys) * len(self._records))
-        key = keys[_located([keys], names, may_be_bare=False)[1]]
+        header = SheetRow(1, {at: SheetCell(key, key) for at, key in enumerate(keys)}, len(keys))
+        found = find_column([header], names) if header.texts else None
+        if found is None:
+            raise _no_column(names, keys)
+        key = keys[found[1]]
         self.entries = []
         for number, record in self._records.items():
             if not isinstance(text := record.get(key), str | None):
-                raise DocumentError(f'line {number}: "{key}" is not text')
+                raise DocumentError(Note("batch.not_text", line=number, key=key))
             if text and text.strip():
                 self.entries.append(BatchEntry(number, text))
 
@@ -216,10 +241,6 @@ class _JsonLines:
             own = {key: value for key, value in record.items() if key not in earlier}
             records.append(own | {_unused(k, own): v for k, v in by_row.get(number, {}).items()})
         return records
-
-
-def _shown_rows(sheet: Any) -> list[list[str]]:
-    return [[as_shown(c.value, c.number_format) for c in cells] for cells in sheet.iter_rows()]
 
 
 def _as_cell(value: object) -> str:
@@ -251,27 +272,19 @@ def _record(line: str, number: int) -> dict[str, Any]:
     except (ValueError, RecursionError):
         record = None
     if not isinstance(record, dict):
-        raise DocumentError(f"line {number} is not a JSON object")
+        raise DocumentError(Note("batch.not_an_object", line=number))
     return record
 
 
-def _located(
-    rows: list[list[str]], names: Sequence[str], *, may_be_bare: bool = True
-) -> tuple[int, int]:
-    """The header's row, from 1, and the column's index. A lone column needs no header: row 0."""
-    for name in names:
-        for number, cells in enumerate(rows[:_HEADER_ROWS], 1):
-            keys = [squash(clean_cell(cell)).lower() for cell in cells]
-            if (wanted := squash(name).lower()) in keys:
-                return number, keys.index(wanted)
-    filled = [cells for cells in rows if any(cells)]
-    if may_be_bare and len(names) > 1 and not any(any(cells[1:]) for cells in filled):
-        return 0, 0
-    have = shorten(", ".join(filter(None, map(clean_cell, filled[0]))), 200) if filled else "none"
-    raise DocumentError(f"no column is named {names[0]}; choose with --column from: {have}")
+def _located(rows: Sequence[SheetRow], names: Sequence[str]) -> tuple[Header | None, int]:
+    """The header and the column's index. A lone column needs no header, unless it was named."""
+    if rows and (found := find_column(rows, names)):
+        return found
+    if len(names) > 1 and all(len(row.own) == 1 and 0 in row.texts for row in rows):
+        return None, 0
+    raise _no_column(names, first_header(rows).names.values() if rows else [])
 
 
-def _entries(rows: list[list[str]], header: int, column: int, sheet: str = "") -> list[BatchEntry]:
-    numbered = enumerate(rows[header:], header + 1)
-    texts = [(number, cells[column]) for number, cells in numbered if column < len(cells)]
-    return [BatchEntry(number, text, sheet) for number, text in texts if text.strip()]
+def _no_column(wanted: Sequence[str], present: Iterable[str]) -> DocumentError:
+    names = shorten(", ".join(filter(None, present)), 200) or Note("batch.no_names")
+    return DocumentError(Note("batch.no_column", name=wanted[0], names=names))

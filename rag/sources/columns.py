@@ -1,15 +1,23 @@
 """What a column's text means: numbers, dates or text. A form with two meanings is refused."""
 
 import re
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 
+from rag.documents.read.spreadsheets.cells import SheetCell
+from rag.documents.read.workbooks import as_shown
 from rag.errors import DocumentError
-from rag.text.strings import nfkc
+from rag.messages import Note
+from rag.sources.units import Scale
+from rag.text.delimited import clean_cell
+from rag.text.figures.numerals import IN_DIGITS, SCALES, value_of
+from rag.text.strings import nfkc, squash
 
 Value = str | Decimal | date | None
 
@@ -17,10 +25,12 @@ _BLANKS = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", "nan", "�
 _SIGNS = {"₩": "원", "\\": "원", "KRW": "원", "$": "USD", "€": "EUR", "£": "GBP"}
 _NUMBER = re.compile(
     r"(?P<minus>[-−△▲(])?\+?(?P<sign>[₩\\$€£]|KRW|USD|EUR)? ?(?P<minus2>[-−])?"
-    r"(?P<digits>\d(?:[\d,.' ’]*\d)?|\.\d+) ?(?P<scale>천|만|백만|억)? ?"
+    r"(?P<digits>\d(?:[\d,.' ’]*\d)?|\.\d+) ?"
+    rf"(?P<scale>[십백천만억조][십백천만억조\d,. ]{{0,30}}?|{'|'.join(SCALES)})? ?"
     r"(?P<unit>원|%|개|건|명|점|일|달러|kg|[₩€$£]|KRW|USD|EUR)?(?P<close>[)-])?"
 )
-_SCALES = {None: 1, "천": 10**3, "만": 10**4, "백만": 10**6, "억": 10**8}
+_RAISED = re.compile("[²³¹⁰-⁹]")  # NFKC would turn a note's mark into a digit
+_SAMPLE = 10**12  # shown under any number format without rounding
 # A longer row of digits is no quantity, and stays text.
 _POINT = re.compile(r"(?:[1-9]\d{0,2}(?:[,' ’]\d{3}){1,12}|0|[1-9]\d{0,14})(?:\.\d+)?|\.\d+")
 _COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[.' ’]\d{3}){1,12}|0|[1-9]\d{0,14})(?:,\d+)?")
@@ -50,22 +60,28 @@ class Column:
     kind: Literal["text", "number", "date"]
     values: Sequence[Value]
     unit: str = ""  # what every number was written with: 원, %
-    doubt: str = ""  # why a column that looks like numbers or dates stayed text
+    doubt: Note | None = None  # why a column that looks like numbers or dates stayed text
 
 
-def read_column(name: str, cells: Sequence[str], rows: Sequence[int]) -> Column:
-    plain = [nfkc(cell) for cell in cells]
+def read_column(
+    name: str, cells: Sequence[SheetCell], rows: Sequence[int], scale: Scale | None = None
+) -> Column:
+    """A column's values. Amounts are given in full, so 5,000천원 is 5,000,000 of 원.
+
+    `scale` holds for the numbers that have no unit of their own.
+    """
+    text = [_in_full(cell, is_scaled=scale is not None) or None for cell in cells]
+    plain = [cell if _RAISED.search(cell) else nfkc(cell) for cell in (t or "" for t in text)]
     filled = {cell: row for cell, row in zip(plain, rows, strict=True) if not is_blank(cell)}
-    text = [cell or None for cell in cells]
     if not filled or _NAMES_A_CODE.search(name):
         return Column(name, "text", text)
 
-    def only_reading(readers: Sequence[Callable[[str], Value]], cure: str) -> list[Value] | None:
+    def only_reading(readers: Sequence[Callable[[str], Value]], code: str) -> list[Value] | None:
         readings = [{cell: read(cell) for cell in filled} for read in readers]
         whole = [reading for reading in readings if None not in reading.values()]
         for cell, row in filled.items():
             if any(reading[cell] != whole[0][cell] for reading in whole):
-                raise DocumentError(f'row {row}, column {name}: "{cell}" has two readings; {cure}')
+                raise DocumentError(Note(code, row=row, column=name, cell=cell))
         return [whole[0].get(cell) for cell in plain] if whole else None
 
     if _NAMES_A_DATE.search(name) and all(re.fullmatch(r"[2-5]\d{4}", cell) for cell in filled):
@@ -74,19 +90,51 @@ def read_column(name: str, cells: Sequence[str], rows: Sequence[int]) -> Column:
     forms = [_YEAR_FIRST, _COMPACT] if _NAMES_A_DATE.search(name) else [_YEAR_FIRST]
     if dates := only_reading(
         [_date_reader([*forms, order]) for order in (_MONTH_FIRST, _DAY_FIRST)],
-        "write dates as 2026-03-01",
+        "sources.ambiguous_date",
     ):
         return Column(name, "date", dates)
     # 159,000 is read as Korean and English write it. 159.000 could be either, if no cell tells.
-    point, comma = _number_reader(_POINT, "."), _number_reader(_COMMA, ",")
-    dotted = any(re.search(r"\.\d{3}", cell) for cell in filled)
-    readers = [point] if not dotted and None not in map(point, filled) else [point, comma]
-    units = {_unit_of(cell) for cell in filled} - {""}
-    if len(units) <= 1 and (
-        numbers := only_reading(readers, "write 1234 for thousands, or 1.2340 for decimals")
-    ):
+    point, comma = _number_reader(_POINT, ".", scale), _number_reader(_COMMA, ",", scale)
+    typed = {text for text, cell in zip(plain, cells, strict=True) if cell.value is not None}
+    dotted = any(re.search(r"\.\d{3}", cell) for cell in filled.keys() - typed)
+    is_clear = not dotted and None not in map(point, filled)
+    readers = [point] if is_clear else [point, lambda c: point(c) if c in typed else comma(c)]
+    units = {_unit_of(cell) or (scale.unit if scale else "") for cell in filled} - {""}
+    doubt = None if scale else _missing_scale(filled)
+    if len(units) <= 1 and not doubt and (numbers := only_reading(readers, "sources.ambiguous_number")):
         return Column(name, "number", numbers, "".join(units))
-    return Column(name, "text", text, doubt=_doubt(name, filled, units))
+    return Column(name, "text", text, doubt=doubt or _doubt(name, filled, units))
+
+
+def _in_full(cell: SheetCell, *, is_scaled: bool) -> str:
+    """A cell's text, with the digits that its format rounds away and the unit that it adds."""
+    value = cell.value
+    if value is None or not cell.text or isinstance(value, bool):
+        return clean_cell(cell.text)
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() else value.replace(microsecond=0))
+    if not isinstance(value, int | float) or abs(value) > sys.float_info.max:
+        return str(value)
+    if re.match(r"0\d|\d+-\d", cell.text):  # a postcode, a phone number
+        return cell.text
+    number = Decimal(f"{value:.15g}")  # Excel's own precision
+    factor, unit = _format_scale(cell.number_format)
+    if unit is None and not is_scaled:  # "#,##0," shows thousands, but nothing says so
+        return f"{number:f}"
+    return f"{(number * factor).normalize():f}{unit or ''}"
+
+
+@lru_cache(256)
+def _format_scale(number_format: str) -> tuple[Decimal, str | None]:
+    """What a format makes of a number, and in which unit, if it says any. Showing one tells.
+
+    Under #,##0"천원" a 5 is 5,000원, but under #,##0,"천원" it is 5원.
+    """
+    shown = nfkc(as_shown(_SAMPLE, number_format)).strip()
+    amount = _number_reader(_POINT, ".", None)(re.sub(r"(?<=\d),(?=\d)", "", shown))
+    if isinstance(amount, Decimal):
+        return amount / _SAMPLE, None if re.fullmatch(r"[\d,.]+", shown) else _unit_of(shown)
+    return (Decimal(100), "%") if "%" in shown else (Decimal(1), None)
 
 
 def is_blank(cell: str) -> bool:
@@ -95,6 +143,7 @@ def is_blank(cell: str) -> bool:
 
 
 def is_figure(cell: str) -> bool:
+    """Whether a cell is written as a number or a date."""
     return bool(_NUMBER.fullmatch(cell) or _YEAR_FIRST.fullmatch(cell))
 
 
@@ -111,15 +160,26 @@ def written(value: object, unit: str = "") -> str:
     return f"{text} {unit}" if unit.isascii() and unit.isalpha() else text + unit
 
 
-def _doubt(name: str, filled: dict[str, int], units: set[str]) -> str:
+def _missing_scale(filled: dict[str, int]) -> Note | None:
+    """Among amounts in 천원, a bare 3,000 may as well be 3,000천원 as 3,000원."""
+    scaled = next((cell for cell in filled if re.search(r"\d ?(?:천|백만) ?원$", cell)), None)
+    bare = (cell for cell in filled if re.fullmatch(r"-?[1-9][\d,.]*", cell))
+    if scaled and (cell := next(bare, None)) and all(map(is_figure, filled)):
+        return Note("sources.missing_scale", row=filled[cell], cell=cell, other=scaled)
+    return None
+
+
+def _doubt(name: str, filled: dict[str, int], units: set[str]) -> Note | None:
     odd = [cell for cell in filled if not is_figure(cell)]
     if not odd and len(units) > 1:
-        return f"it mixes {' and '.join(sorted(units))}"
+        return Note("sources.mixed_units", units=sorted(units))
     if _NAMES_A_DATE.search(name) and all(re.search(r"\d", cell) for cell in filled):
         read = _date_reader([_YEAR_FIRST])
         cell = next(cell for cell in filled if read(cell) is None)
-        return f'row {filled[cell]} has "{cell}", not a date such as 2026-03-01'
-    return f'row {filled[odd[0]]} has "{odd[0]}"' if 0 < 2 * len(odd) < len(filled) else ""
+        return Note("sources.not_a_date", row=filled[cell], cell=cell)
+    if 0 < 2 * len(odd) < len(filled):
+        return Note("sources.stray_word", row=filled[odd[0]], cell=odd[0])
+    return None
 
 
 def _unit_of(cell: str) -> str:
@@ -128,17 +188,28 @@ def _unit_of(cell: str) -> str:
     return _SIGNS.get(unit, unit)
 
 
-def _number_reader(form: re.Pattern[str], point: str) -> Callable[[str], Value]:
+def _number_reader(form: re.Pattern[str], point: str, scale: Scale | None) -> Callable[[str], Value]:
+    factor = scale.factor if scale else 1
+
     def read(cell: str) -> Value:
         if point == "." and re.fullmatch(r"-?\d(?:\.\d+[eE][-+]?|[eE][-+])(?:0?\d|1[0-4])", cell):
-            return Decimal(cell)
+            return Decimal(cell) * factor
         found = _NUMBER.fullmatch(cell)
         if not found or not form.fullmatch(found["digits"]):  # 007 and 010-1234 stay text
             return None
         if (found["minus"] == "(") != (found["close"] == ")"):
             return None
         digits = re.sub(rf"[^\d{point}]", "", found["digits"]).replace(",", ".")
-        number = Decimal(digits) * _SCALES[found["scale"]]
+        number = Decimal(digits)
+        if found["scale"]:
+            numeral = f"{number:f}{squash(found['scale'])}"
+            whole = re.match(IN_DIGITS, numeral + (found["unit"] or ""))
+            if not whole or whole[0] != numeral:  # 3조 is a team or an article
+                return None
+            amount = value_of(numeral)
+            number = Decimal(amount.numerator) / amount.denominator
+        elif factor > 1 and not found["unit"]:
+            number = Decimal(f"{(number * factor).normalize():f}")
         return -number if found["minus"] or found["minus2"] or found["close"] else number
 
     return read

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rag.access.viewer import Needs, Viewer
+from rag.messages import Note
 from rag.settings import Settings
 from rag.sources.dates import Calendar
 from rag.sources.tables import DataTable, is_read, read_notes, read_tables
@@ -43,7 +44,7 @@ class SourcesCache:
 
     def __init__(self, settings: Settings) -> None:
         if web := web_of(settings):
-            log.warning("Web search terms go to %s.", web.route)
+            log.warning(Note("sources.web_terms_go_to", route=web.route))
         self._bare = Sources(Calendar.of(settings), {}, "", None, web)
         self._folder = settings.tables.absolute() if settings.tables else None
         self._files: set[Path] = set()

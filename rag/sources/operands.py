@@ -7,7 +7,7 @@ from fractions import Fraction
 from rag.errors import UsageError
 from rag.evidence.evidence import Evidence
 from rag.evidence.ledger import Ledger
-from rag.sources.dates import PeriodUnit, period
+from rag.sources.dates import PeriodUnit, period_of
 from rag.text.figures.finding import Figure, Reading, figures_in, normalised
 from rag.verify.stated_figures import stated_figures
 
@@ -56,7 +56,7 @@ class Operands:
         """Looks for a length of time, in this very unit."""
         reading = (Fraction(abs(count)), _UNITS[unit])
         is_next_day = abs(count) == 1 and unit != "months"  # "yesterday" has no digit
-        written = period(abs(count), unit, korean=False)
+        written = period_of(abs(count), unit)
         self._find(written, lambda figure: reading in figure.readings, optional=is_next_day)
 
     def _find(self, written: str, states: Callable[[Figure], bool], *, optional: bool) -> None:

@@ -57,6 +57,18 @@ def write_cells(sheet: Any, rows: Mapping[int, Sequence[str]], first_column: int
         sheet.column_dimensions[get_column_letter(column)].width = min(widest, _WIDEST) + 2
 
 
+def insert_top_row(sheet: Any) -> None:
+    """openpyxl moves only the cells down, which would leave the wrong rows hidden or merged."""
+    sheet.insert_rows(1)
+    for number in sorted(sheet.row_dimensions, reverse=True):
+        sheet.row_dimensions[number + 1] = moved = sheet.row_dimensions.pop(number)
+        moved.index = number + 1
+    areas = list(sheet.merged_cells.ranges)
+    for area in areas:
+        area.shift(row_shift=1)
+    sheet.merged_cells.ranges = set(areas)
+
+
 def workbook_bytes(book: Any) -> bytes:
     """An openpyxl workbook as a file."""
     saved = io.BytesIO()

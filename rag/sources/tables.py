@@ -1,18 +1,27 @@
-"""A folder of CSV and Excel files as typed tables: finds each header, and leaves out totals."""
+"""A folder of CSV and Excel files as typed tables, without their totals and remarks."""
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
-from rag.errors import DocumentError, RagError, UsageError
+from rag.documents.read.spreadsheets.cells import (
+    Sheet,
+    SheetCell,
+    SheetRow,
+    check_extent,
+    column_letter,
+)
+from rag.documents.read.spreadsheets.headers import Header, first_header
+from rag.documents.read.spreadsheets.reader import read_sheets
+from rag.errors import DocumentError, RagError, UsageError, system_cause
+from rag.messages import Note
 from rag.sources.columns import Column, is_blank, is_figure, read_column, written
-from rag.sources.sheets import sheets_in
+from rag.sources.units import caption_in, covered_by, may_be_scaled, scale_in_name
 from rag.text.bounded import bounded_text
-from rag.text.delimited import Lines
+from rag.text.delimited import clean_cell
 from rag.text.strings import nfc, squash
 
 log = logging.getLogger(__name__)
@@ -24,7 +33,7 @@ _SUBTOTAL = re.compile(
     r".{1,40}(?:[ (]계|합계|소계|총계| (?:sub)?totals?)\)?:?|totals?(?: for|:| -) .{1,40}",
     re.IGNORECASE,
 )
-_TOP = 30  # lines that may stand above a header
+_EMPTY = SheetCell("", "")
 
 
 @dataclass(frozen=True)
@@ -41,8 +50,8 @@ class DataTable:
         for column in self.columns:
             if _identifier(column.name) == _identifier(name):
                 return column
-        names = ", ".join(column.name for column in self.columns)
-        raise UsageError(f"{self.file} has no column {name}; it has {names}")
+        names = [column.name for column in self.columns]
+        raise UsageError(Note("sources.no_column", file=self.file, name=name, names=names))
 
     def cells(self, index: int) -> list[tuple[str, str]]:
         """One row, as each column's name and its value in writing."""
@@ -55,14 +64,14 @@ def read_tables(folder: Path) -> dict[str, DataTable]:
     try:
         paths = sorted(folder.iterdir())
     except OSError as error:
-        raise UsageError(f"{folder}: {error.strerror}; --tables takes a folder") from None
+        raise UsageError(Note("sources.not_a_folder", folder=folder, cause=system_cause(error))) from None
     for path in paths:
         if _is_table(path):
             for table in tables_in(path):
                 if (other := tables.setdefault(table.name, table)) is not table:
-                    raise RagError(f"{other.file} and {table.file} have one name; rename one")
+                    raise RagError(Note("sources.same_table_name", one=other.file, other=table.file))
     if not tables:
-        raise UsageError(f"{folder} holds no CSV or Excel file")
+        raise UsageError(Note("sources.no_tables", folder=folder))
     return tables
 
 
@@ -76,100 +85,152 @@ def _is_table(path: Path) -> bool:
 
 
 def read_notes(folder: Path) -> str:
+    """What the folder's notes.md tells a model about the tables, if there is one."""
     try:
         return nfc(bounded_text(folder / _NOTES)).strip()
     except FileNotFoundError:
         return ""
     except (DocumentError, OSError) as error:
-        raise RagError(f"{folder / _NOTES}: {getattr(error, 'strerror', error)}") from None
+        raise _refusal(folder / _NOTES, error) from None
 
 
 def tables_in(path: Path) -> list[DataTable]:
+    """A table for each sheet that shows anything. What is left out is named in warnings."""
     try:
-        sheets = sheets_in(path)
-        if not sheets:
-            raise DocumentError("it is empty")
-        return [
-            _table(f"{path.stem} {sheet}", f"{path.name} [{sheet}]", lines)
-            if len(sheets) > 1
-            else _table(path.stem, path.name, lines)
-            for sheet, lines in sheets.items()
-        ]
+        sheets = read_sheets(path)
+        check_extent(sheets)
+        for sheet in sheets:
+            _check_formulas(sheet)
+        count, tables = sum(bool(sheet.shown_rows) for sheet in sheets), []
+        for sheet in sheets:
+            is_named = count > 1 and not sheet.is_hidden
+            file = f"{path.name} [{sheet.name}]" if is_named else path.name
+            for omission in sheet.omissions():
+                _warn(file, omission)
+            if sheet.shown_rows:
+                name = f"{path.stem} {sheet.name}" if is_named else path.stem
+                tables.append(_table(name, file, sheet))
+        if not tables:
+            raise DocumentError(Note("sources.empty_table"))
     except (DocumentError, OSError) as error:
-        raise RagError(f"{path}: {getattr(error, 'strerror', error)}") from None
+        raise _refusal(path, error) from None
+    return tables
+
+
+def _refusal(path: Path, error: DocumentError | OSError) -> RagError:
+    cause = system_cause(error) if isinstance(error, OSError) else error
+    return RagError(Note("common.about", subject=path, what=cause))
+
+
+def _warn(file: str, what: Note) -> None:
+    log.warning(Note("common.about", subject=file, what=what))
+
+
+def _check_formulas(sheet: Sheet) -> None:
+    """A value that is missing would make every sum wrong."""
+    for row in sheet.rows:
+        for column, cell in row.cells.items():
+            if cell.is_unsaved and not cell.is_hidden:
+                place = f"{column_letter(column)}{row.number}"
+                raise DocumentError(Note("sources.unsaved_formula", sheet=sheet.name, cell=place))
 
 
 def _identifier(name: str) -> str:
     return re.sub(r"\W+", "_", nfc(name)).strip("_").lower()
 
 
-def _table(name: str, file: str, lines: Lines) -> DataTable:
-    start = _header_position(lines)
-    header = lines[start][1]
-    body = list(_body(file, lines[start][1], lines[start + 1 :]))
-    # "단위: 천원" above the header changes what every number means.
-    above = " ".join(cell for _, cells in lines[:start] for cell in cells)
-    unit = re.search(r"단위 ?: ?((?:천|만|백만|억)? ?원)", above)
-    rows = [number for number, _ in body]
-    columns: dict[str, Column] = {}
-    for position, title in enumerate(header):
-        cells = [cells[position] for _, cells in body]
-        if not title and not any(cells):
-            continue
-        column = read_column(title or f"column_{position + 1}", cells, rows)
-        if unit and column.kind == "number" and not column.unit and _is_money(title):
-            column = Column(column.name, "number", column.values, squash(unit[1]))
-        if columns.setdefault(column.name.lower(), column) is not column:
-            raise DocumentError(f"row {lines[start][0]}: two columns are named {title}; rename one")
-        if column.doubt:
-            log.warning("%s: column %s is read as text: %s", file, column.name, column.doubt)
-    return DataTable(_identifier(name) or "data", nfc(file), list(columns.values()), rows)
-
-
-def _is_money(title: str) -> bool:
-    return bool(re.search(r"[금액료비가]$|매출|amount|price|cost|sales", title, re.IGNORECASE))
-
-
-def _header_position(lines: Lines) -> int:
-    """The first line about as full as the table. Titles and "printed on" lines are emptier."""
-    filled = [sum(map(bool, cells)) for _, cells in lines[:_TOP]]
-    usual = max(Counter(filled).items(), key=lambda item: (item[0] > 1, item[1], item[0]))[0]
-    for position, count in enumerate(filled):
-        number, cells = lines[position]
-        has_blank_corner = not cells[0] and count == usual - 1 and all(cells[1:usual])
-        is_above_data = position + 1 < len(lines) and any(
-            map(is_figure, lines[position + 1][1][1:])
-        )
-        if has_blank_corner and is_above_data:
-            return position
-        if count >= usual or count > max(2, 0.7 * usual):
-            figures = [c for c in cells if is_figure(c) and not re.fullmatch(r"(19|20)\d\d", c)]
-            if figures:
-                raise DocumentError(
-                    f'row {number} should name the columns, but has "{figures[0]}"; add a header'
-                )
-            return position
-    raise AssertionError("the usual width is some line's width")
-
-
-def _body(file: str, header: list[str], lines: Lines) -> Iterator[tuple[int, list[str]]]:
-    width, named = len(header), sum(map(bool, header))
-    end = len(lines)
-    while end and named > 2 and _is_remark(lines[end - 1][1]):
+def _table(name: str, file: str, sheet: Sheet) -> DataTable:
+    rows = sheet.shown_rows
+    header = _checked_header(rows)
+    for row in rows[: header.start]:
+        if len(row.own) > 1:  # a lone title is plainly no data
+            _warn(file, Note("sources.above_header", row=row.number, cell=row.own[0]))
+    width = max(row.width for row in header.rows)
+    places = [place for place in range(width) if place not in sheet.hidden_columns]
+    end = len(rows)
+    while end > header.end and len(header.names) > 2 and _is_remark(rows[end - 1]):
         end -= 1
-    for position, (number, cells) in enumerate(lines):
-        first = next(filter(None, cells))
-        if cells == header:  # repeated on each printed page
+    body = list(_body(file, rows, header, end, places))
+    numbers = [row.number for row in body]
+    cells, titles = {}, _titles(header)
+    for place in places:
+        # A number that is merged across columns counts once.
+        own = [_EMPTY if (c := row.cells.get(place, _EMPTY)).is_repeated else c for row in body]
+        title = titles.get(place) or f"column_{place + 1}"
+        if title.lower() in map(str.lower, cells):
+            row_number = header.rows[0].number
+            raise DocumentError(Note("sources.same_column_name", row=row_number, name=title))
+        if titles.get(place) or any(cell.text for cell in own):
+            cells[title] = own
+    around = [text for row in (*rows[: header.start], *rows[end:]) for text in row.own]
+    columns = _columns(file, cells, numbers, around)
+    for column in columns:
+        if column.doubt:
+            _warn(file, Note("sources.read_as_text", column=column.name, doubt=column.doubt))
+    return DataTable(_identifier(name) or "data", nfc(file), columns, numbers)
+
+
+def _checked_header(rows: Sequence[SheetRow]) -> Header:
+    header = first_header(rows)
+    first = header.rows[0]
+    figures = [t for t in first.own if is_figure(t) and not re.fullmatch(r"(19|20)\d\d", t)]
+    has_blank_corner = min(first.texts) == 1 and 0 in rows[min(header.end, len(rows) - 1)].texts
+    if figures and not (has_blank_corner or first.own[0] == "구분"):
+        raise DocumentError(Note("sources.no_header", row=first.number, cell=figures[0]))
+    return header
+
+
+def _titles(header: Header) -> dict[int, str]:
+    """A heading that is merged across columns, with none under it, names only the first."""
+    names, merged = header.names, header.rows[-1].repeated
+    return {
+        place: clean_cell(name)
+        for place, name in names.items()
+        if place not in merged or name != names.get(place - 1)
+    }
+
+
+def _columns(
+    file: str, cells: dict[str, list[SheetCell]], rows: Sequence[int], around: Sequence[str]
+) -> list[Column]:
+    """Reads each column under the scale of its header, or else of a caption `around` the table."""
+    columns, bare = {}, []
+    for title, own in cells.items():
+        name, scale = scale_in_name(title)
+        column = read_column(title, own, rows, scale)
+        if column.kind == "number" and name not in cells:
+            column = replace(column, name=name)
+        if column.kind == "number" and not (scale or column.unit) and may_be_scaled(title):
+            bare.append(title)
+        columns[title] = column
+    if caption := caption_in(around):
+        covered = covered_by(caption, bare)
+        for title in covered:
+            columns[title] = read_column(title, cells[title], rows, caption.scale)
+        if others := [title for title in bare if title not in covered]:
+            _warn(file, Note("sources.scale_not_applied", caption=caption.text, columns=others))
+    return list(columns.values())
+
+
+def _body(
+    file: str, rows: Sequence[SheetRow], header: Header, end: int, places: Sequence[int]
+) -> Iterator[SheetRow]:
+    """The rows of data. From `end` on there are only remarks."""
+    width, last_named = max(row.width for row in header.rows), max(header.names)
+    headings = [row.own for row in header.rows]
+    for index in range(header.end, len(rows)):
+        row = rows[index]
+        if row.own in headings or row.is_struck:  # a header is repeated on each printed page
             continue
-        if position >= end or _is_total(cells):
-            log.warning('%s: row %d ("%s") is a total or a remark, left out', file, number, first)
-        elif any(cells[width:]) or any(header[len(cells) :]):
-            raise DocumentError(
-                f"row {number} has {len(cells)} cells, but the header has {width}; "
-                "put a value that holds the separator in quotation marks"
-            )
+        cells = (row.cells.get(place, _EMPTY) for place in range(row.width))
+        texts = ["" if cell.is_repeated else cell.text for cell in cells]
+        if index >= end or _is_total([texts[p] for p in places if p < row.width] + texts[width:]):
+            _warn(file, Note("sources.total_left_out", row=row.number, cell=row.own[0]))
+        elif any(texts[width:]) or row.width <= last_named:
+            note = Note("sources.ragged_row", row=row.number, cells=row.width, width=width)
+            raise DocumentError(note)
         else:
-            yield number, cells + [""] * (width - len(cells))
+            yield row
 
 
 def _is_total(cells: list[str]) -> bool:
@@ -186,6 +247,6 @@ def _is_total(cells: list[str]) -> bool:
     )
 
 
-def _is_remark(cells: list[str]) -> bool:
-    first, *others = filter(None, cells)
-    return not others and (" " in first or first[0] in "※*#`")
+def _is_remark(row: SheetRow) -> bool:
+    first, *others = row.own
+    return not others and (" " in first or first[0] in "※*#`(")

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from rag.errors import RagError, UsageError, missing_extra
+from rag.messages import Note
 from rag.network import client_options, is_address, proxy_for, route_to
 from rag.text.language import is_korean
 from rag.text.strings import nfc, one_line, shorten
@@ -16,10 +17,7 @@ _SECONDS = 15
 _LARGEST_REPLY = 2 << 20
 _LONGEST_SNIPPET = 600
 _ADDRESS = re.compile(r"https?://[^\s/?#]\S{0,2000}", re.IGNORECASE)
-_CURES = {
-    403: "; add json to search.formats in its settings",
-    429: "; its limiter allows few JSON requests, so add this machine to pass_ip in limiter.toml",
-}
+_REFUSALS = {403: "sources.searxng_forbids_json", 429: "sources.searxng_limits"}
 
 
 @dataclass(frozen=True)
@@ -39,16 +37,16 @@ class Web:
 
     def __post_init__(self) -> None:
         if self.searxng is None and not find_spec("ddgs"):
-            raise missing_extra("--web without an address", "web")
+            raise missing_extra(Note("sources.web_without_address"), "web")
         if self.searxng is not None and not is_address(self.searxng):
-            raise UsageError(f"--web takes a SearXNG address (http://…), not {self.searxng!r}")
+            raise UsageError(Note("sources.not_a_searxng_address", given=self.searxng))
 
     @property
-    def route(self) -> str:
+    def route(self) -> Note:
         """Who gets the search terms."""
         if self.searxng is None:
-            return "public search engines (DuckDuckGo, Google, Wikipedia and others)"
-        return f"{route_to(self.searxng, proxy_for(self.searxng))}, and the engines that it asks"
+            return Note("sources.public_engines")
+        return Note("sources.through_searxng", route=route_to(self.searxng, proxy_for(self.searxng)))
 
     def search(self, terms: str) -> list[WebResult]:
         """The first few results. RagError if the search could not be made."""
@@ -84,20 +82,21 @@ def _ask_searxng(address: str, terms: str) -> list[Any]:
             client.stream("GET", url, params={"q": terms, "format": "json"}) as reply,
         ):
             if (status := reply.status_code) != 200:
-                raise RagError(f"the SearXNG server answered {status}{_CURES.get(status, '')}")
+                raise RagError(Note(_REFUSALS.get(status, "sources.searxng_status"), status=status))
             for chunk in reply.iter_bytes():
                 body += chunk
                 if len(body) > _LARGEST_REPLY:
-                    raise RagError("the SearXNG server's reply is too large")
+                    raise RagError(Note("sources.searxng_reply_too_large"))
         found = json.loads(body)
         results = list(found["results"])
         failed = [f"{name}: {why}" for name, why, *_ in found.get("unresponsive_engines") or []]
     except (httpx.HTTPError, httpx.InvalidURL, ImportError):  # the last, for a SOCKS proxy
-        raise RagError("cannot reach the SearXNG server; check --web") from None
+        raise RagError(Note("sources.searxng_unreachable")) from None
     except (ValueError, LookupError, TypeError, RecursionError):
-        raise RagError("the reply is not SearXNG's JSON; check --web") from None
+        raise RagError(Note("sources.not_searxng")) from None
     if failed and not results:
-        raise RagError(f"SearXNG's engines failed ({shorten(one_line(', '.join(failed)), 160)})")
+        causes = shorten(one_line(", ".join(failed)), 160)
+        raise RagError(Note("sources.searxng_engines_failed", causes=causes))
     return results
 
 
@@ -112,7 +111,7 @@ def _ask_ddgs(terms: str) -> list[Any]:
         # It says "No results" also when every engine has refused, which is the likelier cause.
         if "No results" in str(error):
             raise RagError(
-                "no search engine gave any result, so they may be blocking this machine; "
-                "try later, or name a SearXNG server"
+                Note("sources.no_web_results")
             ) from None
-        raise RagError(f"the search failed: {shorten(one_line(str(error)), 160)}") from None
+        cause = shorten(one_line(str(error)), 160)
+        raise RagError(Note("sources.search_failed", cause=cause)) from None

@@ -8,60 +8,58 @@ from collections.abc import Iterator
 from itertools import islice
 
 from rag.errors import DocumentError
+from rag.messages import Note
 from rag.text.bounded import check_cell_count, check_row_count
 from rag.text.strings import nfc, one_line
 
-Lines = list[tuple[int, list[str]]]  # the lines that hold anything, each with its number
 _SEPARATORS = ",\t;|"
-_MOST_LINES = 2_000_000  # empty ones too; about twice what a sheet of Excel holds
+MOST_LINES = 2_000_000  # empty ones too; about twice what a sheet of Excel holds
 _SAMPLE = 20_000  # characters that decide the separator
 _INVISIBLE = re.compile("[\ufeff\u200b\u2060]")
 _KEPT_AS_TEXT = re.compile(r'="(.*)"|\'(\d+)')  # how exports guard leading zeros from Excel
 
 
-def delimited_lines(text: str) -> Lines:
-    """The rows of a text that hold anything, with clean cells."""
-    cleaned = [(n, [clean_cell(cell) for cell in cells]) for n, cells in delimited_rows(text)[1]]
-    return [(number, cells) for number, cells in cleaned if any(cells)]
-
-
-def delimited_rows(text: str, most_rows: int = _MOST_LINES) -> tuple[str, Lines]:
+def delimited_rows(text: str, most_rows: int = MOST_LINES) -> tuple[str, Iterator[list[str]]]:
     """The separator, which is found by trying, and every row as it was written.
 
     `most_rows` of them may hold anything. They are counted before any is kept, since a row
     takes forty times its size in memory.
     """
-    if (lines := max(text.count("\n"), text.count("\r"))) > _MOST_LINES:
+    if (lines := max(text.count("\n"), text.count("\r"))) > MOST_LINES:
         check_row_count(lines, most_rows)
     separators = _SEPARATORS
     if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
         text, separators = text[declared.end() :], declared[1]
     separator = max(separators, key=lambda candidate: _regularity(text[:_SAMPLE], candidate))
     filled = last = widest = 0
-    for count, (_, cells) in enumerate(_rows(text, separator), 1):
+    for count, cells in enumerate(_rows(text, separator), 1):
         widest = max(widest, len(cells))
         if any(cells):  # Excel may save a million empty rows under the last
             filled, last = filled + 1, count
             check_row_count(filled, most_rows)
             check_cell_count(last * widest)
-    return separator, list(islice(_rows(text, separator), last))
+    return separator, islice(_rows(text, separator), last)
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
     )
     number = 1
     try:
         for cells in reader:
-            yield number, cells
+            yield cells
             number = reader.line_num + 1
     except csv.Error as error:
-        raise DocumentError(f"row {number}: {error}; check its quotation marks") from None
+        raise DocumentError(Note("sheets.bad_quoting", row=number, cause=str(error))) from None
 
 
 def _regularity(sample: str, separator: str) -> tuple[int, int]:
-    """How many lines split into the same number of cells, and into how many."""
+    """How many lines split into the same number of cells, and into how many.
+
+    csv.Sniffer cannot do this job: it gives up on a title, a remark, ragged rows or one column,
+    and its time is quadratic in stray quotation marks.
+    """
     rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))

@@ -82,7 +82,7 @@ def test_what_a_sheet_does_not_show_is_left_out_and_named(tmp_path):
     read = Read(workbook(tmp_path / "a.xlsx", rows, prepare))
     assert [row.reading for row in read.rows] == ["휴가: 출산 | 일수: 20일", "여름"]
     said = {notices.HIDDEN, notices.STRUCK_OUT, notices.NO_VALUE, notices.HIDDEN_SHEET}
-    assert set(read.pages[0].problem.split("; ")) == said
+    assert set(read.pages[0].notices) == said
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_slides(rag, library, docs, index):
     deck.save(docs / "a.pptx")
     read = Read(docs / "a.pptx")
     assert read.rows[0].reading == "Grade: Manager | Days: 20"
-    assert [page.problem for page in read.pages] == [None, notices.HIDDEN_SLIDE, notices.STRUCK_OUT]
+    assert [p.notices for p in read.pages] == [(), (notices.HIDDEN_SLIDE,), (notices.STRUCK_OUT,)]
     assert (read.sentence("$").spans[0].page, read.sentence("$").section) == (3, "Parking")
     library.index(docs)
     assert "a.pptx slide 3" in str(library.ask("How much does parking cost a day?"))

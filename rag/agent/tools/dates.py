@@ -2,32 +2,32 @@ from collections.abc import Callable
 from datetime import date
 
 from rag.agent.tools.formatting import shown
-from rag.answers.phrases import phrase
 from rag.answers.request import Request
 from rag.answers.run import Run
 from rag.errors import UsageError
+from rag.messages import Note, worded
 from rag.sources.computed import calculation
-from rag.sources.dates import Calendar, PeriodUnit, period
+from rag.sources.dates import Calendar, PeriodUnit, period_of
 from rag.sources.operands import Operands
 
 
 def date_tools(request: Request, run: Run, calendar: Calendar) -> list[Callable[..., str]]:
-    korean, now = request.korean, calendar.today()
+    language, now = request.language, calendar.today()
 
     def named(day: date) -> str:
-        return phrase("which_is_today", korean, day=day) if day == now else str(day)
+        return Note("sources.which_is_today", day=day).text(language) if day == now else str(day)
 
-    def skipped(start: date, end: date) -> str:
-        days = ", ".join(map(str, calendar.holidays_between(start, end)))
-        return phrase("holidays_skipped", korean, days=days) if days else ""
+    def with_holidays(working: str, start: date, end: date) -> str:
+        days = calendar.holidays_between(start, end)
+        return Note("sources.holidays_skipped", working=working, days=days) if days else working
 
     def result(working: str, operands: Operands) -> str:
-        return shown(run.ledger, [calculation(working, operands.used, topic=request.question)])
+        text = str(worded(working, language))
+        return shown(run.ledger, [calculation(text, operands.used, topic=request.question)])
 
     def today() -> str:
         """Today's date, as a sentence that can be cited."""
-        weekday = phrase("weekdays", korean).split(",")[now.weekday()]
-        text = phrase("today_is", korean, day=now, weekday=weekday)
+        text = Note("sources.today_is", day=now, weekday=Note(f"sources.weekday_{now.weekday()}"))
         return result(text, Operands(run.ledger, [], request.said))
 
     def deadline(start: str, count: int, unit: PeriodUnit, evidence: list[int]) -> str:
@@ -44,11 +44,13 @@ def date_tools(request: Request, run: Run, calendar: Calendar) -> list[Callable[
             first = operands.day(start, now)
             operands.period(count, unit)
             last = calendar.add(first, count, unit)
-            note = skipped(first, last) if unit == "business_days" else ""
         except UsageError as error:
             return f"Not calculated: {error}."
-        length = f"{'-' if count < 0 else '+'} {period(abs(count), unit, korean)}"
-        return result(f"{named(first)} {length} = {named(last)}{note}", operands)
+        length = f"{'-' if count < 0 else '+'} {period_of(abs(count), unit).text(language)}"
+        working = f"{named(first)} {length} = {named(last)}"
+        if unit == "business_days":
+            working = with_holidays(working, first, last)
+        return result(working, operands)
 
     def days_between(start: str, end: str, evidence: list[int], business_days: bool = False) -> str:
         """The number of days from one date to another. The start day is not counted.
@@ -64,11 +66,11 @@ def date_tools(request: Request, run: Run, calendar: Calendar) -> list[Callable[
             first, last = sorted([operands.day(start, now), operands.day(end, now)])
             if business_days:
                 count = calendar.business_days(first, last)
-                length = period(count, "business_days", korean) + skipped(first, last)
+                length = with_holidays(period_of(count, "business_days"), first, last)
             else:
-                length = period((last - first).days, "days", korean)
+                length = period_of((last - first).days, "days")
         except UsageError as error:
             return f"Not calculated: {error}."
-        return result(f"{named(first)} → {named(last)} = {length}", operands)
+        return result(f"{named(first)} → {named(last)} = {worded(length, language)}", operands)
 
     return [today, deadline, days_between]

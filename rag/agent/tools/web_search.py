@@ -1,11 +1,11 @@
 from collections.abc import Callable
 
 from rag.agent.tools.formatting import shown
-from rag.answers.notes import Note
 from rag.answers.run import Run
 from rag.errors import RagError
 from rag.evidence.citation import Citation
 from rag.evidence.evidence import Evidence
+from rag.messages import Note
 from rag.sources.web import Web
 from rag.text.injection import addresses_a_model
 from rag.text.strings import nfc, one_line
@@ -27,7 +27,7 @@ def web_search_tool(run: Run, web: Web) -> Callable[..., str]:
         try:
             results = web.search(terms)
         except RagError as error:
-            run.warnings.append(Note("web_failed", cause=str(error)))
+            run.warnings.append(Note("sources.web_failed", cause=error))
             return f"The web is not available ({error}). Answer without it."
         evidence = []
         for result in results:

@@ -8,6 +8,7 @@ from rag.documents.options import MAX_NESTING
 from rag.documents.read.paragraphs import Stack, lines_in
 from rag.documents.tables import UNIT_CAPTION
 from rag.errors import DocumentError
+from rag.messages import Note
 from rag.text.markers import ends_sentence, marker_of
 from rag.text.strings import width
 
@@ -39,13 +40,13 @@ class GridCell:
 def check_nesting(depth: int) -> None:
     if depth > MAX_NESTING:
         raise DocumentError(
-            f"tables or boxes are nested more than {MAX_NESTING} deep; save it as PDF"
+            Note("sheets.nested_too_deep", most=MAX_NESTING)
         )
 
 
 def check_spans(last_column: int, spanned: int) -> None:
     if last_column > MAX_COLUMNS or spanned > MAX_SPANNED:
-        raise DocumentError("a table spans too many rows or columns; save it as PDF")
+        raise DocumentError(Note("sheets.spans_too_large"))
 
 
 def shade_of(colour: str | None) -> int | None:

@@ -1,66 +1,14 @@
-"""Opens an Excel workbook within limits, and writes its values as the sheet shows them."""
+"""Writes a workbook's value as its cell's number format shows it."""
 
-import io
 import re
 import sys
-import warnings
-import zipfile
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
-from pathlib import Path
-from typing import Any
 
-from rag.errors import DocumentError
-from rag.text.bounded import bounded_bytes
-
-_LARGEST_WORKBOOK = 100 << 20  # bytes, unpacked
-_MOST_IN_RANGES = 2_000_000  # one whole column fits
-_RANGE = re.compile(
-    rb"""[<:](?:mergeCell|hyperlink)\s[^<>]{0,500}?\bref=["']([$\w]{1,12}:[$\w]{1,12})"""
-)
 _TOKEN = re.compile(
     r'"([^"]{0,255})"|\\(.)|\[\$([^\]-]{0,9})[^\]]{0,30}\]|\[[^\]]{0,30}\]|[_*].|(General|G/표준|[#0?][#0?,.]*)|(.)'
 )
 _SECTION = re.compile(r'(?:^|;)((?:"[^"]{0,255}"|[^;])*+)')
-
-
-def open_workbook(path: Path, *, saved_values: bool, rich_text: bool = False) -> Any:
-    """An openpyxl workbook, with each formula's saved value or else the formula itself."""
-    from openpyxl import load_workbook
-
-    try:
-        data = io.BytesIO(bounded_bytes(path, _LARGEST_WORKBOOK))
-        with zipfile.ZipFile(data) as archive:
-            unpacked = sum(entry.file_size for entry in archive.infolist())
-            if unpacked > _LARGEST_WORKBOOK:
-                raise DocumentError("the workbook is too large; save it as CSV")
-            if _cells_in_ranges(archive) > _MOST_IN_RANGES:
-                raise DocumentError(
-                    f"its merged or linked ranges cover more than {_MOST_IN_RANGES:,} cells; "
-                    "unmerge them, or save it as CSV"
-                )
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            return load_workbook(data, data_only=saved_values, rich_text=rich_text)
-    except (DocumentError, OSError, MemoryError):
-        raise
-    except Exception:  # openpyxl lets its zip and XML libraries' errors through
-        raise DocumentError(
-            "not an Excel workbook, or one that is damaged or locked by a password"
-        ) from None
-
-
-def _cells_in_ranges(archive: zipfile.ZipFile) -> int:
-    """openpyxl makes an object for each, so a few bytes could ask for billions."""
-    from openpyxl.utils import range_boundaries
-
-    cells = 0
-    for entry in archive.infolist():
-        with archive.open(entry) as part:
-            for area in _RANGE.findall(part.read(entry.file_size)):
-                left, top, right, bottom = range_boundaries(area.decode())
-                columns, rows = (right or 2**14) - (left or 1), (bottom or 2**20) - (top or 1)
-                cells += (abs(columns) + 1) * (abs(rows) + 1)
-    return cells
 
 
 def as_shown(value: object, number_format: str) -> str:
