@@ -1,24 +1,21 @@
 """`rag ask` on a file with one question a row."""
 
 import argparse
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
 from rag.answers.answer import Answer
-from rag.answers.notes import place_of
-from rag.answers.phrases import phrase
-from rag.answers.rendering import describe
+from rag.answers.rendering import place_of_citation, place_of_result
 from rag.answers.request import checked_question
 from rag.cli import common
-from rag.cli.batch_files import keep_out_of_the_index, open_batch, replacing, unused_beside
+from rag.cli.batch_files import keep_out_of_the_index, open_batch, replacing, row_of, unused_beside
+from rag.cli.progress import bar
 from rag.errors import ModelError, RagError, UsageError
+from rag.messages import Note, joined
 from rag.paths import path_of
 from rag.sources.batches import SUFFIXES, BatchEntry, converted
-from rag.text.language import is_korean
+from rag.text.language import language_of
 from rag.text.strings import one_line, printable
 
 _QUESTION_COLUMNS = (
@@ -36,7 +33,6 @@ _QUESTION_COLUMNS = (
 )
 _NEW_COLUMNS = ("certainty", "status", "answer", "sources", "unsure_clauses", "warnings", "error")
 _MOST_FAILURES = 3  # in a row; after these the model is left alone
-_NOT_ASKED = "not asked: the batch stopped before this row"
 
 Replies = dict[str, Answer | RagError]  # by question
 
@@ -45,9 +41,11 @@ def ask_batch(options: argparse.Namespace, ask: Callable[[str], Answer]) -> None
     """Writes a copy of the file with the answers beside the questions, also if some fail."""
     source, target = _files(options)
     keep_out_of_the_index(target, options)
-    batch = open_batch(source, [options.column] if options.column else _QUESTION_COLUMNS, "asked")
+    batch = open_batch(
+        source, [options.column] if options.column else _QUESTION_COLUMNS, "batch.sheet_not_asked"
+    )
     if batch.entries[0].row == 1 and source.suffix.lower() != ".jsonl":
-        common.notice("note: row 1 is asked too; if it is a header, name it with --column")
+        common.notice(Note("batch.first_row_asked"))
     replies: Replies = {}
     interruption = None
     with replacing(target) as staged:
@@ -57,8 +55,9 @@ def ask_batch(options: argparse.Namespace, ask: Callable[[str], Answer]) -> None
             if not any(isinstance(reply, Answer) for reply in replies.values()):
                 raise
             interruption = error
-        results = [_cells(replies.get(entry.text)) for entry in batch.entries]
-        header, suffix = _QUESTION_COLUMNS[0], target.suffix.lower()
+        results = [_cells(entry.text, replies.get(entry.text)) for entry in batch.entries]
+        header = Note("batch.question_header").text(common.language())
+        suffix = target.suffix.lower()
         if suffix == source.suffix.lower():
             staged.write_bytes(batch.with_results(results, header))
         else:
@@ -67,28 +66,29 @@ def ask_batch(options: argparse.Namespace, ask: Callable[[str], Answer]) -> None
         rows = [_as_json(entry, replies.get(entry.text)) for entry in batch.entries]
         common.show_json({"rows": rows, "out": str(target)})
     else:
-        common.show(f"{_tally(results)}\n→ {common.as_line(str(target))}")
+        tally = _tally([replies.get(entry.text) for entry in batch.entries])
+        common.show(Note("batch.written", tally=tally, file=common.as_line(str(target))))
     if interruption:
         raise interruption
-    _raise_for_failures(batch.entries, results, source)
+    _raise_for_failures(batch.entries, replies, source)
 
 
 def _files(options: argparse.Namespace) -> tuple[Path, Path]:
     source = path_of(options.batch)
     if source.suffix.lower() not in SUFFIXES:
-        raise UsageError(f"--batch takes one of {', '.join(SUFFIXES)}, not {source}")
+        raise UsageError(Note("batch.bad_source", suffixes=SUFFIXES, file=source))
     target = path_of(options.out) if options.out else unused_beside(source, "answered")
     if target.suffix.lower() not in (".xlsx", ".csv", ".tsv", source.suffix.lower()):
-        raise UsageError("--out must name an .xlsx or .csv file")
+        raise UsageError(Note("batch.bad_out"))
     if target.resolve() == source.resolve():
-        raise UsageError("--out must name another file than --batch")
+        raise UsageError(Note("batch.out_is_source"))
     return source, target
 
 
 def _ask_each(texts: Sequence[str], ask: Callable[[str], Answer], replies: Replies) -> None:
     """Fills `replies` as it goes, so that an interruption loses none."""
     failures, has_answered = 0, False
-    for text in tqdm(dict.fromkeys(texts), unit="question", disable=not sys.stderr.isatty()):
+    for text in bar(Note("cli.unit_question"), dict.fromkeys(texts)):
         try:
             question = checked_question(text)
         except UsageError as error:
@@ -106,76 +106,76 @@ def _ask_each(texts: Sequence[str], ask: Callable[[str], Answer], replies: Repli
             failures, has_answered = 0, True
 
 
-def _cells(reply: Answer | RagError | None) -> dict[str, str]:
+def _cells(question: str, reply: Answer | RagError | None) -> dict[str, str]:
+    """A row's new cells, in its question's language. `certainty` and `status` are for scripts."""
     cells = dict.fromkeys(_NEW_COLUMNS, "")
     if not isinstance(reply, Answer):
-        return cells | {"error": _error_of(reply)}
-    korean = is_korean(reply.question)
-    choices = (
-        [phrase("choices", korean, choices=" / ".join(reply.choices))] if reply.choices else []
-    )
-    dropped = [phrase("dropped", korean, count=len(reply.dropped))] if reply.dropped else []
-    cells |= {
-        "certainty": reply.certainty,
-        "status": reply.status,
-        "answer": "\n".join([reply.answer, *choices]),
-        "sources": "\n".join(_sources(reply, korean)),
-        "unsure_clauses": "\n\n".join(_unsure_clauses(reply, korean)),
-        "warnings": "\n".join([*reply.warnings, *dropped]),
+        # A question such as "???" has no language of its own.
+        language = language_of(question) if any(map(str.isalpha, question)) else common.language()
+        return cells | {"error": common.as_line(str(_error_of(reply).text(language)))}
+    answer: list[str] = [reply.answer]
+    warnings = list(reply.warnings)
+    if reply.choices:
+        answer.append(Note("answers.choices", choices=" / ".join(reply.choices)))
+    if reply.dropped:
+        warnings.append(Note("answers.dropped", count=len(reply.dropped)))
+    texts = {
+        "answer": joined(answer, "\n"),
+        "sources": joined(_sources(reply), "\n"),
+        "unsure_clauses": joined(_unsure_clauses(reply), "\n\n"),
+        "warnings": joined(warnings, "\n"),
     }
-    return {name: printable(text) for name, text in cells.items()}
+    cells |= {"certainty": reply.certainty, "status": reply.status}
+    return cells | {name: printable(text.text(reply.language)) for name, text in texts.items()}
 
 
-def _error_of(reply: RagError | None) -> str:
-    return common.as_line(str(reply)) if reply else _NOT_ASKED
+def _error_of(reply: RagError | None) -> Note:
+    return reply.note if reply else Note("batch.not_asked")
 
 
-def _sources(answer: Answer, korean: bool) -> Iterator[str]:
+def _sources(answer: Answer) -> Iterator[Note]:
     for number, citation in enumerate(answer.citations, 1):
-        yield f'[{number}] {describe(citation, korean)}: "{one_line(citation.quote)}"'
+        quote = one_line(citation.quote)
+        yield Note("batch.source", number=number, place=place_of_citation(citation), quote=quote)
         if citation.headers:
-            yield f"    {phrase('table', korean, headers=one_line(citation.headers))}"
+            table = Note("answers.table", headers=one_line(citation.headers))
+            yield Note("batch.source_table", table=table)
 
 
-def _unsure_clauses(answer: Answer, korean: bool) -> Iterator[str]:
+def _unsure_clauses(answer: Answer) -> Iterator[Note]:
     """The cell says itself that it is unsure, since it may be copied without its header."""
     if answer.certainty == "none" or not answer.nearest:
         return
-    yield phrase("likely_part" if answer.claims else "likely", korean)
+    yield Note("answers.likely_part" if answer.certainty == "sure" else "answers.likely")
     for clause in answer.nearest:
-        caution = None if clause.in_force else phrase("not_in_force", korean)
-        place = [place_of(clause.file, clause.page).text(korean), clause.section, caution]
-        yield f"? {' · '.join(filter(None, place))}\n{clause.text}"
+        yield Note("batch.unsure_clause", place=place_of_result(clause), text=clause.text)
 
 
 def _as_json(entry: BatchEntry, reply: Answer | RagError | None) -> dict[str, object]:
     place = {"row": entry.row, "sheet": entry.sheet or None}
     if isinstance(reply, Answer):
         return {**place, "answer": reply.to_dict(), "error": None}
-    return {**place, "answer": None, "error": _error_of(reply)}
+    return {**place, "answer": None, "error": common.as_line(str(_error_of(reply)))}
 
 
-def _tally(results: Sequence[dict[str, str]]) -> str:
-    counts = Counter(map(_kind_of, results))
-    kinds = ("sure", "partial", "likely", "none", "failed", "not asked")
-    return ", ".join(f"{kind} {counts[kind]:,}" for kind in kinds if counts[kind])
+def _tally(replies: Sequence[Answer | RagError | None]) -> Note:
+    counts = Counter(map(_kind_of, replies))
+    kinds = ("sure", "partial", "likely", "none", "failed", "not_asked")
+    return joined(Note(f"batch.count_{kind}", count=counts[kind]) for kind in kinds if counts[kind])
 
 
-def _kind_of(cells: dict[str, str]) -> str:
-    if cells["error"]:
-        return "not asked" if cells["error"] == _NOT_ASKED else "failed"
-    return "partial" if cells["status"] == "partial" else cells["certainty"]
+def _kind_of(reply: Answer | RagError | None) -> str:
+    if not isinstance(reply, Answer):
+        return "failed" if reply else "not_asked"
+    return "partial" if (reply.certainty, reply.status) == ("sure", "partial") else reply.certainty
 
 
-def _raise_for_failures(
-    entries: Sequence[BatchEntry], results: Sequence[dict[str, str]], source: Path
-) -> None:
-    errors = [(e, cells["error"]) for e, cells in zip(entries, results, strict=True)]
-    failed = [(entry, error) for entry, error in errors if error not in ("", _NOT_ASKED)]
+def _raise_for_failures(entries: Sequence[BatchEntry], replies: Replies, source: Path) -> None:
+    failed = [(e, reply) for e in entries if isinstance(reply := replies.get(e.text), RagError)]
     if not failed:
         return
-    summary = f"{len(failed):,} of {len(entries):,} rows failed"
-    if any(error == _NOT_ASKED for _, error in errors):
-        summary = f"stopped after {_MOST_FAILURES} failures in a row"
     entry, error = failed[-1]
-    raise RagError(f"{source}: {summary}; {f'{entry.sheet} row'.lstrip()} {entry.row}: {error}")
+    last = {"file": source, "row": row_of(entry), "cause": error}
+    if any(entry.text not in replies for entry in entries):
+        raise RagError(Note("batch.stopped", failures=_MOST_FAILURES, **last))
+    raise RagError(Note("batch.rows_failed", failed=len(failed), rows=len(entries), **last))

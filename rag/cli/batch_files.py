@@ -3,31 +3,43 @@
 import argparse
 import filecmp
 import logging
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from rag import paths
 from rag.cli import common
-from rag.errors import DocumentError, RagError, StoreError, UsageError, file_failure
+from rag.errors import DocumentError, RagError, StoreError, UsageError, file_failure, system_cause
 from rag.library import engine_of
-from rag.sources.batches import Batch, read_batch
+from rag.messages import Note
+from rag.sources.batches import Batch, BatchEntry, read_batch
+from rag.text.language import language_of
 
 _log = logging.getLogger(__name__)
 
+_LANGUAGE_SAMPLE = 200  # rows
 
-def open_batch(source: Path, columns: Sequence[str], done: str) -> Batch:
-    """`done` is what happens to a row, for the warning about a sheet that is left out."""
+
+def open_batch(source: Path, columns: Sequence[str], skipped_code: str) -> Batch:
+    """Reads the file, takes on the language of its rows, and warns of what is left out."""
     try:
         batch = read_batch(source, columns)
     except OSError as error:
         raise file_failure(error, source) from error
     except DocumentError as error:
-        raise RagError(f"{source}: {error}") from error
-    for sheet in batch.skipped:
-        _log.warning("%s: sheet %s has no such column, and is not %s", source, sheet, done)
+        raise RagError(Note("common.about", subject=source, what=error)) from error
+    common.speak(language_of(" ".join(e.text for e in batch.entries[:_LANGUAGE_SAMPLE])))
+    for note in (*(Note(skipped_code, sheet=sheet) for sheet in batch.skipped), *batch.omissions):
+        _log.warning(Note("common.about", subject=source, what=note))
     return batch
+
+
+def row_of(entry: BatchEntry) -> Note:
+    """Where an entry stands in its file."""
+    if entry.sheet:
+        return Note("batch.row_of_sheet", sheet=entry.sheet, row=entry.row)
+    return Note("batch.row", row=entry.row)
 
 
 def keep_out_of_the_index(target: Path, options: argparse.Namespace) -> None:
@@ -36,10 +48,7 @@ def keep_out_of_the_index(target: Path, options: argparse.Namespace) -> None:
     with suppress(StoreError), engine.store.snapshot(may_be_empty=True) as snapshot:
         is_inside = any(map(target.resolve().is_relative_to, snapshot.manifest.paths))
         if is_inside and engine.store.access.of(snapshot).restricts_anything:
-            raise UsageError(
-                f"{target} would be indexed, and may quote restricted documents; "
-                "name a file outside the indexed folders"
-            )
+            raise UsageError(Note("batch.out_would_be_indexed", file=target))
 
 
 def unused_beside(source: Path, done: str) -> Path:
@@ -55,24 +64,27 @@ def replacing(target: Path) -> Iterator[Path]:
 
     The file is its owner's alone, since it may quote any document. What had its name is kept.
     """
+    content = None
     try:
         if target.is_dir():
-            raise RagError(f"{target} is a folder; name a file")
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".rag-") as folder:
-            yield (staged := Path(folder) / target.name)
+            raise RagError(Note("batch.out_is_folder", file=target))
+        with paths.replacing(target) as staged:
+            yield staged
             staged.chmod(0o600)
-            try:
-                _set_aside(target, staged)
-                staged.replace(target)
-            except PermissionError as error:  # on Windows, while Excel has it open
-                kept = staged.replace(unused_beside(target, "new"))
-                raise RagError(f"{target}: {error.strerror}; the copy is in {kept}") from error
+            content = staged.read_bytes()
+            _set_aside(target, staged)
     except OSError as error:
-        raise RagError(f"{target}: {error.strerror}") from error
+        cause = system_cause(error)
+        if content is not None and isinstance(error, PermissionError):  # Excel has it open
+            with suppress(OSError):
+                paths.replace_privately(copy := unused_beside(target, "new"), content)
+                note = Note("batch.out_is_locked", file=target, cause=cause, copy=copy)
+                raise RagError(note) from error
+        raise RagError(Note("common.about", subject=target, what=cause)) from error
 
 
 def _set_aside(target: Path, staged: Path) -> None:
     """Only now, since another run may have taken the name while this one worked."""
     if target.is_file() and not filecmp.cmp(target, staged, shallow=False):
         kept = target.replace(unused_beside(target, "earlier"))
-        _log.warning("%s existed, and is now %s", target, kept.name)
+        _log.warning(Note("batch.earlier_file_kept", file=target, name=kept.name))

@@ -13,6 +13,7 @@ from rag.errors import DocumentError, NoIndex, NoText, StoreError, UsageError, f
 from rag.indexing.build import BuildOptions, build
 from rag.indexing.files import GLOSSARIES, display_name
 from rag.indexing.glossary import LONGEST_WORD, words_in
+from rag.messages import Note
 from rag.models.registry import ModelRegistry
 from rag.paths import make_private_folder, replace_privately
 from rag.store.protocol import Store
@@ -46,7 +47,7 @@ class AddedWords(ABC):
 
     def _change_if_indexed(self, changed: Callable[[Pairs], Pairs]) -> None:
         if not self.store.exists():
-            raise NoIndex("there is no index yet")
+            raise NoIndex(Note("sheets.glossary_no_index"))
         self._change(changed)
 
     @abstractmethod
@@ -109,26 +110,30 @@ class WordsInFolder(AddedWords):
         except OSError as error:
             raise file_failure(error, path) from error
         except DocumentError as error:
-            raise StoreError(f"{display_name(path)}: {error}") from error
+            raise StoreError(
+                Note("sheets.glossary_unreadable", file=display_name(path), cause=error)
+            ) from error
 
 
 def pairs_in(words: Mapping[str, Sequence[str]]) -> Pairs:
     return [(word, term) for word, terms in words.items() for term in terms]
 
 
-def write_pairs(path: Path, pairs: Pairs) -> None:
-    """Replaces a glossary file in one step."""
+def glossary_bytes(pairs: Pairs) -> bytes:
+    """A glossary file with these rows."""
     text = io.StringIO()
     csv.writer(text).writerows(pairs)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def write_pairs(path: Path, pairs: Pairs) -> None:
+    """Replaces a glossary file in one step."""
     make_private_folder(path.parent)
-    replace_privately(path, text.getvalue().encode("utf-8-sig"))
+    replace_privately(path, glossary_bytes(pairs))
 
 
 def _checked(word: str) -> str:
     plain = one_line(nfc(word))
     if len(plain) > LONGEST_WORD or not _PLAIN.fullmatch(plain):
-        raise UsageError(
-            f"a glossary word begins with a letter or a digit, has at most {LONGEST_WORD} "
-            "characters, and no comma, semicolon, bar or quotation mark"
-        )
+        raise UsageError(Note("sheets.glossary_bad_word", most=LONGEST_WORD))
     return plain

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from rag.errors import UsageError
+from rag.sources.computed import BadToolCall
 
 _LONGEST = 200  # characters, which also bounds nesting and the size of the result
 _MOST_PLACES = 10
@@ -43,7 +43,7 @@ class Calculation:
             ends = (self.value * 10**_MOST_PLACES).denominator == 1
             places = _MOST_PLACES if ends else _DEFAULT_PLACES
         if not 0 <= places <= _MOST_PLACES:
-            raise UsageError(f"round to between 0 and {_MOST_PLACES} places")
+            raise BadToolCall(f"round to between 0 and {_MOST_PLACES} places")
         scaled = abs(self.value) * 10**places
         digits = int(scaled + Fraction(1, 2))
         text = f"{Decimal(f'{digits}e-{places}'):,f}"
@@ -54,14 +54,14 @@ class Calculation:
 
 def calculate(expression: str) -> Calculation:
     if len(expression) > _LONGEST:
-        raise UsageError(f"an expression can have at most {_LONGEST} characters")
+        raise BadToolCall(f"an expression can have at most {_LONGEST} characters")
     if re.search("[²³¹⁰-⁹]", expression):  # NFKC would turn 10² into 102
-        raise UsageError(_FORM)
+        raise BadToolCall(_FORM)
     tokens = _TOKEN.findall(unicodedata.normalize("NFKC", expression).translate(_SIGNS))
     parser = _Parser(tokens)
     value = parser.sum()
     if parser.rest:
-        raise UsageError(_FORM)
+        raise BadToolCall(_FORM)
     working = " ".join(tokens).replace("( ", "(").replace(" )", ")")
     return Calculation(working, tuple(parser.inputs), _formal(working), value)
 
@@ -91,7 +91,7 @@ class _Parser:
         while sign := self._take("×", "÷"):
             factor = self._factor()
             if sign == "÷" and not factor:
-                raise UsageError("that divides by zero")
+                raise BadToolCall("that divides by zero")
             value = value * factor if sign == "×" else value / factor
         return value
 
@@ -101,10 +101,10 @@ class _Parser:
         if self._take("("):
             value = self.sum()
             if not self._take(")"):
-                raise UsageError("a bracket is not closed")
+                raise BadToolCall("a bracket is not closed")
             return value
         if not self.rest or not "0" <= self.rest[-1][0] <= "9":
-            raise UsageError(_FORM)
+            raise BadToolCall(_FORM)
         written = self.rest.pop()
         value = Fraction(written.replace(",", "").rstrip("%")) / (100 if "%" in written else 1)
         self.inputs.append((written, value))

@@ -101,7 +101,11 @@ def read_column(
     readers = [point] if is_clear else [point, lambda c: point(c) if c in typed else comma(c)]
     units = {_unit_of(cell) or (scale.unit if scale else "") for cell in filled} - {""}
     doubt = None if scale else _missing_scale(filled)
-    if len(units) <= 1 and not doubt and (numbers := only_reading(readers, "sources.ambiguous_number")):
+    if (
+        len(units) <= 1
+        and not doubt
+        and (numbers := only_reading(readers, "sources.ambiguous_number"))
+    ):
         return Column(name, "number", numbers, "".join(units))
     return Column(name, "text", text, doubt=doubt or _doubt(name, filled, units))
 
@@ -188,7 +192,9 @@ def _unit_of(cell: str) -> str:
     return _SIGNS.get(unit, unit)
 
 
-def _number_reader(form: re.Pattern[str], point: str, scale: Scale | None) -> Callable[[str], Value]:
+def _number_reader(
+    form: re.Pattern[str], point: str, scale: Scale | None
+) -> Callable[[str], Value]:
     factor = scale.factor if scale else 1
 
     def read(cell: str) -> Value:

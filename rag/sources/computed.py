@@ -4,10 +4,19 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from rag.errors import UsageError
 from rag.evidence.citation import Citation
 from rag.evidence.evidence import Evidence
+from rag.messages import verbatim
 from rag.text.figures.finding import without_figures
 from rag.text.strings import one_line
+
+
+class BadToolCall(UsageError):
+    """What a model must mend in a calculation or a query. Only it is told, always in English."""
+
+    def __init__(self, advice: str) -> None:
+        super().__init__(verbatim(advice))
 
 
 @dataclass(frozen=True, kw_only=True)

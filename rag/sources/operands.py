@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from fractions import Fraction
 
-from rag.errors import UsageError
 from rag.evidence.evidence import Evidence
 from rag.evidence.ledger import Ledger
+from rag.sources.computed import BadToolCall
 from rag.sources.dates import PeriodUnit, period_of
 from rag.text.figures.finding import Figure, Reading, figures_in, normalised
 from rag.verify.stated_figures import stated_figures
@@ -23,7 +23,7 @@ class Operands:
         self._figures: list[tuple[Figure, Evidence | None]] = []
         for number in numbers:
             if (item := ledger.get(number)) is None:
-                raise UsageError(f"sentence {number} was never shown")
+                raise BadToolCall(f"sentence {number} was never shown")
             self._figures += [(figure, item) for figure, _ in stated_figures(item)]
         self._figures += [(figure, None) for figure in figures_in(normalised(said))]
 
@@ -45,7 +45,7 @@ class Operands:
         try:
             day = date.fromisoformat(written.strip())
         except ValueError:
-            raise UsageError(f"{written!r} is not a date; write it as 2026-03-01") from None
+            raise BadToolCall(f"{written!r} is not a date; write it as 2026-03-01") from None
         readings: set[Reading] = {((day.year, day.month, day.day), "date")}
         if abs((day - today).days) <= 366:  # people leave out the year of a near date
             readings.add(((None, day.month, day.day), "date"))
@@ -62,7 +62,7 @@ class Operands:
     def _find(self, written: str, states: Callable[[Figure], bool], *, optional: bool) -> None:
         found = [(figure, item) for figure, item in self._figures if states(figure)]
         if not found and not optional:
-            raise UsageError(
+            raise BadToolCall(
                 f'"{written}" is not in the question or in the sentences named in `evidence`. '
                 "Find it first, and give its sentence number"
             )

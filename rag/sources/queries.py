@@ -9,8 +9,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from rag.errors import RagError, UsageError, missing_extra
+from rag.errors import RagError, missing_extra
+from rag.messages import Note
 from rag.sources.columns import Column
+from rag.sources.computed import BadToolCall
 from rag.sources.query_figures import nodes_of, typed_in_figure
 from rag.sources.tables import DataTable
 from rag.text.strings import one_line, shorten
@@ -66,12 +68,14 @@ class TableDatabase:
                     [json.dumps(column.values, default=_literal) for column in table.columns],
                 )
             except duckdb.Error as error:
-                raise RagError(f"{table.file}: {_cause(error)}") from None
+                raise RagError(
+                    Note("common.about", subject=table.file, what=_cause(error))
+                ) from None
 
     def select(self, query: str, known: Set[Fraction] = frozenset()) -> Result:
         """Runs one SELECT within the limits. It may multiply by `known` figures only."""
         if len(query) > _LONGEST_QUERY:
-            raise UsageError(f"a query can have at most {_LONGEST_QUERY:,} characters")
+            raise BadToolCall(f"a query can have at most {_LONGEST_QUERY:,} characters")
         with self._connection.cursor() as cursor:
             timer = threading.Timer(self._seconds, cursor.interrupt)
             try:
@@ -82,9 +86,9 @@ class TableDatabase:
                 rows = relation.limit(MOST_ROWS + 1).fetchall()
                 return Result(files, relation.columns, rows[:MOST_ROWS], len(rows) > MOST_ROWS)
             except duckdb.InterruptException:
-                raise UsageError(f"the query ran over {self._seconds:g} s; simplify it") from None
+                raise BadToolCall(f"the query ran over {self._seconds:g} s; simplify it") from None
             except (duckdb.Error, RecursionError, OverflowError) as error:
-                raise UsageError(_cause(error)) from None
+                raise BadToolCall(_cause(error)) from None
             finally:
                 timer.cancel()
 
@@ -95,9 +99,9 @@ class TableDatabase:
         ((tree,),) = cursor.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
         parsed = json.loads(tree)
         if parsed.get("error_type") == "parser":
-            raise UsageError(shorten(one_line(parsed["error_message"]), 300))
+            raise BadToolCall(shorten(one_line(parsed["error_message"]), 300))
         if parsed["error"] or len(parsed["statements"]) != 1:
-            raise UsageError("give exactly one SELECT")
+            raise BadToolCall("give exactly one SELECT")
         nodes = list(nodes_of(parsed))
         own = {e["key"].lower() for n in nodes for e in n.get("cte_map", {}).get("map", [])}
         read = {n["table_name"].lower() for n in nodes if n.get("type") == "BASE_TABLE"}
@@ -105,14 +109,14 @@ class TableDatabase:
             str(n.get("function_name") or n.get("column_names", [""])[0]).lower() for n in nodes
         }
         if names & _NOT_DATA:
-            raise UsageError(f"{min(names & _NOT_DATA)} is not available; write dates out")
+            raise BadToolCall(f"{min(names & _NOT_DATA)} is not available; write dates out")
         made_up = any(
             n.get("type") in ("TABLE_FUNCTION", "EXPRESSION_LIST", "SHOW_REF") for n in nodes
         )
         if made_up or not read - own or not read - own <= self._tables.keys():
-            raise UsageError(f"a query must read these tables only: {', '.join(self._tables)}")
+            raise BadToolCall(f"a query must read these tables only: {', '.join(self._tables)}")
         if (typed := typed_in_figure(parsed, known)) is not None:
-            raise UsageError(
+            raise BadToolCall(
                 f"a figure typed into SELECT is no evidence ({typed}); compute it from columns, "
                 "name groups in words, and use `calculate` for the rest"
             )

@@ -64,12 +64,16 @@ def read_tables(folder: Path) -> dict[str, DataTable]:
     try:
         paths = sorted(folder.iterdir())
     except OSError as error:
-        raise UsageError(Note("sources.not_a_folder", folder=folder, cause=system_cause(error))) from None
+        raise UsageError(
+            Note("sources.not_a_folder", folder=folder, cause=system_cause(error))
+        ) from None
     for path in paths:
         if _is_table(path):
             for table in tables_in(path):
                 if (other := tables.setdefault(table.name, table)) is not table:
-                    raise RagError(Note("sources.same_table_name", one=other.file, other=table.file))
+                    raise RagError(
+                        Note("sources.same_table_name", one=other.file, other=table.file)
+                    )
     if not tables:
         raise UsageError(Note("sources.no_tables", folder=folder))
     return tables
@@ -152,7 +156,8 @@ def _table(name: str, file: str, sheet: Sheet) -> DataTable:
         end -= 1
     body = list(_body(file, rows, header, end, places))
     numbers = [row.number for row in body]
-    cells, titles = {}, _titles(header)
+    titles = _titles(header)
+    cells: dict[str, list[SheetCell]] = {}
     for place in places:
         # A number that is merged across columns counts once.
         own = [_EMPTY if (c := row.cells.get(place, _EMPTY)).is_repeated else c for row in body]

@@ -17,8 +17,12 @@ _ENGLISH = (
 )
 _SCALE = re.compile(rf"(?<![^\W_])(?<![,.])(?:{_KOREAN}|{_ENGLISH}(?![^\W_]))", re.IGNORECASE)
 _BRACKETS = re.compile(r"[(\[](?:단 ?위 ?:? ?|units? ?: ?)?([^()\[\]]{1,40})[)\]]", re.IGNORECASE)
-_OWN_UNIT = re.compile(r"[(\[](?:단위 ?:? ?)?(?:[원명개건일년회%$]|개월|시간|달러|[A-Za-z]{1,3})[)\]]")
-_MONEY = re.compile(r"[금액료비가]$|이익|손익|수익|예산|실적|연봉|월급|budget|profit", re.IGNORECASE)
+_OWN_UNIT = re.compile(
+    r"[(\[](?:단위 ?:? ?)?(?:[원명개건일년회%$]|개월|시간|달러|[A-Za-z]{1,3})[)\]]"
+)
+_MONEY = re.compile(
+    r"[금액료비가]$|이익|손익|수익|예산|실적|연봉|월급|budget|profit", re.IGNORECASE
+)
 _NO_AMOUNT = re.compile(
     r"(?:[수량율률]|번호|순번|연번|순위|[연년]도|인원|등급|호봉|재고|평가|[년월대]비|휴가|기간)$"
     r"|^[년월일]$|(?<![a-z])(?:no|id|year|month|qty|quantity|count|rank|stock)(?![a-z])",

@@ -46,7 +46,9 @@ class Web:
         """Who gets the search terms."""
         if self.searxng is None:
             return Note("sources.public_engines")
-        return Note("sources.through_searxng", route=route_to(self.searxng, proxy_for(self.searxng)))
+        return Note(
+            "sources.through_searxng", route=route_to(self.searxng, proxy_for(self.searxng))
+        )
 
     def search(self, terms: str) -> list[WebResult]:
         """The first few results. RagError if the search could not be made."""
@@ -110,8 +112,6 @@ def _ask_ddgs(terms: str) -> list[Any]:
     except DDGSException as error:
         # It says "No results" also when every engine has refused, which is the likelier cause.
         if "No results" in str(error):
-            raise RagError(
-                Note("sources.no_web_results")
-            ) from None
+            raise RagError(Note("sources.no_web_results")) from None
         cause = shorten(one_line(str(error)), 160)
         raise RagError(Note("sources.search_failed", cause=cause)) from None

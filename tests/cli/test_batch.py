@@ -4,10 +4,14 @@ from pathlib import Path
 
 import pytest
 from openpyxl import Workbook, load_workbook
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 
 from rag import Library
 from rag.answers.answer import Answer
 from rag.errors import ModelError
+from rag.messages import verbatim
 from rag.search.results import SearchResult
 from tests.support import DEFECT_QUESTION
 
@@ -47,17 +51,17 @@ def model(monkeypatch):
     def ask(self, question, **_):
         asked.append(question)
         if question.startswith("fail"):
-            raise ModelError("the model did not reply")
+            raise ModelError(verbatim("the model did not reply"))
         if question == "interrupt":
             raise KeyboardInterrupt
         return Answer(
             question=question,
             status="not_found",
             certainty="likely",
-            answer="=HYPERLINK(1)\x1b\uffff",
+            before=(verbatim("=HYPERLINK(1)\x1b\uffff"),),
             model="quote",
             nearest=(SearchResult(file="a.pdf", page=2, section="제1조", text="Maybe.", score=0),),
-            warnings=("a page was not read",),
+            warnings=(verbatim("a page was not read"),),
         )
 
     monkeypatch.setattr(Library, "ask", ask)
@@ -69,7 +73,7 @@ def model(monkeypatch):
 def test_any_sheet_comes_back_as_either_with_sources(batch, tmp_path, source, target):
     rows = [["12월 문의"], ["번호", "질문"], ["007", DEFECT_QUESTION], ["8", ""], ["9", UNKNOWN]]
     outcome = batch(saved(tmp_path / source, rows), "--out", tmp_path / target)
-    assert (outcome.status, outcome.out.split("\n")[0]) == (0, "sure 1, none 1")
+    assert (outcome.status, outcome.out.split("\n")[0]) == (0, "확실 1건, 찾지 못함 1건")
     _, header, sure, empty, unknown = rows_of(tmp_path / target)
     assert header == ["번호", "질문", *NEW_COLUMNS]
     assert sure[:4] == ["007", DEFECT_QUESTION, "sure", "answered"]
@@ -178,3 +182,95 @@ def test_refusals_come_before_the_work_and_write_nothing(batch, rag, tmp_path):
 def test_a_question_or_a_batch_but_not_both(rag, arguments):
     with pytest.raises(SystemExit, match="2"):
         rag("ask", *arguments)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+@pytest.mark.parametrize(
+    ("above", "header"),
+    [
+        ([], ["번호", "유형", "문의 내용"]),
+        ([["문의"], []], ["번호", "유형", "문의 내용"]),
+        ([["유형:", "문의"]], ["번호", "유형", "문의 내용"]),
+        ([["담당", "팀장", "부장"], []], ["번호", "유형", "문의 내용"]),
+        ([], ["No.", "어떤 유형인가요?", "질문"]),
+    ],
+)
+def test_a_data_cell_is_not_taken_for_the_header(batch, model, tmp_path, suffix, above, header):
+    rows = [*above, header, ["1", "문의", "환불은요?"], ["2", "불만", "배송은요?"]]
+    outcome = batch(saved(tmp_path / f"q{suffix}", rows), "--json")
+    assert model == ["환불은요?", "배송은요?"]
+    assert [row["row"] for row in outcome.json["rows"]] == [len(rows) - 1, len(rows)]
+    copy = rows_of(Path(outcome.json["out"]))[len(above) :]
+    assert [row[2:4] for row in copy] == [
+        [header[2], "certainty"],
+        ["환불은요?", "likely"],
+        ["배송은요?", "likely"],
+    ]
+
+
+@pytest.mark.parametrize("options", [[], ["--column", "문의"]])
+@pytest.mark.parametrize("first", ["1", "김"])
+def test_nor_when_no_header_has_the_name(batch, model, tmp_path, options, first):
+    rows = [["접수", "유형", "내용"], [first, "문의", "환불 방법"], [first, "불만", "배송 지연"]]
+    outcome = batch(saved(tmp_path / "q.csv", rows), *options)
+    outcome.fails_with("choose with --column from: 접수, 유형, 내용")
+
+
+@pytest.mark.parametrize(
+    ("lines", "asked"),
+    [
+        (["12월 문의", "질문", "환불은요?"], ["환불은요?"]),
+        (["환불은요?", "문의", "배송은요?"], ["환불은요?", "문의", "배송은요?"]),
+        (["질문", "환불은요?", "질문", "배송은요?"], ["환불은요?", "배송은요?"]),
+    ],
+)
+def test_a_lone_column(batch, model, tmp_path, lines, asked):
+    batch(saved(tmp_path / "q.csv", [[line] for line in lines]))
+    assert model == asked
+
+
+@pytest.mark.parametrize("header", [[], [["질문"]]])
+def test_what_a_sheet_does_not_show_is_not_asked_but_kept(batch, model, tmp_path, header):
+    rows = [*header, ["숨긴 질문은요?"], ["지운 질문은요?"], ["x"], ["배송은요?"], []]
+    book, top = load_workbook(saved(tmp_path / "q.xlsx", rows)), len(header)
+    sheet = book.active
+    sheet.row_dimensions[top + 1].hidden = True
+    sheet.cell(top + 2, 1).font = Font(strike=True)
+    sheet.cell(top + 3, 1, CellRichText(TextBlock(InlineFont(strike=True), "교환"), "환불은요?"))
+    sheet.merge_cells(f"A{top + 4}:A{top + 5}")
+    book.save(tmp_path / "q.xlsx")
+    outcome = batch(tmp_path / "q.xlsx")
+    assert model == ["환불은요?", "배송은요?"]
+    assert f"숨겨진 행은 제외했습니다: {top + 1}" in outcome.err
+    assert f"취소선이 그어진 행은 제외했습니다: {top + 2}" in outcome.err
+    copy = load_workbook(tmp_path / "q.answered.xlsx", rich_text=True).active
+    assert [(str(a), b) for a, b, *_ in copy.values][:5] == [
+        ("질문", "certainty"),
+        ("숨긴 질문은요?", None),
+        ("지운 질문은요?", None),
+        ("교환환불은요?", "likely"),
+        ("배송은요?", "likely"),
+    ]
+    assert [n for n, row in copy.row_dimensions.items() if row.hidden] == [2]
+    assert (copy["A4"].value[0].font.strike, str(copy.merged_cells)) == (True, "A5:A6")
+    batch(tmp_path / "q.xlsx", "--out", tmp_path / "a.csv")
+    assert rows_of(tmp_path / "a.csv")[1][:2] == ["숨긴 질문은요?", ""]
+
+
+def test_a_row_that_is_left_out_keeps_its_earlier_answer(batch, model, tmp_path):
+    batch(saved(tmp_path / "q.xlsx", [["question"], ["one"], ["two"]]))
+    book = load_workbook(path := tmp_path / "q.answered.xlsx")
+    book.active.row_dimensions[2].hidden = book.active.column_dimensions["C"].hidden = True
+    book.save(path)
+    assert rows_of(Path(batch(path, "--json").json["out"])) == rows_of(path)
+
+
+def test_korean_questions_get_korean_cells_but_the_same_json(batch, model, tmp_path):
+    rows = [["질문"], ["환불은요?"], ["가" * 2001], ["interrupt"], ["배송은요?"]]
+    outcome = batch(saved(tmp_path / "q.csv", rows), "--json")
+    header, asked, too_long, _, last = rows_of(tmp_path / "q.answered.csv")
+    assert (header, asked[1:3]) == (["질문", *NEW_COLUMNS], ["likely", "not_found"])
+    assert asked[5].endswith("? a.pdf 2쪽 · 제1조\nMaybe.")
+    assert last[-1] == "묻지 않음: 이 행에 이르기 전에 작업이 중단되었습니다"
+    assert too_long[-1]
+    assert outcome.json["rows"][-1]["error"] == "not asked: the batch stopped before this row"

@@ -34,7 +34,8 @@ def test_a_file_of_that_name_is_kept(write):
     run, target = write
     target.write_text("someone's notes")
     outcome = run()
-    assert (outcome.status, f"is now out.earlier{target.suffix}" in outcome.err) == (0, True)
+    said = (f"is now out.earlier{target.suffix}", f"기존 파일의 이름을 out.earlier{target.suffix}")
+    assert (outcome.status, any(words in outcome.err for words in said)) == (0, True)
     assert target.with_stem("out.earlier").read_text() == "someone's notes"
     assert run().status == 0
     assert len(list(target.parent.glob("out.*"))) == 2  # an equal result is not kept twice

@@ -1,3 +1,5 @@
+"""The tool that does arithmetic on figures from the evidence or the question."""
+
 from collections.abc import Callable
 
 from rag.agent.tools.formatting import shown
@@ -5,7 +7,7 @@ from rag.answers.request import Request
 from rag.answers.run import Run
 from rag.errors import UsageError
 from rag.sources import arithmetic
-from rag.sources.computed import calculation
+from rag.sources.computed import BadToolCall, calculation
 from rag.sources.operands import Operands
 from rag.text.figures.finding import normalised
 from rag.text.figures.units import CURRENCY_SIGNS, unit_at
@@ -29,7 +31,7 @@ def calculate_tool(request: Request, run: Run) -> Callable[..., str]:
             for place, (written, value) in enumerate(worked.inputs):
                 operands.number(written, value, optional=place in worked.formal)
             if len(worked.inputs) < 2 or not operands.units:
-                raise UsageError("there is nothing to work out from the evidence or the question")
+                raise BadToolCall("there is nothing to work out from the evidence or the question")
             result, exact = worked.rounded(places)
             result += _checked_unit(unit, operands)
         except UsageError as error:
@@ -48,5 +50,5 @@ def _checked_unit(unit: str, operands: Operands) -> str:
     if unit and not (
         found and found[1] == len(unit) and found[0].name in {*operands.units, "percent"}
     ):
-        raise UsageError(f'no input is in "{unit}"; give the unit of an input, or none')
+        raise BadToolCall(f'no input is in "{unit}"; give the unit of an input, or none')
     return f" {unit}" if unit[:1].isascii() and unit[:1].isalpha() else unit

@@ -1,3 +1,5 @@
+"""The tools that give today's date, a deadline, and the days between two dates."""
+
 from collections.abc import Callable
 from datetime import date
 

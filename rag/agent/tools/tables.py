@@ -1,3 +1,5 @@
+"""The tools that look rows up in the user's data tables, and query them."""
+
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace

@@ -1,3 +1,5 @@
+"""The tool that searches the web."""
+
 from collections.abc import Callable
 
 from rag.agent.tools.formatting import shown
@@ -27,7 +29,7 @@ def web_search_tool(run: Run, web: Web) -> Callable[..., str]:
         try:
             results = web.search(terms)
         except RagError as error:
-            run.warnings.append(Note("sources.web_failed", cause=error))
+            run.warn(Note("sources.web_failed", cause=error))
             return f"The web is not available ({error}). Answer without it."
         evidence = []
         for result in results:

@@ -39,9 +39,7 @@ class GridCell:
 
 def check_nesting(depth: int) -> None:
     if depth > MAX_NESTING:
-        raise DocumentError(
-            Note("sheets.nested_too_deep", most=MAX_NESTING)
-        )
+        raise DocumentError(Note("sheets.nested_too_deep", most=MAX_NESTING))
 
 
 def check_spans(last_column: int, spanned: int) -> None:

@@ -86,9 +86,9 @@ def find_column(rows: Sequence[SheetRow], names: Sequence[str]) -> tuple[Header,
                 return first, column
     for key in keys:
         for index, row in enumerate(rows[: max(_AHEAD, first.end)]):
-            column = next((c for c, text in row.texts.items() if _key(text) == key), None)
-            if column is not None and _may_name(rows, index, column, first, len(names) == 1):
-                return Header(index, [row], row.texts, is_topmost=False), column
+            for column in (c for c, text in row.texts.items() if _key(text) == key):
+                if _may_name(rows, index, column, first, len(names) == 1):
+                    return Header(index, [row], row.texts, is_topmost=False), column
     return None
 
 

@@ -82,17 +82,13 @@ def open_workbook(path: Path, *, saved_values: bool) -> Any:
             if unpacked > _LARGEST_WORKBOOK:
                 raise DocumentError(Note("sheets.workbook_too_large"))
             if _cells_in_ranges(archive) > _MOST_IN_RANGES:
-                raise DocumentError(
-                    Note("sheets.ranges_too_large", most=_MOST_IN_RANGES)
-                )
+                raise DocumentError(Note("sheets.ranges_too_large", most=_MOST_IN_RANGES))
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             return load_workbook(data, data_only=saved_values, rich_text=True)
     except (DocumentError, OSError, MemoryError):
         raise
     except Exception:  # openpyxl lets its zip and XML libraries' errors through
-        raise DocumentError(
-            Note("sheets.not_a_workbook")
-        ) from None
+        raise DocumentError(Note("sheets.not_a_workbook")) from None
 
 
 def _cells_in_ranges(archive: zipfile.ZipFile) -> int:
