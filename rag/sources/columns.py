@@ -70,8 +70,14 @@ def read_column(
 
     `scale` holds for the numbers that have no unit of their own.
     """
-    text = [_in_full(cell, is_scaled=scale is not None) or None for cell in cells]
-    plain = [cell if _RAISED.search(cell) else nfkc(cell) for cell in (t or "" for t in text)]
+    full = [_in_full(cell, is_scaled=scale is not None) for cell in cells]
+    plain = [cell if _RAISED.search(cell) else nfkc(cell) for cell in full]
+    # If the column stays text, an amount with a unit is left as the sheet shows it.
+    text = [
+        (cell.text if isinstance(cell.value, int | float) and not own[-1:].isdigit() else own)
+        or None
+        for cell, own in zip(cells, full, strict=True)
+    ]
     filled = {cell: row for cell, row in zip(plain, rows, strict=True) if not is_blank(cell)}
     if not filled or _NAMES_A_CODE.search(name):
         return Column(name, "text", text)

@@ -23,10 +23,6 @@ def period_of(count: int, unit: PeriodUnit) -> Note:
     return Note(f"sources.period_{unit}", count=count)
 
 
-def period(count: int, unit: PeriodUnit, korean: bool) -> str:
-    return period_of(count, unit).text("ko" if korean else "en")
-
-
 @dataclass(frozen=True)
 class Calendar:
     """Today and the public holidays, in one place on earth."""

@@ -182,7 +182,7 @@ def test_the_web_cannot_pose_as_a_clause(ask, serve):
     [
         ((403, {}), "search.formats"),
         ((429, b"Too Many Requests"), "limiter.toml"),
-        ([], "not SearXNG"),
+        ([], "SearXNG의 JSON 응답이 아닙니다"),
         ({"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]}, "google: CAPTCHA"),
     ],
 )

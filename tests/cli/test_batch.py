@@ -208,6 +208,12 @@ def test_a_data_cell_is_not_taken_for_the_header(batch, model, tmp_path, suffix,
     ]
 
 
+@pytest.mark.parametrize("field", [["출력일", "2026-01-02"], ["작성자", "인사팀"]])
+def test_a_form_field_as_wide_as_the_header(batch, model, tmp_path, field):
+    batch(saved(tmp_path / "q.csv", [field, ["구분", "질문"], ["휴가", "연차 안내"]]))
+    assert model == ["연차 안내"]
+
+
 @pytest.mark.parametrize("options", [[], ["--column", "문의"]])
 @pytest.mark.parametrize("first", ["1", "김"])
 def test_nor_when_no_header_has_the_name(batch, model, tmp_path, options, first):
@@ -254,7 +260,7 @@ def test_what_a_sheet_does_not_show_is_not_asked_but_kept(batch, model, tmp_path
     assert [n for n, row in copy.row_dimensions.items() if row.hidden] == [2]
     assert (copy["A4"].value[0].font.strike, str(copy.merged_cells)) == (True, "A5:A6")
     batch(tmp_path / "q.xlsx", "--out", tmp_path / "a.csv")
-    assert rows_of(tmp_path / "a.csv")[1][:2] == ["숨긴 질문은요?", ""]
+    assert rows_of(tmp_path / "a.csv")[1] == ["숨긴 질문은요?"]
 
 
 def test_a_row_that_is_left_out_keeps_its_earlier_answer(batch, model, tmp_path):
@@ -272,5 +278,5 @@ def test_korean_questions_get_korean_cells_but_the_same_json(batch, model, tmp_p
     assert (header, asked[1:3]) == (["질문", *NEW_COLUMNS], ["likely", "not_found"])
     assert asked[5].endswith("? a.pdf 2쪽 · 제1조\nMaybe.")
     assert last[-1] == "묻지 않음: 이 행에 이르기 전에 작업이 중단되었습니다"
-    assert too_long[-1]
+    assert "2,000자" in too_long[-1]
     assert outcome.json["rows"][-1]["error"] == "not asked: the batch stopped before this row"

@@ -98,6 +98,8 @@ def test_what_a_sheet_does_not_show_is_left_out_and_named(tmp_path):
         ("직급,일비,기간\n,천원,일\n임원,30,5", "직급: 임원 | 일비 (천원): 30 | 기간 (일): 5", 3),
         ("구분,금액\n국내,\n일비,3\n국외,\n방법,이체\n일비,8", "국외 | 구분: 일비 | 금액: 8", 6),
         ("구분,대상,일수\n결혼,본인,5\n,자녀,1", "구분: 결혼 | 대상: 자녀 | 일수: 1", 3),
+        ("작성자,인사팀\n직급,일비,식비\n임원,3,2", "직급: 임원 | 일비: 3 | 식비: 2", 3),
+        ("출력일,2026-01-02\n직급,일비,식비\n임원,3,2", "직급: 임원 | 일비: 3 | 식비: 2", 3),
         ("연차,15일\n병가,60일", "병가 | 60일", 2),
         ("직급,일비\n임원,3\n\n지역,숙박\n서울,9", "지역: 서울 | 숙박: 9", 5),
         ("직급,상한,\n,숙박,식비\n임원,9,3", "직급: 임원 | 상한 숙박: 9 | 상한 식비: 3", 3),
@@ -106,6 +108,16 @@ def test_what_a_sheet_does_not_show_is_left_out_and_named(tmp_path):
 def test_csv_as_people_save_it(tmp_path, text, reading, row):
     last = Read(csv(tmp_path, text, "cp949")).rows[-1]
     assert (last.reading, last.section) == (reading, f"row {row}")
+
+
+def test_a_merged_label_outlives_its_hidden_first_row(tmp_path):
+    def prepare(sheet):
+        sheet.merge_cells("A2:A3")
+        sheet.row_dimensions[2].hidden = True
+
+    rows = [["지역", "직급", "일비"], ["국내", "임원", 3], [None, "직원", 2]]
+    (row,) = Read(workbook(tmp_path / "a.xlsx", rows, prepare)).rows
+    assert row.reading == "지역: 국내 | 직급: 직원 | 일비: 2"
 
 
 def test_a_long_sheet_keeps_its_headers_and_a_passage_is_one_row(tmp_path):

@@ -68,7 +68,7 @@ def first_header(rows: Sequence[SheetRow]) -> Header:
     def is_full(index: int) -> bool:
         count = counts[index]
         has_blank_corner = count == usual - 1 and list(rows[index].texts) == [*range(1, usual)]
-        is_over_values = has_blank_corner and _heads_values(rows, index)
+        is_over_values = has_blank_corner and _heads_values(rows[: index + 2], index)
         return count >= usual or count > max(2, 0.7 * usual) or is_over_values
 
     return _header_at(rows, next(filter(is_full, range(len(counts)))), is_topmost=False)
@@ -105,16 +105,25 @@ def _may_name(
         return len(row.own) > 1 or not first.is_topmost or is_chosen
     if index < first.end:
         return True
-    if not _could_head(row) or any(
-        other.texts.get(column) == row.texts[column] for other in rows[index + 1 : index + _AHEAD]
-    ):
+    above, below = rows[:index], rows[index + 1 : index + _AHEAD]
+    if any(other.texts.get(column) == row.texts[column] for other in below):
         return False
-    if all(len(other.own) == 1 for other in rows[: index + 1]):  # titles, or the first questions
-        return not any(_QUESTION.search(other.own[0]) for other in rows[:index])
-    above = rows[index - 1]
-    is_apart = above.number + 1 < row.number or len(above.own) == 1
-    is_wider = len(row.texts) > max(len(other.texts) for other in rows[:index])
-    return is_apart or is_wider or _stands_out(rows, index) or _heads_values(rows, index)
+    if all(len(other.own) == 1 for other in (*above, row)):  # titles, or the first questions
+        return not any(_QUESTION.search(other.own[0]) for other in above)
+    if len(row.texts) > max(len(other.own) for other in above):
+        return not any(map(is_value, row.own))
+    is_apart = above[-1].number + 1 < row.number or len(above[-1].own) == 1
+    is_plain = is_apart or _stands_out(rows, index) or _heads_values(rows, index)
+    return _could_head(row) and (is_plain or all(map(_is_title_or_field, above)))
+
+
+def _is_title_or_field(row: SheetRow) -> bool:
+    """Such as "출력일, 2026-01-02" or "작성자, 인사팀"."""
+    label, *rest = row.own
+    is_field = len(rest) == 1 and (
+        is_value(rest[0]) or _LABEL.search(label) or _AUTHOR.fullmatch(label)
+    )
+    return bool(is_field or not rest)
 
 
 def _header_at(rows: Sequence[SheetRow], start: int, *, is_topmost: bool) -> Header:
@@ -166,7 +175,9 @@ def _stands_out(rows: Sequence[SheetRow], index: int) -> bool:
 def _heads_values(rows: Sequence[SheetRow], index: int) -> bool:
     """Whether one of its words stands over nothing but amounts or dates."""
     below = rows[index + 1 : index + 4]
-    return any(all(is_value(r.texts.get(c, "")) for r in below) for c in rows[index].texts)
+    return bool(below) and any(
+        all(is_value(r.texts.get(c, "")) for r in below) for c in rows[index].texts
+    )
 
 
 def _overflows(rows: Sequence[SheetRow], index: int) -> bool:
