@@ -239,7 +239,7 @@ def test_missing_extras(ask, monkeypatch):
 
 
 def test_wrong_options(rag, sample_index):
-    command = ("ask", PRICE, "--index", sample_index)
+    command = ("ask", "What does it cost?", "--index", sample_index)
     rag(*command, "--tables", TABLES).fails_with("--model", 2)
     rag(*command, "--today", "어제").fails_with("is not a date", 2)
 

@@ -157,7 +157,9 @@ def _is_form_field(rows: Sequence[SheetRow], index: int) -> bool:
     if at is None or row.repeated:
         return False
     fuller = rows[at]
-    if min(fuller.texts) != min(row.texts) or len(rows[at + 1].texts) <= len(row.texts):
+    if min(fuller.texts) != min(row.texts) or any(
+        len(r.texts) <= len(row.texts) for r in _data_under(rows, at)[:1]
+    ):
         return False
     is_apart = rows[at - 1].number + 1 < fuller.number
     is_plain = is_apart or _stands_out(rows, at) or _heads_values(rows, at)
@@ -172,9 +174,14 @@ def _stands_out(rows: Sequence[SheetRow], index: int) -> bool:
     return rows[index].is_marked and not all(r.is_marked for r in rows[index + 1 : index + 4])
 
 
+def _data_under(rows: Sequence[SheetRow], index: int) -> list[SheetRow]:
+    """The next few rows, without bands and remarks."""
+    return [row for row in rows[index + 1 : index + _AHEAD] if len(row.own) > 1][:3]
+
+
 def _heads_values(rows: Sequence[SheetRow], index: int) -> bool:
     """Whether one of its words stands over nothing but amounts or dates."""
-    below = rows[index + 1 : index + 4]
+    below = _data_under(rows, index)
     return bool(below) and any(
         all(is_value(r.texts.get(c, "")) for r in below) for c in rows[index].texts
     )
