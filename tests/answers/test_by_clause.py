@@ -172,7 +172,7 @@ def test_rag_show(rag, rules, index):
     whole = "제3조(복명서)\n출장 복명서는 5일 이내에 제출한다.\n"
     assert all(whole in show(name).out for name in ("3", "제3조", "3조", "복명서"))
     assert len(show("1", "--json").json["clauses"]) == 2
-    show("제99조").fails_with("복무규정.md has no clause '제99조'", status=2)
+    show("99").fails_with("복무규정.md has no clause '99'", status=2)
 
 
 def test_the_agent_reads_clauses_and_offers_only_cases_that_it_covers(rules, index):
