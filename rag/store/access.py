@@ -139,7 +139,7 @@ class IndexAccess:
         ours: Collection[Path] | None = None,
         seconds: float = float("inf"),
     ) -> AccessReview:
-        """A look at the folders. A build gives the manifest and the roots that it will store."""
+        """Compares the records with the folders. A build gives the manifest that it will store."""
         manifest = manifest or index.manifest
         roots = [Path(root) for root in manifest.paths]
         texts = texts_in(index) if texts is None else texts
@@ -170,7 +170,7 @@ class IndexAccess:
         return AccessReview(texts, records, places, _digest_at, seconds=seconds)
 
     def save(self, records: AccessRecords, *, now_ours: Collection[Path] = ()) -> None:
-        """For a build or an admin: they are stored when it returns, or it is a StoreError."""
+        """Stores a build's or an admin's records before it returns, or raises StoreError."""
         self._storage.save(newest_of(records, dict(self._unsaved)), waits=True)
         if now_ours:
             self._storage.note_looked_at(now_ours, takes_over=True)
@@ -202,7 +202,7 @@ class IndexAccess:
         return stricter
 
     def _save_if_possible(self, stored: StoredAccess) -> None:
-        """Someone who may only read the index still obeys what was found."""
+        """A failure is ignored: someone who may only read the index obeys the unsaved records."""
         unsaved = dict(self._unsaved)
         keepers = (stored.keepers or {}).items()
         due = [root for root, k in keepers if k.is_in_sight and k.age > _HEARTBEAT_SECONDS]
@@ -215,7 +215,7 @@ class IndexAccess:
                 self._storage.note_looked_at(due, takes_over=False)
 
     def _tell(self, problems: Iterable[AccessProblem], *, are_all: bool = True) -> None:
-        """Every upload is undecided for a moment, which is no news."""
+        """Logs each new problem, except that an upload is undecided, as all are for a moment."""
         lines = {p.line(self.index_option) for p in problems if p.kind != "undecided"}
         for line in sorted(lines - self._told) if self.warns else ():
             log.warning(Note("store.access_warning", problem=line))

@@ -91,13 +91,13 @@ class Store(Protocol):
         """
 
     def read_note(self, name: str) -> bytes | None:
-        """A small thing that is kept with the index, under a file's name. None if there is none."""
+        """A small named file that is kept with the index, or None. It is not a message `Note`."""
 
     def write_note(self, name: str, content: bytes) -> None:
-        """Replaces it in one step, since questions may be reading it. No content deletes it."""
+        """Replaces that file in one step, as questions may be reading it. b"" deletes it."""
 
     def place_of(self, note: str) -> str:
-        """How a message names a note."""
+        """How a message names that file."""
 
     def keep_file(self, path: Path, digest: str, *, unless_at: Sequence[Path] = ()) -> None:
         """Takes in a file's bytes, so that a document with this digest can be cited.
@@ -142,13 +142,16 @@ class Catalogue(Protocol):
         """In the order of their names."""
 
     def left_out(self) -> list[LeftOutFile]:
-        """As last saved, in that order."""
+        """The files that are not indexed, in the order in which they were last saved."""
 
     def stored_access(self, *, latest: bool = False) -> StoredAccess:
-        """A record is stored before its text. With `latest`, also those stored since then."""
+        """The access records. Each is stored before its text, so no text here is newer.
+
+        With `latest`, it also has those that were stored after this snapshot was taken.
+        """
 
     def flagged_pages(self) -> list[FlaggedPage]:
-        """Each document's, in the order of its pages."""
+        """The pages that were read by OCR or have notices, by document and then by number."""
 
     def passages(self, ids: Sequence[int]) -> list[StoredPassage]:
         """In the order asked for, without those that are gone. No id is ever used twice."""
@@ -159,7 +162,7 @@ class Snapshot(Catalogue, Protocol):
 
     @property
     def unrestricted(self) -> "Snapshot":
-        """With the hidden documents too. Only for deciding editions and access."""
+        """The same state with the hidden documents too, only for deciding editions and access."""
 
     @property
     def embedded_share(self) -> float:

@@ -10,12 +10,13 @@ from rag.documents.content import Page, Sentence
 from rag.models.embedders import Vectors
 from rag.store.access import IndexAccess
 from rag.store.protocol import Snapshot
-from rag.store.sight import Sight, sight_of
+from rag.store.sight import VisibleDocuments, visible_documents
 from rag.store.stored import (
     Choices,
     FileChange,
     Filter,
     FlaggedPage,
+    Glossaries,
     LeftOutFile,
     Manifest,
     Scores,
@@ -35,18 +36,18 @@ def as_seen_by(viewer: Viewer | None, whole: Snapshot, access: IndexAccess) -> S
     if not unmet:
         return whole
     allowed = {path for path, needs in permissions.needs.items() if needs not in unmet}
-    return _Restricted(whole, sight_of(whole, allowed))
+    return _Restricted(whole, visible_documents(whole, allowed))
 
 
 class _Restricted:
     """`Snapshot` in which a hidden document is one that does not exist."""
 
-    def __init__(self, whole: Snapshot, sight: Sight) -> None:
-        self._whole, self._sight = whole, sight
-        self._visible = self._sight.documents
+    def __init__(self, whole: Snapshot, visible: VisibleDocuments) -> None:
+        self._whole, self._visible = whole, visible.documents
+        self._stand_ins, self._left_out = visible.stand_ins, visible.left_out
         self._hidden = frozenset(d.id for d in whole.documents if d.id not in self._visible)
         self.documents = sorted(self._visible.values(), key=lambda document: document.name)
-        self.manifest = self._own_manifest(whole.manifest)
+        self.manifest = self._own_manifest(whole.manifest, visible.glossaries)
 
     @property
     def unrestricted(self) -> Snapshot:
@@ -60,7 +61,7 @@ class _Restricted:
         return self._whole.embedded_share
 
     def left_out(self) -> list[LeftOutFile]:
-        return self._sight.left_out
+        return self._left_out
 
     def flagged_pages(self) -> list[FlaggedPage]:
         return [
@@ -142,19 +143,19 @@ class _Restricted:
 
     def _terms_of_stand_ins(self, ids: list[int]) -> dict[int, str]:
         """A copy's passages are also indexed under the hidden file's name, which must not match."""
-        if not self._sight.stand_ins:
+        if not self._stand_ins:
             return {}
         return {
             p.id: " ".join(["", *terms_of(p.heading), "|", *terms_of(p.text), ""])
             for p in self.passages(ids)
-            if p.document.id in self._sight.stand_ins
+            if p.document.id in self._stand_ins
         }
 
-    def _own_manifest(self, whole: Manifest) -> Manifest:
+    def _own_manifest(self, whole: Manifest, glossaries: Glossaries) -> Manifest:
         paths = {document.path for document in self.documents}
         replaced = whole.choices.replaced_by.items()
         return Manifest(
-            glossaries=self._sight.glossaries,
+            glossaries=glossaries,
             choices=Choices(replaced_by={a: b for a, b in replaced if {Path(a), Path(b)} <= paths}),
             embedder=whole.embedder,
             dimension=whole.dimension,

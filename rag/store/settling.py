@@ -87,7 +87,7 @@ def opening_folder(access: IndexAccess, index: Catalogue, folder: Path) -> Acces
 def _without_rule(
     text: FileText, record: AccessRecord, rule: FileText, records: AccessRecords
 ) -> AccessRecord:
-    """Another folder above it may name the very same groups."""
+    """Lifts a vanished rule from a record, except for groups that another folder above names."""
     others = (FileText(folder, FOLDER) for folder in text.path.parents if folder != rule.path)
     kept = OPEN.union(*(records.get(other, NO_RECORD).needs for other in others))
     lifted = records.get(rule, NO_RECORD).needs - kept

@@ -8,7 +8,7 @@ from rag.store.stored import Glossaries, LeftOutFile, StoredDocument, title_of
 
 
 @dataclass(frozen=True)
-class Sight:
+class VisibleDocuments:
     """What one viewer sees. Nothing in it names a hidden file."""
 
     documents: dict[int, StoredDocument]  # by id
@@ -17,27 +17,29 @@ class Sight:
     glossaries: Glossaries
 
 
-def sight_of(index: Catalogue, allowed: set[Path]) -> Sight:
+def visible_documents(index: Catalogue, allowed: set[Path]) -> VisibleDocuments:
     """A copy that the viewer may read stands in for a hidden document with the same bytes."""
     glossaries = {p: words for p, words in index.manifest.glossaries.items() if Path(p) in allowed}
-    sight = Sight({d.id: d for d in index.documents if d.path in allowed}, set(), [], glossaries)
+    visible = VisibleDocuments(
+        {d.id: d for d in index.documents if d.path in allowed}, set(), [], glossaries
+    )
     left_out = index.left_out()
     indexed = {document.name: document for document in index.documents}
     skipped = {file.state.name: file for file in left_out if file.reason}
     for file in (file for file in left_out if file.path in allowed):
         original = indexed.get(file.copy_of or "")
         if original and original.digest == file.state.digest:
-            if shown := sight.documents.get(original.id):
-                sight.left_out.append(file._replace(copy_of=shown.name))
+            if shown := visible.documents.get(original.id):
+                visible.left_out.append(file._replace(copy_of=shown.name))
             else:
-                sight.documents[original.id] = _as_copy(original, file)
-                sight.stand_ins.add(original.id)
+                visible.documents[original.id] = _as_copy(original, file)
+                visible.stand_ins.add(original.id)
         elif refused := skipped.get(file.copy_of or ""):
             is_seen = refused.path in allowed
-            sight.left_out.append(file if is_seen else LeftOutFile(*file[:2], refused.reason))
+            visible.left_out.append(file if is_seen else LeftOutFile(*file[:2], refused.reason))
         elif not file.copy_of:
-            sight.left_out.append(file)
-    return sight
+            visible.left_out.append(file)
+    return visible
 
 
 def _as_copy(original: StoredDocument, copy: LeftOutFile) -> StoredDocument:

@@ -54,10 +54,10 @@ class Manifest:
 
 
 class Keeper(NamedTuple):
-    """The machine that reads one folder's rules for a shared store."""
+    """The machine that last read one folder's access rules for a store that many machines use."""
 
     is_this_machine: bool
-    is_in_sight: bool  # this machine is that one, or sees the very same folder and no copy
+    is_in_sight: bool  # this machine is that one, or has the very same folder and not a copy
     host: str
     looked: datetime
     age: float  # seconds since then, by the store's clock
@@ -225,7 +225,7 @@ def with_paths(manifest: AnyManifest, changed: Callable[[str], str]) -> AnyManif
 def stored_document(
     row: Mapping[str, Any], path: Path, facts: Mapping[str, Any], manifest: Manifest
 ) -> StoredDocument:
-    """From a store's row for it, and what the manifest says of it."""
+    """Makes a document from its row in a store and what the manifest says of it."""
     known, stated = Facts(**facts), manifest.stated.get(str(path), {})
     successor = manifest.choices.replaced_by.get(str(path)) or stated.get("replaced_by")
     effective, date_source = effective_day(row["name"], known, stated)
@@ -268,12 +268,12 @@ def title_of(name: str, facts: Facts) -> str:
 
 
 def under_heading(heading: str, text: str) -> str:
-    """Passages that are equal in this share one vector."""
+    """The text that is embedded. Passages for which it is equal share one vector."""
     return f"{heading}\n{text}"
 
 
 def text_digest(heading: str, text: str) -> bytes:
-    """What a passage's vector is kept by."""
+    """The key under which a passage's vector is stored."""
     return hashlib.sha256(under_heading(heading, text).encode()).digest()[:16]
 
 

@@ -95,7 +95,7 @@ class PostgresAccessRecords:
             )
 
     def _machine(self) -> str:
-        """With the host's name, since a container's image may carry the file along."""
+        """This machine's name. It includes the host's, as a container's image may copy the file."""
         with suppress(OSError):
             return f"{socket.gethostname()} {self._name_file.read_bytes().hex()[:32]}"
         return ""

@@ -37,7 +37,7 @@ def keep_file(connection: Connection, path: Path, digest: str) -> None:
 
 
 def copy_file(connection: Connection, digest: str, target: BinaryIO) -> bool:
-    """False if it is not there."""
+    """Writes the bytes with this digest to `target`. False if the database lacks them."""
     parts = connection.cursor(binary=True).stream(
         "SELECT bytes FROM files WHERE digest = %s ORDER BY part", [digest]
     )
@@ -45,7 +45,7 @@ def copy_file(connection: Connection, digest: str, target: BinaryIO) -> bool:
 
 
 def drop_unused_files(connection: Connection) -> None:
-    """A copy keeps its bytes too: it is read from them if its original goes."""
+    """Deletes the bytes that nothing needs. A copy needs its own, in case its original goes."""
     connection.execute(
         "DELETE FROM files f WHERE NOT EXISTS (SELECT FROM documents WHERE digest = f.digest) "
         "AND NOT EXISTS (SELECT FROM left_out WHERE digest = f.digest AND copy_of IS NOT NULL)",

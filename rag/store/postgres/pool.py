@@ -48,7 +48,7 @@ class _Pooled:
 
 
 @dataclass
-class _Line:
+class _Lane:
     """The users of one kind: how many have a connection, and who waits, in order of arrival."""
 
     most: int
@@ -69,7 +69,7 @@ class Pool:
         self._url, self._options, self._configure = url, options, configure
         self._changed = threading.Condition()
         self._idle: list[_Pooled] = []
-        self._long, self._short = _Line(_MOST_LONG), _Line(_MOST_SHORT)
+        self._long, self._short = _Lane(_MOST_LONG), _Lane(_MOST_SHORT)
         self._generation = 0  # a connection of an earlier one is closed when it is given back
         self._has_connected = False  # in this generation, so any pooler has been checked
         self._is_opening = self._is_trimming = False
@@ -80,9 +80,9 @@ class Pool:
     @contextmanager
     def connection(self, *, for_long: bool = False, reuse: bool = True) -> Iterator[Connection]:
         """One that answered a moment ago. Without `reuse` it is closed afterwards."""
-        line = self._long if for_long else self._short
+        lane = self._long if for_long else self._short
         while True:
-            pooled = self._take(line)
+            pooled = self._take(lane)
             is_fit = False
             try:
                 with suppress(psycopg.OperationalError):
@@ -93,7 +93,7 @@ class Pool:
             finally:
                 if not is_fit or pooled.connection.broken:
                     self.close()  # what befell this one, such as a restart, befell the others
-                self._give_back(pooled, line, reuse)
+                self._give_back(pooled, lane, reuse)
 
     def close(self) -> None:
         """Connections in use stay open until they are given back. A later use starts afresh."""
@@ -103,30 +103,30 @@ class Pool:
             while self._idle:
                 self._idle.pop().connection.close()
 
-    def _take(self, line: _Line) -> _Pooled:
-        turn, needed = object(), 2 if line is self._long else 1
+    def _take(self, lane: _Lane) -> _Pooled:
+        turn, needed = object(), 2 if lane is self._long else 1
         began = had_enough_at = time.monotonic()
         with self._changed:
             earlier_failure = self._failure
-            line.waiting.append(turn)
+            lane.waiting.append(turn)
             try:
                 while True:
                     not_held_long = len(self._idle) + self._short.in_use
-                    has_room, now = line.in_use < line.most, time.monotonic()
+                    has_room, now = lane.in_use < lane.most, time.monotonic()
                     if not (self._idle and not_held_long >= needed):
                         if self._failure and self._failure is not earlier_failure:
                             raise copy.copy(self._failure)  # each waiter's own
                         if has_room:
                             self._open_another()
-                    elif has_room and line.waiting[0] is turn:
-                        line.in_use += 1
+                    elif has_room and lane.waiting[0] is turn:
+                        lane.in_use += 1
                         return self._idle.pop()
                     if not_held_long + self._long.in_use >= needed:
                         had_enough_at = now
                     self._check_patience(has_room, now - began, now - had_enough_at)
                     self._changed.wait(_RETRY_SECONDS)
             finally:
-                line.waiting.remove(turn)
+                lane.waiting.remove(turn)
                 self._changed.notify_all()
 
     def _check_patience(self, has_room: bool, waited: float, starved: float) -> None:
@@ -139,10 +139,10 @@ class Pool:
         elif waited > _SILENT_SECONDS:
             raise psycopg.OperationalError(Note("store.silent"))
 
-    def _give_back(self, pooled: _Pooled, line: _Line, reuse: bool) -> None:
+    def _give_back(self, pooled: _Pooled, lane: _Lane, reuse: bool) -> None:
         is_clean = pooled.connection.info.transaction_status == TransactionStatus.IDLE
         with self._changed:
-            line.in_use -= 1
+            lane.in_use -= 1
             if reuse and is_clean:
                 self._keep(pooled)
             else:

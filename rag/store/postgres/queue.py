@@ -23,11 +23,13 @@ class PostgresJobs:
         self._database = database
 
     def counts(self) -> JobCounts:
-        rows = self._of_the_living(_COUNTS)
+        rows = self._about_live_workers(_COUNTS)
         return JobCounts(*rows[0]) if rows else JobCounts(0, 0, 0)
 
     def workers(self) -> list[LiveWorker]:
-        return [LiveWorker(*row) for row in self._of_the_living(f"SELECT name, version {_LIVE}")]
+        return [
+            LiveWorker(*row) for row in self._about_live_workers(f"SELECT name, version {_LIVE}")
+        ]
 
     def check_attendable(self) -> None:
         self._database.exists()
@@ -42,7 +44,7 @@ class PostgresJobs:
 
         return attending(self._database, worker)
 
-    def _of_the_living(self, query: str) -> list[Any]:
+    def _about_live_workers(self, query: str) -> list[Any]:
         with suppress(NoIndex), self._database.transaction() as connection:
             if queue_tables.has_queue(connection):
                 return connection.execute(query.encode(), [queue_tables.SILENT_SECONDS]).fetchall()

@@ -22,7 +22,7 @@ from rag.store.postgres.queue_manager import (
     every_beat,
     manager_on,
     using_queue,
-    wait_for_news,
+    wait_for_notification,
 )
 
 _LONGEST_JOB = 2 * SECONDS_A_FILE  # after this a worker is stuck, and its heartbeat stops
@@ -39,10 +39,10 @@ class PostgresLease:
     def take(self, seconds: float) -> Job | None:
         self._last_free = time.monotonic()
         with explaining_failures(self._database.url):
-            wait_for_news(self._session, 0)  # what came during the last job is no news
+            wait_for_notification(self._session, 0)  # drops those that came during the last job
             if job := self._fetch():
                 return job
-            wait_for_news(self._session, seconds)
+            wait_for_notification(self._session, seconds)
         return None
 
     def holds(self, job: Job) -> bool:
@@ -91,7 +91,7 @@ class PostgresLease:
     def _fetch(self) -> Job | None:
         query = "SELECT is_unfit FROM queue_workers WHERE id = %s"
         standing = self._session.execute(query, [self._id]).fetchone()
-        if standing is None:  # it was expelled
+        if standing is None:  # the submitter ended its lease
             self.register()
         elif standing[0]:
             return None

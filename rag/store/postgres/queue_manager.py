@@ -89,8 +89,8 @@ def using_queue(database: Database, channel: str, *, make: bool) -> Iterator[Con
         yield session
 
 
-def wait_for_news(session: Connection, seconds: float) -> None:
-    """Returns at once if there has been any since the last call."""
+def wait_for_notification(session: Connection, seconds: float) -> None:
+    """Waits for a notification. It returns at once if one has come since the last call."""
     list(session.notifies(timeout=seconds, stop_after=1))
 
 

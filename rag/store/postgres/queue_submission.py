@@ -22,12 +22,12 @@ from rag.store.postgres.queue_manager import (
     every_beat,
     manager_on,
     using_queue,
-    wait_for_news,
+    wait_for_notification,
 )
 
 log = logging.getLogger(__name__)
 
-# A worker that leaves, or is expelled, is no longer named by its job. One that dies still is.
+# A worker that leaves, or whose lease is ended, is no longer named by its job. One that dies still is.
 _ORPHANS = """
 DELETE FROM procrastinate_jobs j WHERE status = 'doing' AND (worker_id IS NULL OR worker_id IN (
     SELECT id FROM queue_presence WHERE NOT is_connected AND silence > %s
@@ -66,7 +66,7 @@ class PostgresSubmission:
 
     def endings(self, seconds: float) -> dict[int, JobEnding]:
         with explaining_failures(self._database.url):
-            wait_for_news(self._session, seconds)
+            wait_for_notification(self._session, seconds)
             told = "DELETE FROM queue_endings RETURNING job, state, reason, worker"
             endings = {
                 job: JobEnding(state, next(iter(from_json(reason)), None), worker)
@@ -81,7 +81,7 @@ class PostgresSubmission:
 def submitting(database: Database, version: str) -> Iterator[PostgresSubmission]:
     with (
         using_queue(database, ENDINGS_CHANNEL, make=False) as session,
-        every_beat(lambda: _expel_the_silent(database)),
+        every_beat(lambda: _end_expired_leases(database)),
     ):
         _clear(session)
         try:
@@ -97,8 +97,8 @@ def _clear(session: Connection) -> None:
     session.execute("UPDATE queue_workers SET is_unfit = false WHERE is_unfit")
 
 
-def _expel_the_silent(database: Database) -> None:
-    """A frozen worker may hold a lock for which everyone waits, the submitter's own thread too."""
+def _end_expired_leases(database: Database) -> None:
+    """Disconnects each frozen worker, which may hold a lock that the whole build waits for."""
     with database.transaction() as connection:
         silent = connection.execute(
             "SELECT id, name, application FROM queue_presence WHERE is_connected AND silence > %s",

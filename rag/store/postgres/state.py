@@ -11,7 +11,7 @@ from rag.paths import as_path
 from rag.store.postgres.pool import Connection
 from rag.store.stored import Choices, Manifest, with_paths
 
-_TOLD = ("paths", "excluded", "stated", "glossaries", "choices", "embedder")
+_MANIFEST_FIELDS = ("paths", "excluded", "stated", "glossaries", "choices", "embedder")
 _COLUMNS = ("passages", "terms", "embedded", "generation", "dimension", "vectors_current")
 
 
@@ -38,10 +38,10 @@ class SharedState(Manifest):
         return cls(**_parsed(told), revision=revision, build=build, **columns)
 
 
-def save_told(connection: Connection, manifest: Manifest) -> None:
+def save_manifest(connection: Connection, manifest: Manifest) -> None:
     """Saves what the index was told to hold, and its embedder."""
     fields = asdict(with_paths(manifest, lambda path: Path(path).as_posix()))
-    told = json.dumps({name: fields[name] for name in _TOLD})
+    told = json.dumps({name: fields[name] for name in _MANIFEST_FIELDS})
     connection.execute("UPDATE state SET told = %s", [told])
 
 
@@ -51,4 +51,4 @@ def _parsed(told: str) -> dict[str, Any]:
     embedder, choices = fields.pop("embedder", None), Choices(**fields.pop("choices", {}))
     stored = Manifest(**fields, choices=choices, embedder=embedder and EmbedderId(**embedder))
     manifest = with_paths(stored, lambda path: str(Path(as_path(path))))
-    return {name: getattr(manifest, name) for name in _TOLD}
+    return {name: getattr(manifest, name) for name in _MANIFEST_FIELDS}

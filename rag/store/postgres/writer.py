@@ -20,7 +20,7 @@ from rag.store.postgres.files import keep_file
 from rag.store.postgres.pool import Connection
 from rag.store.postgres.publishing import drop_old_indexes, publish_vectors
 from rag.store.postgres.segments import tidy
-from rag.store.postgres.state import SharedState, save_told
+from rag.store.postgres.state import SharedState, save_manifest
 from rag.store.postgres.values import storable_row, stored_path
 from rag.store.stored import Choices, Glossaries, LeftOutFile, NewDocument, StatedEditions
 from rag.store.stored_notes import reason_to_column
@@ -64,11 +64,11 @@ class PostgresWriter(PostgresCatalogue):
             told = replace(
                 state, paths=paths, excluded=excluded, stated=stated, glossaries=glossaries
             )
-            save_told(db, told if state.dimension else replace(told, embedder=embedder))
+            save_manifest(db, told if state.dimension else replace(told, embedder=embedder))
 
     def choose(self, choices: Choices) -> None:
         with self._revising() as db:
-            save_told(db, replace(self.manifest, choices=choices))
+            save_manifest(db, replace(self.manifest, choices=choices))
 
     def move(self, old: Path, new: Path) -> None:
         moved = [document for document in self.documents if document.path.is_relative_to(old)]
@@ -145,7 +145,7 @@ class PostgresWriter(PostgresCatalogue):
             if state.passages > 2 * state.embedded:  # plans that suit a small index would not end
                 db.execute("ANALYZE documents, passages, sentences, pages, postings, vectors")
             publish_vectors(db, state, embedder, self.vector_width(embedder))
-            save_told(db, replace(state, embedder=embedder))
+            save_manifest(db, replace(state, embedder=embedder))
             db.execute("UPDATE state SET vectors_current = %s", [complete])
             if complete:
                 db.execute(

@@ -78,7 +78,7 @@ class SqliteAccessRecords:
         _write_table(connection, self._in_format_2(connection))
 
     def tidy(self) -> None:
-        """Once the index has been migrated."""
+        """Deletes format 2's file, once the index has been migrated."""
         (self._folder / _FORMAT_2_FILE).unlink(missing_ok=True)
 
     def _in_copy(self) -> AccessRecords:

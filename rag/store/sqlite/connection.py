@@ -80,7 +80,7 @@ def _begin(folder: Path, uri: str, *setup: str) -> sqlite3.Connection:
 
 
 def _upgrade(folder: Path, fill: FillTable) -> None:
-    """Under the build's lock, since a build by the earlier release may still be running."""
+    """Migrates under the build's lock, as the earlier release may still be building."""
     try:
         with build_lock(folder, wait=_PATIENCE):
             open_for_writing(folder, fill).close()
@@ -91,7 +91,7 @@ def _upgrade(folder: Path, fill: FillTable) -> None:
 
 
 def migrate_index(connection: sqlite3.Connection, fill: FillTable) -> None:
-    """In the caller's transaction."""
+    """Runs the steps that are due, in the caller's transaction."""
     version = version_of(connection)
     migrate(connection, STEPS)
     if version and ACCESS_RECORDS in STEPS[version:]:

@@ -166,7 +166,7 @@ class _NoQueue:
 
 
 def _close_to_others(folder: Path, choices: Choices) -> None:
-    """Earlier releases let every user of the machine read an index."""
+    """Makes the files that hold text private. Earlier releases let every user read them."""
     own = (path for pattern in _WITH_TEXT for path in folder.glob(pattern))
     for path in (*own, *map(Path, choices.uploads)):
         close_to_others(path)
