@@ -21,7 +21,7 @@ from rag.documents.read.grids import (
     shade_of,
     table_blocks,
 )
-from rag.documents.read.html_styles import Style, StyleSheet, shift_in
+from rag.documents.read.html_styles import Style, StyleSheet, inline_style, shift_in
 from rag.documents.read.numbering import numeral
 from rag.documents.read.packages import MAX_TAGS, Element, integer
 from rag.documents.read.paragraphs import Paragraph, Stack
@@ -35,8 +35,7 @@ _CHARSET = re.compile(rb"<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*[\"']?
 # As in browsers, these labels mean the Windows superset.
 _KOREAN = re.compile(r"euc-?kr|ks_?c_?5601.*|(?:x-)?windows-949|ms949", re.I)
 _WESTERN = re.compile(r"iso-?8859-1|latin-?1|(?:us-)?ascii", re.I)
-_LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:\s*([\w-]+)")
-_BACKGROUND = re.compile(r"background(?:-color)?\s*:\s*(#[0-9a-f]{6})\b", re.I)
+_HEX_COLOUR = re.compile(r"#[0-9a-f]{6}\b")
 _LEFT_OUT = re.compile("title|script|style|nav|template|noscript|svg|select|iframe|xml|rt|rp")
 _BLOCKS = re.compile(
     "p|div|h[1-6]|li|[oud]l|d[td]|table|caption|t[rdh]|pre|blockquote|section|article|main|aside"
@@ -53,7 +52,8 @@ _UNSHOWN_INPUTS = ("hidden", "password", "submit", "button", "reset", "image", "
 def read_html(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     data = bounded_bytes(path)
     found = _CHARSET.search(data[:8192])
-    label = found[1].decode() if found else ""
+    # A page that says UTF-16 in bytes that read as ASCII is mistaken.
+    label = found[1].decode() if found and not found[1].lower().startswith(b"utf") else ""
     label = "cp949" if _KOREAN.fullmatch(label) else label
     yield from html_pages(decode(data, "cp1252" if _WESTERN.fullmatch(label) else label), options)
 
@@ -144,7 +144,7 @@ class _Reader:
             return False
         shift, face = self._looks[-1]
         face = style.get("font-family") or element.get("face") or face
-        self._looks.append((shift_in(element, style) or shift, face.partition(",")[0]))
+        self._looks.append((shift_in(element, style) or shift, face.partition(",")[0].strip()))
         self._start(element, str(element.tag))
         self._add(element.text)
         return True
@@ -238,8 +238,9 @@ class _Reader:
 
 
 def _new_list(element: Element) -> tuple[int, int, str]:
-    styled = _LIST_STYLE.search(element.get("style", ""))
-    style = styled[1] if styled else element.get("type", "1" if element.tag == "ol" else "disc")
+    own = inline_style(element)
+    styled = (own.get("list-style-type") or own.get("list-style", "")).partition(" ")[0]
+    style = styled or element.get("type", "1" if element.tag == "ol" else "disc")
     if element.get("reversed") is not None:
         return integer(element.get("start"), len(element.findall("li"))), -1, style
     return integer(element.get("start"), 1), 1, style
@@ -277,7 +278,8 @@ def _shade(cell: Element) -> int | None:
     if cell.tag == "th" or (group is not None and group.tag == "thead"):
         return HEADER_SHADE
     for element in (cell,) if row is None else (cell, row):
-        styled = _BACKGROUND.search(element.get("style", ""))
-        if colour := styled[1] if styled else element.get("bgcolor"):
+        own = inline_style(element)
+        styled = _HEX_COLOUR.match(own.get("background-color") or own.get("background", ""))
+        if colour := styled[0] if styled else element.get("bgcolor"):
             return shade_of(colour) if len(colour) >= 6 else None
     return None
