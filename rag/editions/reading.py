@@ -9,8 +9,8 @@ from rag.documents.worker import FileReader
 from rag.editions.changes import Edition
 from rag.errors import DocumentError
 from rag.messages import Note
-from rag.paths import as_text
 from rag.store.stored import effective_day
+from rag.text.decoding import as_text
 from rag.text.strings import nfc, one_line
 
 

@@ -1,64 +1,88 @@
-"""Bytes to text, in whichever encoding people saved them."""
+"""Bytes to text, in whichever encoding people saved them. charset-normalizer detects which."""
 
-import codecs
-import itertools
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
 from rag.errors import DocumentError
 from rag.messages import Note
 
-_NOT_TEXT = re.compile(r"\x00+|\x1b\[[\d;]*m")  # padding, and a terminal's colour codes
-_ENDINGS = re.compile(r"(?:[은는을를의에로과와]|한다|된다|이다|하여|하는|에서)[\s.]")
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp949", "cp1252"]
+_WITHOUT_BOM = ["utf_16_le", "utf_16_be"]
+_MOST_MESS = 3.0  # the library's own limit, 0.2, refuses tables of figures or of box characters
+_PADDING = re.compile(rb"(?:\0{4}){2,}")  # taken out by fours, so that UTF-16 and -32 stay aligned
+_NOT_TEXT = re.compile(r"\x00+|\x1b\[[\d;]*m")  # the rest of it, and a terminal's colour codes
+_UNDECODED = re.compile("[\udc80-\udcff]")  # how Python keeps bytes that it could not decode
+
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f]")
+_ACCENTS_IN_A_ROW = re.compile(r"[\xa1-\xde][^\x00-\x7f]|[^\x00-\x7f]{3}")
+_KOREAN_ENDING = re.compile(r"(?:[은는을를의에로과와]|한다|된다|이다|하여|하는|에서)[\s.]")
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
-    """UTF-8, UTF-16 and CP949 are told apart by their bytes. Anything else is refused."""
-    for encoding in _candidates(data, declared):
-        try:
-            text = data.decode(encoding)
-        except (UnicodeError, LookupError):
-            continue
-        text = _NOT_TEXT.sub("", text)
-        if _is_plausible(text, encoding, declared):
+    """Text in UTF-8, UTF-16, UTF-32, CP949, CP1252 or the encoding that the file declares.
+
+    DocumentError if the bytes are none of these, or are cut in the middle of a character.
+    """
+    for encoding, reading in _readings(_PADDING.sub(b"", data), declared):
+        text = _NOT_TEXT.sub("", reading)
+        if not _is_garbled(text[:100_000], encoding, declared):
             return text.rstrip("\x1a")
     raise DocumentError(Note("documents.unknown_encoding"))
 
 
-def _candidates(data: bytes, declared: str | None) -> list[str]:
-    for bom, encoding in _BOMS:
-        if data.startswith(bom):
-            return [encoding]
-    # UTF-16 without a BOM: spaces put NULs on one side, where padding puts them on both.
-    excess = data[1::2].count(0) - data[::2].count(0)
-    if abs(excess) > max(1, 0.02 * len(data)):
-        return ["utf-16-le" if excess > 0 else "utf-16-be"]
-    return ["utf-8", *([declared] if declared else []), "cp949", "cp1252"]
+def decode_line(data: bytes) -> str:
+    """A file name or a line from a pipe, which is never refused.
+
+    Outside UTF-8 it is taken for CP949, in which Korean Windows writes its archives and pipes.
+    """
+    with suppress(DocumentError):
+        return decode(data, declared="cp949")
+    return data.decode("cp949", "replace")
 
 
-def _is_plausible(text: str, encoding: str, declared: str | None) -> bool:
-    """Legacy encodings decode almost any bytes, so the result must look like their language."""
-    sample = text[:100_000]
-    controls = sum(c < " " and c not in "\t\n\r\f\v\x1a" for c in sample)
-    if controls > 0.02 * len(sample) + 2:
+def as_text(name: str) -> str:
+    """A file name or a command's argument as text, whatever the locale made of its bytes."""
+    if not _UNDECODED.search(name):
+        return name
+    try:
+        return decode_line(name.encode("utf-8", "surrogateescape"))
+    except UnicodeEncodeError:  # half a surrogate pair, which stands for no bytes
+        return name
+
+
+def _readings(data: bytes, declared: str | None) -> Iterator[tuple[str, str]]:
+    """Each encoding that fits the bytes, with their text in it. The likeliest comes first."""
+    # Nearly every file is UTF-8, and those need not wait for the library to load.
+    for encoding in filter(None, ("utf-8-sig", declared)) if b"\0" not in data else ():
+        with suppress(UnicodeError, LookupError):
+            yield encoding, data.decode(encoding)
+    from charset_normalizer import from_bytes
+
+    encodings = _ENCODINGS + _WITHOUT_BOM if data.count(0) > 1 else _ENCODINGS
+    for match in from_bytes(
+        data, cp_isolation=encodings, threshold=_MOST_MESS, preemptive_behaviour=False
+    ):
+        yield match.encoding, str(match)
+
+
+def _is_garbled(text: str, encoding: str, declared: str | None) -> bool:
+    """Some encodings decode almost any bytes, and the library accepts what comes of them.
+
+    Without this check a UTF-8 file that is cut short, or a Japanese one, is indexed as nonsense.
+    """
+    if len(_CONTROL.findall(text)) > 0.02 * len(text) + 2:
+        return True
+    if encoding in _WITHOUT_BOM:  # in the wrong byte order a space, U+0020, becomes U+2000
+        return sum(ord(c) % 256 == 0 and c != "─" for c in text) > sum(ord(c) < 256 for c in text)
+    if encoding not in ("cp949", "cp1252") or encoding == declared == "cp949":
         return False
-    foreign = [character for character in sample if not character.isascii()]
-    if encoding == "cp949" and declared != "cp949":
-        # Real Korean keeps almost wholly to the older EUC-KR syllables and symbols.
-        common = sum(len(c.encode("euc-kr", "ignore")) == 2 for c in foreign)
-        hangul = sum("가" <= c <= "힣" for c in foreign)
-        ideographs = sum("一" <= c <= "鿿" for c in foreign)
-        # Chinese and Japanese bytes also decode to both, but with no Korean endings among them.
-        has_endings = len(_ENDINGS.findall(sample)) >= max(1, ideographs / 10)
-        return common >= 0.9 * len(foreign) and (hangul >= 2 * ideographs or has_endings)
+    foreign = [character for character in text if not character.isascii()]
     if encoding == "cp1252":
-        # Western text has accents one at a time; damaged UTF-8 or CP949 has them in runs.
-        runs = sum(not (a.isascii() or b.isascii()) for a, b in itertools.pairwise(sample))
-        return runs <= 0.1 * len(foreign)
-    return True
+        return len(_ACCENTS_IN_A_ROW.findall(text)) > 0.1 * len(foreign)
+    # Real Korean keeps to the syllables of EUC-KR, and has Korean endings among its Hanja.
+    rare = sum(len(character.encode("euc-kr", "ignore")) != 2 for character in foreign)
+    hangul = sum("가" <= character <= "힣" for character in foreign)
+    hanja = sum("一" <= character <= "鿿" for character in foreign)
+    lacks_endings = len(_KOREAN_ENDING.findall(text)) < max(1, hanja / 10)
+    return rare > 0.1 * len(foreign) or (hangul < 2 * hanja and lacks_endings)

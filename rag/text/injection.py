@@ -1,7 +1,7 @@
 """Spots text in a document that talks to a model and not to a reader.
 
 Such a sentence would pass verification as a quote of itself, so it is never evidence. This knows
-common wordings only; docs/verification.md says what that leaves open.
+common wordings only; docs/answers.md says what that leaves open.
 """
 
 import re
