@@ -3,20 +3,21 @@ from typing import TYPE_CHECKING
 
 from rag.cli import common
 from rag.cli.access import readers_in_words
+from rag.messages import Note
 
 if TYPE_CHECKING:
     from rag.editions.listing import DocumentInfo
 
 
-def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "docs", "list what is indexed, and which edition applies")
+def add_docs(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "docs", Note("help.docs"))
     common.add_as_of_option(parser)
     common.add_viewer_options(parser)
     common.add_json_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_docs)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_docs(options: argparse.Namespace) -> int:
     from dataclasses import asdict
     from pathlib import Path
 
@@ -67,3 +68,6 @@ def _entry(document: "DocumentInfo", access: list[list[str]]) -> str:
         f"{len(document.ocr_pages) or '-':>3}  {document.file}"
     )
     return "\n".join([line, *(f"{'':38}{remark}" for remark in remarks if remark)])
+
+
+add_to = add_docs

@@ -37,7 +37,7 @@ class _Wording(NamedTuple):
     code: str
     pattern: re.Pattern[str]
     formats: dict[str, str]  # of each value
-    fixed_length: int
+    fixed_lengths: tuple[int, int]  # of the words before its first value, and of all its words
 
 
 @lru_cache(maxsize=1024)
@@ -85,8 +85,9 @@ def _wordings() -> list[_Wording]:
                 )
         else:
             if re.search("[a-zA-Z]{3}", fixed_text):
-                wordings.append(_Wording(code, re.compile(pattern), formats, len(fixed_text)))
-    return sorted(wordings, key=lambda wording: -wording.fixed_length)
+                lengths = len(template.partition("{")[0]), len(fixed_text)
+                wordings.append(_Wording(code, re.compile(pattern), formats, lengths))
+    return sorted(wordings, key=lambda wording: wording.fixed_lengths, reverse=True)
 
 
 def _english_templates() -> Iterator[tuple[str, str]]:

@@ -6,8 +6,9 @@ from datetime import date
 from pathlib import PureWindowsPath
 from typing import Literal
 
-from rag.documents.notices import SEPARATOR
+from rag.documents import notices
 from rag.editions.standing import Editions, Standing, Void
+from rag.messages import Note
 from rag.store.protocol import Snapshot
 from rag.store.stored import FlaggedPage
 
@@ -30,7 +31,7 @@ class DocumentInfo:
     superseded_by: str | None = None
     duplicate_of: str | None = None
     stale: bool = False  # the file can no longer be read, so its last indexed text is used
-    note: str | None = None  # why it, or a part of it, was not read
+    note: Note | None = None  # why it, or a part of it, was not read
     standing: Void | None = None  # why it is not in force, whatever its editions
     previous: str | None = None  # the edition that it replaces
     stated_successor: bool = False  # people, and not the files, say what supersedes it
@@ -55,8 +56,8 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
     for document in snapshot.documents:
         standing, pages = editions.standing(document, day), flagged[document.id]
         stale = left_out.pop(document.name, None)
-        problems = (part for page in pages for part in (page.problem or "").split(SEPARATOR))
-        causes = dict.fromkeys([stale.note if stale else None, *problems])
+        causes = [stale.note] if stale and stale.note else []
+        causes += [notice for page in pages for notice in page.notices]
         listed.append(
             DocumentInfo(
                 file=document.name,
@@ -65,7 +66,7 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
                 title=document.title,
                 pages=document.pages if document.paged else None,
                 ocr_pages=tuple(page.number for page in pages if page.ocr),
-                unread_pages=tuple(p.number for p in pages if p.problem and document.paged),
+                unread_pages=tuple(p.number for p in pages if p.notices and document.paged),
                 effective_date=document.effective_date,
                 date_source=document.date_source,
                 superseded_by=standing.superseded_by.name if standing.superseded_by else None,
@@ -73,7 +74,7 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
                 standing=standing.void,
                 previous=previous.name if (previous := editions.before(document)) else None,
                 stated_successor=str(document.path) in snapshot.manifest.choices.replaced_by,
-                note="; ".join(filter(None, causes)) or None,
+                note=notices.listed(causes) if causes else None,
             )
         )
     return [*listed, *left_out.values()]
