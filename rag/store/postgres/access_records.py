@@ -12,8 +12,8 @@ from pathlib import Path
 
 from rag.access.records import AccessRecord, AccessRecords, FileText
 from rag.paths import make_private_folder, replace_privately
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.database import Database
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.values import path_from, stored_path
 from rag.store.stored import Keeper, StoredAccess
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rag.store.postgres.access_records import PostgresAccessRecords
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.document_table import DocumentTable
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.values import NUMBER_BITS, path_from
 from rag.store.stored import (
     FileState,

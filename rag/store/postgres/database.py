@@ -13,8 +13,9 @@ from psycopg.conninfo import conninfo_to_dict
 
 from rag.location import DatabaseUrl
 from rag.messages import Note
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.failures import check_address, explaining_failures, no_index
-from rag.store.postgres.pool import Connection, Pool
+from rag.store.postgres.pool import Pool
 from rag.store.postgres.schema import bring_up_to_date, pgvector_defects, use_our_schema
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,8 @@ import numpy as np
 from rag.documents.content import Page, to_json
 from rag.errors import StoreError
 from rag.messages import Note
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.document_table import LENGTH
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.segments import NewSegment
 from rag.store.postgres.values import passage_ids, storable_row, stored_path
 from rag.store.stored import NewDocument, NewPassage, text_digest

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from psycopg.rows import dict_row
 
-from rag.store.postgres.pool import Connection
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.values import NUMBER_BITS, path_from
 from rag.store.stored import Filter, Manifest, StoredDocument, stored_document
 

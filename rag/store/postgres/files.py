@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from rag.errors import DocumentError, system_cause
 from rag.messages import Note
-from rag.store.postgres.pool import Connection
+from rag.store.postgres.connecting import Connection
 
 _PART_BYTES = 2**20
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rag.store import common_terms
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.document_table import DocumentTable, Integers, Selection
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.segments import OCCURRENCE, POSITION_BITS, passages_of, stored_term
 from rag.store.postgres.state import SharedState
 from rag.store.stored import Scores

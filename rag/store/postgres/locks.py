@@ -7,8 +7,8 @@ import psycopg
 
 from rag.errors import IndexBusy
 from rag.messages import Note
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.database import Lock
-from rag.store.postgres.pool import Connection
 
 _HOLDERS = (
     "SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted "

@@ -4,8 +4,8 @@ import numpy as np
 from pgvector import HalfVector
 
 from rag.models.embedders import Vectors
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.document_table import DocumentTable, Selection
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.state import SharedState
 from rag.store.postgres.values import NUMBER_BITS
 from rag.store.stored import Scores

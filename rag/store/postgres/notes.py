@@ -1,6 +1,6 @@
 """Small things that every machine needs, by name."""
 
-from rag.store.postgres.pool import Connection
+from rag.store.postgres.connecting import Connection
 
 
 def read_note(connection: Connection, name: str) -> bytes | None:

@@ -18,8 +18,7 @@ from psycopg.pq import TransactionStatus
 from rag.location import DatabaseUrl
 from rag.messages import Note
 from rag.store.connections import seconds_to_wait
-from rag.store.postgres.connecting import Connection as Connection
-from rag.store.postgres.connecting import connect
+from rag.store.postgres.connecting import Connection, connect
 from rag.store.postgres.failures import cause_of, is_limit, is_refusal, limit_reached
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from psycopg import errors, sql
 
 from rag.models.embedders import EmbedderId
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.nearest import WIDEST_INDEXED
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.state import SharedState
 
 # Building an index is several times faster than adding to one, vector for vector.

@@ -13,9 +13,9 @@ from rag.documents.options import SECONDS_A_FILE
 from rag.errors import StoreError
 from rag.messages import to_json
 from rag.store.jobs import Job, JobEnding, LiveWorker
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.database import Database
 from rag.store.postgres.failures import explaining_failures
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.queue_manager import (
     ENDINGS_CHANNEL,
     JOBS_CHANNEL,

@@ -23,8 +23,8 @@ from rag.errors import StoreError
 from rag.messages import Note
 from rag.store.jobs import QueueMismatch
 from rag.store.postgres import queue_tables
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.database import Database, Lock
-from rag.store.postgres.pool import Connection
 
 JOBS_CHANNEL, ENDINGS_CHANNEL = "policy_rag_jobs", "policy_rag_endings"
 

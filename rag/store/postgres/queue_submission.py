@@ -13,9 +13,9 @@ from rag.errors import StoreError
 from rag.messages import Note, from_json
 from rag.store.jobs import JobArguments, JobEnding
 from rag.store.postgres import queue_tables
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.database import Database
 from rag.store.postgres.failures import explaining_failures
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.queue_manager import (
     ENDINGS_CHANNEL,
     JOBS_CHANNEL,
@@ -27,7 +27,7 @@ from rag.store.postgres.queue_manager import (
 
 log = logging.getLogger(__name__)
 
-# A worker that leaves, or whose lease is ended, is no longer named by its job. One that dies still is.
+# A job no longer names a worker that left or whose lease was ended. It still names one that died.
 _ORPHANS = """
 DELETE FROM procrastinate_jobs j WHERE status = 'doing' AND (worker_id IS NULL OR worker_id IN (
     SELECT id FROM queue_presence WHERE NOT is_connected AND silence > %s

@@ -3,7 +3,7 @@
 None of it is part of the index's format: the first worker makes it, and it can be made again.
 """
 
-from rag.store.postgres.pool import Connection
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.schema import SCHEMA
 
 BEAT_SECONDS = 1.0

@@ -11,8 +11,8 @@ from psycopg import errors, sql
 from rag.errors import StoreError
 from rag.location import DatabaseUrl
 from rag.messages import Note
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.index_tables import INDEX_TABLES, INDEX_TABLES_2
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.service_tables import SERVICE_TABLES, SERVICE_TABLES_2
 from rag.store.stored_notes import SENTENCE_COLUMNS
 

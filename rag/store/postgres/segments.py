@@ -12,8 +12,8 @@ from itertools import count, pairwise, repeat
 
 import numpy as np
 
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.document_table import LENGTH, Integers
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.values import NUMBER_BITS, storable
 
 # An occurrence is a passage's id followed by this many bits of the term's position in it.

@@ -16,11 +16,11 @@ from rag.documents.content import Page, Sentence
 from rag.models.embedders import Vectors
 from rag.store.postgres.access_records import PostgresAccessRecords
 from rag.store.postgres.catalogue import PostgresCatalogue
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.document_table import DocumentTable, LatestTable, Selection
 from rag.store.postgres.files import copy_file, has_file
 from rag.store.postgres.keywords import Keywords
 from rag.store.postgres.nearest import nearest
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.state import SharedState
 from rag.store.postgres.values import passage_ids, storable
 from rag.store.stored import FileChange, Filter, Scores, StoredDocument, StoredPassage

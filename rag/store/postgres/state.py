@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from rag.models.embedders import EmbedderId
 from rag.paths import as_path
-from rag.store.postgres.pool import Connection
+from rag.store.postgres.connecting import Connection
 from rag.store.stored import Choices, Manifest, with_paths
 
 _MANIFEST_FIELDS = ("paths", "excluded", "stated", "glossaries", "choices", "embedder")

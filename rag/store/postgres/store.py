@@ -11,13 +11,13 @@ from rag.location import DatabaseUrl
 from rag.messages import Note
 from rag.store.access import IndexAccess
 from rag.store.postgres.access_records import PostgresAccessRecords
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.database import Lock, database_at
 from rag.store.postgres.document_table import LatestTable
 from rag.store.postgres.failures import no_index
 from rag.store.postgres.files import copy_file, drop_unused_files, keep_file
 from rag.store.postgres.locks import holding
 from rag.store.postgres.notes import read_note, write_note
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.queue import PostgresJobs
 from rag.store.postgres.sharing import PostgresSharing
 from rag.store.postgres.snapshot import PostgresSnapshot

@@ -14,10 +14,10 @@ from rag.messages import Note
 from rag.models.embedders import EmbedderId, Vectors
 from rag.store.postgres.access_records import PostgresAccessRecords
 from rag.store.postgres.catalogue import PostgresCatalogue
+from rag.store.postgres.connecting import Connection
 from rag.store.postgres.document_rows import DocumentRows, delete_document
 from rag.store.postgres.document_table import DocumentTable, LatestTable
 from rag.store.postgres.files import keep_file
-from rag.store.postgres.pool import Connection
 from rag.store.postgres.publishing import drop_old_indexes, publish_vectors
 from rag.store.postgres.segments import tidy
 from rag.store.postgres.state import SharedState, save_manifest
