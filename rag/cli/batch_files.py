@@ -52,7 +52,7 @@ def keep_out_of_the_index(target: Path, options: argparse.Namespace) -> None:
 
 
 def unused_beside(source: Path, done: str) -> Path:
-    """An earlier result may have someone's notes in it by now."""
+    """A free name for a result. An earlier result may have someone's notes in it by now."""
     endings = ("" if number == 1 else f"-{number}" for number in count(1))
     names = (source.with_stem(f"{source.stem}.{done}{ending}") for ending in endings)
     return next(name for name in names if not name.exists())

@@ -53,6 +53,7 @@ class Calculation:
 
 
 def calculate(expression: str) -> Calculation:
+    """Works out an expression that a model wrote."""
     if len(expression) > _LONGEST:
         raise BadToolCall(f"an expression can have at most {_LONGEST} characters")
     if re.search("[²³¹⁰-⁹]", expression):  # NFKC would turn 10² into 102
@@ -67,7 +68,10 @@ def calculate(expression: str) -> Calculation:
 
 
 def _formal(working: str) -> frozenset[int]:
-    """In "1 - 20%" and "a ÷ b × 100" these are form; in "30 × (1 + 1)" they are made up."""
+    """The places of each 1 and 100 that only writes a percentage, and so needs no source.
+
+    Those in "1 - 20%" and "a ÷ b × 100" are such; those in "30 × (1 + 1)" are made up.
+    """
     starts = {m.start(m.lastindex or 0) for form in _PERCENTAGES for m in form.finditer(working)}
     numbers = [token.start() for token in _TOKEN.finditer(working) if token.group()[0].isdigit()]
     return frozenset(place for place, start in enumerate(numbers) if start in starts)

@@ -57,7 +57,7 @@ def calculation(working: str, inputs: Sequence[Evidence] = (), *, topic: str = "
 def row(
     file: str, place: str, cells: Sequence[tuple[str, str]], context: Sequence[str] = ()
 ) -> Evidence:
-    """`place` is a row number, or the query that made the row."""
+    """A table's row as evidence. `place` is its number, or the query that made it."""
     text = one_line(" | ".join(f"{name}: {value}" for name, value in cells if value))
     return Evidence(
         key=("row", file, place, text),

@@ -41,7 +41,7 @@ class Calendar:
         return current_day(self.timezone, self.fixed_today)
 
     def add(self, start: date, count: int, unit: PeriodUnit) -> date:
-        """A month after 31 January is the last day of February."""
+        """The day that a period ends on. A month after 31 January is the last day of February."""
         if abs(count) > _LONGEST:
             raise UsageError(Note("sources.period_too_long", most=_LONGEST))
         try:
@@ -60,6 +60,7 @@ class Calendar:
             raise UsageError(Note("sources.outside_calendar")) from None
 
     def business_days(self, start: date, end: date) -> int:
+        """How many lie after `start`, up to `end`; negative if `end` comes first."""
         count = sum(map(self._is_business_day, _days_after(start, end)))
         return count if start <= end else -count
 

@@ -15,7 +15,10 @@ _UNITS = {"days": "day", "business_days": "business day", "months": "month"}
 
 
 class Operands:
-    """Each method raises if its figure has no source; `used` is the evidence that gave one."""
+    """Finds the source of each figure in a calculation, and raises if there is none.
+
+    `used` collects the evidence that gave a figure.
+    """
 
     def __init__(self, ledger: Ledger, numbers: Sequence[int], said: str) -> None:
         self.used: list[Evidence] = []

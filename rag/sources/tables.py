@@ -239,7 +239,7 @@ def _body(
 
 
 def _is_total(cells: list[str]) -> bool:
-    """ "합계", "의류 소계" or "의류, 소계", with only figures after it."""
+    """Whether a row is "합계", "의류 소계" or "의류, 소계", with only figures after that."""
     filled = [cell for cell in cells if not is_blank(cell)]
     *_, label = ["", *takewhile(lambda cell: not is_figure(cell), filled)]
     words = sum(not is_figure(cell) for cell in filled)

@@ -157,13 +157,14 @@ def _is_form_field(rows: Sequence[SheetRow], index: int) -> bool:
     if at is None or row.repeated:
         return False
     fuller = rows[at]
-    if min(fuller.texts) != min(row.texts) or any(
-        len(r.texts) <= len(row.texts) for r in _data_under(rows, at)[:1]
-    ):
+    if min(fuller.texts) != min(row.texts) or not _could_head(fuller):
+        return False
+    if len(row.own) == 2 and _AUTHOR.fullmatch(row.own[0]):
+        return True
+    if any(len(below.cells) <= len(row.texts) for below in _data_under(rows, at)[:1]):
         return False
     is_apart = rows[at - 1].number + 1 < fuller.number
-    is_plain = is_apart or _stands_out(rows, at) or _heads_values(rows, at)
-    return _could_head(fuller) and (is_plain or bool(_AUTHOR.fullmatch(row.own[0])))
+    return is_apart or _stands_out(rows, at) or _heads_values(rows, at)
 
 
 def _is_above_table(rows: Sequence[SheetRow], index: int) -> bool:

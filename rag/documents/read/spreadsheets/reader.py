@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 import zipfile
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -96,20 +97,25 @@ def _cells_in_ranges(archive: zipfile.ZipFile) -> int:
     from openpyxl.utils import range_boundaries
 
     cells = 0
+    for part in _parts_of(archive):
+        for area in _RANGE.findall(part):
+            left, top, right, bottom = range_boundaries(area.decode())
+            columns, rows = (right or 2**14) - (left or 1), (bottom or 2**20) - (top or 1)
+            cells += (abs(columns) + 1) * (abs(rows) + 1)
+    return cells
+
+
+def _parts_of(archive: zipfile.ZipFile) -> Iterator[bytes]:
+    """No more of each is unpacked than the size that it states, which has been checked."""
     for entry in archive.infolist():
         with archive.open(entry) as part:
-            for area in _RANGE.findall(part.read(entry.file_size)):
-                left, top, right, bottom = range_boundaries(area.decode())
-                columns, rows = (right or 2**14) - (left or 1), (bottom or 2**20) - (top or 1)
-                cells += (abs(columns) + 1) * (abs(rows) + 1)
-    return cells
+            yield part.read(entry.file_size)
 
 
 def _may_lack_values(path: Path) -> bool:
     """Only a second opening tells such a formula from an empty cell, and it doubles the time."""
     with zipfile.ZipFile(path) as archive:
-        parts = (entry for entry in archive.infolist() if entry.filename.endswith(".xml"))
-        return any(_FORMULA_WITHOUT_VALUE.search(archive.read(part)) for part in parts)
+        return any(map(_FORMULA_WITHOUT_VALUE.search, _parts_of(archive)))
 
 
 def _stored_cells(sheet: Any) -> dict[tuple[int, int], Any]:
