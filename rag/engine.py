@@ -21,7 +21,7 @@ from rag.answers.services import Services
 from rag.editions.changes import Edition, edition_in
 from rag.editions.listing import DocumentInfo, list_documents
 from rag.editions.standing import EditionsCache
-from rag.errors import NoIndex, RagError, StoreError, UsageError
+from rag.errors import NoIndex, RagError, UsageError
 from rag.evidence.reader import EvidenceReader
 from rag.messages import Note
 from rag.models.registry import ModelRegistry
@@ -31,7 +31,6 @@ from rag.store.access import Permissions
 from rag.store.names import documents_chosen, find_document
 from rag.store.opening import open_store
 from rag.store.protocol import Snapshot
-from rag.store.stored import Choices
 from rag.text.greetings import is_greeting
 from rag.verify.verifier import CodeVerifier, Verifier
 
@@ -238,22 +237,13 @@ class Engine:
         with self.store.snapshot(may_be_empty=True) as snapshot:
             return self.store.access.of(snapshot)
 
-    def upload_folders(self) -> list[Path]:
-        """For an index in a folder. New uploads go to the first."""
-        from rag.indexing.uploads import upload_folders
-
-        choices = Choices()
-        with suppress(StoreError), self.store.snapshot(may_be_empty=True) as snapshot:
-            choices = snapshot.manifest.choices
-        return upload_folders(self.store.workspace, choices)
-
     def added_words(self, uploads: Path | None = None) -> "AddedWords":
         """The glossary that is kept with the uploads."""
         from rag.indexing.added_words import WordsInFolder, WordsInStore
 
         if self.store.sharing:
             return WordsInStore(self.store)
-        return WordsInFolder(self.store, self.models, uploads or self.upload_folders()[0])
+        return WordsInFolder(self.store, self.models, uploads or self.store.uploads().folders[0])
 
     def close(self) -> None:
         """Lets go of the index's vectors, the tables and the language model's client."""

@@ -26,12 +26,13 @@ from rag.evidence.pages import PageView, image_of, view_of
 from rag.evidence.quotes import places_of
 from rag.indexing.report import IndexReport
 from rag.location import Location
+from rag.messages import Language, Note
 from rag.models.registry import ModelRegistry
 from rag.paths import path_of
 from rag.search.results import SearchResult, result_of
 from rag.settings import QUOTE, load_settings
 from rag.store.names import find_document
-from rag.text.language import is_korean
+from rag.text.language import language_of
 from rag.text.strings import nfc
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Library:
     Nothing is opened or loaded until it is needed. One Library may serve many threads.
 
     `tables` (a folder), `web` (True, or a SearXNG address), `today` and `calc` give a language
-    model more tools; see docs/desk.md. With `judge` it also judges each claim, and can only reject.
+    model more tools; see docs/answers.md. With `judge` it also judges each claim, and can only reject.
     With a `viewer`, documents that their groups may not read do not exist; with none, all do.
     """
 
@@ -129,7 +130,7 @@ class Library:
         from rag.indexing.build import BuildOptions
 
         if self._viewer:
-            raise UsageError("indexing reports on every file, so it needs a Library with no viewer")
+            raise UsageError(Note("indexing.viewer_cannot_index"))
         options = BuildOptions(
             paths=[path_of(path) for path in paths],
             forget=[path_of(path) for path in forget],
@@ -156,11 +157,11 @@ class Library:
     ) -> list[SearchResult]:
         """The k best passages, with no language model."""
         if not 1 <= k <= _MOST_RESULTS:
-            raise UsageError(f"k must be between 1 and {_MOST_RESULTS}")
+            raise UsageError(Note("indexing.wrong_result_count", most=_MOST_RESULTS))
         run = Run()
         with self._asked(query, run, file, folder, as_of) as (request, services):
             hits = run.search(services.searcher, request.question, k, request.within)
-            _log_warnings(run, request.korean)
+            _log_warnings(run, request.language)
             return [result_of(hit, services.reader.standing(hit.passage.document)) for hit in hits]
 
     def ask(
@@ -208,7 +209,7 @@ class Library:
         sentences, run = sentences_of(text), Run()
         with self._engine.services(run, as_of, self._viewer) as services:
             findings = audit(sentences, run, services)
-        _log_warnings(run, is_korean(text))
+        _log_warnings(run, language_of(text))
         return findings
 
     def find_quote(self, quote: str, *, file: Files = None) -> list[Citation]:
@@ -255,12 +256,12 @@ class Library:
         run = Run()
         with self._asked(clause, run, file) as (request, services):
             if request.within is None:
-                raise UsageError("name the file")
+                raise UsageError(Note("indexing.file_needed"))
             found = clauses_named(services.reader, request.within, request.question)
-            _log_warnings(run, request.korean)
+            _log_warnings(run, request.language)
             if not found:
-                name = request.within.name
-                raise NotIndexed(f"{name} has no clause {request.question!r}; see: rag show FILE")
+                name, wanted = request.within.name, request.question
+                raise NotIndexed(Note("indexing.no_such_clause", file=name, clause=wanted))
             return [view_of_clause(sentences) for sentences in found]
 
     def page_image(self, file: str, page: int) -> bytes:
@@ -293,9 +294,9 @@ def _checked(viewer: object) -> Viewer | None:
     """Anything else, such as an empty list of groups, must not pass for "sees everything"."""
     if viewer is None or isinstance(viewer, Viewer):
         return viewer
-    raise UsageError('a viewer is rag.Viewer(["a group", ...]), or None to see everything')
+    raise UsageError(Note("indexing.wrong_viewer"))
 
 
-def _log_warnings(run: Run, korean: bool) -> None:
+def _log_warnings(run: Run, language: Language) -> None:
     for warning in run.warnings:
-        log.warning(warning.text(korean))
+        log.warning(warning.text(language))

@@ -1,10 +1,11 @@
 """One look at the folders: their rules, and which files are in them. Each is listed once."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from rag.access.records import NO_RECORD, AccessRecord, Doubt, RulesAbove
 from rag.access.rule_file import (
@@ -32,7 +33,24 @@ class _Listing:
     files: set[str] = field(default_factory=set)
     folders: set[str] = field(default_factory=set)
     links: set[str] = field(default_factory=set)
-    is_whole: bool = True  # False if the folder is missing, or cannot be listed
+    failure: OSError | None = None  # the folder is missing, or cannot be listed
+
+    @property
+    def is_whole(self) -> bool:
+        return self.failure is None
+
+    @property
+    def names(self) -> set[str]:
+        return self.files | self.folders | self.links
+
+
+class WalkedFolder(NamedTuple):
+    """A folder that a walk has come to."""
+
+    path: Path
+    files: list[Path]  # all but folders and clutter, so also a link that leads nowhere
+    is_empty: bool = False  # of anything but clutter
+    failure: OSError | RuntimeError | None = None  # why it could not be listed
 
 
 class FolderLook:
@@ -92,25 +110,16 @@ class FolderLook:
             if place.name in self._listing(place.parent).links and not is_there(place):
                 return place
             if is_there(place):
-                listing = self._listing(place)
-                names = listing.files | listing.folders | listing.links
-                return place if all(map(is_clutter, names)) else None
+                return place if all(map(is_clutter, self._listing(place).names)) else None
         return None
 
     def files_under(self, roots: Iterable[Path]) -> Iterator[Path]:
         """As a build would find them. It reads the rules of every folder on the way."""
-        pending, visited = list(roots), set()
-        while pending:
-            folder = pending.pop()
-            if (real := os.path.realpath(folder)) in visited:
-                continue
-            visited.add(real)
-            self._of_folder(folder)
-            listing = self._listing(folder)
-            yield from (folder / name for name in listing.files if not is_clutter(name))
-            pending += [folder / name for name in listing.folders if not is_clutter(name)]
-            targets = {folder / name: _target_of(folder / name) for name in listing.links}
-            pending += [p for p, to in targets.items() if to and not Path(real).is_relative_to(to)]
+        visited: set[Path] = set()
+        for root in roots:
+            for folder in _walk(root, visited, self._listing):
+                self._of_folder(folder.path)
+                yield from folder.files
 
     def folders_in(self, folder: Path) -> list[Path]:
         return [folder / name for name in self._listing(folder).folders]
@@ -147,7 +156,7 @@ class FolderLook:
     def _read_rule(self, folder: Path) -> tuple[Needs, int, Doubt | None]:
         """What a folder's own rule says, when it was saved, and why it cannot be believed."""
         listing = self._listing(folder)
-        names = sorted(filter(may_be_a_rule, listing.files | listing.folders | listing.links))
+        names = sorted(filter(may_be_a_rule, listing.names))
         if not listing.is_whole and os.path.lexists(folder / RULE_FILE):
             names = [RULE_FILE]  # a folder that cannot be listed may still let its files be opened
         needs, saved = OPEN, 0
@@ -155,7 +164,7 @@ class FolderLook:
             try:
                 needs |= {read_groups(rule)}
             except DocumentError as error:
-                return OPEN, 0, Doubt("broken", rule, str(error))
+                return OPEN, 0, Doubt("broken", rule, error.note)
             saved = max(saved, _time_of(rule))
         if folder in self._only_above_roots:  # where other programs keep their files
             names = [name for name in names if name.lower().startswith("access")]
@@ -184,6 +193,42 @@ def is_clutter(name: str) -> bool:
     return name.startswith((".", "~$")) or name in _CLUTTER or name.endswith(_UNFINISHED + _BACKUPS)
 
 
+def walk(root: Path, visited: set[Path]) -> Iterator[WalkedFolder]:
+    """Each folder under a root, in order. It skips those whose real path is in `visited`."""
+    return _walk(root, visited, _listed)
+
+
+def _walk(
+    root: Path, visited: set[Path], listing_of: Callable[[Path], _Listing]
+) -> Iterator[WalkedFolder]:
+    pending = [root]
+    links: list[Path] = []  # walked last, so that a link does not give files their names
+    while pending or links:
+        folder = pending.pop() if pending else links.pop(0)
+        try:
+            real = folder.resolve(strict=True)
+        except (OSError, RuntimeError) as error:
+            yield WalkedFolder(folder, [], failure=error)
+            continue
+        if real in visited:  # a symbolic link that loops
+            continue
+        visited.add(real)
+        listing = listing_of(folder)
+        names = sorted(name for name in listing.names if not is_clutter(name))
+        files, folders = [], []
+        for name in names:
+            path = folder / name
+            if name in listing.folders:
+                folders.append(path)
+            elif name in listing.files or not os.path.isdir(path):  # noqa: PTH112 (it never raises)
+                files.append(path)
+            elif not real.is_relative_to(path.resolve()):
+                # A link to a folder above would pull in everything beside the indexed one.
+                links.append(path)
+        pending += reversed(folders)
+        yield WalkedFolder(folder, files, listing.is_whole and not names, listing.failure)
+
+
 def _listed(folder: Path) -> _Listing:
     listing = _Listing()
     try:
@@ -194,8 +239,8 @@ def _listed(folder: Path) -> _Listing:
                     listing.links.add(entry.name)
                 if not entry.is_symlink():
                     (listing.folders if entry.is_dir() else listing.files).add(entry.name)
-    except OSError:
-        return _Listing(is_whole=False)
+    except OSError as error:
+        return _Listing(failure=error)
     return listing
 
 

@@ -9,36 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from rag.access.records import Doubt, DoubtKind, FileText
+from rag.access.records import NO_CAUSE, Doubt, DoubtKind, FileText
+from rag.messages import Note
 from rag.paths import as_text
+from rag.text.strings import nfc, printable
 
 ProblemKind = DoubtKind | Literal["lost_upload", "stale"]
 
 _BY_FOLDER = ("moved", "gone", "unknown", "undecided", "lost_upload")  # one line for neighbours
 _OPENED_BY_AN_ADMIN = ("vanished", "older", "moved", "unknown", "groups")
-_LINES: dict[ProblemKind, str] = {
-    "broken": "{place}: {cause}. Until it is mended, only admins see what it governs",
-    "misnamed": "{place}: it looks like a rule, but is not named access.toml, so only admins see "
-    "its folder; rename it, or if it is no rule, delete it and run: {open_folder}",
-    "vanished": "{place} has no access.toml any more, so only admins see what is in it; "
-    "put the rule back, or lift it with: {open}",
-    "older": "{place} has an older access.toml again, which admits more people, so only admins "
-    "see what is in it; save the rule anew, or accept it with: {open}",
-    "moved": "{what}: this text, or one much like it, has been under a rule that does not govern "
-    "it here, so only admins see it; move it under that rule, or open it with: {open}",
-    "gone": "{what}: no longer there, and perhaps moved to a restricted folder, so only admins "
-    "see its text; run: rag index{index}",
-    "unknown": "{what}: out of reach, and its rules are not recorded, so only admins see its "
-    "text; bring it back, or open it with: {open}",
-    "groups": "{place}: its groups are in doubt, as after a restore, so only admins see it; say "
-    "who may with: rag access restrict {quoted} --group G{index}, or let everyone with: {open}",
-    "undecided": "{what}: not yet compared with the restricted documents, so only admins see it; "
-    "run: rag index{index}",
-    "lost_upload": "{what}: the uploaded file is missing, as after a restore, and only its text "
-    "is kept; upload it again, or remove it. If it has moved with the index, run: rag index{index}",
-    "stale": "{place}: {cause}, so a changed access.toml may not hold yet; on the machine that "
-    "has the folder, keep this running: rag index {quoted} --watch{index}",
-}
 
 
 @dataclass(frozen=True, order=True)
@@ -47,7 +26,7 @@ class AccessProblem:
 
     kind: ProblemKind
     place: Path
-    cause: str = ""
+    cause: Note = NO_CAUSE
     texts: tuple[FileText, ...] = ()
 
     @property
@@ -68,21 +47,39 @@ class AccessProblem:
         """Names exactly these texts, so that a page which is out of date opens no others."""
         return hashlib.sha256(ascii(self).encode()).hexdigest()[:16]
 
-    def line(self, index_option: str) -> str:
-        """`index_option` is what a command needs to find the index."""
-        place = as_text(str(self.place))
-        quoted, folder = shell_quoted(place), shell_quoted(as_text(str(self.place.parent)))
-        first = as_text(self.texts[0].path.name) if self.texts else ""
-        several = f"{first} and {len(self.texts) - 1:,} more in {place}"
-        return _LINES[self.kind].format(
+    def line(self, index_option: str) -> Note:
+        """The problem and its cure. `index_option` is what a command needs to find the index.
+
+        Its page wording names a place by its last parts, and not by where it is on the server.
+        """
+        path = as_text(str(self.place))
+        quoted, folder = shell_quoted(path), shell_quoted(as_text(str(self.place.parent)))
+        is_file = self.is_about_one_file or self.kind in ("broken", "misnamed")
+        place, file = path, _last_parts(self.place, 2 if is_file else 1)
+        if self.is_about_several:
+            first = self.texts[0].path
+            place = file = Note(
+                "access.several_files",
+                name=as_text(first.name),
+                folder=path,
+                file=_last_parts(first, 2),
+                count=len(self.texts) - 1,
+            )
+        return Note(
+            f"access.problem_{self.kind}",
             place=place,
-            what=several if self.is_about_several else place,
+            file=file,
             quoted=quoted,
             cause=self.cause,
             index=index_option,
             open=f"rag access open {quoted}{index_option}",
             open_folder=f"rag access open {folder}{index_option}",
         )
+
+
+def _last_parts(path: Path, count: int) -> str:
+    name = as_text(Path(*path.parts[-count:]).as_posix())
+    return printable(nfc(name)).replace("\n", " ")
 
 
 def shell_quoted(argument: str) -> str:
@@ -94,11 +91,11 @@ def problems_of(
     doubts: Iterable[tuple[FileText, Doubt]], lost: Iterable[FileText]
 ) -> list[AccessProblem]:
     """One for each cause, from the texts that are in doubt and the uploads that are missing."""
-    grouped: defaultdict[tuple[ProblemKind, Path, str], list[FileText]] = defaultdict(list)
+    grouped: defaultdict[tuple[ProblemKind, Path, Note], list[FileText]] = defaultdict(list)
     for text, (kind, place, cause) in doubts:
         grouped[kind, text.path.parent if kind in _BY_FOLDER else place, cause].append(text)
     for text in lost:
-        grouped["lost_upload", text.path.parent, ""].append(text)
+        grouped["lost_upload", text.path.parent, NO_CAUSE].append(text)
     problems = []
     for (problem_kind, place, cause), texts in grouped.items():
         is_alone = problem_kind in _BY_FOLDER and len(texts) == 1

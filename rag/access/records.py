@@ -9,10 +9,12 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
+from rag import messages
 from rag.access.rule_file import as_one_list
 from rag.access.viewer import CLOSED, OPEN, Needs, in_order, is_as_strict, needs_from
+from rag.messages import Note, verbatim
 from rag.paths import as_path
 
 DoubtKind = Literal[
@@ -28,6 +30,7 @@ DoubtKind = Literal[
 ]
 
 FOLDER = "/"  # in place of a digest, in the key of a folder's own rule
+NO_CAUSE = verbatim("")  # of a doubt whose kind says it all
 
 
 class FileText(NamedTuple):
@@ -42,11 +45,23 @@ class Doubt(NamedTuple):
 
     kind: DoubtKind
     place: Path
-    cause: str = ""
+    cause: Note = NO_CAUSE
 
     @property
     def is_of_a_rule_file(self) -> bool:
         return self.kind in ("broken", "misnamed")
+
+    def as_stored(self) -> list[str]:
+        """Its kind, its place, its cause in English, and that cause as a note if there is one."""
+        note = [messages.to_json([self.cause])] if self.cause else []
+        return [self.kind, self.place.as_posix(), self.cause, *note]
+
+    @classmethod
+    def from_stored(cls, stored: list[Any]) -> "Doubt":
+        """An earlier version stored only the English, which stays as it is."""
+        kind, place, english, *note = stored
+        cause = messages.from_json(note[0])[0] if note else verbatim(english)
+        return cls(kind, Path(as_path(place)), cause)
 
 
 class RulesAbove(NamedTuple):
@@ -111,7 +126,6 @@ class AccessRecord:
         return replace(self, version=max(time.time_ns(), self.version + 1))
 
     def to_json(self) -> str:
-        doubt = self.doubt and [self.doubt.kind, self.doubt.place.as_posix(), self.doubt.cause]
         fields = {
             "needs": in_order(self.needs),
             "rules": self.rules,
@@ -120,7 +134,7 @@ class AccessRecord:
             "follows": [path.as_posix() for path in self.follows],
             "inherited": in_order(self.inherited),
             "is_undecided": self.is_undecided,
-            "doubt": doubt,
+            "doubt": self.doubt and self.doubt.as_stored(),
             "rule_time": self.rule_time,
         }
         return json.dumps({name: v for name, v in fields.items() if v or (name, v) == ("own", [])})
@@ -132,7 +146,7 @@ class AccessRecord:
             fields[name] = needs_from(fields[name])
         fields["follows"] = tuple(Path(as_path(path)) for path in fields.get("follows", ()))
         if doubt := fields.get("doubt"):
-            fields["doubt"] = Doubt(doubt[0], Path(as_path(doubt[1])), doubt[2])
+            fields["doubt"] = Doubt.from_stored(doubt)
         return cls(**fields, version=version)
 
 

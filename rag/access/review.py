@@ -1,13 +1,14 @@
 """Compares an index's access records with its folders, and works out the records to keep."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from rag.access.folders import FolderLook, is_there
+from rag.access.reach import out_of_reach
 from rag.access.records import (
     FOLDER,
     NO_RECORD,
@@ -159,20 +160,19 @@ class AccessReview:
 
     def _is_out_of_reach(self, path: Path) -> bool:
         """Whether a build would keep its text."""
-        absent = (place for place in self._absent_places if path.is_relative_to(place))
-        if self.is_upload(path) or any(absent):
-            return True
-        place = self.look.empty_or_unreadable_above(path)
-        return place is not None and (not is_there(place) or self._missing_under[place] > 1)
+        return not self._places_out_of_reach.isdisjoint((path, *path.parents))
 
     @cached_property
-    def _absent_places(self) -> list[Path]:
-        unmounted = set(map(Path, self._places.mounts)) - mounted_folders()
-        return [*unmounted, *(root for root in self._places.roots if not is_there(root))]
-
-    @cached_property
-    def _missing_under(self) -> Counter[Path]:
-        return Counter(folder for text in self.missing for folder in text.path.parents)
+    def _places_out_of_reach(self) -> set[Path]:
+        places, found = self._places, self._arrivals_by_digest
+        lost = {text.path for text in self.missing if text.digest not in found}
+        present = {t.path for t in self._texts if t not in self.missing and self.is_ours(t.path)}
+        hollow = set(filter(None, map(self.look.empty_or_unreadable_above, lost)))
+        unmounted = set(map(Path, places.mounts)) - mounted_folders()
+        return {
+            *(place for place in (*places.roots, *hollow) if not is_there(place)),
+            *out_of_reach(lost, present, empty=hollow, unmounted=unmounted, uploads=places.uploads),
+        }
 
     @cached_property
     def _arrivals(self) -> dict[str, list[Path]]:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from rag.access.viewer import Needs, group_set
-from rag.errors import DocumentError
+from rag.errors import DocumentError, system_cause
+from rag.messages import Note
 from rag.paths import make_private_folder, replace_privately
 from rag.text.bounded import bounded_text, bounded_toml
 from rag.text.strings import nfc
@@ -20,7 +21,6 @@ _RULE_LIKE_NAME = re.compile(r"ac{1,2}es|\.to?ml|group|permission|권한|접근"
 _SAVED_AS_DOCUMENT = re.compile(r"access\.toml\.(?:rtf|docx?|hwpx?|odt)", re.IGNORECASE)
 _NAMES_GROUPS = re.compile(r'\{? ?"?groups?"? {0,9}(?:=|: {0,9}(?:\[|$))', re.IGNORECASE)
 _OTHER_SETTING = re.compile(r'\[[\w.-]{1,80}\]|"?[\w.-]{1,80}"? {0,9}[=:]')
-_FORM = 'write only: groups = ["hr", "executives"]'
 
 
 def is_rule_file(name: str) -> bool:
@@ -52,18 +52,18 @@ def read_groups(path: Path) -> frozenset[str]:
     """DocumentError, with the cause, unless the file is exactly a list of groups."""
     try:
         if not path.is_file():
-            raise DocumentError("it is not a file")
+            raise DocumentError(Note("access.rule_not_a_file"))
         if path.stat().st_size > _LARGEST:
-            raise DocumentError(f"it is over {_LARGEST >> 10} KB")
+            raise DocumentError(Note("access.rule_too_large", most=_LARGEST >> 10))
         try:
             fields = bounded_toml(path)
         except DocumentError as error:
-            raise DocumentError(f"it is not TOML: {error}; {_FORM}") from error
+            raise DocumentError(Note("access.rule_not_toml", cause=error)) from error
     except OSError as error:
-        raise DocumentError(str(error.strerror)) from error
+        raise DocumentError(system_cause(error)) from error
     groups = fields.get("groups")
     if len(fields) != 1 or not isinstance(groups, list) or not all(type(g) is str for g in groups):
-        raise DocumentError(f"it is not a list of groups; {_FORM}")
+        raise DocumentError(Note("access.rule_not_groups"))
     return group_set(groups)
 
 

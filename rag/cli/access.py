@@ -6,40 +6,38 @@ from typing import TYPE_CHECKING
 
 from rag.cli import common
 from rag.errors import NotIndexed, UsageError
+from rag.messages import Note
 from rag.paths import as_text, path_of
 
 if TYPE_CHECKING:
     from rag.store.protocol import Snapshot, Store
 
 
-def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "access", "show who may read what, and settle doubts")
+def add_access(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "access", Note("help.access"))
     parser.add_argument(
         "action",
         nargs="?",
         default="list",
         choices=["list", "open", "restrict"],
-        help="open: lift a restriction that no rule holds up any more; "
-        "restrict: give an upload its groups (default: list)",
+        help=Note("help.access_action"),
     )
+    parser.add_argument("path", nargs="?", metavar="PATH", help=Note("help.access_path"))
     parser.add_argument(
-        "path", nargs="?", metavar="PATH", help="a folder or a file, or the name it is cited by"
-    )
-    parser.add_argument(
-        "--group", type=as_text, action="append", metavar="G", help="a group that may read it"
+        "--group", type=as_text, action="append", metavar="G", help=Note("help.access_group")
     )
     common.add_json_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_access)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_access(options: argparse.Namespace) -> int:
     from rag.settings import load_settings
     from rag.store.opening import losses_of, open_store
 
     if (options.path is None) != (options.action == "list"):
-        raise UsageError("write: rag access, rag access open PATH, or rag access restrict PATH")
+        raise UsageError(Note("access.wrong_arguments"))
     if bool(options.group) != (options.action == "restrict"):
-        raise UsageError("--group goes with restrict, which needs at least one")
+        raise UsageError(Note("access.wrong_group_option"))
     store = open_store(index := load_settings(index=options.index).index)
     store.access.warns = False  # they are this command's output
     changed = _change(store, options) if options.path else None
@@ -59,9 +57,7 @@ def _change(store: "Store", options: argparse.Namespace) -> set[Path]:
         problems = permissions.problems_at(path)
         is_in_doubt = any(problem.kind == "groups" for problem in problems)
         if options.group and not (is_upload or is_in_doubt):
-            raise UsageError(
-                f"{options.path} is no upload; a folder's groups are in its access.toml"
-            )
+            raise UsageError(Note("access.not_an_upload", path=options.path))
         if options.group or (is_upload and not any(p.can_be_opened for p in problems)):
             needs = needing_one_of(options.group or [])
             decisions = with_groups(store.access, snapshot, path, needs)
@@ -94,7 +90,7 @@ def _meant_by(given: str, snapshot: "Snapshot") -> Path:
     if len(cited) == 1:
         return cited.pop()
     if cited or not place.exists():
-        raise NotIndexed(f"{given} is no single file or folder of this index; see: rag access")
+        raise NotIndexed(Note("access.no_single_place", path=given))
     return place
 
 
@@ -102,7 +98,7 @@ def _show(
     store: "Store",
     snapshot: "Snapshot",
     only: set[Path] | None,
-    losses: list[str],
+    losses: list[Note],
     *,
     as_json: bool,
 ) -> None:
@@ -126,17 +122,24 @@ def _show(
         common.show_json({"files": entries, "problems": listed, "restores": losses})
         return
     for name, access in files.items():
-        common.show(f"{name}: {readers_in_words(access) or 'everyone'}")
+        readers = readers_in_words(access) or Note("access.everyone")
+        common.show(Note("common.about", subject=name, what=readers))
     if not files:
-        common.show("No file is restricted." if only is None else "Done.")
+        common.show(Note("access.nothing_restricted") if only is None else Note("access.done"))
     for _, line in problems:
-        common.show(common.as_line(f"to settle: {line}"))
+        common.show(common.as_line(Note("access.to_settle", problem=line)))
     for loss in losses if only is None else ():
-        common.show(common.as_line(f"note: {loss}"))
+        common.show(common.as_line(Note("access.restore_note", loss=loss)))
 
 
-def readers_in_words(access: list[list[str]]) -> str:
-    """Empty if anyone may read it."""
+def readers_in_words(access: list[list[str]]) -> Note | None:
+    """None if anyone may read it."""
+    if not access:
+        return None
+    if not all(access):
+        return Note("access.only_admins")
     deciding = [groups for groups in access if not any(set(o) < set(groups) for o in access)]
-    readers = ", and ".join(" or ".join(groups) for groups in deciding) if all(access) else "admins"
-    return readers and f"only for {readers}"
+    return Note("access.only_groups", lists=[Note("access.any_group", groups=g) for g in deciding])
+
+
+add_to = add_access

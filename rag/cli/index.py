@@ -8,6 +8,7 @@ from rag.cli import common
 from rag.cli.progress import Bars
 from rag.errors import NoText, UsageError
 from rag.location import names_a_database
+from rag.messages import Note, joined
 
 if TYPE_CHECKING:
     from rag.indexing.comparison import Digest
@@ -17,59 +18,60 @@ if TYPE_CHECKING:
 _MOST_SET_ASIDE = 20  # of those that this build did not touch
 
 
-def add_to(commands: common.Commands) -> None:
-    parser = common.add_command(commands, "index", "build or refresh an index")
+def add_index(commands: common.Commands) -> None:
+    parser = common.add_command(commands, "index", Note("help.index"))
     parser.add_argument(
         "paths",
         nargs="*",
         metavar="PATH",
-        help="files or folders to add (default: those the index has, or data/docs)",
+        help=Note("help.index_paths"),
     )
     parser.add_argument(
         "--forget",
         action="append",
         default=[],
         metavar="PATH",
-        help="drop a PATH, or a file in one, from the index",
+        help=Note("help.index_forget"),
     )
     parser.add_argument(
         "--delete-uploads",
         action="store_true",
-        help="let --forget delete an upload whose only copy is in PostgreSQL",
+        help=Note("help.index_delete_uploads"),
     )
-    parser.add_argument("--rebuild", action="store_true", help="read and embed everything again")
-    parser.add_argument("--watch", action="store_true", help="then follow the folders until Ctrl+C")
+    parser.add_argument("--rebuild", action="store_true", help=Note("help.index_rebuild"))
+    parser.add_argument("--watch", action="store_true", help=Note("help.index_watch"))
     parser.add_argument(
         "--all-formats",
         action="store_true",
-        help="let an index of the first release take in sheets, slides, pictures, old Office files",
+        help=Note("help.index_all_formats"),
     )
     parser.add_argument(
         "--embedder",
         metavar="E",
-        help="a model folder, a Hugging Face name, google_genai:NAME, openai:NAME or ollama:NAME",
+        help=Note("help.index_embedder"),
     )
     parser.add_argument(
-        "--base-url", dest="embedder_base_url", metavar="URL", help="the embedding server's address"
+        "--base-url",
+        dest="embedder_base_url",
+        metavar="URL",
+        help=Note("help.index_embedder_base_url"),
     )
-    common.add_password_option(
-        parser, "a password to try on locked PDFs (in a terminal you are asked); it is not stored"
-    )
+    common.add_password_option(parser, Note("help.index_password"))
     common.add_json_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_index)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_index(options: argparse.Namespace) -> int:
     if any(map(names_a_database, [*options.paths, *options.forget])):
-        raise UsageError("a PATH is a file or folder of documents; a database goes after --index")
+        raise UsageError(Note("indexing.path_is_a_database"))
     library = common.open_library(options)
     if not options.watch:
         return _build(library, options)
     try:
         _build(library, options)
     except NoText as error:  # files may yet come
-        common.notice(common.as_line(str(error)))
-    common.notice("Watching for changes (Ctrl+C stops it)")
+        common.notice(common.as_line(error.note))
+    common.notice(Note("indexing.watching"))
     with suppress(KeyboardInterrupt):
         _watch(library, options)
     return common.DONE
@@ -118,7 +120,7 @@ def _watch(library: "Library", options: argparse.Namespace) -> None:
             _show(report, started, as_json=options.json)
         told.update(skipped)
 
-    Watcher(engine.store, refresh).run(threading.Event())
+    Watcher(engine.store, refresh, quotes_models=True).run(threading.Event())
 
 
 def _show(report: "IndexReport", started: float, *, as_json: bool) -> None:
@@ -135,41 +137,62 @@ def _ask_password(file: str) -> str | None:
     from getpass import getpass
 
     try:
-        return getpass(f"\nPassword for {file} (Enter skips it): ")
+        return getpass("\n" + common.in_words(Note("indexing.password_prompt", file=file)))
     except EOFError:
         return None
 
 
-def summary(report: "IndexReport", seconds: float) -> str:
-    from rag.indexing.report import HELD_BACK, page_ranges
+def summary(report: "IndexReport", seconds: float) -> Note:
+    """The counts, then a line for each thing that someone may need to see to."""
+    from rag.indexing.report import HELD_BACK
 
-    def place(skip: "Skip") -> str:
-        return f"{skip.file} p. {page_ranges(skip.pages)}" if skip.pages else skip.file
-
-    groups = ("added", "changed", "removed", "unchanged", "skipped")
-    counts = ", ".join(f"{len(getattr(report, group))} {group}" for group in groups)
-    held = [skip.file for skip in report.skipped if skip.reason == HELD_BACK]
-    return "\n".join(
-        [
-            f"{counts}. {report.passages:,} passages, {report.embedded:,} embedded now, "
-            f"{seconds:.1f} s.",
-            *(f"moved {old}: it is now {new}" for old, new in report.moved.items()),
-            *(f"skipped {s.file}: {s.reason}" for s in report.skipped if s.reason != HELD_BACK),
-            *([f"skipped {', '.join(held)}: {HELD_BACK}"] if held else []),
-            *(f"not read: {place(skip)}: {skip.reason}" for skip in report.unread_pages),
-            *(f"duplicate {copy}: same as {first}" for copy, first in report.duplicates.items()),
-            *_set_aside(report),
-        ]
+    counts = Note(
+        "indexing.report_counts",
+        added=len(report.added),
+        changed=len(report.changed),
+        removed=len(report.removed),
+        unchanged=len(report.unchanged),
+        skipped=len(report.skipped),
+        passages=report.passages,
+        embedded=report.embedded,
+        seconds=seconds,
     )
+    skipped = [([s.file], s.reason) for s in report.skipped if s.reason.code != HELD_BACK.code]
+    if held := [skip.file for skip in report.skipped if skip.reason.code == HELD_BACK.code]:
+        skipped.append((held, HELD_BACK))
+    copies = report.duplicates.items()
+    lines = [
+        counts,
+        *(Note("indexing.report_moved", old=old, new=new) for old, new in report.moved.items()),
+        *(Note("indexing.report_skipped", files=files, reason=why) for files, why in skipped),
+        *map(_unread, report.unread_pages),
+        *(Note("indexing.report_duplicate", copy=copy, original=first) for copy, first in copies),
+        *_set_aside(report),
+    ]
+    return joined(lines, "\n")
 
 
-def _set_aside(report: "IndexReport") -> list[str]:
+def _unread(skip: "Skip") -> Note:
+    from rag.indexing.report import page_ranges
+
+    if not skip.pages:
+        return Note("indexing.report_unread", file=skip.file, reason=skip.reason)
+    pages = page_ranges(skip.pages)
+    return Note("indexing.report_unread_pages", file=skip.file, pages=pages, reason=skip.reason)
+
+
+def _set_aside(report: "IndexReport") -> list[Note]:
+    """First all that this build has set aside, then some of the others."""
     touched = {*report.added, *report.changed}
-    lines = {
-        f"set aside {file}: {why}": file in touched or why.removeprefix("superseded by ") in touched
-        for file, why in report.set_aside.items()
-    }
-    earlier = [line for line, is_new in lines.items() if not is_new]
-    more = len(earlier) - _MOST_SET_ASIDE
-    rest = [f"and {more} more set aside; rag docs lists them"] if more > 0 else []
-    return [*(line for line, is_new in lines.items() if is_new), *earlier[:_MOST_SET_ASIDE], *rest]
+    new: list[Note] = []
+    earlier: list[Note] = []
+    for file, why in report.set_aside.items():
+        successor = why.values["file"] if why.code == "indexing.superseded" else None
+        line = Note("indexing.report_set_aside", file=file, reason=why)
+        (new if file in touched or successor in touched else earlier).append(line)
+    if (more := len(earlier) - _MOST_SET_ASIDE) > 0:
+        earlier[_MOST_SET_ASIDE:] = [Note("indexing.report_more_set_aside", count=more)]
+    return new + earlier
+
+
+add_to = add_index

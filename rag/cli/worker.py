@@ -5,23 +5,24 @@ from contextlib import suppress
 
 from rag.cli import common
 from rag.cli.logs import add_log_option, use_log_format
+from rag.messages import Note
 
 
-def add_to(commands: common.Commands) -> None:
-    summary = "read and embed for the builds of a database"
-    index = "postgresql://... (default: RAG_INDEX)"
-    parser = common.add_command(commands, "worker", summary, index=index)
+def add_worker(commands: common.Commands) -> None:
+    parser = common.add_command(
+        commands, "worker", Note("help.worker"), index=Note("help.worker_index")
+    )
     parser.add_argument(
         "--base-url",
         dest="embedder_base_url",
         metavar="URL",
-        help="the embedding server's address, if it is another from here than the index's",
+        help=Note("help.worker_embedder_base_url"),
     )
     add_log_option(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run_worker)
 
 
-def run(options: argparse.Namespace) -> int:
+def run_worker(options: argparse.Namespace) -> int:
     stop = threading.Event()
 
     def interrupt(*_: object) -> None:
@@ -39,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
-        common.notice("Stopped")
+        common.notice(Note("indexing.worker_stopped"))
     return common.DONE
 
 
@@ -49,3 +50,6 @@ def _work(options: argparse.Namespace, stop: threading.Event) -> None:
 
     engine = engine_of(common.open_library(options))
     work(engine.store, engine.models, stop)
+
+
+add_to = add_worker

@@ -11,31 +11,30 @@ from pathlib import Path
 import numpy as np
 
 from rag.documents.content import Content, Page
+from rag.documents.notices import listed, waits_for_libreoffice, waits_for_ocr
 from rag.documents.options import ReadOptions
-from rag.documents.read.libreoffice import NEEDS_LIBREOFFICE
-from rag.documents.read.ocr_setup import NEEDS_OCR
 from rag.documents.worker import FileReader
 from rag.errors import BuildOver, DocumentError, ModelError, PasswordNeeded
 from rag.indexing.embedding import embed
-from rag.indexing.fetching import fetched
+from rag.indexing.fetching import spare_file
 from rag.indexing.jobs import PROBE, EmbedJob, ReadJob
 from rag.indexing.preparation import new_document
+from rag.messages import Note
 from rag.models.registry import ModelRegistry
 from rag.store.jobs import JobEnding
-from rag.store.protocol import Writer
-from rag.store.sharing import Sharing
+from rag.store.protocol import Store, Writer
 
 _SAME_WEIGHTS = 0.995  # a cosine; processors differ a little in their integer arithmetic
 
 
-class Assistant:
-    """It keeps a writer, and a process to read in, from one job to the next."""
+class JobRunner:
+    """Does a worker's jobs. It keeps a writer, and a process to read in, between them."""
 
     def __init__(
-        self, sharing: Sharing, models: ModelRegistry, folder: Path, options: ReadOptions
+        self, store: Store, models: ModelRegistry, folder: Path, options: ReadOptions
     ) -> None:
         """`folder` is its own, for a file's copy and the spool."""
-        self._sharing, self._models, self._folder, self._options = sharing, models, folder, options
+        self._store, self._models, self._folder, self._options = store, models, folder, options
         self._held = ExitStack()
         self._tools: tuple[Writer, FileReader] | None = None
         self._is_compared = False
@@ -48,25 +47,28 @@ class Assistant:
             try:
                 embed(writer, job.embedder, self._models, job.passages)
             except ModelError:  # a server's complaint may quote the passages
-                return JobEnding("unfit", f"{job.embedder.name} failed on some passages")
+                return JobEnding(
+                    "unfit", Note("indexing.worker_embedder_failed", embedder=job.embedder.name)
+                )
             return JobEnding("done")
         try:
-            with fetched(self._sharing, job.path, job.state.digest or "", self._folder) as copy:
+            with spare_file(job.path, self._folder) as copy:
+                self._store.fetch_file(job.state.digest or "", copy)
                 contents = _checked(reader.read(copy, self._options), job, is_wanted)
             writer.put(new_document(job.path, job.state, contents))
         except DocumentError as error:
             return JobEnding("returned", _lack_behind(error, job))
         return JobEnding("done")
 
-    def rest(self) -> None:
+    def release(self) -> None:
         """Lets go of its connection and its process, until the next job."""
         self._tools, self._is_compared = None, False
         self._held.close()
 
     def _tools_for(self, build: str) -> tuple[Writer, FileReader]:
         if self._tools is None or self._tools[0].build != build:
-            self.rest()
-            writer = self._held.enter_context(self._sharing.assisting(build))
+            self.release()
+            writer = self._held.enter_context(self._store.assisting(build))
             self._tools = writer, self._held.enter_context(FileReader(self._folder))
         return self._tools
 
@@ -75,7 +77,7 @@ class Assistant:
         if not self._is_compared:
             (own,) = self._models.embedder(job.embedder).passages([PROBE])
             if len(own) != len(job.probe) or np.dot(own, job.probe) < _SAME_WEIGHTS:
-                raise ModelError(f"{job.embedder.name} gives other vectors here than in the build")
+                raise ModelError(Note("indexing.worker_other_vectors", embedder=job.embedder.name))
             self._is_compared = True
 
 
@@ -84,17 +86,19 @@ def _checked(
 ) -> Iterator[Content]:
     """This runs inside `put`, which an exception undoes."""
     for content in contents:
-        if job.has_ocr and isinstance(content, Page) and NEEDS_OCR in (content.problem or ""):
-            raise DocumentError(NEEDS_OCR)
+        if job.has_ocr and isinstance(content, Page) and waits_for_ocr(content.notices):
+            raise DocumentError(listed(content.notices))
         yield content
     if not is_wanted():
-        raise BuildOver("a later build has taken this one's place")
+        raise BuildOver(Note("indexing.build_over"))
 
 
-def _lack_behind(error: DocumentError, job: ReadJob) -> str:
-    """Never the error's own words, which may quote the file."""
+def _lack_behind(error: DocumentError, job: ReadJob) -> Note | None:
+    """What this worker lacks. It is never the error's own words, which may quote the file."""
     if isinstance(error, PasswordNeeded):
-        return "a locked file is read where rag index runs"
-    if job.has_ocr and NEEDS_OCR in str(error):
-        return "it has no OCR"
-    return "it has no LibreOffice" if NEEDS_LIBREOFFICE in str(error) else ""
+        return Note("indexing.worker_has_no_password")
+    if job.has_ocr and waits_for_ocr([error.note]):
+        return Note("indexing.worker_has_no_ocr")
+    return (
+        Note("indexing.worker_has_no_libreoffice") if waits_for_libreoffice([error.note]) else None
+    )

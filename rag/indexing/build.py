@@ -14,20 +14,20 @@ from rag.indexing.comparison import Comparison, Digest
 from rag.indexing.embedding import embed_and_publish
 from rag.indexing.files import FoundFiles, display_name, find_files
 from rag.indexing.glossary import read_glossaries
-from rag.indexing.held import held_in
+from rag.indexing.held import stored_files
 from rag.indexing.inheriting import decide_files, decide_uploads, record_access
 from rag.indexing.locked_files import locked_after
 from rag.indexing.refresh import AskPassword, Refresh
 from rag.indexing.report import IndexReport, set_aside_in
 from rag.indexing.roots import Roots, first_roots, located, roots_of, with_renamed
 from rag.indexing.sidecar import read_sidecars, with_copies
-from rag.indexing.uploads import refuse_to_delete_uploads, unknown_uploads, warn_of_restored_uploads
+from rag.indexing.uploads import refuse_to_delete_uploads, warn_of_restored_uploads
+from rag.messages import Note
 from rag.models.embedders import Embedder, EmbedderId, LocalEmbedder, identify
 from rag.models.registry import ModelRegistry
 from rag.settings import DEFAULT_EMBEDDER, current_day
 from rag.store.protocol import Store, Writer
-from rag.store.sharing import UPLOADS
-from rag.store.stored import Choices, FileState, Manifest, digest_of
+from rag.store.stored import FileState, Manifest, digest_of
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +46,11 @@ class BuildOptions:
     rebuild: bool = False
     all_formats: bool = False
     may_be_empty: bool = False  # a folder that is named may be
-    uploads: Path | None = None  # the one of `paths` that a server keeps uploads in
-    arriving: Mapping[Path, Path] = field(default_factory=dict)  # a shared upload, and its bytes
+    uploads: Path | None = None  # a folder of uploads, which is indexed like one of `paths`
+    arriving: Mapping[Path, Path] = field(default_factory=dict)  # an upload, and its bytes' file
     uploaded: Path | None = None  # the upload that a server has just changed
     deletes_uploads: bool = False  # those of `forget` whose only copy is in a shared store
-    looks_at_folders: bool = True  # a server of a shared store leaves them to whoever indexes them
+    looks_at_folders: bool = True  # if not, it takes from the store all that the store holds
     digest: Digest = digest_of
     passwords: Sequence[str] = field(default=(), repr=False)
     ask_password: AskPassword | None = None
@@ -62,16 +62,14 @@ def build(store: Store, models: ModelRegistry, options: BuildOptions) -> IndexRe
     try:
         for path in options.paths:
             if not path.exists():
-                raise StoreError(f"{display_name(path)}: no such file or folder")
-        if not store.exists() and not options.arriving:
+                raise StoreError(Note("indexing.no_such_path", path=display_name(path)))
+        if not store.exists() and not options.uploads:
             first_roots(options.paths, options.forget)  # fail before making an index
     except OSError as error:
         raise file_failure(error, store.workspace) from error
     if source := store.read_note(UNFINISHED_COPY):
-        raise UsageError(
-            f"{store.name} is only a part of a copy; finish it with: "
-            f"rag copy {source.decode(errors='replace')} {store.name}"
-        )
+        named = source.decode(errors="replace")
+        raise UsageError(Note("indexing.unfinished_copy", index=store.name, source=named))
     with store.writer(rebuild=options.rebuild, may_lose_paths=bool(options.paths)) as writer:
         return _update(writer, store, models, options)
 
@@ -81,10 +79,10 @@ def _update(
 ) -> IndexReport:
     before, workspace = writer.manifest, store.workspace
     located_at, found = _look(writer, store, options)
-    roots, excluded, choices = located_at.paths, located_at.excluded, _choices(located_at, options)
+    roots, excluded, choices = located_at.paths, located_at.excluded, located_at.choices
     for root in (path.resolve() for path in options.paths if not options.may_be_empty):
         if str(root) not in before.paths and root.is_dir() and not any(root.iterdir()):
-            raise StoreError(f"no text was found in {display_name(root)}: the folder is empty")
+            raise StoreError(Note("indexing.no_text_in_empty_folder", folder=display_name(root)))
     identity = _choose_embedder(before, models)
     stated = read_sidecars(found, before.stated)
     glossaries = read_glossaries(found, before.glossaries)
@@ -92,7 +90,6 @@ def _update(
         writer,
         found,
         moved=located_at.moved,
-        holds_back=choices.holds_back,
         named={*map(located, options.paths), *options.arriving, *filter(None, [options.uploaded])},
         digest=options.digest,
     )
@@ -104,9 +101,7 @@ def _update(
         refuse_to_delete_uploads(writer, comparison)
     warn_of_restored_uploads(writer, comparison, found, options.uploaded)
     for folder in (path for path in excluded if not options.forget and os.path.isdir(path)):  # noqa: PTH112
-        log.info(
-            "%s is left out by --forget; to take it in, name it as a PATH.", display_name(folder)
-        )
+        log.info(Note("indexing.folder_forgotten", folder=display_name(folder)))
     unlocked = comparison.to_read if options.passwords or options.ask_password else {}
     # A server may have no connection to spare for looking at an earlier format's files.
     locked = locked_after(store, writer, unlocked, may_look=options.looks_at_folders)
@@ -116,8 +111,8 @@ def _update(
     record_access(store, writer, comparison, planned, found.held)
     for old, new in located_at.moved.items():
         writer.move(old, new)
-    for path, received in options.arriving.items():
-        store.keep_file(received, found.held.files[path].digest or "")
+    for path in options.arriving.keys() & found.held.files.keys():
+        store.keep_file(options.arriving[path], found.held.files[path].digest or "")
     writer.choose(choices)
     writer.remember(
         paths=paths,
@@ -127,7 +122,7 @@ def _update(
         embedder=identity,
     )
     reading = ReadOptions(tuple(options.passwords), ocr_cache_in(workspace))
-    refresh = Refresh(writer, comparison, reading, options.ask_password, sharing=store.sharing)
+    refresh = Refresh(store, writer, comparison, reading, options.ask_password)
     with EmbeddingAhead(
         writer, identity, _embedder_while_reading(comparison, store, identity, models)
     ) as ahead:
@@ -137,7 +132,7 @@ def _update(
             if 0 < done < total:
                 ahead.advance()
 
-        report = refresh.run(workspace, between_files)
+        report = refresh.run(between_files)
     decide_files(store, writer)
     report.moved = {display_name(old): display_name(new) for old, new in located_at.moved.items()}
     report.set_aside = set_aside_in(
@@ -147,7 +142,7 @@ def _update(
     if not writer.is_published(identity):
         progress = partial(options.progress, "embedding")
         report.embedded = ahead.embedded + embed_and_publish(
-            writer, identity, models, progress, sharing=store.sharing
+            writer, identity, models, store.jobs, progress
         )
     try:
         decide_uploads(store, writer)
@@ -163,7 +158,7 @@ def _embedder_while_reading(
     comparison: Comparison, store: Store, identity: EmbedderId, models: ModelRegistry
 ) -> Embedder | None:
     """The embedder, if it is to work while files are read: our own, and only without workers."""
-    if not comparison.to_read or (store.sharing and store.sharing.jobs.workers()):
+    if not comparison.to_read or store.jobs.workers():
         return None
     embedder = models.embedder(identity)
     return embedder if isinstance(embedder, LocalEmbedder) else None
@@ -171,23 +166,29 @@ def _embedder_while_reading(
 
 def _look(writer: Writer, store: Store, options: BuildOptions) -> tuple[Roots, FoundFiles]:
     """The index's paths from now on, and the files in them."""
-    workspace = store.workspace
-    added = [*options.paths, *([UPLOADS, *options.arriving] if options.arriving else [])]
-    is_first = not (writer.manifest.paths or options.paths or options.rebuild)
-    uploads = [] if store.sharing or is_first else unknown_uploads(writer.manifest, workspace)
-    roots = roots_of(writer, workspace, [*added, *uploads], options.forget)
-    known = {*roots.choices.uploads, *(str(folder) for folder in uploads if folder in roots.paths)}
-    roots = replace(roots, choices=replace(roots.choices, uploads=sorted(known)))
+    added = [*options.paths, *filter(None, [options.uploads]), *options.arriving]
+    is_first = not (writer.manifest.paths or added or options.rebuild)
+    unindexed = [] if is_first else store.uploads().unindexed_folders(writer.manifest)
+    roots = roots_of(writer, store, [*added, *unindexed], options.forget)
+    uploads = [*(f for f in unindexed if f in roots.paths), *filter(None, [options.uploads])]
+    choices = replace(roots.choices, uploads=sorted({*roots.choices.uploads, *map(str, uploads)}))
+    if options.all_formats:
+        choices = replace(choices, holds_back=False)
+    roots = replace(roots, choices=choices)
     named = [located(path) for path in options.paths]
-    held = held_in(
-        writer, store.sharing, roots.paths, named=named, looks_at_folders=options.looks_at_folders
+    held = stored_files(
+        writer, store, roots.paths, named=named, looks_at_folders=options.looks_at_folders
     )
-    arriving = {p: FileState("", digest_of(file), "") for p, file in options.arriving.items()}
+    arriving = {
+        path: FileState("", digest_of(file), "")
+        for path, file in options.arriving.items()
+        if held.covers(path)  # any other is in its folder by now, where the walk finds it
+    }
     find = partial(
         find_files,
         roots.paths,
-        index=workspace,
-        choices=_choices(roots, options),
+        index=store.workspace,
+        choices=choices,
         held=replace(held, files={**held.files, **arriving}),
     )
     found = find(excluded=roots.excluded)
@@ -195,18 +196,14 @@ def _look(writer: Writer, store: Store, options: BuildOptions) -> tuple[Roots, F
     return roots, found if roots.excluded == found.excluded else find(excluded=roots.excluded)
 
 
-def _choices(roots: Roots, options: BuildOptions) -> Choices:
-    uploads = {*roots.choices.uploads, *([str(options.uploads)] if options.uploads else [])}
-    holds_back = roots.choices.holds_back and not options.all_formats
-    return replace(roots.choices, uploads=sorted(uploads), holds_back=holds_back)
-
-
 def _no_text(roots: list[Path], report: IndexReport) -> NoText:
-    places = ", ".join(display_name(root) for root in roots)
-    causes = [f"{skip.file}: {skip.reason}" for skip in report.skipped[:_MOST_CAUSES]]
-    if len(report.skipped) > _MOST_CAUSES:
-        causes.append(f"and {len(report.skipped) - _MOST_CAUSES} more")
-    return NoText(f"no text was found in {places} ({'; '.join(causes) or 'no files'})")
+    places = [display_name(root) for root in roots]
+    if not report.skipped:
+        return NoText(Note("indexing.no_files", places=places))
+    causes = [Note("common.about", subject=s.file, what=s.reason) for s in report.skipped]
+    if len(causes) > _MOST_CAUSES:
+        causes[_MOST_CAUSES:] = [Note("indexing.and_more", count=len(causes) - _MOST_CAUSES)]
+    return NoText(Note("indexing.no_text", places=places, causes=causes))
 
 
 def _choose_embedder(manifest: Manifest, models: ModelRegistry) -> EmbedderId:
@@ -217,5 +214,5 @@ def _choose_embedder(manifest: Manifest, models: ModelRegistry) -> EmbedderId:
         return identify(own.name, base_url, cache) if own.is_remote and base_url else own
     chosen = identify(name or DEFAULT_EMBEDDER, base_url, cache)
     if own and own.key != chosen.key:
-        log.info("Embedding again with %s in place of %s.", chosen.name, own.name)
+        log.info(Note("indexing.embedding_again", new=chosen.name, old=own.name))
     return chosen

@@ -1,23 +1,32 @@
 """Compares the files found with the files indexed. It changes nothing."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 
+from rag.access.reach import Absence, out_of_reach
 from rag.documents.content import READER_VERSION
+from rag.documents.notices import waits_for_libreoffice, waits_for_ocr
 from rag.documents.options import MAX_FILE_BYTES
-from rag.documents.read.libreoffice import NEEDS_LIBREOFFICE, libreoffice
-from rag.documents.read.ocr_setup import NEEDS_OCR, missing_for_ocr
+from rag.documents.read.libreoffice import libreoffice
+from rag.documents.read.ocr_setup import missing_for_ocr
 from rag.documents.read.recognition import is_later_format
+from rag.errors import system_cause
 from rag.indexing.files import FoundFiles, display_name
-from rag.indexing.report import HELD_BACK, KEPT, LOST_UPLOAD, IndexReport, Skip
+from rag.indexing.report import HELD_BACK, IndexReport, Skip, cause_in
+from rag.messages import Note
 from rag.store.protocol import Catalogue
-from rag.store.sharing import UPLOADS
 from rag.store.stored import FileState, LeftOutFile, digest_of
+from rag.store.uploads import UPLOADS
 
 Digest = Callable[[Path], str | None]  # None: the file is still being written
+
+_ABSENCES: dict[Absence, str] = {
+    "empty": "indexing.folder_empty",
+    "unmounted": "indexing.folder_unmounted",
+    "upload": "indexing.lost_upload",
+}
 
 
 class Comparison:
@@ -29,11 +38,10 @@ class Comparison:
         found: FoundFiles,
         *,
         moved: Mapping[Path, Path] = MappingProxyType({}),
-        holds_back: bool = False,
         named: Collection[Path] = (),  # by a user or a server, who knows what it is
         digest: Digest = digest_of,
     ) -> None:
-        self._found, self._holds_back, self._named, self._digest = found, holds_back, named, digest
+        self._found, self._named, self._digest = found, named, digest
         self.moved, self.report = moved, IndexReport()
         self.left_out: dict[Path, LeftOutFile] = {}
         self.originals: dict[Path, Path] = {}  # of each copy
@@ -42,9 +50,7 @@ class Comparison:
         self.indexed = {path_after(moved, d.path): d.state for d in oldest_first}
         self._refused = {file.state: file.reason for file in index.left_out() if file.reason}
         self._awaiting_ocr = {
-            page.document.name
-            for page in index.flagged_pages()
-            if NEEDS_OCR in (page.problem or "")
+            page.document.name for page in index.flagged_pages() if waits_for_ocr(page.notices)
         }
         # No other place knows of a shared store's upload that is a copy of a document.
         self._uploaded_copies = {
@@ -56,33 +62,30 @@ class Comparison:
         self.gone = [path for path in self.indexed if self._is_gone(path)]
         self._compare()
 
-    def skip(self, path: Path, state: FileState, cause: str) -> None:
+    def skip(self, path: Path, state: FileState, cause: Note) -> None:
         """Leaves a file out. What the index has of it stays."""
-        reason = cause + KEPT if path in self.indexed else cause
+        reason = Note("indexing.text_kept", cause=cause) if path in self.indexed else cause
         self.report.skipped.append(Skip(state.name, reason))
         self.left_out[path] = self._uploaded_copies.get(path) or LeftOutFile(path, state, reason)
 
     def _keep_what_is_out_of_reach(self) -> None:
-        """A share that is not mounted looks like an empty folder, and only the server removes an
-        upload. Text whose bytes have turned up elsewhere has simply moved.
-        """
+        """Adds to the places that the walk could not open those that only look empty."""
         found = self._found
         missing = [p for p in self.indexed if p not in found.files and not found.is_excluded(p)]
         if not missing:
             return
         arrived = {state.digest for path, state in self._states.items() if path not in self.indexed}
-        lost = [path for path in missing if self.indexed[path].digest not in arrived]
-        lost_under = Counter(folder for path in lost for folder in path.parents)
-        for folder in found.empty:
-            if lost_under[folder] > 1:
-                found.unreachable[folder] = "now empty"
-        for folder in found.unmounted:
-            is_in_use = any(p in found.files for p in self.indexed if folder in p.parents)
-            if lost_under[folder] and not is_in_use:
-                found.unreachable[folder] = "no longer mounted"
-        for path in set(lost).difference(self._named):
-            if str(path.parent) in found.uploads and path.parent not in found.unreachable:
-                found.unreachable[path] = LOST_UPLOAD
+        places = out_of_reach(
+            [path for path in missing if self.indexed[path].digest not in arrived],
+            self.indexed.keys() & found.files.keys(),
+            empty=found.empty,
+            unmounted=found.unmounted,
+            uploads=found.choices.uploads,
+        )
+        for place, absence in places.items():
+            is_accounted_for = place in self._named or place.parent in found.unreachable
+            if absence != "upload" or not is_accounted_for:
+                found.unreachable[place] = Note(_ABSENCES[absence])
 
     def _is_gone(self, path: Path) -> bool:
         is_out_of_reach = any(path.is_relative_to(place) for place in self._found.unreachable)
@@ -94,9 +97,9 @@ class Comparison:
         for place, cause in self._found.unreachable.items():
             if not self._found.is_excluded(place):
                 holds_text = any(place in path.parents for path in self.indexed)
-                kept = f"{KEPT} (--forget drops an indexed path)" if holds_text else ""
+                reason = Note("indexing.folder_text_kept", cause=cause) if holds_text else cause
                 name = self.indexed[place].name if place in self.indexed else display_name(place)
-                self.skip(place, FileState(name, None, ""), cause + kept)
+                self.skip(place, FileState(name, None, ""), reason)
         for path, file in self._found.held.refused.items():
             if not self._found.is_excluded(path):
                 self.left_out[path] = file
@@ -117,7 +120,7 @@ class Comparison:
                 if path in self.indexed:
                     self.gone.append(path)
             elif refusal and not self._is_cured(refusal):
-                self.skip(path, state, refusal.removesuffix(KEPT))
+                self.skip(path, state, cause_in(refusal))
             elif self.indexed.get(path) != state or (
                 state.name in self._awaiting_ocr and self._has_ocr
             ):
@@ -133,9 +136,9 @@ class Comparison:
         is_held = path in self._found.held.files and path.parent != UPLOADS
         return is_held and self._has(path, state)
 
-    def _is_cured(self, refusal: str) -> bool:
-        has_office = NEEDS_LIBREOFFICE in refusal and libreoffice() is not None
-        return has_office or (NEEDS_OCR in refusal and self._has_ocr)
+    def _is_cured(self, refusal: Note) -> bool:
+        has_office = waits_for_libreoffice([refusal]) and libreoffice() is not None
+        return has_office or (waits_for_ocr([refusal]) and self._has_ocr)
 
     @cached_property
     def _has_ocr(self) -> bool:
@@ -156,17 +159,22 @@ class Comparison:
                         yield path, FileState(name, digest, str(READER_VERSION))
                     continue
             except OSError as error:
-                cause = f"cannot be read: {error.strerror}"
+                cause = Note("documents.unreadable", cause=system_cause(error))
             self.skip(path, FileState(name, None, ""), cause)
 
-    def _why_not(self, path: Path) -> str | None:
+    def _why_not(self, path: Path) -> Note | None:
+        """Why a file is not even to be read."""
         size = path.stat().st_size
         if size > MAX_FILE_BYTES:
-            return f"it is over the limit of {MAX_FILE_BYTES >> 20} MB a file; split it"
+            return Note("indexing.file_too_large", most=MAX_FILE_BYTES >> 20)
         if not size:
-            return "the file is empty (0 bytes), so no text was found"
-        is_new = path not in self.indexed and path not in self._named
-        return HELD_BACK if self._holds_back and is_new and is_later_format(path) else None
+            return Note("indexing.file_empty")
+        # The first release skipped sheets and slides, so its folders may hold a payroll that was
+        # never meant to be searched. Migrating such an index sets `holds_back`.
+        is_unasked = path not in self.indexed and path not in self._named
+        if self._found.choices.holds_back and is_unasked and is_later_format(path):
+            return HELD_BACK
+        return None
 
 
 def path_after(moved: Mapping[Path, Path], path: Path) -> Path:

@@ -1,7 +1,6 @@
 """Copies an index from one store to another, with its files, uploads and access rules."""
 
 import logging
-import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -10,21 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
-from rag.access.folders import is_there
 from rag.access.records import Doubt, FileText
-from rag.access.rule_file import write_own_rule
 from rag.access.viewer import CLOSED, OPEN, Needs, is_as_strict
 from rag.errors import UsageError, file_failure
-from rag.indexing.added_words import pairs_in, write_pairs
+from rag.indexing.added_words import glossary_bytes, pairs_in
 from rag.indexing.build import UNFINISHED_COPY, OnProgress
 from rag.indexing.files import GLOSSARIES, display_name
 from rag.indexing.stored_content import content_of, passage_ids_of
-from rag.indexing.uploads import default_uploads
-from rag.paths import make_private_folder
+from rag.messages import Note
 from rag.store.access import texts_in
 from rag.store.protocol import Snapshot, Store, Writer
-from rag.store.sharing import UPLOADS
 from rag.store.stored import NewDocument, StoredDocument, with_paths
+from rag.store.uploads import UPLOADS
 
 log = logging.getLogger(__name__)
 
@@ -62,9 +58,7 @@ def is_unfinished_copy(source: Store, target: Store) -> bool:
 
 
 def _name_of(store: Store) -> bytes:
-    """The same from any working folder."""
-    name = store.name if store.sharing else str(store.workspace.resolve())
-    return name.encode(errors="replace")
+    return store.address.encode(errors="replace")
 
 
 def check_copy(source: Store, target: Store) -> None:
@@ -74,11 +68,11 @@ def check_copy(source: Store, target: Store) -> None:
     if target.exists():
         with target.snapshot(may_be_empty=True) as snapshot:
             if snapshot.documents or snapshot.manifest.glossaries:
-                raise UsageError(f"{target.name} already holds an index; copy to an empty place")
-    uploads = default_uploads(target.workspace)
+                raise UsageError(Note("indexing.copy_target_has_index", index=target.name))
+    uploads = target.uploads().default_folder
     with suppress(OSError):
-        if not target.sharing and any(uploads.iterdir()):
-            raise UsageError(f"{display_name(uploads)} already holds files; copy to an empty place")
+        if any(uploads.iterdir()):
+            raise UsageError(Note("indexing.copy_target_has_files", folder=display_name(uploads)))
 
 
 def copy_index(
@@ -101,7 +95,8 @@ class _Copy:
 
     def __init__(self, source: Store, snapshot: Snapshot, target: Store, writer: Writer) -> None:
         self._source, self._snapshot, self._target, self._writer = source, snapshot, target, writer
-        self._uploads = UPLOADS if target.sharing else default_uploads(target.workspace)
+        self._storage = target.uploads()
+        self._uploads = self._storage.default_folder
         self._old_uploads = _upload_folders(snapshot)
         self._manifest = with_paths(snapshot.manifest, lambda path: str(self._new(Path(path))))
         self._copied = CopiedIndex(passages=snapshot.manifest.passages)
@@ -147,13 +142,12 @@ class _Copy:
             version = there[text].version if text in there else 0
             records[text] = replace(record, version=max(record.version, version + 1))
         roots = [root for root in map(Path, self._manifest.paths) if root != UPLOADS]
-        # This machine goes on reading the rules of the folders that it has indexed.
-        self._target.access.save(records, now_ours=() if self._source.sharing else roots)
-        if not self._target.sharing:
-            for path, digest in texts_in(self._snapshot):
-                text = FileText(self._new(path), digest)
-                if text.path.parent == self._uploads and text in records:
-                    write_own_rule(text.path, records[text].own or OPEN)
+        # If the source left the files on this machine's disk, this machine reads their rules.
+        self._target.access.save(records, now_ours=set(roots) - {*self._source.held_roots(roots)})
+        for path, digest in texts_in(self._snapshot):
+            text = FileText(self._new(path), digest)
+            if text.path.parent == self._uploads and text in records:
+                self._storage.write_groups(text.path, records[text].own or OPEN)
         return {self._new(path): needs for path, needs in permissions.needs.items()}
 
     def _copy_manifest(self) -> None:
@@ -162,10 +156,9 @@ class _Copy:
         if self._old_uploads:
             uploads = [str(self._uploads)]
             paths += [] if uploads[0] in paths else uploads
-            if not self._target.sharing:
-                make_private_folder(self._uploads)
-        if not self._target.sharing and str(added_words) in told.glossaries:
-            write_pairs(added_words, pairs_in(told.glossaries[str(added_words)]))
+            self._storage.make_folder(self._uploads)
+        if (words := told.glossaries.get(str(added_words))) is not None:
+            self._storage.write(added_words, glossary_bytes(pairs_in(words)))
         self._writer.choose(replace(told.choices, uploads=uploads))
         self._writer.remember(
             paths=paths,
@@ -189,18 +182,14 @@ class _Copy:
         if self._snapshot.file_change(document):
             self._copied.without_file.append(document.name)
             return
-        is_shared = self._target.sharing is not None
-        uploads = [] if is_shared else [path for path in places if path.parent == self._uploads]
+        with self._snapshot.open_file(document) as file:
+            content = file.read()
+        for path in places:
+            if path.parent == self._uploads:
+                self._storage.write(path, content)
         with tempfile.TemporaryDirectory() as folder:
-            with (
-                self._snapshot.open_file(document) as file,
-                (local := Path(folder, "file")).open("wb") as written,
-            ):
-                shutil.copyfileobj(file, written)
-            for path in uploads:
-                shutil.copyfile(local, path)
-            if is_shared or not all(map(is_there, places)):
-                self._target.keep_file(local, document.digest)
+            (local := Path(folder, "file")).write_bytes(content)
+            self._target.keep_file(local, document.digest, unless_at=places)
 
     def _copy_vectors(
         self, documents: list[StoredDocument], progress: Callable[[int], None]
@@ -228,11 +217,7 @@ class _Copy:
         now = self._target.access.of(self._writer).needs
         for path, needs in before.items():
             if path.parent != self._uploads and not is_as_strict(now.get(path, OPEN), needs):
-                log.warning(
-                    "warning: %s is less restricted in the copy, which obeys this machine's "
-                    "access.toml files",
-                    display_name(path),
-                )
+                log.warning(Note("indexing.copy_less_restricted", file=display_name(path)))
 
 
 def _upload_folders(snapshot: Snapshot) -> set[Path]:

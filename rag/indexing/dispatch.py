@@ -11,14 +11,14 @@ from typing import Generic, Literal, TypeVar
 
 from rag import settings
 from rag.documents.content import READER_VERSION
+from rag.messages import Note
 from rag.store.jobs import JobArguments, JobEnding, Jobs, QueueMismatch, Submission
-from rag.store.sharing import Sharing
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-# here: the caller is to do it now. fatal: workers died over it.
-Fate = Literal["done", "here", "fatal"]
+# done: a worker did it. here: the caller is to do it now. fatal: workers died over it.
+Outcome = Literal["done", "here", "fatal"]
 
 _LOOK_SECONDS = 1.0  # between looks at who is there
 _JOBS_A_WORKER = 3  # queued or in hand: none waits for work, and little has to be taken back
@@ -34,14 +34,11 @@ def work_version() -> str:
 
 @contextmanager
 def dispatched(
-    sharing: Sharing | None, pieces: Iterable[T], describe: Callable[[T], JobArguments | None]
-) -> Iterator[Iterator[tuple[T, Fate]]]:
-    """Each piece once, as its fate is settled. `describe` makes its job, if it can have one."""
-    if sharing is None:
-        yield ((piece, "here") for piece in pieces)
-        return
+    jobs: Jobs, pieces: Iterable[T], describe: Callable[[T], JobArguments | None]
+) -> Iterator[Iterator[tuple[T, Outcome]]]:
+    """Each piece once, with what became of it. `describe` makes its job, if it can have one."""
     with ExitStack() as stack:
-        yield _Dispatch(sharing.jobs, pieces, describe, stack).fates()
+        yield _Dispatch(jobs, pieces, describe, stack).outcomes()
 
 
 class _Dispatch(Generic[T]):
@@ -64,10 +61,10 @@ class _Dispatch(Generic[T]):
         self._able: set[str] = set()
         self._unfit: set[str] = set()
         self._looked, self._is_mismatched = -math.inf, False
-        self._said: set[str] = set()
+        self._said: set[Note] = set()
         self._submission: Submission | None = None
 
-    def fates(self) -> Iterator[tuple[T, Fate]]:
+    def outcomes(self) -> Iterator[tuple[T, Outcome]]:
         while self._waiting or self._submitted or self._returned:
             self._look()
             self._submit()
@@ -86,22 +83,30 @@ class _Dispatch(Generic[T]):
         workers, self._looked = self._jobs.workers(), time.monotonic()
         for name, version in workers:
             if version != work_version():
-                self._say(f"Worker {name} is not used: it has {version}, not {work_version()}.")
-        self._acquit({worker.name for worker in workers})
+                self._say(
+                    Note(
+                        "indexing.worker_of_other_version",
+                        worker=name,
+                        theirs=version,
+                        ours=work_version(),
+                    )
+                )
+        self._forget_deaths_of({worker.name for worker in workers})
         able = {name for name, version in workers if version == work_version()} - self._unfit
         if able and not self._submission:
             try:
                 self._submission = self._stack.enter_context(self._jobs.submitting(work_version()))
             except QueueMismatch as error:
-                self._say(f"No worker is used: {str(error).rpartition(': ')[2]}.")
+                self._say(Note("indexing.no_worker_used", cause=error.note.values["cause"]))
                 self._is_mismatched = True
                 return
-        if len(able) != len(self._able):
-            count = f"{len(able)} worker{'s' if len(able) > 1 else ''}"
-            log.info("%s", f"Working with {count}." if able else "Going on without workers.")
+        if able and len(able) != len(self._able):
+            log.info(Note("indexing.with_workers", count=len(able)))
+        elif self._able and not able:
+            log.info(Note("indexing.without_workers"))
         self._able = able
 
-    def _acquit(self, living: set[str]) -> None:
+    def _forget_deaths_of(self, living: set[str]) -> None:
         """A worker that is back did not die: it had lost the database."""
         for dead in self._deaths.values():
             dead -= living
@@ -133,20 +138,21 @@ class _Dispatch(Generic[T]):
             else:
                 self._plan_again(piece, ending)
         if self._fatal and not (self._waiting or self._submitted):
-            self._acquit({worker.name for worker in self._jobs.workers()})
+            self._forget_deaths_of({worker.name for worker in self._jobs.workers()})
 
     def _plan_again(self, piece: T, ending: JobEnding) -> None:
+        worker, reason = ending.worker, ending.reason
         if ending.state == "returned":
-            if ending.reason:
-                self._say(f"Worker {ending.worker} hands work back: {ending.reason}.")
+            if reason:
+                self._say(Note("indexing.worker_hands_back", worker=worker, reason=reason))
             self._returned.append(piece)
             return
         if ending.state == "unfit":
-            self._say(f"Worker {ending.worker} is not used: {ending.reason}.")
-            self._unfit.add(ending.worker)
+            self._say(Note("indexing.worker_unfit", worker=worker, reason=reason))
+            self._unfit.add(worker)
         elif ending.state == "lost":
-            log.warning("Worker %s went away in the middle of a job.", ending.worker)
-            self._deaths[piece].add(ending.worker)
+            log.warning(Note("indexing.worker_lost", worker=worker))
+            self._deaths[piece].add(worker)
         self._looked = -math.inf
         if ending.state != "unfit":
             self._interruptions[piece] += 1
@@ -157,7 +163,7 @@ class _Dispatch(Generic[T]):
         else:
             self._waiting.appendleft(piece)
 
-    def _say(self, notice: str) -> None:
+    def _say(self, notice: Note) -> None:
         if notice not in self._said:
             self._said.add(notice)
-            log.warning("%s", notice)
+            log.warning(notice)

@@ -3,15 +3,16 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cache
 
 from rag.indexing.dispatch import dispatched
 from rag.indexing.jobs import PROBE, EmbedJob
+from rag.messages import Note
 from rag.models.embedders import OBJECT, EmbedderId, Vectors, check_width
 from rag.models.registry import ModelRegistry
-from rag.store.jobs import JobArguments
+from rag.store.jobs import JobArguments, Jobs
 from rag.store.protocol import Writer
-from rag.store.sharing import Sharing
 
 log = logging.getLogger(__name__)
 
@@ -24,18 +25,17 @@ def embed_and_publish(
     writer: Writer,
     identity: EmbedderId,
     models: ModelRegistry,
+    jobs: Jobs,
     progress: Callable[[int, int], None],
-    *,
-    sharing: Sharing | None = None,
 ) -> int:
-    """Returns how many passages were embedded. With `sharing`, workers do what they can."""
+    """Returns how many passages were embedded. Any workers do what they can."""
     missing = writer.unembedded(identity)
     if missing:
         progress(0, len(missing))
-    if sharing and identity.name.startswith(OBJECT):
-        if missing and sharing.jobs.workers():
-            log.warning("No worker embeds, since only this program has %s.", identity.name)
-        sharing = None
+    has_workers = bool(missing and jobs.workers())
+    is_only_here = identity.name.startswith(OBJECT)
+    if has_workers and is_only_here:
+        log.warning(Note("indexing.no_worker_embeds", embedder=identity.name))
 
     @cache
     def probe() -> list[float]:
@@ -45,12 +45,13 @@ def embed_and_publish(
         embedding = EmbedJob(build=writer.build, embedder=identity, passages=ids, probe=probe())
         return embedding.arguments()
 
-    size = _SHARED_CHUNK if sharing and identity.is_local else _CHUNK
-    chunks = (tuple(missing[start : start + size]) for start in range(0, len(missing), size))
+    size = _SHARED_CHUNK if has_workers and identity.is_local else _CHUNK
+    chunks = [tuple(missing[start : start + size]) for start in range(0, len(missing), size)]
     done, pause, published = 0, _FIRST_PUBLISH, time.monotonic()
-    with dispatched(sharing, chunks, job) as fates:
-        for ids, fate in fates:
-            if fate != "done":  # an index cannot do without any of its vectors
+    all_here = nullcontext((ids, "here") for ids in chunks)
+    with all_here if is_only_here else dispatched(jobs, chunks, job) as outcomes:
+        for ids, outcome in outcomes:
+            if outcome != "done":  # an index cannot do without any of its vectors
                 embed(writer, identity, models, ids)
             done += len(ids)
             progress(done, len(missing))

@@ -1,4 +1,4 @@
-"""A local copy of a file that is in a shared store."""
+"""Local files to read documents from, where a store holds their bytes."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rag.errors import DocumentError
-from rag.store.sharing import Sharing
+from rag.store.protocol import Store
 
 _PLAIN_SUFFIX = re.compile(r"\.[\w+-]{1,20}")
 
@@ -15,30 +15,25 @@ class NotFetched(DocumentError):
     """The bytes could not be had, which says nothing of what is in them."""
 
 
-def keep(sharing: Sharing, path: Path, digest: str) -> None:
-    """Gives the store a file of this machine, unless it has those bytes."""
-    with _as_not_fetched():
-        sharing.keep_file(path, digest)
+@contextmanager
+def file_to_read(store: Store, path: Path, digest: str) -> Iterator[Path]:
+    """The file from which this machine's build reads the document at `path`."""
+    with spare_file(path, store.workspace) as spare:
+        try:
+            file = store.file_to_read(path, digest, spare)
+        except DocumentError as error:
+            raise NotFetched(error.note) from error
+        yield file
 
 
 @contextmanager
-def fetched(sharing: Sharing, path: Path, digest: str, folder: Path) -> Iterator[Path]:
-    """One at a time in a folder. The next clears away what a killed process left."""
+def spare_file(path: Path, folder: Path) -> Iterator[Path]:
+    """A place for a document's copy, one at a time. It also clears what a killed process left."""
     # Readers look only at the ending, and the rest may be no name on this system.
-    copy = folder / f"fetched-file{path.suffix if _PLAIN_SUFFIX.fullmatch(path.suffix) else ''}"
+    ending = path.suffix if _PLAIN_SUFFIX.fullmatch(path.suffix) else ""
     try:
-        with _as_not_fetched():
-            sharing.fetch_file(digest, copy)
-        yield copy
+        yield folder / f"fetched-file{ending}"
     finally:
         with suppress(OSError):
             for left in folder.glob("fetched-file*"):
                 left.unlink()
-
-
-@contextmanager
-def _as_not_fetched() -> Iterator[None]:
-    try:
-        yield
-    except DocumentError as error:
-        raise NotFetched(str(error)) from error

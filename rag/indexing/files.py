@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
 
-from rag.access.folders import is_clutter
+from rag.access.folders import is_clutter, walk
 from rag.access.rule_file import is_misnamed_rule, is_rule_file
-from rag.indexing.held import Held
+from rag.errors import system_cause
+from rag.indexing.held import StoredFiles
+from rag.messages import Note, verbatim
 from rag.paths import as_text, beside, mounted_folders
-from rag.store.sharing import UPLOADS
 from rag.store.stored import Choices
+from rag.store.uploads import UPLOADS
 from rag.text.strings import nfc, printable
 
 SIDECAR = "editions.toml"
@@ -25,14 +27,16 @@ class FoundFiles:
     """What a walk of the indexed paths came upon."""
 
     files: dict[Path, str] = field(default_factory=dict)  # and the name each is cited by
-    unreachable: dict[Path, str] = field(default_factory=dict)  # and why
+    unreachable: dict[Path, Note] = field(default_factory=dict)  # and why
     empty: list[Path] = field(default_factory=list)  # folders with nothing to see in them
     unmounted: list[Path] = field(default_factory=list)  # where something was mounted before
     excluded: list[Path] = field(default_factory=list)
     sidecars: list[Path] = field(default_factory=list)
     glossaries: list[Path] = field(default_factory=list)
-    uploads: Sequence[str] = ()
-    held: Held = field(default_factory=Held)  # those of `files` that no walk came upon
+    choices: Choices = field(default_factory=Choices)  # those that the walk was made under
+    held: StoredFiles = field(
+        default_factory=StoredFiles
+    )  # those of `files` that no walk came upon
 
     def is_unseen(self, path: Path) -> bool:
         """Whether the walk could not tell what has become of it."""
@@ -52,10 +56,10 @@ class FoundFiles:
 
 
 def find_files(
-    roots: list[Path], *, index: Path, excluded: list[Path], choices: Choices, held: Held
+    roots: list[Path], *, index: Path, excluded: list[Path], choices: Choices, held: StoredFiles
 ) -> FoundFiles:
-    uploads = choices.uploads
-    found = FoundFiles(excluded=excluded, uploads=uploads, held=held)
+    """The documents, glossaries and lists of editions under these paths."""
+    found = FoundFiles(excluded=excluded, choices=choices, held=held)
     if choices.mounts:
         unmounted = set(map(Path, choices.mounts)) - mounted_folders()
         found.unmounted = sorted(place for place in unmounted if not held.covers(place))
@@ -69,7 +73,7 @@ def find_files(
             if root.with_name(SIDECAR).is_file():
                 found.sidecars.append(root.with_name(SIDECAR))
             continue
-        for path in _walk(root, visited, found):
+        for path in _files_under(root, visited, found):
             if found.is_excluded(path) or is_rule_file(path.name) or is_misnamed_rule(path):
                 continue
             if path.name.lower() == SIDECAR:
@@ -81,7 +85,7 @@ def find_files(
     kept = {path: s.name for path, s in held.files.items() if not found.is_excluded(path)}
     depths |= {path: 1 for path in kept if path.parent == UPLOADS}
     fixed = {path: name for path, name in kept.items() if path not in depths}
-    found.files = fixed | _named(depths, uploads, taken=set(fixed.values()))
+    found.files = fixed | _named(depths, choices.uploads, taken=set(fixed.values()))
     return found
 
 
@@ -117,36 +121,24 @@ def is_set_apart(path: Path) -> bool:
     return is_settings or is_clutter(path.name)
 
 
-def _walk(root: Path, visited: set[Path], found: FoundFiles) -> Iterator[Path]:
-    unreachable = found.unreachable
-    pending = [root]
-    links: list[Path] = []  # walked last, so that a link does not give files their names
-    while pending or links:
-        folder = pending.pop() if pending else links.pop(0)
-        try:
-            real = folder.resolve(strict=True)
-            if real in visited:  # a symbolic link that loops
-                continue
-            visited.add(real)
-            entries = sorted(path for path in folder.iterdir() if not is_clutter(path.name))
-        except (OSError, RuntimeError) as error:
-            missing = isinstance(error, FileNotFoundError)
-            unreachable[folder] = "missing" if missing else str(getattr(error, "strerror", error))
-            continue
-        if not entries and str(folder) not in found.uploads:
-            found.empty.append(folder)
-        folders = []
-        for path in entries:
+def _files_under(root: Path, visited: set[Path], found: FoundFiles) -> Iterator[Path]:
+    """The regular files. It records in `found` what is empty or cannot be opened."""
+    for folder in walk(root, visited):
+        if folder.failure:
+            found.unreachable[folder.path] = _why_unlisted(folder.failure)
+        if folder.is_empty and str(folder.path) not in found.choices.uploads:
+            found.empty.append(folder.path)
+        for path in folder.files:
             try:
-                mode = path.stat().st_mode
+                if stat.S_ISREG(path.stat().st_mode):
+                    yield path
             except OSError as error:
                 if error.errno != errno.ELOOP:  # a link to itself holds nothing to miss
-                    unreachable[path] = f"cannot be opened: {error.strerror}"
-                continue
-            if stat.S_ISDIR(mode):
-                folders.append(path)
-            elif stat.S_ISREG(mode):
-                yield path
-        pending += [path for path in reversed(folders) if not path.is_symlink()]
-        # A link to a folder above would pull in everything beside the indexed one.
-        links += [p for p in folders if p.is_symlink() and not real.is_relative_to(p.resolve())]
+                    cause = system_cause(error)
+                    found.unreachable[path] = Note("indexing.file_unopened", cause=cause)
+
+
+def _why_unlisted(failure: OSError | RuntimeError) -> Note:
+    if isinstance(failure, FileNotFoundError):
+        return Note("indexing.folder_missing")
+    return system_cause(failure) if isinstance(failure, OSError) else verbatim(failure)

@@ -1,4 +1,4 @@
-"""The files of a shared store that a build takes from the store itself, and not from a disk.
+"""The files that a build takes from the store itself, and not from a disk.
 
 They are the uploads, and the folders that other machines look after.
 """
@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rag.access.folders import is_there
-from rag.store.protocol import Catalogue
-from rag.store.sharing import UPLOADS, Sharing
+from rag.store.protocol import Catalogue, Store
 from rag.store.stored import FileState, LeftOutFile
+from rag.store.uploads import UPLOADS
 
 _SAMPLE = 20  # files by which a folder is known again
 
 
 @dataclass(frozen=True)
-class Held:
-    """Empty for a store in a folder."""
+class StoredFiles:
+    """It is empty for a store that leaves files where they were indexed."""
 
     roots: frozenset[Path] = frozenset()
     files: Mapping[Path, FileState] = field(default_factory=dict)  # documents and their copies
@@ -32,27 +32,26 @@ class Held:
         return any(root.parent == path.parent and root in self.files for root in self.roots)
 
 
-def held_in(
+def stored_files(
     index: Catalogue,
-    sharing: Sharing | None,
+    store: Store,
     roots: list[Path],
     *,
     named: Collection[Path] = (),
     looks_at_folders: bool = True,
-) -> Held:
+) -> StoredFiles:
     """A folder that another machine indexed last is looked at only if it is named, or if no PATH
     is and its files are here too: a stale copy, perhaps without its access.toml, must not win.
     """
-    if sharing is None:
-        return Held()
-    others = roots
+    if not (others := store.held_roots(roots)):
+        return StoredFiles()
     if looks_at_folders:
         others = [
             root
-            for root in sharing.indexed_elsewhere(roots)
+            for root in store.indexed_elsewhere(roots)
             if not _is_asked_for(root, named) and (named or not _is_here(root, index))
         ]
-    places, here = Held(frozenset([UPLOADS, *others])), set(roots) - {UPLOADS, *others}
+    places, here = StoredFiles(frozenset([UPLOADS, *others])), set(roots) - {UPLOADS, *others}
 
     def is_held(path: Path) -> bool:
         return places.covers(path) and here.isdisjoint((path, *path.parents))
@@ -63,7 +62,7 @@ def held_in(
     }
     files |= {file.path: file.state for file in left_out if file.copy_of}
     refused = {file.path: file for file in left_out if file.reason and file.path.parent != UPLOADS}
-    return Held(places.roots, files, refused)
+    return StoredFiles(places.roots, files, refused)
 
 
 def _is_asked_for(root: Path, named: Collection[Path]) -> bool:

@@ -20,25 +20,25 @@ from rag.access.records import (
     when_absent,
 )
 from rag.access.review import AccessReview
-from rag.access.rule_file import own_rule_of, write_own_rule
+from rag.access.rule_file import own_rule_of
 from rag.access.viewer import OPEN, Needs, is_as_strict
 from rag.editions.families import likeness
 from rag.editions.names import bare_name, name_words
 from rag.editions.relatives import Relatives, is_only_a_namesake
 from rag.indexing.comparison import Comparison, path_after
 from rag.indexing.files import display_name
-from rag.indexing.held import Held
+from rag.indexing.held import StoredFiles
 from rag.store.access import texts_in
 from rag.store.protocol import Catalogue, Store
 from rag.store.settling import with_groups
-from rag.store.sharing import UPLOADS
 from rag.store.stored import Manifest, StoredDocument
+from rag.store.uploads import UPLOADS
 
 K = TypeVar("K")
 
 
 def record_access(
-    store: Store, index: Catalogue, comparison: Comparison, planned: Manifest, held: Held
+    store: Store, index: Catalogue, comparison: Comparison, planned: Manifest, held: StoredFiles
 ) -> None:
     """`planned` is the manifest that the build is about to store."""
     ours = [root for root in map(Path, planned.paths) if root not in held.roots]
@@ -224,8 +224,8 @@ def decide_uploads(store: Store, index: Catalogue) -> None:
             record = _following(record, editions.get(text, {}))
             decided[text] = record = replace(record, is_undecided=False).as_decided()
         is_due = text in decided or (record.own and not is_there(own_rule_of(text.path)))
-        if is_due and text in readable and text.path.parent != UPLOADS:
-            write_own_rule(text.path, record.own or OPEN)
+        if is_due and text in readable:
+            store.uploads().write_groups(text.path, record.own or OPEN)
     if decided:
         store.access.save(decided)
 

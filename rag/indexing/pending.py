@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from rag.indexing.comparison import Comparison
 from rag.indexing.files import FoundFiles, find_files
-from rag.indexing.held import held_in
+from rag.indexing.held import stored_files
 from rag.store.protocol import Catalogue, Store
 
 
@@ -25,14 +25,14 @@ def files_now(index: Catalogue, store: Store) -> FoundFiles:
         index=store.workspace,
         excluded=[Path(path) for path in manifest.excluded],
         choices=manifest.choices,
-        held=held_in(index, store.sharing, roots),
+        held=stored_files(index, store, roots),
     )
 
 
 def pending_files(index: Catalogue, store: Store) -> list[PendingFile]:
     """It reads every file's bytes, as a build does."""
     found = files_now(index, store)
-    compared = Comparison(index, found, holds_back=index.manifest.choices.holds_back)
+    compared = Comparison(index, found)
     known = {file.path: file.state for file in index.left_out()}
     states = compared.to_read | {path: file.state for path, file in compared.left_out.items()}
     pending = [

@@ -6,20 +6,19 @@ from functools import cached_property
 from pathlib import Path
 
 from rag.documents.content import Content
-from rag.documents.notices import SEPARATOR
 from rag.documents.options import ReadOptions
 from rag.documents.read.ocr_setup import missing_for_ocr
 from rag.documents.worker import FileReader, ReaderStopped
 from rag.errors import DocumentError, PasswordNeeded
 from rag.indexing.comparison import Comparison
 from rag.indexing.dispatch import dispatched
-from rag.indexing.fetching import NotFetched, fetched, keep
+from rag.indexing.fetching import NotFetched, file_to_read
 from rag.indexing.jobs import ReadJob
 from rag.indexing.preparation import new_document
-from rag.indexing.report import KILLS_WORKERS, IndexReport, Skip
+from rag.indexing.report import IndexReport, Skip
+from rag.messages import Note
 from rag.store.jobs import JobArguments
-from rag.store.protocol import Writer
-from rag.store.sharing import Sharing
+from rag.store.protocol import Store, Writer
 
 _PASSWORD_PROMPTS = 3
 
@@ -27,30 +26,29 @@ AskPassword = Callable[[str], str | None]
 
 
 class Refresh:
-    """One build's reading. With `sharing`, workers do as much of it as they can."""
+    """One build's reading. Workers, if there are any, do as much of it as they can."""
 
     def __init__(
         self,
+        store: Store,
         writer: Writer,
         comparison: Comparison,
         options: ReadOptions,
         ask: AskPassword | None,
-        *,
-        sharing: Sharing | None = None,
     ) -> None:
         self._writer, self._comparison, self._options, self._ask = writer, comparison, options, ask
-        self._sharing = sharing
+        self._store = store
 
-    def run(self, folder: Path, progress: Callable[[int, int], None]) -> IndexReport:
-        """Reads what is new or changed, then removes what is gone. `folder` takes the spool."""
+    def run(self, progress: Callable[[int, int], None]) -> IndexReport:
+        """Reads what is new or changed, then removes what is gone."""
         compared = self._comparison
         report = compared.report
-        failures = self._read_all(folder, progress) if compared.to_read else {}
+        failures = self._read_all(progress) if compared.to_read else {}
         for path, state in compared.to_read.items():
             if error := failures.get(path):
                 # A refusal is remembered, unless the next try may end differently.
                 lasting = not isinstance(error, PasswordNeeded | ReaderStopped | NotFetched)
-                compared.skip(path, state if lasting else state._replace(digest=None), str(error))
+                compared.skip(path, state if lasting else state._replace(digest=None), error.note)
             else:
                 (report.changed if path in compared.indexed else report.added).append(state.name)
         # Last, so that a renamed file is never absent.
@@ -60,33 +58,33 @@ class Refresh:
         report.unread_pages = self._unread_pages()
         return report
 
-    def _read_all(
-        self, folder: Path, progress: Callable[[int, int], None]
-    ) -> dict[Path, DocumentError]:
+    def _read_all(self, progress: Callable[[int, int], None]) -> dict[Path, DocumentError]:
         """Returns why each file that could not be read was not."""
         paths = list(self._comparison.to_read)
-        if self._sharing:  # so that no worker is left with a long file at the end
+        if self._store.jobs.workers():  # so that no worker is left with a long file at the end
             paths.sort(key=_size_of, reverse=True)
         failures: dict[Path, DocumentError] = {}
         progress(0, len(paths))
-        with FileReader(folder) as reader, dispatched(self._sharing, paths, self._job) as fates:
-            for done, (path, fate) in enumerate(fates, 1):
-                if fate == "fatal" and not self._was_put(path):
-                    failures[path] = DocumentError(KILLS_WORKERS)
-                elif fate == "here":
+        with (
+            FileReader(self._store.workspace) as reader,
+            dispatched(self._store.jobs, paths, self._job) as outcomes,
+        ):
+            for done, (path, outcome) in enumerate(outcomes, 1):
+                if outcome == "fatal" and not self._was_put(path):
+                    failures[path] = DocumentError(Note("indexing.kills_workers"))
+                elif outcome == "here":
                     try:
-                        self._read(reader, path, folder)
+                        self._read(reader, path)
                     except DocumentError as error:
                         failures[path] = error.with_traceback(None)
                 progress(done, len(paths))
         return failures
 
     def _job(self, path: Path) -> JobArguments | None:
-        assert self._sharing
         state = self._comparison.to_read[path]
         try:
-            keep(self._sharing, path, state.digest or "")
-        except NotFetched:
+            self._store.keep_file(path, state.digest or "")
+        except DocumentError:
             return None
         job = ReadJob(build=self._writer.build, path=path, state=state, has_ocr=self._has_ocr)
         return job.arguments()
@@ -101,14 +99,10 @@ class Refresh:
         is_held = any(d.path == path and d.state == state for d in self._writer.documents)
         return is_held and self._comparison.indexed.get(path) != state
 
-    def _read(self, reader: FileReader, path: Path, folder: Path) -> None:
+    def _read(self, reader: FileReader, path: Path) -> None:
         state = self._comparison.to_read[path]
-        if self._sharing:
-            keep(self._sharing, path, state.digest or "")
-            with fetched(self._sharing, path, state.digest or "", folder) as copy:
-                contents = self._unlocked(reader, copy, state.name)
-        else:
-            contents = self._unlocked(reader, path, state.name)
+        with file_to_read(self._store, path, state.digest or "") as file:
+            contents = self._unlocked(reader, file, state.name)
         self._writer.put(new_document(path, state, contents))
 
     def _unlocked(self, reader: FileReader, path: Path, name: str) -> Iterator[Content]:
@@ -123,10 +117,10 @@ class Refresh:
         return reader.read(path, self._options)
 
     def _unread_pages(self) -> list[Skip]:
-        numbers: dict[tuple[str, str], list[int]] = {}
+        numbers: dict[tuple[str, Note], list[int]] = {}
         for page in self._writer.flagged_pages():
-            for problem in page.problem.split(SEPARATOR) if page.problem else ():
-                listed = numbers.setdefault((page.document.name, problem), [])
+            for notice in page.notices:
+                listed = numbers.setdefault((page.document.name, notice), [])
                 if page.document.paged:
                     listed.append(page.number)
         return [Skip(*cause, tuple(pages)) for cause, pages in sorted(numbers.items())]

@@ -7,6 +7,7 @@ from rag.editions.validity import is_draft
 from rag.errors import NoIndex, UsageError
 from rag.indexing.inheriting import inherit_from
 from rag.indexing.sidecar import goes_in_a_circle
+from rag.messages import Note
 from rag.store.names import find_document
 from rag.store.protocol import Store
 
@@ -14,7 +15,7 @@ from rag.store.protocol import Store
 def state_successor(store: Store, old: str, new: str | None, viewer: Viewer | None = None) -> None:
     """With no `new`, takes back what was said of `old`."""
     if not store.exists():
-        raise NoIndex("there is no index yet")
+        raise NoIndex(Note("indexing.no_index_yet"))
     with store.writer() as writer:
         with store.snapshot(viewer, may_be_empty=True) as shown:
             predecessor = find_document(shown, old)
@@ -25,9 +26,7 @@ def state_successor(store: Store, old: str, new: str | None, viewer: Viewer | No
         successors = {a: b for a, b in choices.replaced_by.items() if a != replaced}
         if successor:
             if is_draft(successor):
-                raise UsageError(
-                    f"{successor.name} is a draft; if it is not, say draft = false in editions.toml"
-                )
+                raise UsageError(Note("indexing.successor_is_draft", file=successor.name))
             if successors.get(indexed[successor.id]) == replaced:
                 del successors[indexed[successor.id]]
             successors[replaced] = indexed[successor.id]
@@ -37,7 +36,7 @@ def state_successor(store: Store, old: str, new: str | None, viewer: Viewer | No
             if "replaced_by" in d.stated
         }
         if goes_in_a_circle(stated | successors):
-            raise UsageError(f"{new} cannot replace {old}: it would then replace itself")
+            raise UsageError(Note("indexing.would_replace_itself", new=new, old=old))
         if successor:
             inherit_from(by_id[predecessor.id], by_id[successor.id], store, writer)
         writer.choose(replace(choices, replaced_by=successors))

@@ -5,18 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from rag.editions.standing import Editions, Standing
+from rag.messages import Note, verbatim
 from rag.store.stored import StoredDocument
 
-KEPT = "; its last indexed text is kept"
-LOST_UPLOAD = "the uploaded file is missing, as after a restore; upload it again"
-KILLS_WORKERS = (
-    "two workers died while reading it, so it is set aside; "
-    "split or resave it, or try it again with: rag index --rebuild"
-)
-HELD_BACK = (
-    "this index was made before such files were supported, and one may be confidential; "
-    "take them all in with: rag index --all-formats, or name one: rag index FILE"
-)
+HELD_BACK = Note("indexing.held_back")
 
 
 @dataclass(frozen=True)
@@ -24,7 +16,7 @@ class Skip:
     """A file, or some of its pages, that could not be read."""
 
     file: str
-    reason: str
+    reason: Note
     pages: tuple[int, ...] = ()  # empty: the whole file
 
 
@@ -41,23 +33,30 @@ class IndexReport:
     duplicates: dict[str, str] = field(default_factory=dict)  # a copy, and the file it equals
     passages: int = 0
     embedded: int = 0  # passages embedded by this run
-    set_aside: dict[str, str] = field(default_factory=dict)  # a file that is not in force, and why
+    set_aside: dict[str, Note] = field(default_factory=dict)  # a file not in force, and why
     moved: dict[str, str] = field(default_factory=dict)  # an indexed path, and where it is now
 
 
-def set_aside_in(documents: Sequence[StoredDocument], day: date) -> dict[str, str]:
+def cause_in(reason: Note) -> Note:
+    """Why a file was skipped, without the remark that its earlier text is kept."""
+    return verbatim(reason.values["cause"]) if reason.code == "indexing.text_kept" else reason
+
+
+def set_aside_in(documents: Sequence[StoredDocument], day: date) -> dict[str, Note]:
+    """The documents that are not in force on that day, and why."""
     editions = Editions(documents)
     standings = (editions.standing(document, day) for document in documents)
     return {s.document.name: _why(s) for s in standings if s.set_aside or s.void}
 
 
-def _why(standing: Standing) -> str:
+def _why(standing: Standing) -> Note:
     if standing.superseded_by:
-        return f"superseded by {standing.superseded_by.name}"
+        return Note("indexing.superseded", file=standing.superseded_by.name)
     if standing.void:
-        return "a draft" if standing.void == "draft" else "repealed"
-    earlier = standing.among.before(standing.document)
-    return f"it will replace {earlier.name}" if earlier else "it takes effect later"
+        return Note("indexing.draft") if standing.void == "draft" else Note("indexing.repealed")
+    if earlier := standing.among.before(standing.document):
+        return Note("indexing.will_replace", file=earlier.name)
+    return Note("indexing.takes_effect_later")
 
 
 def page_ranges(pages: tuple[int, ...]) -> str:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from rag.errors import StoreError, UsageError
 from rag.indexing.files import display_name
-from rag.indexing.uploads import default_uploads
+from rag.messages import Note
 from rag.paths import mounted_folders
 from rag.settings import DEFAULT_DOCUMENTS
-from rag.store.protocol import Catalogue
-from rag.store.sharing import UPLOADS
+from rag.store.protocol import Catalogue, Store
 from rag.store.stored import Choices, StoredDocument, digest_of
+from rag.store.uploads import UPLOADS
 
 log = logging.getLogger(__name__)
 
@@ -34,15 +34,17 @@ class Roots:
 def first_roots(added: Sequence[Path], forget: Sequence[Path]) -> list[Path]:
     """For an index that has no paths yet."""
     if forget:
-        raise UsageError(f"{display_name(forget[0])} is not in the index's paths (none)")
+        raise UsageError(Note("indexing.has_no_paths", path=display_name(forget[0])))
     if not added and not DEFAULT_DOCUMENTS.is_dir():
-        raise StoreError(f"there is no {DEFAULT_DOCUMENTS} here; name a folder: rag index PATH")
+        raise StoreError(Note("indexing.no_default_folder", folder=DEFAULT_DOCUMENTS))
     return [located(path) for path in added or [DEFAULT_DOCUMENTS]]
 
 
 def roots_of(
-    index: Catalogue, workspace: Path, added: Sequence[Path], forget: Sequence[Path]
+    index: Catalogue, store: Store, added: Sequence[Path], forget: Sequence[Path]
 ) -> Roots:
+    """The index's paths once these have been added and forgotten, and any that moved are found."""
+    workspace = store.workspace
     before, wanted = index.manifest, [located(path) for path in added]
     forgotten = [_meant_by(path, index) for path in forget]
     remembered = [root for root in map(Path, before.paths) if root != UPLOADS]
@@ -65,7 +67,7 @@ def roots_of(
         for path in dict.fromkeys([*map(now, before.excluded), *forgotten])
         if display_name(path) not in named and any(root in path.parents for root in paths)
     ]
-    uploads = {*map(now, before.choices.uploads), default_uploads(workspace), UPLOADS}
+    uploads = {*map(now, before.choices.uploads), store.uploads().default_folder}
     digests = {now(path): digest for path, digest in before.choices.forgotten.items()}
     digests |= {now(str(d.path)): d.digest for d in index.documents if not d.is_upload}
     left_out = set(excluded)
@@ -109,10 +111,7 @@ def with_renamed(
     for path in (path for path in found if path not in known):
         with suppress(OSError):
             if (digest := digest_of(path)) in missing:
-                log.warning(
-                    "%s was forgotten under another name; to take it in, name it as a PATH.",
-                    display_name(path),
-                )
+                log.warning(Note("indexing.forgotten_file_renamed", file=display_name(path)))
                 renamed[str(path)] = digest
     kept = {path: d for path, d in roots.choices.forgotten.items() if d not in renamed.values()}
     choices = replace(roots.choices, forgotten=kept | renamed)
@@ -161,9 +160,11 @@ def _meant_by(given: Path, index: Catalogue) -> Path:
     if cited := [path for path, name in files if name == display_name(given)]:
         return cited[0]
     if is_inside:
-        raise UsageError(f"{display_name(given)} is not in the index; rag docs lists what is")
-    listed = ", ".join(map(display_name, roots)) or "none"
-    raise UsageError(f"{display_name(given)} is not in the index's paths ({listed})")
+        raise UsageError(Note("indexing.not_in_index", path=display_name(given)))
+    if not roots:
+        raise UsageError(Note("indexing.has_no_paths", path=display_name(given)))
+    listed = [display_name(root) for root in roots]
+    raise UsageError(Note("indexing.not_in_paths", path=display_name(given), paths=listed))
 
 
 def _new_place(old: Path, index: Catalogue, wanted: list[Path], workspace: Path) -> Path | None:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 
 from rag.errors import DocumentError, StoreError
 from rag.indexing.files import FoundFiles, display_name
+from rag.messages import Note
 from rag.store.stored import StatedEditions
 from rag.text.bounded import bounded_toml
 from rag.text.strings import nfc
@@ -26,8 +27,11 @@ def read_sidecars(found: FoundFiles, before: StatedEditions) -> StatedEditions:
         try:
             entries = bounded_toml(sidecar)
         except DocumentError as error:
-            advice = "" if ";" in str(error) else '; an entry begins ["file name.pdf"]'
-            raise StoreError(f"{where}: {error}{advice}") from error
+            if error.note.code in ("documents.not_toml", "documents.values_too_deep"):
+                note = Note("indexing.sidecar_not_toml", file=where, cause=error)
+            else:
+                note = Note("indexing.sidecar_unreadable", file=where, cause=error)
+            raise StoreError(note) from error
         for name, entry in entries.items():
             checked = _checked(entry, f"{where}: {name}")
             replaced = entry.get("replaces", [])
@@ -39,7 +43,7 @@ def read_sidecars(found: FoundFiles, before: StatedEditions) -> StatedEditions:
                     stated[str(old)] = {**stated.get(str(old), {}), "replaced_by": str(path)}
         successors = {old: e["replaced_by"] for old, e in stated.items() if "replaced_by" in e}
         if goes_in_a_circle(successors):
-            raise StoreError(f"{where}: files replace each other in a circle; take one out")
+            raise StoreError(Note("indexing.sidecar_circle", file=where))
     return stated
 
 
@@ -70,31 +74,25 @@ def with_copies(stated: StatedEditions, originals: Mapping[Path, Path]) -> State
 def _find(name: str, sidecar: Path, paths: Mapping[str, Path]) -> Path | None:
     named = PurePath(display_name(sidecar.parent), name.replace("\\", "/"))
     if (path := paths.get(display_name(named))) is None:
-        log.warning(
-            "%s names %s, which is not among the indexed files.", display_name(sidecar), name
-        )
+        log.warning(Note("indexing.sidecar_unknown_file", file=display_name(sidecar), name=name))
     return path
 
 
 def _checked(entry: object, where: str) -> dict[str, str]:
     if not isinstance(entry, dict) or not entry.keys() <= _KEYS:
-        raise StoreError(
-            f'{where}: write the file name in quotes, ["name.pdf"], and under it only '
-            'effective = 2025-03-01, ends = 2026-02-28, draft = true, policy = "a name" '
-            'and replaces = "old.pdf"'
-        )
+        raise StoreError(Note("indexing.sidecar_wrong_entry", entry=where))
     if not isinstance(entry.get("replaces", ""), str | list):
-        raise StoreError(f'{where}: replaces must be a file\'s name, like "old.pdf"')
+        raise StoreError(Note("indexing.sidecar_wrong_replaces", entry=where))
     checked = {key: nfc(str(value)).strip() for key, value in entry.items() if key != "replaces"}
     for key in checked.keys() & {"effective", "ends"}:
         try:
             checked[key] = date.fromisoformat(checked[key]).isoformat()
         except ValueError:
-            raise StoreError(f"{where}: {key} must be a date like 2025-03-01") from None
+            raise StoreError(Note("indexing.sidecar_wrong_date", entry=where, key=key)) from None
     if checked.get("ends", "9999") < checked.get("effective", ""):
-        raise StoreError(f"{where}: it ends before it takes effect")
+        raise StoreError(Note("indexing.sidecar_ends_early", entry=where))
     if "draft" in checked:
         checked["draft"] = checked["draft"].lower()
         if checked["draft"] not in ("true", "false"):
-            raise StoreError(f"{where}: draft must be true or false")
+            raise StoreError(Note("indexing.sidecar_wrong_draft", entry=where))
     return checked

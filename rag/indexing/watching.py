@@ -7,9 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from rag.errors import IndexBusy, NoIndex, NoText, RagError
+from rag.errors import IndexBusy, ModelError, NoIndex, NoText, RagError
 from rag.indexing.comparison import Digest
 from rag.indexing.pending import files_now
+from rag.messages import Note
 from rag.store.protocol import Store
 from rag.store.stored import digest_of
 
@@ -25,8 +26,11 @@ Stamp = tuple[int, int, int]  # size, and the times of the last writing and of a
 class Watcher:
     """Calls `refresh` whenever a file has changed and then stayed the same for a while."""
 
-    def __init__(self, store: Store, refresh: Callable[[Digest], object]) -> None:
-        self._store, self._refresh = store, refresh
+    def __init__(
+        self, store: Store, refresh: Callable[[Digest], object], *, quotes_models: bool = False
+    ) -> None:
+        """A model's complaint may quote a passage, so it is logged only with `quotes_models`."""
+        self._store, self._refresh, self._quotes_models = store, refresh, quotes_models
         self._seen: dict[Path, tuple[Stamp | None, float]] = {}  # and since when; None: it is gone
         self._indexed: dict[Path, Stamp | None] = {}
         self._digests: dict[Path, tuple[Stamp, str]] = {}
@@ -54,11 +58,13 @@ class Watcher:
                 with suppress(NoText):
                     self._refresh(self._digest)
                 self._indexed |= settled
-        except (IndexBusy, NoIndex):
+        except (IndexBusy, ModelError, NoIndex):
             pass  # at the next look, then
         except RagError as error:
             if now >= self._not_before:
-                log.warning("error: %s (trying again in a minute, or at the next change)", error)
+                is_private = isinstance(error, ModelError) and not self._quotes_models
+                told = type(error).__name__ if is_private else error
+                log.error(Note("indexing.watch_failed", error=told))
                 self._not_before = now + _RETRY_SECONDS
 
     def _settled(self, now: float) -> dict[Path, Stamp | None]:

@@ -37,7 +37,7 @@ from rag.serve.routes import (
 )
 from rag.serve.service import Service
 from rag.serve.store_probe import StoreProbe
-from rag.serve.uploads import uploads_of
+from rag.serve.uploading import Uploads
 from rag.store.opening import open_accounts, open_question_counts, open_question_log
 from rag.store.question_log import check_log_days
 
@@ -74,7 +74,7 @@ def create_app(
     )
     service = Service(
         library=library,
-        uploads=uploads_of(engine, uploads_folder),
+        uploads=Uploads(engine, uploads_folder),
         accounts=accounts,
         callers=callers,
         provider=_provider(oidc, access) if oidc else None,

@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 
 from rag.errors import NoIndex, StoreError, StoreUnavailable
+from rag.messages import Note
 from rag.store.connections import ConnectionLimit, waiting_at_most
 from rag.store.protocol import Store
 
@@ -35,7 +36,7 @@ class StoreState:
 
 
 def silence() -> StoreUnavailable:
-    return StoreUnavailable("the database does not answer; check that it is running")
+    return StoreUnavailable(Note("indexing.database_silent"))
 
 
 class StoreProbe:
@@ -65,7 +66,7 @@ class StoreProbe:
     def stop_if_down(self) -> None:
         """For work that was queued before: each would wait out its own attempt to connect."""
         if isinstance(failure := self._known.failure, StoreUnavailable):
-            raise type(failure)(str(failure))
+            raise type(failure)(failure.note)
 
     def look_again(self, *, after_silence: bool = False) -> "Future[None]":
         """Starts a look, unless one is under way."""
@@ -105,7 +106,7 @@ class StoreProbe:
     def _learn(self, state: StoreState) -> None:
         """An outage is logged when it begins and when it ends, and not for each request."""
         if state.failure and type(state.failure) is not type(self._known.failure):
-            log.error("error: %s", state.failure)
+            log.error(Note("indexing.store_failed", error=state.failure))
         elif self._known.failure and not state.failure:
-            log.info("The index answers again.")
+            log.info(Note("indexing.store_answers_again"))
         self._known = state

@@ -18,8 +18,8 @@ from rag.access.viewer import CLOSED, Needs, Viewer, is_as_strict
 from rag.errors import StoreError
 from rag.messages import Note
 from rag.settings import DEFAULT_INDEX
-from rag.store.sharing import UPLOADS
 from rag.store.stored import Manifest, StoredAccess, digest_of
+from rag.store.uploads import UPLOADS
 
 if TYPE_CHECKING:
     from rag.store.protocol import Catalogue

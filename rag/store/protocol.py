@@ -29,6 +29,7 @@ from rag.store.stored import (
     StoredDocument,
     StoredPassage,
 )
+from rag.store.uploads import UploadStorage
 
 
 class Store(Protocol):
@@ -89,6 +90,9 @@ class Store(Protocol):
         Once another writer has been opened, each change is BuildOver and has no effect. Nor has
         putting a path that this build has put already. UsageError if the store can have no workers.
         """
+
+    def uploads(self, folder: Path | None = None) -> UploadStorage:
+        """Its uploads, with new ones going to `folder`. UsageError if it keeps none in folders."""
 
     def read_note(self, name: str) -> bytes | None:
         """A small named file that is kept with the index, or None. It is not a message `Note`."""

@@ -16,7 +16,7 @@ from rag.messages import Note
 from rag.store.access import IndexAccess, texts_in
 from rag.store.accounts import checked_groups
 from rag.store.protocol import Catalogue
-from rag.store.sharing import UPLOADS
+from rag.store.uploads import UPLOADS
 
 
 def needing_one_of(groups: Sequence[str]) -> Needs:

@@ -12,7 +12,7 @@ from rag import Library
 from rag.indexing.build import BuildOptions
 from rag.indexing.watching import SETTLE_SECONDS, Watcher
 from rag.library import engine_of
-from rag.serve.folder_uploads import FolderUploads
+from rag.serve.uploading import Uploads
 from tests.support.editions import rules, write_rules
 
 FILES = {
@@ -33,7 +33,7 @@ def listed(library):
 
 
 def upload(library, folder, name, text):
-    uploads = FolderUploads(engine_of(library), write_rules(folder, {".part": text}))
+    uploads = Uploads(engine_of(library), write_rules(folder, {".part": text}))
     return uploads.add(folder / ".part", uploads.path_for(name), None)
 
 

@@ -14,8 +14,9 @@ from rag import Library
 from rag.documents.worker import FileReader
 from rag.indexing import dispatch, refresh
 from rag.indexing.build import BuildOptions
-from rag.indexing.report import KILLS_WORKERS, Skip
+from rag.indexing.report import Skip
 from rag.library import engine_of
+from rag.messages import Note
 from rag.store.jobs import JobCounts
 from tests.support import ROOT
 from tests.support.fakes import python_with_fakes
@@ -31,6 +32,8 @@ from tests.support import workers as faults
 from tests.support.pgbouncer import pgbouncer
 from tests.support.waiting import eventually
 from tests.support.workers import Worker
+
+KILLS_WORKERS = Note("indexing.kills_workers")
 
 READY = "Waiting for work"
 NAMES = ["bonus.txt", "leave.txt", "meals.txt", "travel.txt"]
@@ -90,7 +93,7 @@ def build(library, folder, progress, **options):
 
 
 def counts(library):
-    return engine_of(library).store.sharing.jobs.counts()
+    return engine_of(library).store.jobs.counts()
 
 
 def content(library):
@@ -143,7 +146,7 @@ def test_workers_make_the_index_that_a_folder_gets(
 def test_a_build_with_no_worker_pays_nothing_for_the_queue(database, postgres, shared, rules):
     program = (
         "library = rag.library.Library(sys.argv[1]); library.index(sys.argv[2])\n"
-        "print(rag.library.engine_of(library).store.sharing.jobs.counts())\n"
+        "print(rag.library.engine_of(library).store.jobs.counts())\n"
         "sys.exit('procrastinate' in sys.modules)"
     )
     done = subprocess.run([*python_with_fakes(program), database, rules], capture_output=True)

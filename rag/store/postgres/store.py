@@ -22,10 +22,11 @@ from rag.store.postgres.queue import PostgresJobs
 from rag.store.postgres.sharing import PostgresSharing
 from rag.store.postgres.snapshot import PostgresSnapshot
 from rag.store.postgres.state import SharedState
+from rag.store.postgres.uploads import DatabaseUploads
 from rag.store.postgres.writer import PostgresWriter
 from rag.store.protocol import Snapshot
 from rag.store.restricted import as_seen_by
-from rag.store.sharing import UPLOADS
+from rag.store.uploads import UPLOADS
 
 
 class PostgresStore:
@@ -77,6 +78,9 @@ class PostgresStore:
     def assisting(self, build: str) -> Iterator[PostgresWriter]:
         with self._database.session() as connection:
             yield PostgresWriter(connection, build, self._tables, self._records, assists=True)
+
+    def uploads(self, folder: Path | None = None) -> DatabaseUploads:
+        return DatabaseUploads(self, self._database, folder)
 
     def read_note(self, name: str) -> bytes | None:
         with suppress(NoIndex), self._database.transaction() as connection:

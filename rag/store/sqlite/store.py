@@ -33,6 +33,7 @@ from rag.store.sqlite.migration import version_of
 from rag.store.sqlite.schema import STEPS
 from rag.store.sqlite.snapshot import SqliteSnapshot
 from rag.store.sqlite.state import IndexState, copy_in
+from rag.store.sqlite.uploads import FolderUploads
 from rag.store.sqlite.vector_file import VectorCache
 from rag.store.sqlite.writer import SqliteWriter
 from rag.store.stored import Choices
@@ -98,6 +99,9 @@ class SqliteStore:
                 drop_unused_files(folder, writer)
                 if writer.stored_access().records or writer.manifest.choices.locked:
                     _close_to_others(folder, writer.manifest.choices)
+
+    def uploads(self, folder: Path | None = None) -> FolderUploads:
+        return FolderUploads(self, folder)
 
     def read_note(self, name: str) -> bytes | None:
         with explaining_failures(self.workspace), suppress(FileNotFoundError):
