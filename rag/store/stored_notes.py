@@ -8,10 +8,14 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from rag.documents.notices import listed
-from rag.messages import Note, from_json, joined, to_json, verbatim
+from rag.messages import Note, from_json, to_json, verbatim
 
 _JSON_START = '[{"code": '
-_TEXT_KEPT = "; its last indexed text is kept"
+# What an earlier build added after the cause, if the index still had text from there.
+_ENDINGS = {
+    "; its last indexed text is kept": "indexing.text_kept",
+    "; its last indexed text is kept (--forget drops an indexed path)": "indexing.folder_text_kept",
+}
 # What an earlier build said of a file, by how it began. Its other sentences came from a reader.
 _SAID_BY_A_BUILD = {
     "this index was made before such files were supported": "indexing.held_back",
@@ -48,9 +52,9 @@ def notices_from_column(column: str | None) -> tuple[Note, ...]:
 def reason_from_column(column: str | None) -> Note | None:
     if not column:
         return None
-    if column.endswith(_TEXT_KEPT):
-        cause = reason_from_column(column.removesuffix(_TEXT_KEPT))
-        return joined([cause, Note("indexing.text_kept")], "; ")
+    for ending, code in _ENDINGS.items():
+        if column.endswith(ending):
+            return Note(code, cause=reason_from_column(column.removesuffix(ending)))
     for start, code in _SAID_BY_A_BUILD.items():
         if column.startswith(start):
             return Note(code)

@@ -76,8 +76,8 @@ def assert_has_notes(index):
     assert reasons == REASONS
     assert waits_for_libreoffice([reasons["old.doc"]])
     assert reasons["pay.xlsx"].code == "indexing.held_back"
-    parts = reasons["empty.txt"].values["parts"]
-    assert [part.code for part in parts] == ["indexing.file_empty", "indexing.text_kept"]
+    kept = reasons["empty.txt"]
+    assert (kept.code, kept.values["cause"].code) == ("indexing.text_kept", "indexing.file_empty")
     assert (index.manifest.glossaries, index.manifest.stated) == (WORDS, {})
 
 
