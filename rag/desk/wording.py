@@ -4,7 +4,7 @@ from rag.messages import Note, joined
 from rag.store.desk_records import Record
 
 
-def status_line(record: Record, *_: object) -> Note:
+def status_line(record: Record) -> Note:
     """A record in one line, its status first."""
     status, kind = Note(f"desk.is_{record.status}"), Note(f"desk.kind_{record.kind}")
     detail = Note(f"desk.kind_{record.detail}") if record.kind == "refund" else record.detail

@@ -19,7 +19,7 @@ ExportKind = Literal["jsonl", "csv"]
 _COLUMNS = ("hour", "question", "outcome", "thumb", "comment", "name", "cited", "nearest")
 
 
-def exported(log: QuestionLog, days: int, kind: ExportKind, language: Language = "en") -> bytes:
+def exported(log: QuestionLog, days: int, kind: ExportKind, language: Language) -> bytes:
     """The last `days` days: as JSONL each distinct question, as CSV each entry.
 
     The language is that of the CSV's headings and places. Outcomes and thumbs stay as codes.

@@ -63,7 +63,7 @@ def test_an_added_word_is_searched_for(insights, indexed):
 
 def test_a_csv_holds_no_formula(log, asked):
     asked("=1+1", comment="@SUM(A1)", name="-kim", cited=(QUOTE,))
-    data = exported(log, 1, "csv")
+    data = exported(log, 1, "csv", "en")
     (row,) = csv.DictReader(io.StringIO(data.decode("utf-8-sig")))
     assert data.startswith(b"\xef\xbb\xbf")
     assert (row["question"], row["comment"], row["name"]) == ("'=1+1", "'@SUM(A1)", "'-kim")
@@ -77,7 +77,7 @@ def test_only_a_liked_and_undisputed_answer_becomes_a_label(log, asked):
     asked("two files", cited=(QUOTE, replace(QUOTE, file="b.pdf")), thumb="up")
     asked("liked silence", "none", nearest=QUOTE, thumb="up")
     asked("???", "failed")
-    data = exported(log, 1, "jsonl")
+    data = exported(log, 1, "jsonl", "en")
     pages = {line["question"]: line["pages"] for line in map(json.loads, data.splitlines())}
     unknown = dict.fromkeys(["unrated", "disputed", "two files", "liked silence"], "unknown")
     assert (pages, b"kim" in data) == (unknown | {"liked": [2]}, False)

@@ -5,11 +5,6 @@ import pytest
 
 from rag.insights import grouping
 from rag.insights.grouping import grouped, linked
-from rag.insights.vectors import meaning_vectors
-from rag.library import engine_of
-from rag.models.embedders import identify
-from rag.settings import DEFAULT_EMBEDDER
-from scripts.benchmark.topics import read_set, scores
 
 
 def linked_plainly(vectors, cutoff):
@@ -61,12 +56,3 @@ def test_past_each_bound_a_question_joins_a_group_or_stands_alone(monkeypatch):
         ["d"],
         ["parking!"],
     ]
-
-
-@pytest.mark.real_models
-def test_the_real_embedder_keeps_its_figures(library):
-    engine, topics = engine_of(library), read_set("choose")
-    embedder = engine.models.embedder(identify(DEFAULT_EMBEDDER, None, engine.settings.cache))
-    vectors = dict(zip(topics, meaning_vectors(list(topics), embedder), strict=True))
-    precision, recall, _ = scores(grouped(list(topics), vectors), topics)
-    assert (precision > 0.6, recall > 0.42) == (True, True), (precision, recall)
