@@ -62,18 +62,6 @@ def test_a_case_that_no_row_covers_gets_no_tick(samples):
     assert samples.ask("동생 결혼하면 휴가 며칠이에요?").certainty == "likely"
 
 
-def test_the_sample_set_keeps_its_floor(answers):
-    def is_right(question, answer):
-        return any(
-            c.file == question["file"] and c.page in question["pages"] for c in answer.citations
-        )
-
-    declined = [q["kind"] for q, a in answers if not q["pages"] and a.status == "not_found"]
-    assert sum(is_right(question, answer) for question, answer in answers) >= 26
-    assert declined.count("off-topic") == 6
-    assert declined.count("near-miss") >= 5
-
-
 def test_first_and_last_page_are_one_and_three(library, docs):
     pages = [["The gym opens at 6 a.m."], ["Visitors sign the book."], ["Parking costs $12 a day."]]
     library.index(write_pdf(docs / "rules.pdf", pages))

@@ -50,10 +50,6 @@ def warning_of(file: str, page: int | None, notice: Note) -> Note:
     return Note("answers.page_not_read_in_full", place=place_of(file, page), what=notice)
 
 
-def describe(citation: Citation, korean: bool) -> str:
-    return place_of_citation(citation).text("ko" if korean else "en")
-
-
 def _source_of(citation: Citation) -> Note:
     if citation.file:
         return place_of(one_line(citation.file), citation.page)

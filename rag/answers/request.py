@@ -32,10 +32,6 @@ class Request:
         return language_of(self.question)
 
     @property
-    def korean(self) -> bool:
-        return self.language == "ko"
-
-    @property
     def said(self) -> str:
         """All that the user has said, whose figures a claim may repeat as conditions."""
         return " ".join([*(question for question, _ in self.history), self.question])

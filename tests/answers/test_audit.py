@@ -120,7 +120,7 @@ def test_a_workbook_keeps_its_cells(rag, sample_index, tmp_path):
     rag("check", path, "--index", sample_index).fails_with("--column from: no, Bot said")
     out = tmp_path / "out.xlsx"
     outcome = rag("check", path, "--column", "bot said", "--out", out, "--index", sample_index)
-    assert "sheet notes has no such column" in outcome.err
+    assert "notes 시트에는 답변 열이 없어" in outcome.err
     saved = load_workbook(out)
     assert [(c.value, c.data_type) for c in saved.active[2][:3]] == [
         ("=1+1", "f"),

@@ -1,1 +1,1 @@
-"""One file a tool. Each docstring is the manual that the model reads."""
+"""The agent's tools. A tool's docstring is the manual that the model reads."""

@@ -1,3 +1,5 @@
+"""The tools that read one clause, and list a file's headings."""
+
 from collections.abc import Callable
 
 from rag.agent.tools.formatting import shown

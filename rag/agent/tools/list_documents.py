@@ -1,3 +1,5 @@
+"""The tool that lists the indexed files."""
+
 from collections.abc import Callable
 
 from rag.agent.tools.formatting import listed

@@ -1,3 +1,5 @@
+"""The tool that searches the documents."""
+
 from collections.abc import Callable
 
 from rag.agent.tools.formatting import shown

@@ -26,10 +26,6 @@ class Amendment:
         """The language of the new edition, in which the comparison is worded."""
         return language_of(" ".join(sentence.text for sentence in self.new.sentences[:60]))
 
-    @property
-    def korean(self) -> bool:
-        return self.language == "ko"
-
     def summary(self) -> Note:
         counts = Counter(change.kind for change in self.changes)
         kinds = [

@@ -11,7 +11,6 @@ from rag.messages import Language, Note, joined, worded
 
 def lines_of(finding: Finding, language: Language) -> list[str]:
     """The marked sentence, then why, then its sources."""
-    language = {True: "ko", False: "en"}.get(language, language)  # type: ignore
     mark = Note(f"audit.mark_{mark_of(finding)}")
     lines: list[str | None] = [joined([mark, finding.text], ": "), finding.reason]
     lines += [Note("answers.condition", text=text) for text in finding.conditions]
@@ -24,7 +23,6 @@ def lines_of(finding: Finding, language: Language) -> list[str]:
 
 def tally(findings: Sequence[Finding], language: Language) -> str:
     """How many sentences got each mark."""
-    language = {True: "ko", False: "en"}.get(language, language)  # type: ignore
     if not findings:
         return Note("audit.only_courtesies").text(language)
     counts = Counter(map(mark_of, findings))

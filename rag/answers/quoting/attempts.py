@@ -54,8 +54,6 @@ class Attempt:
             "named": 1 if hit.named else 0,
         }
 
-    signs = features
-
     def _margin(self) -> float:
         """How far its passage outscores the clauses that are not shown and do not refer to it."""
         shown = [_place(lead.hit) for lead in (self.lead, self.other) if lead]
