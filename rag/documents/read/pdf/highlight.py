@@ -146,7 +146,7 @@ def _page(file: BinaryIO, number: int) -> Iterator[Any]:
 
 def _standing(page: Any, frame: Frame, glyphs: list[Glyph], drawing: Drawing) -> list[Glyph]:
     """Without what is hidden or struck out, which often repeats the words that were kept."""
-    seen = seen_glyphs(page, frame, glyphs, drawing, has_layers=False)
+    seen, _ = seen_glyphs(page, frame, glyphs, [], drawing, has_layers=False)
     seen = with_corrections_in_place(glyphs, seen)[1]
     crossed = struck_out(seen, drawing.strokes) if drawing.strokes else []
     struck = set(map(id, with_ink_through(page, frame, crossed)))

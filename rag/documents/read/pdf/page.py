@@ -47,11 +47,12 @@ def read_page(page: Any, index: int, second: SecondReader, options: ReadOptions)
     if overlay.has_unread:
         raw_page.add_notice(notices.UNREAD_FIELD)
     drawing.covers += [Patch(box, _TOPMOST) for box in overlay.stamps]
-    every, (glyphs, stamps) = glyphs, without_stamps(glyphs, max(1.0, frame.size[0]))
-    if stamps:
-        seen = seen_glyphs(page, frame, every, drawing, has_layers=second.has_layers())
-        raw_page.running = seen_stamps(stamps, seen)
-    seen = seen_glyphs(page, frame, glyphs, drawing, has_layers=second.has_layers())
+    glyphs, stamps = without_stamps(glyphs, max(1.0, frame.size[0]))
+    stamped = [glyph for stamp in stamps for glyph in stamp]
+    seen, seen_stamped = seen_glyphs(
+        page, frame, glyphs, stamped, drawing, has_layers=second.has_layers()
+    )
+    raw_page.running = seen_stamps(stamps, seen_stamped)
     seen = _outside(overlay.covers, seen)
     glyphs, seen = with_corrections_in_place(glyphs, seen)
     # A printer's unseen marks at the very edge are worth no notice.

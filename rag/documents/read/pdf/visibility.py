@@ -37,12 +37,21 @@ class Places:
 
 
 def seen_glyphs(
-    page: Any, frame: Frame, glyphs: list[Glyph], drawing: Drawing, *, has_layers: bool
-) -> list[Glyph]:
-    """The file tells which glyphs may be hidden; the page, drawn without them, tells which are.
+    page: Any,
+    frame: Frame,
+    body: list[Glyph],
+    stamps: list[Glyph],
+    drawing: Drawing,
+    *,
+    has_layers: bool,
+) -> tuple[list[Glyph], list[Glyph]]:
+    """The glyphs of the page's body that can be seen, and those of its stamps.
 
+    The file tells which glyphs may be hidden; the page, drawn without them, tells which are.
     Unpainted text over a picture of the same text, as a scanner adds it, is therefore kept.
     """
+    glyphs = body + stamps
+    in_body = np.arange(len(glyphs)) < len(body)
     places, picture = Places(glyphs), _Picture(page, frame)
     layers = np.array([drawing.layers.get(glyph.pen.source, 0) for glyph in glyphs])
     greys = np.array([_grey(glyph.pen.colour or 0) for glyph in glyphs])
@@ -59,12 +68,16 @@ def seen_glyphs(
         faint |= places.within(box) & (abs(greys - _grey(colour)) < _FAINTEST)
     # A page may hold another page as a form, and show only a strip of it.
     holders = np.array([drawing.holders.get(glyph.pen.source, 0) for glyph in glyphs])
-    large = [holder for holder, count in Counter(holders).most_common(_MOST_FORMS) if count > 100]
+    large = [
+        holder
+        for holder, count in Counter(holders[in_body]).most_common(_MOST_FORMS)
+        if count > 100
+    ]
     forms = [holders == holder for holder in large if holder and len(large) > 1]
     in_form = np.any(forms, axis=0) if forms else np.zeros(len(glyphs), dtype=bool)
     doubted = covered | unpainted | faint | under_picture | in_form | has_layers
     plain = ~(covered | unpainted | faint | under_picture)
-    if _is_text_layer(under_picture | (unpainted & on_picture), drawing):
+    if _is_text_layer((under_picture | (unpainted & on_picture))[in_body], drawing):
         doubted &= ~on_picture
 
     def letters(among: Mask) -> list[int]:
@@ -73,12 +86,13 @@ def seen_glyphs(
     hidden: dict[int, bool] = {}
     for index in letters(doubted & unpainted & ~on_picture):
         glyph = glyphs[index]
-        is_under_text = (places.within(_middle(glyph)) & plain).any()
+        is_under_text = (places.within(_middle(glyph)) & plain & in_body).any()
         hidden[index] = bool(is_under_text or np.ptp(picture.at(glyph)) <= _FAINTEST // 2)
     # Each kind by itself, since text of one kind may be typed over that of another.
     beneath = covered | under_picture
     kinds = (beneath, faint & ~beneath, plain)
-    for kind in (kind & part for kind in kinds for part in (*forms, ~in_form)):
+    parts = [*(part & in_body for part in (*forms, ~in_form)), ~in_body]
+    for kind in (kind & part for kind in kinds for part in parts):
         indices = letters(doubted & kind & ~unpainted)
         without = picture.without({glyphs[index].pen.source for index in indices})
         for index in indices:
@@ -87,12 +101,13 @@ def seen_glyphs(
             is_known = _has_ink(glyph) or covered[index]
             is_known = is_known or abs(area.mean() - greys[index]) < _FAINTEST
             hidden[index] = bool(is_known and abs(area - without.at(glyph)).max() <= _FAINTEST // 2)
-    is_tiny = _tiny(glyphs)
-    return [
-        glyph
-        for index, glyph in enumerate(glyphs)
+    is_tiny = _tiny(body) + _tiny(glyphs)[len(body) :]
+    seen = [
+        index
+        for index in range(len(glyphs))
         if not is_tiny[index] and not (doubted[index] and _verdict(index, hidden))
     ]
+    return [glyphs[i] for i in seen if in_body[i]], [glyphs[i] for i in seen if not in_body[i]]
 
 
 def with_ink_through(page: Any, frame: Frame, struck: list[Glyph]) -> list[Glyph]:
