@@ -74,7 +74,8 @@ def _is_garbled(text: str, encoding: str, declared: str | None) -> bool:
     if len(_CONTROL.findall(text)) > 0.02 * len(text) + 2:
         return True
     if encoding in _WITHOUT_BOM:  # in the wrong byte order a space, U+0020, becomes U+2000
-        return sum(ord(c) % 256 == 0 and c != "─" for c in text) > sum(ord(c) < 256 for c in text)
+        points = [ord(c) for c in text if c not in "%─"]  # each is the other in the wrong order
+        return sum(point % 256 == 0 for point in points) > sum(point < 256 for point in points)
     if encoding not in ("cp949", "cp1252") or encoding == declared == "cp949":
         return False
     foreign = [character for character in text if not character.isascii()]

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from rag.documents.blocks import Table
 from rag.documents.read.html import html_pages
+from rag.documents.read.html_styles import MAX_CSS_LENGTH
 from rag.documents.read.paragraphs import lines_in
 from rag.documents.read.readers import read_pages
+from rag.errors import DocumentError
 
 
 def texts(raw_pages):
@@ -42,11 +44,59 @@ def test_html(source, expected):
 
 
 @pytest.mark.parametrize(
+    ("sheet", "is_hidden"),
+    [
+        ("<!-- SPAN.a { DISPLAY : NONE } -->", True),
+        ('.z::before{content:"}"} .z{content:"/*"} .a{display:none}', True),
+        (".a::-moz-thing, .a{display:none", True),
+        (".z{color:red}; .a{display:none}", True),
+        (".z{color:red}} .a{display:none}", True),
+        (".a{display:none !important} #i{display:inline}", True),
+        ("#i{display:none} .a{display:inline}", True),
+        (".b{display:inline} .a{display:none}", True),
+        (".a{display:none} .b{display:inline}", False),
+        (".a{display:none} :is(.a):hover{display:inline}", False),
+        (".a::after{display:none}", False),
+        (".a{color:rgb(255, 255, 255)}", True),
+        (".a{color:white} p{background:black}", False),
+    ],
+)
+def test_style_sheets(sheet, is_hidden):
+    source = f'<style>{sheet}</style><p>In <span id="i" class="a b">1</span>5 days.'
+    assert texts(html_pages(source)) == ["In 5 days." if is_hidden else "In 15 days."]
+
+
+ODD_SHEETS = {
+    "brackets": "{" * 5000,
+    "value": ".b{color:" + "(" * 5000,
+    "media": "@media x{" * 5000,
+    "selector": ":not(" * 5000 + ")" * 5000 + "{color:red}",
+    "repeats": ".b{color:red}" * 5000,
+    "font": "@font-face{src:url(data:font/woff;base64," + "A" * MAX_CSS_LENGTH + ")}",
+}
+
+
+@pytest.mark.parametrize("name", ODD_SHEETS)
+def test_an_odd_style_sheet_shows_nothing_hidden(name):
+    source = f"<style>.a{{display:none}}{ODD_SHEETS[name]}</style><p class=a>No."
+    assert texts(html_pages(source + "<p class=b>Yes." * 2000)) == ["Yes."] * 2000
+
+
+def test_too_much_css_is_refused():
+    with pytest.raises(DocumentError, match="style sheets are larger than 5 MB"):
+        html_pages(f"<style>{'.a{}' * (MAX_CSS_LENGTH // 4 + 1)}</style><p>Yes.")
+
+
+@pytest.mark.parametrize(
     ("label", "encoding", "text"),
     [
         ("ks_c_5601-1987", "cp949", "똠방 환불"),
         ("shift_jis", "shift_jis", "返金"),
         ("euc-kr", "utf-8", "환불"),
+        ("utf-8", "cp949", "환불"),
+        ("utf-16", "cp949", "환불"),
+        ("iso-8859-1", "cp949", "환불 규정"),
+        ("iso-8859-1", "cp1252", "It’s £5"),
     ],
 )
 def test_declared_charset(tmp_path, label, encoding, text):
