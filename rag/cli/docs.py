@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 from rag.cli import common
 from rag.cli.access import readers_in_words
-from rag.messages import Note
+from rag.messages import Note, joined
 
 if TYPE_CHECKING:
     from rag.editions.listing import DocumentInfo
@@ -38,36 +38,48 @@ def run_docs(options: argparse.Namespace) -> int:
             }
         )
     else:
-        common.show(f"{'STATUS':10}  {'EFFECTIVE':10}  PAGES  OCR  FILE")
+        status, effective = Note("editions.column_status"), Note("editions.column_effective")
+        pages, heading = Note("editions.column_pages"), Note("editions.column_file")
+        common.show(_document_row(status, effective, pages, "OCR", heading))
         for document in documents:
-            common.show(_entry(document, access[document.file]))
+            common.show(_document_lines(document, access[document.file]))
         if pending:
-            common.show("\nSince the last build (rag index takes these in):")
-            common.show("\n".join(f"{change:10}  {file}" for file, change in pending))
+            common.show(joined(["", Note("editions.pending")], "\n"))
+        for file, change in pending:
+            common.show(joined([common.padded(Note(f"editions.pending_{change}"), 10), file], "  "))
     return common.DONE
 
 
-def _entry(document: "DocumentInfo", access: list[list[str]]) -> str:
+def _document_row(status: Note, effective: str, pages: str, ocr: str, file: str) -> Note:
+    cells = [common.padded(status, 10), common.padded(effective, 10)]
+    cells += [common.padded(pages, 5, right=True), common.padded(ocr, 3, right=True), file]
+    return joined(cells, "  ")
+
+
+def _document_lines(document: "DocumentInfo", access: list[list[str]]) -> Note:
+    """A document's row, and each remark on it below, in the column of its name."""
     from rag.indexing.report import page_ranges
 
-    unread = (
-        f"p. {page_ranges(document.unread_pages)} not read in full: "
-        if document.unread_pages
-        else ""
+    remarks = [readers] if (readers := readers_in_words(access)) else []
+    if document.superseded_by:
+        remarks.append(Note("editions.superseded_by", file=document.superseded_by))
+    if document.duplicate_of:
+        remarks.append(Note("editions.same_as", file=document.duplicate_of))
+    if document.date_source and document.date_source != "text":
+        remarks.append(Note(f"editions.date_from_{document.date_source.replace(' ', '_')}"))
+    if document.unread_pages:
+        pages = page_ranges(document.unread_pages)
+        remarks.append(Note("editions.not_read_in_full", pages=pages, cause=document.note))
+    elif document.note:
+        remarks.append(document.note)
+    row = _document_row(
+        Note(f"editions.status_{document.standing or document.status}"),
+        document.effective_date or "-",
+        str(document.pages or "-"),
+        str(len(document.ocr_pages) or "-"),
+        document.file,
     )
-    remarks = [
-        readers_in_words(access),
-        document.superseded_by and f"superseded by {document.superseded_by}",
-        document.duplicate_of and f"same as {document.duplicate_of}",
-        document.date_source not in (None, "text") and f"date from the {document.date_source}",
-        document.note and unread + document.note,
-    ]
-    line = (
-        f"{document.standing or document.status:10}  {document.effective_date or '-':10}  "
-        f"{document.pages or '-':>5}  "
-        f"{len(document.ocr_pages) or '-':>3}  {document.file}"
-    )
-    return "\n".join([line, *(f"{'':38}{remark}" for remark in remarks if remark)])
+    return joined([row, *remarks], "\n" + " " * 38)
 
 
 add_to = add_docs

@@ -84,7 +84,7 @@ def test_a_text_that_mentions_the_pdf_header_is_text(tmp_path):
 
 def test_a_web_page_under_another_name_is_read_with_a_notice(tmp_path):
     read = Read(write_policy(tmp_path / "a.html").rename(tmp_path / "a.hwp"))
-    assert read.pages[0].problem == "read as a web page: it is not a HWP inside"
+    assert read.pages[0].notices == ("read as a web page: it is not a HWP inside",)
 
 
 def test_every_format_gives_the_same_answer(library, docs):
@@ -130,8 +130,8 @@ def test_real_files_are_read_whole(start):
 @pytest.mark.parametrize(("start", "rows"), [("tax.", 0), ("tax_with", 8)])
 def test_a_real_statute_reports_its_pictures(start, rows):
     read = office_file(start)
-    named = [page.problem for page in read.pages if page.problem]
-    assert set(named) == {"a picture that may hold text was not read, which needs OCR"}
+    named = [notice.code for page in read.pages for notice in page.notices]
+    assert set(named) == {"notices.picture_needs_ocr"}
     assert len(named) > 20
     assert len(read.rows) == rows
     assert all("제55조" in row.section for row in read.rows)

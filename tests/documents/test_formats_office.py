@@ -58,7 +58,7 @@ def test_docx_reads_as_with_changes_accepted(tmp_path):
     notes = f'<footnote w:id="2">{paragraph("영업일 기준")}</footnote>'
     path = write_docx(tmp_path / "a.docx", body, footnotes=notes, header1=paragraph("머리말"))
     assert lines(path) == ["기한은 14일이다.", "* 영업일 기준", "상자"]
-    assert Read(path).pages[0].problem.split("; ") == [HIDDEN, STRUCK_OUT, UNREAD_PICTURE]
+    assert Read(path).pages[0].notices == (HIDDEN, STRUCK_OUT, UNREAD_PICTURE)
 
 
 def test_docx_heading_styles_give_sections(tmp_path):

@@ -76,7 +76,7 @@ def test_junk_is_never_quoted(tmp_path, monkeypatch, missing):
     names = "".join(f"/uniE0{code:02X}" for code in range(32, 127))
     font = f"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding<</Differences[32{names}]>>>>"
     read = Read(raw_pdf(tmp_path / "a.pdf", font, f"BT /F 12 Tf 60 600 Td ({FEES[0]}) Tj ET"))
-    assert (read.texts, read.pages[0].problem[:12]) == ([], "garbled text")
+    assert (read.texts, read.pages[0].notices[0][:12]) == ([], "garbled text")
 
 
 @needs_shared

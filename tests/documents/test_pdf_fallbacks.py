@@ -130,12 +130,12 @@ class TestWherePdfiumFindsNoText:
     def test_the_second_reader_reads_the_page(self, tmp_path):
         read = Read(write_pdf(tmp_path / "a.pdf", [PAGES["sideways"], []]))
         assert read.texts == [RULE]
-        assert [page.problem for page in read.pages] == [None, "no text"]
+        assert [page.notices for page in read.pages] == [(), (notices.NO_TEXT,)]
 
     @pytest.mark.parametrize("name", HIDING)
     def test_but_not_one_that_may_hide_text(self, tmp_path, name):
         read = Read(write_pdf(tmp_path / "a.pdf", [beside_the_rule(HIDING[name])]))
-        assert (read.texts, read.pages[0].problem) == ([], "no text")
+        assert (read.texts, read.pages[0].notices) == ([], (notices.NO_TEXT,))
 
 
 @pytest.mark.parametrize("name", ["white", "covered", "struck", "unpainted", "off the page"])
@@ -152,7 +152,7 @@ def test_a_file_that_only_pypdf_opens_is_read_without_its_hidden_text(tmp_path, 
     with pytest.raises(pypdfium2.PdfiumError):
         pypdfium2.PdfDocument(path)
     read = Read(path)
-    assert (read.texts, read.pages[0].problem) == ([RULE], notice)
+    assert (read.texts, read.pages[0].notices) == ([RULE], (notice,))
 
 
 @pytest.mark.parametrize(("grey", "texts"), [(0, {RULE, OLD}), (1, {RULE})])

@@ -79,7 +79,7 @@ def test_sections_follow_riders_chapters_and_articles(tmp_path):
 
 def test_a_form_feed_ends_a_page(tmp_path):
     read = read_text(tmp_path, "First fact.\f\fThird fact.\f")
-    assert [page.problem for page in read.pages] == [None, "no text", None]
+    assert [page.notices for page in read.pages] == [(), ("no text",), ()]
     assert read.sentence("Third").spans[0].page == 3
 
 

@@ -109,7 +109,7 @@ def box(grey):
 )
 def test_pdf_text_that_is_not_the_rule(tmp_path, page, notice):
     read = pdf(tmp_path, page)
-    assert (read.texts, read.pages[0].problem) == ([START + END], notice)
+    assert (read.texts, read.pages[0].notices) == ([START + END], (notice,))
 
 
 def test_a_correction_typed_over_a_white_box(tmp_path):
@@ -146,9 +146,9 @@ def test_what_only_resembles_those_is_kept(tmp_path):
         draw(canvas, ["White on blue for 60 days."], y=580)
 
     read = pdf(tmp_path, page)
-    assert ([text[-8:-6] for text in read.texts], read.pages[0].problem) == (
+    assert ([text[-8:-6] for text in read.texts], read.pages[0].notices) == (
         ["30", "40", "50", "60"],
-        None,
+        (),
     )
 
 
@@ -164,7 +164,7 @@ def test_what_only_resembles_those_is_kept(tmp_path):
 )
 def test_docx_text_that_is_not_the_rule(tmp_path, properties, notice):
     read = docx(tmp_path, paragraph(run(START) + run("10", properties) + run(END)))
-    assert (read.texts, read.pages[0].problem) == ([START + END], notice)
+    assert (read.texts, read.pages[0].notices) == ([START + END], (notice,))
 
 
 def test_white_on_a_shaded_paragraph_is_kept(tmp_path):
@@ -181,7 +181,7 @@ def test_white_on_a_shaded_paragraph_is_kept(tmp_path):
 )
 def test_hwpx_text_that_is_not_the_rule(tmp_path, look, notice):
     read = hwpx(tmp_path, START, "10", END, **look)
-    assert (read.texts, read.pages[0].problem) == ([START + END], notice)
+    assert (read.texts, read.pages[0].notices) == ([START + END], (notice,))
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def test_hwpx_text_that_is_not_the_rule(tmp_path, look, notice):
 def test_html_text_that_is_not_the_rule(tmp_path, attributes, notice):
     sheet = "<style>/* } */ .old{text-decoration:line-through} #gone{display:none}</style>"
     read = html(tmp_path, f"{sheet}<p>{START}<span {attributes}>10</span>{END}")
-    assert (read.texts, read.pages[0].problem) == ([START + END], notice)
+    assert (read.texts, read.pages[0].notices) == ([START + END], (notice,))
 
 
 def test_a_folded_answer_and_what_is_hidden_only_in_print_are_kept(tmp_path):
@@ -258,7 +258,7 @@ def test_symbol_fonts(tmp_path):
     signs = run("Bags ") + run("£", '<rFonts w:ascii="Symbol"/>') + run(" 23 kg are free.")
     assert docx(tmp_path, paragraph(signs)).texts == ["Bags ≤ 23 kg are free."]
     unknown = run("Dental: ") + '<r><sym w:font="Wingdings" w:char="F021"/></r>'
-    assert docx(tmp_path, paragraph(unknown)).pages[0].problem == notices.UNKNOWN_SYMBOL
+    assert docx(tmp_path, paragraph(unknown)).pages[0].notices == (notices.UNKNOWN_SYMBOL,)
 
 
 BILL = [
@@ -382,7 +382,7 @@ def test_each_mark_goes_with_its_own_line(tmp_path):
         "업무: 3)시내 출장 | 팀장: ○",
     ]
     rows[1][2] = lines("", "○", "", "○")
-    assert docx(tmp_path, docx_table(rows)).pages[0].problem == notices.UNPAIRED_LINES
+    assert docx(tmp_path, docx_table(rows)).pages[0].notices == (notices.UNPAIRED_LINES,)
 
 
 @pytest.mark.parametrize(
@@ -451,11 +451,10 @@ def test_a_picture_goes_through_ocr(tmp_path, kind):
 
 @pytest.mark.parametrize("kind", ["pdf", "html"])
 def test_or_is_named(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr("rag.documents.read.pictures.missing_ocr", lambda: "needs OCR")
-    assert (
-        with_picture(tmp_path, kind).pages[0].problem
-        == f"{notices.UNREAD_PICTURE}, which needs OCR"
-    )
+    monkeypatch.setattr("rag.documents.read.pictures.missing_ocr", lambda: "install it")
+    (notice,) = with_picture(tmp_path, kind).pages[0].notices
+    assert notice == f"{notices.UNREAD_PICTURE}, which needs OCR: install it"
+    assert notices.waits_for_ocr([notice])
 
 
 def test_a_notice_is_given_at_indexing_and_in_the_answer(rag, library, docs, index):
@@ -516,9 +515,9 @@ def test_a_page_pasted_over_another(tmp_path):
         draw(canvas, ["In INR, the fee is 25 a card."])
 
     read = pdf(tmp_path, page)
-    assert (read.texts, read.pages[0].problem) == (
+    assert (read.texts, read.pages[0].notices) == (
         ["In INR, the fee is 25 a card."],
-        notices.HIDDEN,
+        (notices.HIDDEN,),
     )
 
 

@@ -137,7 +137,7 @@ def test_indexing_listing_and_answers_say_what_each_is(rag, library, docs, index
     ]
     answer = library.ask(QUESTION)
     assert {citation.file for citation in answer.citations} == {"복무규정_2026.txt"}
-    assert "제2조은(는) 이번 판에서 바뀐 조항" in answer.answer
+    assert "제2조는 이번 판에서 바뀐 조항" in answer.answer
     assert "바뀐 조항" not in library.ask("출장비는 언제까지 정산하나요?").answer
     drafted = library.ask(QUESTION, file="개정안")
     assert "초안" in drafted.answer.splitlines()[0]

@@ -46,7 +46,7 @@ def _reading_of(path):
     with path.open("rb") as file:
         lines = [line.text for line in layout_of(file, 1, "", with_pictures=False).blocks]
     (page,) = Read(path).pages
-    return {"text": page.text, "problem": page.problem, "lines": lines, "unaided": unaided}
+    return {"text": page.text, "notices": page.notices, "lines": lines, "unaided": unaided}
 
 
 if __name__ == "__main__":
