@@ -197,7 +197,7 @@ def test_two_servers_share_uploads_their_groups_and_words(indexer, server, docs,
         }
         assert two.put("/api/glossary?word=lido&term=pool").status_code == 204
         assert one.put("/api/groups?file=same.txt&group=staff").status_code == 204
-        with engine_of(indexer).store.sharing.changing_uploads():
+        with engine_of(indexer).store.uploads().changing():
             assert one.put("/api/documents/late.txt", content=PAY).status_code == 409
     indexer.index(rebuild=True)
     assert (seen(indexer), seen(indexer, "staff")) == (["gym.txt"], ["gym.txt", "same.txt"])
