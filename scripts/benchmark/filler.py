@@ -41,9 +41,7 @@ def document(words: list[str], number: int) -> Iterator[Content]:
     yield Facts(title=f"{phrase(3)} {number}")
     for page in range(1, PAGES_A_FILE + 1):
         texts = [" ".join(phrase(15) for _ in range(3)) for _ in range(PASSAGES_A_PAGE)]
-        yield Page(
-            number=page, text="\n".join(texts), paged=True, printed=None, ocr=False, problem=None
-        )
+        yield Page(number=page, text="\n".join(texts), paged=True, printed=None, ocr=False)
         for position, text in enumerate(texts, page * PASSAGES_A_PAGE):
             path, spans = [phrase(2)], [Span(page, 0, len(text), text)]
             sentence = Sentence(

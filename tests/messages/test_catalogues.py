@@ -98,7 +98,8 @@ def test_every_note_has_an_entry_and_gives_the_values_that_it_needs():
     assert faults == []
 
 
-@pytest.mark.parametrize("area", AREAS)
+# The browser reads the area "page", and tests/serve/test_page.py checks its labels.
+@pytest.mark.parametrize("area", [area for area in AREAS if area != "page"])
 def test_every_entry_is_used(area):
     written = {node.value for _, node in NODES if isinstance(node, ast.Constant)}
     # A code may be completed by a value, as in f"access.doubt_{kind}".
