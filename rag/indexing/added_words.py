@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,92 +14,69 @@ from rag.indexing.files import GLOSSARIES, display_name
 from rag.indexing.glossary import LONGEST_WORD, words_in
 from rag.messages import Note
 from rag.models.registry import ModelRegistry
-from rag.paths import make_private_folder, replace_privately
 from rag.store.protocol import Store
-from rag.store.sharing import UPLOADS
+from rag.store.stored import Glossaries
 from rag.text.strings import nfc, one_line
 
 # It begins with a letter or a digit, so it is neither a comment nor a spreadsheet's formula.
 _PLAIN = re.compile(r'[^\W_][^,;|"]*')
 
-
-WORDS_IN_STORE = UPLOADS / GLOSSARIES[0]
-
 Pairs = list[tuple[str, str]]
 
 
-class AddedWords(ABC):
-    """The glossary that is kept with the uploads."""
+@dataclass(frozen=True)
+class AddedWords:
+    """The glossary that is kept with the uploads.
+
+    Where uploads are files, it is a glossary.csv among them. The manifest always has its words.
+    """
 
     store: Store
+    models: ModelRegistry
+    folder: Path  # of the uploads
 
     def listed(self) -> Pairs:
         """Each word that people type, with a term that it is also searched as."""
-        return pairs_in(self._words())
+        known: Glossaries = {}
+        with suppress(NoIndex), self.store.snapshot(may_be_empty=True) as snapshot:
+            known = snapshot.manifest.glossaries
+        return self._pairs(known)
 
     def add(self, word: str, term: str) -> None:
+        """From now on, a question with `word` is also searched for `term`."""
         new = _checked(word), _checked(term)
-        self._change_if_indexed(lambda pairs: list(dict.fromkeys([*pairs, new])))
+        self._change(lambda pairs: list(dict.fromkeys([*pairs, new])))
 
     def remove(self, word: str, term: str) -> None:
-        self._change_if_indexed(lambda pairs: [p for p in pairs if p != (nfc(word), nfc(term))])
+        """Takes back what `add` did."""
+        self._change(lambda pairs: [p for p in pairs if p != (nfc(word), nfc(term))])
 
-    def _change_if_indexed(self, changed: Callable[[Pairs], Pairs]) -> None:
-        if not self.store.exists():
-            raise NoIndex(Note("sheets.glossary_no_index"))
-        self._change(changed)
-
-    @abstractmethod
-    def _words(self) -> Mapping[str, Sequence[str]]: ...
-
-    @abstractmethod
-    def _change(self, changed: Callable[[Pairs], Pairs]) -> None: ...
-
-
-@dataclass(frozen=True)
-class WordsInStore(AddedWords):
-    """In a shared store's manifest, as if read from a file among its uploads."""
-
-    store: Store
-
-    def _words(self) -> Mapping[str, Sequence[str]]:
-        with suppress(NoIndex), self.store.snapshot(may_be_empty=True) as snapshot:
-            return snapshot.manifest.glossaries.get(str(WORDS_IN_STORE), {})
-        return {}
+    def _pairs(self, known: Glossaries) -> Pairs:
+        """The file comes first, since someone may have edited it after the last build."""
+        with self._explained() as path:
+            return pairs_in(words_in(path) if path.exists() else known.get(str(path), {}))
 
     def _change(self, changed: Callable[[Pairs], Pairs]) -> None:
-        with self.store.writer() as writer:
+        if not self.store.exists():
+            raise NoIndex(Note("sheets.glossary_no_index"))
+        with self.store.writer() as writer, self._explained() as path:
             before = writer.manifest
+            pairs = changed(self._pairs(before.glossaries))
+            self.store.uploads().write(path, glossary_bytes(pairs))
             words: dict[str, list[str]] = {}
-            for word, term in changed(pairs_in(before.glossaries.get(str(WORDS_IN_STORE), {}))):
+            for word, term in pairs:
                 words.setdefault(word, []).append(term)
             writer.remember(
                 paths=before.paths,
                 excluded=before.excluded,
                 stated=before.stated,
-                glossaries={**before.glossaries, str(WORDS_IN_STORE): words},
+                glossaries={**before.glossaries, str(path): words},
                 embedder=before.embedder,
             )
-
-
-@dataclass(frozen=True)
-class WordsInFolder(AddedWords):
-    """In the uploads folder's glossary.csv."""
-
-    store: Store
-    models: ModelRegistry
-    folder: Path
-
-    def _words(self) -> Mapping[str, Sequence[str]]:
-        with self._explained() as path:
-            return words_in(path) if path.exists() else {}
-
-    def _change(self, changed: Callable[[Pairs], Pairs]) -> None:
-        pairs = changed(self.listed())
-        with self._explained() as path:
-            write_pairs(path, pairs)
-        with suppress(NoText):
-            build(self.store, self.models, BuildOptions(paths=[self.folder], uploads=self.folder))
+        if path.exists():  # its folder must be indexed, or the next build would drop its words
+            options = BuildOptions(paths=[self.folder], uploads=self.folder)
+            with suppress(NoText):
+                build(self.store, self.models, options)
 
     @contextmanager
     def _explained(self) -> Iterator[Path]:
@@ -116,6 +92,7 @@ class WordsInFolder(AddedWords):
 
 
 def pairs_in(words: Mapping[str, Sequence[str]]) -> Pairs:
+    """A glossary's words, one pair for each term."""
     return [(word, term) for word, terms in words.items() for term in terms]
 
 
@@ -126,10 +103,11 @@ def glossary_bytes(pairs: Pairs) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def write_pairs(path: Path, pairs: Pairs) -> None:
-    """Replaces a glossary file in one step."""
-    make_private_folder(path.parent)
-    replace_privately(path, glossary_bytes(pairs))
+def WordsInStore(store: Store) -> AddedWords:
+    return AddedWords(store, None, store.uploads().folders[0])  # type: ignore[arg-type]
+
+
+WordsInFolder = AddedWords
 
 
 def _checked(word: str) -> str:
