@@ -11,7 +11,7 @@ from typing import Literal
 
 from rag.access.records import NO_CAUSE, Doubt, DoubtKind, FileText
 from rag.messages import Note
-from rag.paths import as_text
+from rag.text.decoding import as_text
 from rag.text.strings import nfc, printable
 
 ProblemKind = DoubtKind | Literal["lost_upload", "stale"]

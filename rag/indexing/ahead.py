@@ -9,7 +9,7 @@ from rag.indexing.embedding import store_vectors
 from rag.models.embedders import Embedder, EmbedderId, LocalEmbedder, Vectors
 from rag.store.protocol import Writer
 
-_CHUNK = 16  # passages: the most that stopping waits for
+_AHEAD_CHUNK = 16  # passages: the most that stopping waits for
 _MOST_CHUNKS = 64  # in hand at once
 _PAUSE = 20  # times as long as the last look for passages took, which grows with the index
 
@@ -56,7 +56,8 @@ class EmbeddingAhead:
         started = time.monotonic()
         taken = {passage for ids, _ in self._in_hand for passage in ids}
         missing = [i for i in self._writer.unembedded(self._identity) if i not in taken]
-        self._waiting.extend(missing[i : i + _CHUNK] for i in range(0, len(missing), _CHUNK))
+        starts = range(0, len(missing), _AHEAD_CHUNK)
+        self._waiting.extend(missing[start : start + _AHEAD_CHUNK] for start in starts)
         self._next_look = started + _PAUSE * (time.monotonic() - started)
 
     def _store_finished(self) -> None:

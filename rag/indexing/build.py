@@ -78,8 +78,8 @@ def _update(
     writer: Writer, store: Store, models: ModelRegistry, options: BuildOptions
 ) -> IndexReport:
     before, workspace = writer.manifest, store.workspace
-    located_at, found = _look(writer, store, options)
-    roots, excluded, choices = located_at.paths, located_at.excluded, located_at.choices
+    located_roots, found = _look(writer, store, options)
+    roots, excluded, choices = located_roots.paths, located_roots.excluded, located_roots.choices
     for root in (path.resolve() for path in options.paths if not options.may_be_empty):
         if str(root) not in before.paths and root.is_dir() and not any(root.iterdir()):
             raise StoreError(Note("indexing.no_text_in_empty_folder", folder=display_name(root)))
@@ -89,7 +89,7 @@ def _update(
     comparison = Comparison(
         writer,
         found,
-        moved=located_at.moved,
+        moved=located_roots.moved,
         named={*map(located, options.paths), *options.arriving, *filter(None, [options.uploaded])},
         digest=options.digest,
     )
@@ -109,7 +109,7 @@ def _update(
     planned = replace(before, paths=paths, choices=choices, glossaries=glossaries)
     # Before any text is stored or moved, so that none is ever open by mistake.
     record_access(store, writer, comparison, planned, found.held)
-    for old, new in located_at.moved.items():
+    for old, new in located_roots.moved.items():
         writer.move(old, new)
     for path in options.arriving.keys() & found.held.files.keys():
         store.keep_file(options.arriving[path], found.held.files[path].digest or "")
@@ -134,7 +134,9 @@ def _update(
 
         report = refresh.run(between_files)
     decide_files(store, writer)
-    report.moved = {display_name(old): display_name(new) for old, new in located_at.moved.items()}
+    report.moved = {
+        display_name(old): display_name(new) for old, new in located_roots.moved.items()
+    }
     report.set_aside = set_aside_in(
         writer.documents, current_day(models.settings.timezone, models.settings.today)
     )

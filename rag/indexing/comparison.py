@@ -52,7 +52,7 @@ class Comparison:
         self._awaiting_ocr = {
             page.document.name for page in index.flagged_pages() if waits_for_ocr(page.notices)
         }
-        # No other place knows of a shared store's upload that is a copy of a document.
+        # An upload in a database that is a copy of a document is listed nowhere else.
         self._uploaded_copies = {
             file.path: file
             for file in index.left_out()
@@ -132,7 +132,7 @@ class Comparison:
         return path in self.indexed and self.indexed[path].digest == state.digest
 
     def _is_kept_elsewhere(self, path: Path, state: FileState) -> bool:
-        """Whether another machine's build made it a document, which is then for it to undo."""
+        """Whether another machine's build made it a document. Only that machine may undo that."""
         is_held = path in self._found.held.files and path.parent != UPLOADS
         return is_held and self._has(path, state)
 

@@ -1,4 +1,4 @@
-"""Hands a build's work to the workers that are there, and gives the rest to the submitter."""
+"""Hands a build's work to the workers that are there, and leaves the rest to the build itself."""
 
 import logging
 import math
@@ -34,11 +34,17 @@ def work_version() -> str:
 
 @contextmanager
 def dispatched(
-    jobs: Jobs, pieces: Iterable[T], describe: Callable[[T], JobArguments | None]
+    jobs: Jobs,
+    pieces: Iterable[T],
+    describe: Callable[[T], JobArguments | None],
+    size: Callable[[T], int] = lambda piece: 0,
 ) -> Iterator[Iterator[tuple[T, Outcome]]]:
-    """Each piece once, with what became of it. `describe` makes its job, if it can have one."""
+    """Each piece once, with what became of it. `describe` makes its job, if it can have one.
+
+    Workers are given the largest pieces first, so that none is left with a long one at the end.
+    """
     with ExitStack() as stack:
-        yield _Dispatch(jobs, pieces, describe, stack).outcomes()
+        yield _Dispatch(jobs, pieces, describe, size, stack).outcomes()
 
 
 class _Dispatch(Generic[T]):
@@ -49,9 +55,10 @@ class _Dispatch(Generic[T]):
         jobs: Jobs,
         pieces: Iterable[T],
         describe: Callable[[T], JobArguments | None],
+        size: Callable[[T], int],
         stack: ExitStack,
     ) -> None:
-        self._jobs, self._describe, self._stack = jobs, describe, stack
+        self._jobs, self._describe, self._size, self._stack = jobs, describe, size, stack
         self._waiting = deque(pieces)
         self._submitted: dict[int, T] = {}
         self._returned: deque[T] = deque()
@@ -100,6 +107,7 @@ class _Dispatch(Generic[T]):
                 self._say(Note("indexing.no_worker_used", cause=error.note.values["cause"]))
                 self._is_mismatched = True
                 return
+            self._waiting = deque(sorted(self._waiting, key=self._size, reverse=True))
         if able and len(able) != len(self._able):
             log.info(Note("indexing.with_workers", count=len(able)))
         elif self._able and not able:

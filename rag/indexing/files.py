@@ -13,9 +13,10 @@ from rag.access.rule_file import is_misnamed_rule, is_rule_file
 from rag.errors import system_cause
 from rag.indexing.held import StoredFiles
 from rag.messages import Note, verbatim
-from rag.paths import as_text, beside, mounted_folders
+from rag.paths import beside, mounted_folders
 from rag.store.stored import Choices
 from rag.store.uploads import UPLOADS
+from rag.text.decoding import as_text
 from rag.text.strings import nfc, printable
 
 SIDECAR = "editions.toml"

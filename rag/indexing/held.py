@@ -24,7 +24,7 @@ class StoredFiles:
     refused: Mapping[Path, LeftOutFile] = field(default_factory=dict)  # by those other machines
 
     def covers(self, path: Path) -> bool:
-        """Whether this machine's disk has nothing to say about a path."""
+        """Whether a path is taken from the store, whatever this machine's disk has there."""
         return bool(self.roots) and not self.roots.isdisjoint((path, *path.parents))
 
     def has_neighbour(self, path: Path) -> bool:
@@ -40,8 +40,11 @@ def stored_files(
     named: Collection[Path] = (),
     looks_at_folders: bool = True,
 ) -> StoredFiles:
-    """A folder that another machine indexed last is looked at only if it is named, or if no PATH
-    is and its files are here too: a stale copy, perhaps without its access.toml, must not win.
+    """The files that this build takes as they are stored.
+
+    A folder that another machine indexed last is read from this disk only if it is named, or if
+    no PATH is named and its files are here too. Otherwise a stale copy of it, perhaps without its
+    access.toml, could take the place of the real one.
     """
     if not (others := store.held_roots(roots)):
         return StoredFiles()

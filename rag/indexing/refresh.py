@@ -61,13 +61,11 @@ class Refresh:
     def _read_all(self, progress: Callable[[int, int], None]) -> dict[Path, DocumentError]:
         """Returns why each file that could not be read was not."""
         paths = list(self._comparison.to_read)
-        if self._store.jobs.workers():  # so that no worker is left with a long file at the end
-            paths.sort(key=_size_of, reverse=True)
         failures: dict[Path, DocumentError] = {}
         progress(0, len(paths))
         with (
             FileReader(self._store.workspace) as reader,
-            dispatched(self._store.jobs, paths, self._job) as outcomes,
+            dispatched(self._store.jobs, paths, self._job, _size_of) as outcomes,
         ):
             for done, (path, outcome) in enumerate(outcomes, 1):
                 if outcome == "fatal" and not self._was_put(path):

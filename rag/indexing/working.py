@@ -1,4 +1,4 @@
-"""A worker's life: it takes job after job, and outlasts the database's absences."""
+"""A worker: it takes job after job, and waits for the database whenever that is away."""
 
 import logging
 import os

@@ -27,11 +27,12 @@ from rag.indexing.files import is_set_apart
 from rag.indexing.inheriting import choose_groups
 from rag.indexing.report import IndexReport, cause_in
 from rag.messages import Note, verbatim
-from rag.paths import as_path, as_text
+from rag.paths import as_path
 from rag.serve.refusals import Refusal
 from rag.store.settling import with_groups
 from rag.store.stored import digest_of
 from rag.store.uploads import BuildProgress
+from rag.text.decoding import as_text
 from rag.text.strings import nfc, printable
 
 T = TypeVar("T")

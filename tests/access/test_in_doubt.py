@@ -1,5 +1,6 @@
 """Each ordinary slip, with what it must leave closed, what it says, and how an admin settles it."""
 
+import json
 import os
 import shlex
 import shutil
@@ -12,8 +13,10 @@ import pytest
 from fastapi.testclient import TestClient
 
 from rag import Library, Viewer
+from rag.access.records import AccessRecord, Doubt
 from rag.indexing import copying
 from rag.location import location_of
+from rag.messages import Note
 from rag.serve.api import create_app
 from rag.serve.entry import Access
 from rag.store.opening import open_accounts, open_question_log
@@ -318,6 +321,29 @@ def test_a_subfolder_that_is_unmounted_keeps_its_documents(
     assert set(before) <= set(seen())
 
 
+@pytest.mark.parametrize("case", ["its neighbour has moved", "the former mount is in use"])
+def test_a_text_that_the_next_build_removes_is_in_doubt_until_then(
+    office, docs, library, seen, tmp_path, monkeypatch, case
+):
+    mounts = [(str(docs / "share"), "nfs")] * (case == "the former mount is in use")
+    monkeypatch.setattr("rag.paths._mounts", lambda: mounts)
+    library.index(write_rules(docs, {"share/a.txt": POOL, "share/b.txt": "Lunch is at 12."}))
+    mounts.clear()
+    if case == "its neighbour has moved":
+        (docs / "share/b.txt").rename(docs / "b.txt")
+    (docs / "share/a.txt").rename(tmp_path / "a.txt")
+    assert seen() == ["gym.txt", "share/b.txt"]
+    assert "share/a.txt" in library.index().removed
+
+
+def test_a_doubt_keeps_its_cause_as_a_note_and_an_earlier_one_as_english(tmp_path):
+    cause = Note("access.rule_too_large", most=64)
+    record = AccessRecord(doubt=Doubt("broken", tmp_path, cause))
+    assert AccessRecord.from_json(record.to_json(), 1).doubt.cause.text("ko") == "64KB를 넘습니다"
+    earlier = json.dumps({"doubt": ["broken", tmp_path.as_posix(), "it is over 64 KB"]})
+    assert AccessRecord.from_json(earlier, 1) == record
+
+
 @in_a_folder
 def test_a_folder_that_is_away_stays_closed_without_any_side_file(office, docs, index, seen):
     docs.rename(docs.with_name("away"))
@@ -423,7 +449,7 @@ def test_an_upload_that_is_cut_short_keeps_the_groups_that_it_was_given(
 ):
     with monkeypatch.context() as patch, pytest.raises(SystemError):
         patch.setattr("rag.indexing.build.decide_uploads", raising(SystemError))
-        patch.setattr("rag.serve.folder_uploads.shutil.move", shutil.copy)  # as a kill leaves it
+        patch.setattr("shutil.move", shutil.copy)  # as a kill leaves it
         upload(server(), "pool.txt", POOL, group="board")
     assert seen() == ["gym.txt"]
     library.index()
