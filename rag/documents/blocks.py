@@ -2,8 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 
-from rag.documents.notices import SEPARATOR
-from rag.messages import Note, verbatim
+from rag.messages import Note
 
 # Stands for a hyphen at the end of a line, until we know whether the word keeps it.
 LINE_END_HYPHEN = "\u00ad"
@@ -78,10 +77,3 @@ class RawPage:
         """Adds to what is said of this page, once."""
         if notice not in self.notices:
             self.notices.append(notice)
-
-    def add_problem(self, problem: str) -> None:
-        self.add_notice(verbatim(problem))
-
-    @property
-    def problem(self) -> str | None:
-        return SEPARATOR.join(self.notices) or None

@@ -33,19 +33,13 @@ class Page:
     printed: str | None
     ocr: bool
     notices: tuple[Note, ...] = ()  # why some or all of its text is missing
-    problem: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.problem and not self.notices:
-            from rag.documents.stored_sentences import notes_of
-
-            self.notices = notes_of(self.problem)
-        self.problem = "; ".join(self.notices) or None
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Page":
         """The reverse of `to_json`, once that is parsed."""
-        return cls(**fields | {"notices": messages.from_json(fields["notices"])})
+        page = cls(**fields)
+        page.notices = messages.from_json(fields["notices"])
+        return page
 
 
 @dataclass(slots=True, kw_only=True)

@@ -17,8 +17,6 @@ UNREAD_FIELD = Note("notices.unread_field")
 UNPAIRED_LINES = Note("notices.unpaired_lines")
 NO_VALUE = Note("notices.no_value")
 
-SEPARATOR = "; "
-
 _NEEDS_OCR = {"notices.scan_needs_ocr", "notices.garbled_needs_ocr", "notices.picture_needs_ocr"}
 
 

@@ -30,7 +30,9 @@ _THIS_ARTICLE = dated(
     r"(?:(?:이|본)\s?조[은는]|this (?:section|article|clause) (?:takes effect|applies) (?:on"
     r"|from))\s?DATE"
 )
-_LABELLED = dated(r"^\W{0,3}(?:시행일|적용일|effective(?: date| from)?)자?\s?[:：]?\s?DATE\W{0,3}$")
+_CLAUSE_LABELLED = dated(
+    r"^\W{0,3}(?:시행일|적용일|effective(?: date| from)?)자?\s?[:：]?\s?DATE\W{0,3}$"
+)
 _AFTER_PROMULGATION = re.compile(
     r"(제\s?\d{1,4}\s?조[^.]{0,150}?)[은는]\s?(?:공포|시행)(?:한 날부터|일부터| ?후)\s?"
     r"(\d{1,2})(년|개월)이?\s?(?:경과한|지난)\s?날"
@@ -96,7 +98,9 @@ class OwnDateFinder:
             ]
         if not re.search("시행|적용|effect|appl|force", text):
             return
-        found = OWN_DATE_NOTE.search(text) or _THIS_ARTICLE.search(text) or _LABELLED.match(text)
+        found = (
+            OWN_DATE_NOTE.search(text) or _THIS_ARTICLE.search(text) or _CLAUSE_LABELLED.match(text)
+        )
         if label and found and (day := parse_date(found["date"])):
             named = _clauses_in(found.groupdict().get("clauses") or "")
             self._deferred += [(label, n, day) for _, n in named or [(label, None)]]

@@ -1,7 +1,7 @@
 """Turns the English sentences that earlier versions stored into notes. Only migrations use it.
 
 A sentence is matched against the English catalogue. Whoever rewords an entry that was stored must
-add its earlier wording to `_REWORDED`; tests/documents/test_notices.py lists what was stored.
+add its earlier wording to `_REWORDED`; tests/documents/stored_sentences.txt lists what was stored.
 """
 
 import re

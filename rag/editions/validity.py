@@ -13,7 +13,7 @@ def is_draft(document: StoredDocument) -> bool:
     """By editions.toml; else by its text, its name or a folder's."""
     if stated := document.stated.get("draft"):
         return stated == "true"
-    return document.facts.is_draft or any(map(names_a_draft, _names(document)))
+    return document.facts.is_draft or any(map(names_a_draft, _titles_and_names(document)))
 
 
 def end_of(document: StoredDocument) -> date | None:
@@ -22,10 +22,10 @@ def end_of(document: StoredDocument) -> date | None:
         return min(date.fromisoformat(last), date.max - timedelta(1)) + timedelta(1)
     if document.facts.ends:
         return date.fromisoformat(document.facts.ends)
-    return date.min if any(map(names_a_repeal, _names(document))) else None
+    return date.min if any(map(names_a_repeal, _titles_and_names(document))) else None
 
 
-def _names(document: StoredDocument) -> list[str]:
+def _titles_and_names(document: StoredDocument) -> list[str]:
     """Its folders' and its own, without the title: "입법예고_운영규정" may be just that."""
     stem, title = stem_of(document), squash(document.facts.title or "").casefold()
     is_titled = title and title in squash(stem.replace("_", "")).casefold()

@@ -94,9 +94,13 @@ def test_as_of_another_day(rag, three_editions, index, day, days):
 
 def test_text_that_is_not_in_force_says_so_first(three_editions):
     early = three_editions.ask(QUESTION, as_of="2020-01-01")
-    assert "아직 효력이 없는" in early.answer.splitlines()[0]
+    doubt, why, *_ = filter(None, early.answer.splitlines())
+    assert "효력이 없는" in doubt
+    assert "아직 효력이 없는" in why
     old = three_editions.ask(QUESTION, file="환불정책_2023.txt")
-    assert "대체된 이전 판" in old.answer.splitlines()[0]
+    doubt, why, *_ = filter(None, old.answer.splitlines())
+    assert "효력이 없는" in doubt
+    assert "대체된 이전 판" in why
     assert not any(citation.in_force for citation in early.citations + old.citations)
 
 

@@ -140,7 +140,9 @@ def test_indexing_listing_and_answers_say_what_each_is(rag, library, docs, index
     assert "제2조는 이번 판에서 바뀐 조항" in answer.answer
     assert "바뀐 조항" not in library.ask("출장비는 언제까지 정산하나요?").answer
     drafted = library.ask(QUESTION, file="개정안")
-    assert "초안" in drafted.answer.splitlines()[0]
+    doubt, why, *_ = filter(None, drafted.answer.splitlines())
+    assert "효력이 없는" in doubt
+    assert "초안" in why
     assert not drafted.citations[0].in_force
 
 

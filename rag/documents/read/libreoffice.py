@@ -14,7 +14,6 @@ from rag.documents.options import SECONDS_A_PAGE
 from rag.errors import DocumentError
 from rag.messages import Note
 
-NEEDS_LIBREOFFICE = "needs LibreOffice"
 _CONVERTED_TO = {
     **dict.fromkeys(("doc", "rtf", "odt"), "docx"),
     **dict.fromkeys(("xls", "ods"), "xlsx"),

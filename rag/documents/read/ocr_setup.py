@@ -8,8 +8,6 @@ from importlib.util import find_spec
 from rag.errors import install_command
 from rag.messages import Note, verbatim
 
-NEEDS_OCR = "needs OCR"
-
 
 def missing_for_ocr() -> Note | None:
     """What to install so that scans can be read, or None if they can."""
