@@ -80,9 +80,9 @@ def read_here(monkeypatch):
     """The names of the files that the submitter reads itself."""
     names, read = [], refresh.Refresh._read
 
-    def reading(self, reader, path, folder):
+    def reading(self, reader, path):
         names.append(path.name)
-        read(self, reader, path, folder)
+        read(self, reader, path)
 
     monkeypatch.setattr(refresh.Refresh, "_read", reading)
     return names
@@ -304,9 +304,7 @@ def test_a_worker_without_ocr_or_libreoffice_hands_back_what_needs_them(
     start(faults.without_programs)
     read_here = []  # who is to read them is the point, and the programs are slow
     monkeypatch.setattr(refresh, "missing_for_ocr", lambda: None)
-    monkeypatch.setattr(
-        refresh.Refresh, "_read", lambda _, __, path, ___: read_here.append(path.name)
-    )
+    monkeypatch.setattr(refresh.Refresh, "_read", lambda _, __, path: read_here.append(path.name))
     (docs / "plain.txt").write_text("Travel is by train.")
     shared.index(docs)
     assert sorted(read_here) == ["old.rtf", "partly scanned.pdf"]
