@@ -239,11 +239,9 @@ class Engine:
 
     def added_words(self, uploads: Path | None = None) -> "AddedWords":
         """The glossary that is kept with the uploads."""
-        from rag.indexing.added_words import WordsInFolder, WordsInStore
+        from rag.indexing.added_words import AddedWords
 
-        if self.store.sharing:
-            return WordsInStore(self.store)
-        return WordsInFolder(self.store, self.models, uploads or self.store.uploads().folders[0])
+        return AddedWords(self.store, self.models, uploads or self.store.uploads().folders[0])
 
     def close(self) -> None:
         """Lets go of the index's vectors, the tables and the language model's client."""

@@ -103,13 +103,6 @@ def glossary_bytes(pairs: Pairs) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def WordsInStore(store: Store) -> AddedWords:
-    return AddedWords(store, None, store.uploads().folders[0])  # type: ignore[arg-type]
-
-
-WordsInFolder = AddedWords
-
-
 def _checked(word: str) -> str:
     plain = one_line(nfc(word))
     if len(plain) > LONGEST_WORD or not _PLAIN.fullmatch(plain):

@@ -139,7 +139,9 @@ def test_json_lines_and_their_refusals(rag, sample_index, tmp_path):
     assert (second["verdict"], second["findings"]) == ("nothing_to_check", [])
     assert "log.checked-2.jsonl" in rag("check", path, "--index", sample_index).out
     nowhere = tmp_path / "absent" / "x.jsonl"
-    rag("check", path, "--out", nowhere, "--index", sample_index).fails_with("x.jsonl: ")
+    refused = rag("check", path, "--out", nowhere, "--index", sample_index)
+    assert (refused.status, refused.out) == (1, "")
+    assert refused.err == f"오류: {nowhere}: 그런 파일이나 폴더가 없습니다\n"
     rag("check", path, "--out", path, "--index", sample_index).fails_with("another .jsonl", 2)
     path.write_text('{"reply": "a"}\n{"reply": 3}\n')
     rag("check", path, "--index", sample_index).fails_with('log.jsonl: line 2: "reply" is not text')
