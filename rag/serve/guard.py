@@ -16,8 +16,6 @@ from rag.serve.refusals import Refusal
 from rag.serve.replies import problem
 from rag.serve.store_probe import StoreProbe
 
-__all__ = ["Access", "Guard"]  # scripts/freeze_release finds Access here in every release
-
 MAX_REQUEST_BYTES = 64 * 1024
 MAX_UPLOAD_BYTES = 100 * 2**20
 MAX_IN_FLIGHT = 64  # of each kind of request, so that hung questions keep no page out

@@ -19,6 +19,9 @@ from rag.store.connections import ConnectionLimit
 
 # What these areas say in an answer, a check or a comparison is written for whoever asked.
 _FOR_THE_ASKER = ("answers.", "audit.", "diff.", "verify.")
+# Values of these names are messages themselves. One that is a plain string, as in a notice that an
+# earlier version stored, is not known to be ours.
+_MESSAGES = ("cause", "notices", "parts", "what")
 _BY_KIND = (
     (ClientDisconnect, "serve.connection_broke"),
     (errors.NotIndexed, "serve.not_there"),
@@ -67,22 +70,22 @@ def error_for_page(error: Exception, language: Language) -> str:
 def _screened(note: Note, general: Note, trusted: tuple[str, ...] = ()) -> Note:
     """The note, with `general` for each part that has no page wording and is not `trusted`."""
 
-    def screened(value: Any) -> Any:
-        if isinstance(value, Note):
-            return _screened(value, general, trusted)
-        if not isinstance(value, list):
-            return value
-        # Causes that differ only in what the page is not told are said once.
-        items = [screened(item) for item in value]
-        return list({i.for_page("en") if isinstance(i, Note) else i: i for i in items}.values())
+    def screened(value: Any, is_message: bool) -> Any:
+        if isinstance(value, list):
+            # Causes that differ only in what the page is not told are said once.
+            items = [screened(item, is_message) for item in value]
+            return list({i.for_page("en") if isinstance(i, Note) else i: i for i in items}.values())
+        if is_message or isinstance(value, Note):
+            return _screened(verbatim(value), general, trusted)
+        return value
 
+    values = {name: screened(value, name in _MESSAGES) for name, value in note.values.items()}
     if note.code == "common.about":  # its subject may be a path or a host
-        return _screened(verbatim(note.values["what"]), general, trusted)
+        return verbatim(values["what"])
     if note.code == "common.joined":
-        return joined(screened([verbatim(part) for part in note.values["parts"]]), " ")
-    if note.has_page_wording or note.code.startswith(trusted):
-        return Note(note.code, **{name: screened(value) for name, value in note.values.items()})
-    return general
+        return joined(values["parts"], " ")
+    is_shown = note.has_page_wording or note.code.startswith(trusted)
+    return Note(note.code, **values) if is_shown else general
 
 
 def _general(error: Exception) -> Note:

@@ -5,7 +5,7 @@ from starlette.exceptions import HTTPException
 from rag.messages import Note
 
 # Each is worded by the entry refused_NAME of serve.toml.
-_STATUSES = {
+_REFUSAL_STATUSES = {
     "host": 400,
     "token": 401,
     "other_site": 403,
@@ -32,7 +32,7 @@ class Refusal(HTTPException):
     """A request that the server turns down. With `seconds`, it may be tried again after them."""
 
     def __init__(self, name: str, **values: object) -> None:
-        status, self.note = _STATUSES[name], Note(f"serve.refused_{name}", **values)
+        status, self.note = _REFUSAL_STATUSES[name], Note(f"serve.refused_{name}", **values)
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
         if "seconds" in values:
             headers["Retry-After"] = str(values["seconds"])

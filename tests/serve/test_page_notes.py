@@ -3,6 +3,7 @@
 import errno
 import json
 import re
+import sqlite3
 from contextlib import closing
 
 import pytest
@@ -96,6 +97,7 @@ def test_an_error_gives_its_cause_and_nothing_of_the_server(error, korean, engli
         joined([notices.HIDDEN, FOREIGN], "; "),
         notices.listed([notices.HIDDEN, verbatim(FOREIGN)]),
         notices.listed([notices.HIDDEN, errors.install_command("serve")]),
+        Note("documents.no_text_because", notices=FOREIGN),
         Note("answers.page_not_read_in_full", place="a.pdf", what=verbatim(FOREIGN)),
     ],
 )
@@ -166,6 +168,30 @@ def test_the_notes_of_files_that_are_really_refused(library, docs, start):
     assert not NOT_FOR_THE_PAGE.search(" ".join(notes.values()))
     refused = api.put("/api/documents/blank.txt", content=b"", headers=KOREAN)
     assert refused.json()["error"].startswith("blank.txt: 빈 파일입니다.")
+
+
+@pytest.mark.parametrize(
+    ("stored", "told"),
+    [
+        (FOREIGN, "읽지 못했습니다."),
+        (f"no text was found: {FOREIGN}", "읽지 못했습니다."),
+        ("cannot be read: /srv/a is on 10.1.2.3", "서버가 파일을 열지 못했습니다."),
+        ("cannot be parsed; it is probably damaged (IndexError: /srv/x)", "파일이 손상되었거나"),
+        ("Permission denied; its last indexed text is kept", "마지막으로 읽은 내용으로"),
+    ],
+)
+def test_a_reason_that_an_earlier_version_stored_as_a_sentence(
+    library, docs, index, start, stored, told
+):
+    (docs / "rules.txt").write_text("Leave is 15 days a year.")
+    (docs / "empty.txt").write_text("")
+    library.index(docs)
+    with closing(sqlite3.connect(index / "index.sqlite")) as database, database:
+        database.execute("UPDATE left_out SET reason = ?", [stored])
+    api = start()
+    assert notes_of(api) == {"empty.txt": stored}
+    assert told in (said := notes_of(api, KOREAN)["empty.txt"])
+    assert not NOT_FOR_THE_PAGE.search(said)
 
 
 def test_a_models_failure_reaches_a_program_whole_and_the_page_without_the_servers_words(

@@ -222,8 +222,8 @@ def test_in_chromium(browser, signing_in):
 
 
 def nginx(folder, port, upstream):
-    """With the location block of docs/sign-in.md."""
-    manual = (ROOT / "docs/sign-in.md").read_text(encoding="utf-8")
+    """With the location block of docs/operating.md."""
+    manual = (ROOT / "docs/operating.md").read_text(encoding="utf-8")
     location = manual.partition("```nginx\n")[2].partition("```")[0]
     certificate = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout key -out cert"
     subprocess.run(["openssl", *certificate.split()], cwd=folder, check=True, capture_output=True)
