@@ -86,7 +86,7 @@ class IndexAccess:
         self.index_option = "" if index_name == str(DEFAULT_INDEX) else f" --index {quoted}"
         self._latest: tuple[object, float, Permissions] | None = None
         self._unsaved: dict[FileText, AccessRecord] = {}  # as on a read-only disk
-        self._told: set[str] = set()
+        self._told: set[Note] = set()
         self.warns = True  # of each problem, once, in the log
 
     def of(self, index: "Catalogue", *, latest: bool = False) -> Permissions:

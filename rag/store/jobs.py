@@ -80,9 +80,6 @@ class Lease(Protocol):
         """It has no effect unless this worker holds the job."""
 
 
-Attendance = Lease
-
-
 class Jobs(Protocol):
     """The queue of one index. Making the object touches nothing."""
 

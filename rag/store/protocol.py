@@ -13,7 +13,6 @@ from rag.documents.content import Page, Sentence
 from rag.models.embedders import EmbedderId, Vectors
 from rag.store.access import IndexAccess
 from rag.store.jobs import Jobs
-from rag.store.sharing import Sharing
 from rag.store.stored import (
     Choices,
     FileChange,
@@ -50,10 +49,6 @@ class Store(Protocol):
     @property
     def jobs(self) -> Jobs:
         """The queue from which workers take a build's reading and embedding."""
-
-    @property
-    def sharing(self) -> Sharing | None:
-        """None for a store that one machine keeps, with its files where they were indexed."""
 
     @property
     def workspace(self) -> Path:

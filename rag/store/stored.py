@@ -153,10 +153,6 @@ class FlaggedPage(NamedTuple):
     ocr: bool
     notices: tuple[Note, ...]
 
-    @property
-    def problem(self) -> str | None:
-        return "; ".join(self.notices) or None
-
 
 @dataclass(frozen=True, kw_only=True)
 class NewPassage:

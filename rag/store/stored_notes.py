@@ -31,7 +31,7 @@ def notices_to_column(notices: Sequence[Note]) -> str | None:
 
 
 def reason_to_column(reason: Note | None) -> str | None:
-    return to_json([verbatim(reason)]) if reason else None
+    return to_json([reason]) if reason else None
 
 
 @lru_cache(maxsize=4096)

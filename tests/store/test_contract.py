@@ -1,6 +1,7 @@
 """What rag/store/protocol.py promises, on every kind of store, and through nothing else."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from random import Random
@@ -418,6 +419,52 @@ class TestFilesAndWorkers:
             assert (store.jobs.counts(), names(writer)) == ((0, 0, 0), ["a.pdf", "b.pdf"])
         with store.assisting(writer.build) as late, pytest.raises(BuildOver):
             late.put(document("c.pdf", "sauna"))
+
+
+class TestUploads:
+    @pytest.fixture
+    def uploads(self, store):
+        fill(store, document("a.pdf", "gym"))
+        return store.uploads()
+
+    def receive(self, store, uploads, content, *, is_refused=False):
+        """As a server does it, with the writer standing in for the build."""
+        upload, part = uploads.folders[0] / "pool.txt", uploads.new_part()
+        part.write_bytes(content)
+        with suppress(DocumentError), uploads.receiving(upload, part) as file:
+            assert file.read_bytes() == content
+            if is_refused:
+                raise DocumentError(Note("store.file_changed"))
+            with store.writer() as writer:
+                store.keep_file(file, digest_of(file), unless_at=[upload])
+                writer.put(document("pool.txt", "pool", path=upload, digest=digest_of(file)))
+        return upload, part
+
+    def test_one_change_at_a_time_with_its_progress(self, uploads):
+        with uploads.changing():
+            uploads.report(("reading", 1, 2))
+            assert uploads.progress() == ("reading", 1, 2)
+            with pytest.raises(IndexBusy), uploads.changing():
+                pass
+        assert uploads.progress() is None
+        with uploads.changing():
+            assert uploads.progress() is None
+
+    def test_a_refused_upload_leaves_the_earlier_one(self, store, uploads):
+        upload, _ = self.receive(store, uploads, b"first")
+        _, part = self.receive(store, uploads, b"second", is_refused=True)
+        assert (uploads.folders, part.read_bytes()) == ([uploads.default_folder], b"second")
+        with store.snapshot() as snapshot, snapshot.open_file(snapshot.documents[1]) as file:
+            assert file.read() == b"first"
+            assert uploads.digest_at(upload) == snapshot.documents[1].digest
+
+    def test_a_deleted_upload_is_gone_and_no_build_finds_it_again(self, store, uploads):
+        upload, _ = self.receive(store, uploads, b"first")
+        with store.writer() as writer:
+            writer.remove([upload])
+            uploads.delete(upload)
+            assert uploads.unindexed_folders(writer.manifest) == []
+        assert uploads.digest_at(upload) is None
 
 
 class TestDeskRecords:

@@ -19,7 +19,6 @@ from rag.store.postgres.files import copy_file, drop_unused_files, keep_file
 from rag.store.postgres.locks import holding
 from rag.store.postgres.notes import read_note, write_note
 from rag.store.postgres.queue import PostgresJobs
-from rag.store.postgres.sharing import PostgresSharing
 from rag.store.postgres.snapshot import PostgresSnapshot
 from rag.store.postgres.state import SharedState
 from rag.store.postgres.uploads import DatabaseUploads
@@ -40,7 +39,6 @@ class PostgresStore:
         self.workspace = workspaces / hashlib.sha256(self.name.encode()).hexdigest()[:16]
         self._records = PostgresAccessRecords(self._database, workspaces / "machine")
         self.access = IndexAccess(self._records, self.name)
-        self.sharing = PostgresSharing(self._database, self._records)
         self.jobs = PostgresJobs(self._database)
         self._tables = LatestTable()
 

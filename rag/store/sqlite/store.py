@@ -44,7 +44,6 @@ _WITH_TEXT = (f"{FILE_NAME}*", "vectors-*", "paths.json", "ocr", KEPT_FILES)
 class SqliteStore:
     """`Store` in a folder, which is also its workspace."""
 
-    sharing = None
     is_remote = False
 
     def __init__(self, folder: Path) -> None:
