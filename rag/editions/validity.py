@@ -13,7 +13,7 @@ def is_draft(document: StoredDocument) -> bool:
     """By editions.toml; else by its text, its name or a folder's."""
     if stated := document.stated.get("draft"):
         return stated == "true"
-    return document.facts.is_draft or any(map(names_a_draft, _titles_and_names(document)))
+    return document.facts.is_draft or any(map(names_a_draft, _names_in_path(document)))
 
 
 def end_of(document: StoredDocument) -> date | None:
@@ -22,11 +22,14 @@ def end_of(document: StoredDocument) -> date | None:
         return min(date.fromisoformat(last), date.max - timedelta(1)) + timedelta(1)
     if document.facts.ends:
         return date.fromisoformat(document.facts.ends)
-    return date.min if any(map(names_a_repeal, _titles_and_names(document))) else None
+    return date.min if any(map(names_a_repeal, _names_in_path(document))) else None
 
 
-def _titles_and_names(document: StoredDocument) -> list[str]:
-    """Its folders' and its own, without the title: "입법예고_운영규정" may be just that."""
+def _names_in_path(document: StoredDocument) -> list[str]:
+    """The names of its folders and its file, which may say that it is a draft or is repealed.
+
+    Its title is taken out, since a rule named "입법예고_운영규정" is about drafts and is not one.
+    """
     stem, title = stem_of(document), squash(document.facts.title or "").casefold()
     is_titled = title and title in squash(stem.replace("_", "")).casefold()
     own = squash(stem.replace("_", "")).casefold().replace(title, "_") if is_titled else stem

@@ -8,9 +8,15 @@ DRM_MARK = re.compile(
     rb"SCDSA|.{0,16}(?:DRMONE|Fasoo|NASCA|MarkAny|<DOCUMENT ?SAFER|DocuRay|\x00SoftCamp)",
     re.IGNORECASE | re.DOTALL,
 )
-_ARCHIVE = (
+_OLD_HWP = re.compile(rb"HWP Document File V")
+_HWPML = re.compile(rb"(?:\xef\xbb\xbf)?<\?xml.{0,600}<HWPML", re.DOTALL)
+_OFFICE_XML = re.compile(rb"(?:\xef\xbb\xbf)?<\?xml.{0,200}<\?mso-application", re.DOTALL)
+_MHTML = re.compile(rb"(?:From: <Saved|MIME-Version:).{0,600}multipart/related", re.DOTALL)
+_HEIC = re.compile(rb".{4}ftyp(?:hei[cx]|avif|mif1)", re.DOTALL)
+_ARCHIVE = re.compile(
     rb"Rar!\x1a|7z\xbc\xaf|\x1f\x8b|BZh\d1AY|\xfd7zXZ|ALZ\x01|EGGA\x00|.{257}ustar[ \x00]{2}"
-    rb"|.{257}ustar\x0000"
+    rb"|.{257}ustar\x0000",
+    re.DOTALL,
 )
 
 # The code of each refusal, by what a PDF's only page says.
@@ -36,18 +42,14 @@ def unsupported(what: str, *formats: str) -> Note:
 
 def by_signature(start: bytes) -> Note | None:
     """The refusal of a file that begins as an unsupported format does."""
-
-    def begins(signature: bytes) -> bool:
-        return bool(re.match(signature, start, re.DOTALL))
-
-    if begins(rb"HWP Document File V"):
+    if _OLD_HWP.match(start):
         return Note("documents.old_hwp")
-    if begins(rb"(?:\xef\xbb\xbf)?<\?xml.{0,600}<HWPML"):
+    if _HWPML.match(start):
         return unsupported("HWPML (.hml)", "HWPX", "PDF")
-    if begins(rb"(?:\xef\xbb\xbf)?<\?xml.{0,200}<\?mso-application"):
+    if _OFFICE_XML.match(start):
         return unsupported("Office XML", "DOCX", "PDF")
-    if begins(rb"(?:From: <Saved|MIME-Version:).{0,600}multipart/related"):
+    if _MHTML.match(start):
         return unsupported(Note("documents.format_mhtml"), "HTML", "PDF")
-    if begins(rb".{4}ftyp(?:hei[cx]|avif|mif1)"):
+    if _HEIC.match(start):
         return Note("documents.heic")
-    return Note("documents.archive") if begins(_ARCHIVE) else None
+    return Note("documents.archive") if _ARCHIVE.match(start) else None
