@@ -76,7 +76,7 @@ def add_serve(commands: common.Commands) -> None:
 
 def run_serve(options: argparse.Namespace) -> int:
     with use_log_format(options):
-        if not all(map(find_spec, ("fastapi", "uvicorn"))):
+        if not all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client"))):
             raise missing_extra("rag serve", "serve")
         from rag.serve.running import serve_until_stopped
 

@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import platform
 import re
 import shlex
 import socket
@@ -55,7 +56,7 @@ SESSIONS = {
         ("index", 3),
         ("index --forget 문서/안내.txt", 3),
         ("index --rebuild", 3),
-        ("index 없는폴더", 2),
+        ("index 없는폴더", 1),
         ("index --forget 없는폴더", 2),
         ("index postgresql://서버/자료", 2),
         ("worker", 2),
@@ -139,13 +140,13 @@ SESSIONS = {
     "access": [("access", 0), ("access open 없는폴더", 2), ("access restrict 문서", 2)],
     "serve": [
         ("insights", 0),
-        ("insights --export 기록.csv", 1),
+        ("insights --export 기록.jsonl", 1),
         ("serve --port 0 --log-questions", 0),
         ("serve --port 99999", 1),
         ("serve --log-days 0", 2),
         ("serve --log-names", 2),
         ("insights", 0),
-        ("insights --export 기록.csv", 1),
+        ("insights --export 기록.jsonl", 1),
         ("insights --add-word 리턴 반품", 0),
         ("mcp", 0),
     ],
@@ -168,11 +169,29 @@ def words_left_in_korean():
             yield from latin_words(re.sub("[가-힣]", " ", text))
 
 
-ALLOWED = {*words_left_in_korean(), *COMMANDS, "mrr", "Python", "Linux", "Darwin", "Windows"}
+ALLOWED = {
+    *words_left_in_korean(),
+    *COMMANDS,
+    *(
+        "action",
+        "list",
+        "change",
+        "token",
+        "remove",
+        "export",
+        "mrr",
+        "csv",
+        "tsv",
+        "xlsx",
+        "jsonl",
+    ),
+    *("MB", "Python", *platform.system().split(), platform.machine()),
+}
 
 
 def english_in(output):
-    lines = [line for line in output.splitlines() if not line.startswith(("사용법: ", " " * 12))]
+    """The lines with any other word. argparse's usage lines are all options and their values."""
+    lines = re.sub(r"사용법: .*(\n {8}.*)*", "", output).splitlines()
     return [line for line in lines if latin_words(line) - ALLOWED]
 
 
@@ -262,9 +281,11 @@ def test_json_is_the_same_in_either_language(run, rag, environment):
     lines = ["docs", "doctor", "access", "insights", "search 반품", "show 환불규정_2023 1", "index"]
     lines += [f"ask '{QUESTION}'", "check 답변.txt", "eval 질문.jsonl --search-only"]
     lines += ["diff 환불규정_2023.txt 환불규정_2024.txt"]
-    in_korean = [rag(*shlex.split(line), "--json").json for line in lines]
-    environment(RAG_LANGUAGE="en")
-    assert [rag(*shlex.split(line), "--json").json for line in lines] == in_korean
+    for line in lines:
+        environment(RAG_LANGUAGE="ko")
+        in_korean = rag(*shlex.split(line), "--json").json
+        environment(RAG_LANGUAGE="en")
+        assert rag(*shlex.split(line), "--json").json == in_korean
 
 
 def test_a_json_log_stays_english(run):

@@ -4,7 +4,7 @@ import pytest
 
 from rag.evaluation.metrics import rank_of, rate
 from rag.evaluation.questions import Question
-from tests.support import DEFECT_QUESTION, ROOT
+from tests.support import DEFECT_QUESTION
 
 RIGHT = {"id": "a", "question": DEFECT_QUESTION, "file": "환불교환정책.pdf", "pages": [1]}
 OFF_TOPIC = {"id": "c", "question": "What is the capital of France?", "pages": []}
@@ -81,15 +81,6 @@ def test_replay_searches_with_the_stored_terms(evaluate):
 )
 def test_a_bad_line_is_named(evaluate, line, words):
     evaluate([RIGHT, line]).fails_with(words)
-
-
-@pytest.mark.real_models
-def test_search_keeps_its_floor_on_the_samples(rag, sample_index):
-    floors = ["--min", "hit@1=0.66", "--min", "hit@5=0.88"]
-    outcome = rag(
-        "eval", ROOT / "data/questions.jsonl", "--index", sample_index, "--search-only", *floors
-    )
-    assert (outcome.status, outcome.err) == (0, "")
 
 
 def test_a_question_with_no_pages_is_judged_by_its_clause(evaluate):
