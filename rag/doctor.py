@@ -40,7 +40,7 @@ class Diagnosis:
 
 
 def examine(settings: Settings) -> Iterator[Diagnosis]:
-    """The hosts are named before any of them is asked anything."""
+    """Checks each part in turn. The hosts are named before any of them is asked anything."""
     engine, embedder = Engine(ModelRegistry(settings)), embedder_in_use(settings)
     engine.store.access.warns = False  # they have lines of their own
     settings = settings_in_use(engine)
@@ -64,7 +64,7 @@ def examine(settings: Settings) -> Iterator[Diagnosis]:
 
 
 def settings_in_use(engine: Engine) -> Settings:
-    """Without the language model, where a key alone does not choose it."""
+    """The settings, without a language model that only a key chose and that is withheld."""
     with suppress(StoreError):  # the index's own line says why
         if engine.withholds_model():
             return replace(engine.settings, model=QUOTE)
@@ -72,7 +72,7 @@ def settings_in_use(engine: Engine) -> Settings:
 
 
 def embedder_in_use(settings: Settings) -> EmbedderId:
-    """The index's own, or else the name of the one that a new index would get."""
+    """The index's embedder, or else the one that a new index would get."""
     with suppress(RagError), open_store(settings.index).snapshot(may_be_empty=True) as snapshot:
         if own := snapshot.manifest.embedder:
             return own
@@ -111,7 +111,7 @@ def _server_defects(settings: Settings) -> list[Note]:
 
 
 def _access(engine: Engine) -> list[Observation]:
-    """Nothing where there are no rules."""
+    """The problems with the access rules, or how much they restrict. Nothing if there are none."""
     with suppress(RagError):  # the index's own line says why
         permissions, option = engine.access(), engine.store.access.index_option
         if permissions.problems:

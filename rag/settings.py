@@ -1,4 +1,4 @@
-"""One frozen object, read once: flag, then environment, then .env, then default."""
+"""The settings. A flag comes first, then the environment, then .env, then the default."""
 
 import json
 import locale
@@ -182,13 +182,16 @@ def load_settings(
 
 
 class Variables:
-    """The environment, then .env."""
+    """Reads a variable from the environment, or else from .env."""
 
     def __init__(self) -> None:
         self._dotenv, self._copied_from_shell = _dotenv()
 
     def choice(self, *names: str) -> Choice | None:
-        """The first that is set. By ${NAME}, .env could put the shell's secret in an address."""
+        """The first of these variables that is set.
+
+        A value in .env may not use the shell's by ${NAME}, which could put a secret in an address.
+        """
         found = self.unchecked(*names)
         if found and found.file and found.name in self._copied_from_shell:
             raise UsageError(Note("settings.copies_the_shell", name=found.name))
@@ -202,7 +205,7 @@ class Variables:
         return _first(self._dotenv, names, _DOTENV.absolute())
 
     def secrets(self, *names: str) -> tuple[Choice, ...]:
-        """The shell's, then that of .env, which is the only one for an address from that file."""
+        """The shell's key, then that of .env. An address from .env is sent only the latter."""
         if not (first := self.unchecked(*names)):
             return ()
         found = filter(None, [first, _first(self._dotenv, names, _DOTENV.absolute())])
@@ -280,7 +283,7 @@ def _index(named: Choice | None) -> Location:
 
 
 def _vertex(variables: Variables, *, has_key: bool) -> Vertex | None:
-    """The switch alone decides, as AI Studio's keys and Vertex's look alike."""
+    """Only the switch variable chooses Vertex, since AI Studio's keys look like Vertex's."""
     switch = variables.choice("GOOGLE_GENAI_USE_ENTERPRISE", "GOOGLE_GENAI_USE_VERTEXAI")
     if switch is None or switch.value.lower() in _NO:  # a misspelt "true" still means Vertex
         return None
@@ -328,7 +331,7 @@ def version() -> str:
 
 
 def _has_no_zone() -> bool:
-    """Servers are left on UTC, which is nobody's day."""
+    """Whether the machine is on UTC, as servers usually are wherever their users live."""
     return time.tzname == ("UTC", "UTC")
 
 

@@ -125,7 +125,7 @@ def _new_library(options: argparse.Namespace) -> "Library":
 
 
 def viewer_of(options: argparse.Namespace) -> "Viewer | None":
-    """None unless --user or --group is given: whoever holds the index sees everything."""
+    """The viewer that --user or --group names. Without them, None, which sees everything."""
     from rag.access.viewer import Viewer
 
     if (name := getattr(options, "user", None)) is not None:
@@ -162,7 +162,7 @@ def as_line(message: str) -> Note:
 
 
 def say_where_text_will_go(library: "Library") -> None:
-    """For a server: its first question comes too late for whoever starts it."""
+    """Tells whoever starts a server, who will not be watching when the first question comes."""
     from rag.doctor import destinations, embedder_in_use, settings_in_use
     from rag.library import engine_of
 

@@ -26,7 +26,7 @@ def conversation() -> Iterator[str]:
 
 
 def messages() -> Iterator[str]:
-    """One a line, without the empty ones."""
+    """Each line that is typed or piped in, unless it is empty."""
     lines = _typed() if sys.stdin.isatty() else _piped()
     return filter(None, (line.removeprefix("\ufeff").strip() for line in lines))
 

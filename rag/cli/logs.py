@@ -40,7 +40,7 @@ def add_log_option(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def use_log_format(options: argparse.Namespace) -> Iterator[None]:
-    """Around the whole command, so that its notices and its last error are in that format too.
+    """Wraps the whole command, so that its notices and its last error are in that format too.
 
     In JSON, the dict in a record's `extra={"fields": ...}` becomes fields of its line.
     """

@@ -8,6 +8,7 @@ from rag.text.strings import squash
 
 
 def answer_measures(trials: list[Trial]) -> dict[str, Measure | None]:
+    """The measures of answers by page. To decline is to answer without the tick."""
     pairs = [(trial, trial.answer) for trial in trials if trial.answer]
     answerable = [(trial, answer) for trial, answer in pairs if trial.question.is_answerable]
     unanswerable = [(trial, answer) for trial, answer in pairs if trial.question.is_unanswerable]
@@ -58,7 +59,7 @@ def answer_measures(trials: list[Trial]) -> dict[str, Measure | None]:
 
 
 def clause_measures(trials: list[Trial]) -> dict[str, Measure | None]:
-    """Stricter than pages, and all that can be judged where a format has none."""
+    """The measures by clause, which are stricter than those by page and need no pages."""
     named = [trial for trial in trials if trial.question.names_its_clause]
     if not named:
         return {}

@@ -77,7 +77,7 @@ def evaluate(
 
 
 def with_indexed_names(library: Library, questions: Sequence[Question]) -> list[Question]:
-    """A misspelt file name would otherwise pass for a failure of search."""
+    """The questions with each file named as in the index, so that a typo is not counted a miss."""
     listed = [d for d in library.documents() if d.status != "skipped"]
     names = {d.file: d.duplicate_of or d.file for d in listed}
     resolved = []

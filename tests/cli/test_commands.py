@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from rag import Library
 from rag.errors import UsageError
 from rag.settings import load_settings
 from tests.support import DEFECT_QUESTION, ROOT
@@ -83,3 +84,18 @@ def test_flag_beats_environment_beats_dotenv(tmp_path, monkeypatch, encoding):
     monkeypatch.setenv("RAG_TIMEOUT", "soon")
     with pytest.raises(UsageError, match="RAG_TIMEOUT"):
         load_settings()
+
+
+def test_a_command_opens_the_index_once(rag, docs, index, tmp_path, monkeypatch):
+    for name, fee in (("old.txt", 10), ("new.txt", 12)):
+        (docs / name).write_text(f"Parking costs ${fee} a day.")
+    (replies := tmp_path / "replies.csv").write_text("reply\nParking costs $12 a day.\n")
+    (table := tmp_path / "table.html").touch()
+    rag("index", docs, "--index", index)
+    opened = []
+    monkeypatch.setattr(
+        "rag.library.Library", lambda *given, **named: opened.append(1) or Library(*given, **named)
+    )
+    assert rag("diff", "old.txt", "new.txt", "-o", table, "--index", index).status == 0
+    assert rag("check", replies, "--index", index).status == 0
+    assert len(opened) == 2

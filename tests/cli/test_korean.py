@@ -265,9 +265,7 @@ def test_help_is_korean_and_fits_the_terminal(run, environment, command):
     usage, text = output.split("\n\n", 1)
     assert (status, usage[:8]) == (0, "사용법: rag")
     assert max(map(common.columns, text.splitlines())) <= 80
-    assert not re.search(
-        r"\b(the|a|an|of|to|and|or|for|default|options)\b(?![\w/-])(?<!/default)", text
-    )
+    assert not re.search(r"(?<![\w/-])(the|an?|of|to|and|or|for|default|options)\b", text)
 
 
 def test_the_test_knows_english_when_it_sees_it(run, environment):

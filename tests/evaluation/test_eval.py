@@ -1,9 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+from rag.evaluation.measures import answer_measures
 from rag.evaluation.metrics import rank_of, rate
 from rag.evaluation.questions import Question
+from rag.evaluation.trials import Trial
 from tests.support import DEFECT_QUESTION
 
 RIGHT = {"id": "a", "question": DEFECT_QUESTION, "file": "환불교환정책.pdf", "pages": [1]}
@@ -101,3 +104,12 @@ def test_an_unlabelled_question_is_neither_right_nor_wrong_nor_fitted(evaluate):
     assert rates == {"unlabelled_sure": 0.5, "unlabelled_likely": 0, "unlabelled_none": 0.5}
     assert report["misses"] == []
     evaluate([RIGHT, unlabelled[1]] * 6, "--fit").fails_with("too few questions to fit")
+
+
+def test_a_citation_without_the_tick_is_shown_but_declined(samples):
+    question = Question(id="1", question=DEFECT_QUESTION, file=RIGHT["file"], pages=(1,))
+    unsure = replace(samples.ask(DEFECT_QUESTION), doubt="lapsed", nearest=())
+    assert (unsure.certainty, bool(unsure.citations)) == ("likely", True)
+    measures = answer_measures([Trial(question, [], unsure)])
+    names = ("cites_right_page", "shows_right_page", "declines_answerable")
+    assert [measures[name].value for name in names] == [0, 1, 1]
