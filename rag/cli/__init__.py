@@ -5,68 +5,53 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from importlib import import_module
 from typing import Any
 
-from rag.cli.access import add_to as add_access
-from rag.cli.ask import add_ask
-from rag.cli.chat import add_chat
-from rag.cli.check import add_check
 from rag.cli.common import FAILED, WRONG_USAGE, as_line, notice, report, speak
-from rag.cli.copy import add_to as add_copy
-from rag.cli.database import add_to as add_database
-from rag.cli.desk import add_desk
-from rag.cli.diff import add_diff
-from rag.cli.docs import add_to as add_docs
-from rag.cli.doctor import add_doctor
-from rag.cli.download import add_download
-from rag.cli.evaluate import add_eval
-from rag.cli.index import add_to as add_index
-from rag.cli.insights import add_insights
-from rag.cli.mcp import add_mcp
 from rag.cli.parser import Parser, argparse_translated
 from rag.cli.progress import between_bars
-from rag.cli.search import add_search
-from rag.cli.serve import add_serve
-from rag.cli.show import add_show
-from rag.cli.users import add_users
-from rag.cli.worker import add_to as add_worker
 from rag.errors import RagError, UsageError
 from rag.messages import Note
 from rag.settings import default_language, system_language, version
 
+# Each command's module, whose add_NAME declares its options and the function that runs it.
 _COMMANDS = {
-    "index": add_index,
-    "worker": add_worker,
-    "ask": add_ask,
-    "chat": add_chat,
-    "search": add_search,
-    "show": add_show,
-    "docs": add_docs,
-    "diff": add_diff,
-    "check": add_check,
-    "eval": add_eval,
-    "desk": add_desk,
-    "serve": add_serve,
-    "users": add_users,
-    "access": add_access,
-    "insights": add_insights,
-    "mcp": add_mcp,
-    "copy": add_copy,
-    "database": add_database,
-    "doctor": add_doctor,
-    "download": add_download,
+    "index": "rag.cli.index",
+    "worker": "rag.cli.worker",
+    "ask": "rag.cli.ask",
+    "chat": "rag.cli.chat",
+    "search": "rag.cli.search",
+    "show": "rag.cli.show",
+    "docs": "rag.cli.docs",
+    "diff": "rag.cli.diff",
+    "check": "rag.cli.check",
+    "eval": "rag.cli.evaluate",
+    "desk": "rag.cli.desk",
+    "serve": "rag.cli.serve",
+    "users": "rag.cli.users",
+    "access": "rag.cli.access",
+    "insights": "rag.cli.insights",
+    "mcp": "rag.cli.mcp",
+    "copy": "rag.cli.copy",
+    "database": "rag.cli.database",
+    "doctor": "rag.cli.doctor",
+    "download": "rag.cli.download",
 }
 _INTERRUPTED = 130
 
 
-def build_parser(command: str = "") -> argparse.ArgumentParser:
-    """The parser of every command, or of only the one named, which is quicker to make."""
+def build_parser(wanted: Collection[str] = _COMMANDS) -> argparse.ArgumentParser:
+    """Lists every command. Only the wanted ones are imported and get their options."""
     parser: argparse.ArgumentParser = Parser(prog="rag", description=Note("help.program"))
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help=Note("help.version"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in [command] if command in _COMMANDS else _COMMANDS:
-        _COMMANDS[name](commands)
+    for name, module in _COMMANDS.items():
+        if name in wanted:
+            getattr(import_module(module), f"add_{name}")(commands)
+        else:
+            commands.add_parser(name, help=Note(f"help.{name}"))
     return parser
 
 
@@ -76,9 +61,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):  # a pipe may default to a Western encoding
             stream.reconfigure(encoding="utf-8", errors="replace")
     arguments = sys.argv[1:] if arguments is None else arguments
+    named = [word for word in arguments if word in _COMMANDS]
     fault = _choose_language()
     with argparse_translated():
-        options = build_parser(arguments[0] if arguments else "").parse_args(arguments)
+        options = build_parser(named[:1]).parse_args(arguments)
     logger, notices = logging.getLogger("rag"), _Notices()
     logger.setLevel(logging.INFO)
     logger.addHandler(notices)

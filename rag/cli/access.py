@@ -141,6 +141,3 @@ def readers_in_words(access: list[list[str]]) -> Note | None:
         return Note("access.only_admins")
     deciding = [groups for groups in access if not any(set(o) < set(groups) for o in access)]
     return Note("access.only_groups", lists=[Note("access.any_group", groups=g) for g in deciding])
-
-
-add_to = add_access

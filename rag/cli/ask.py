@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from rag.cli import common
 from rag.errors import UsageError
-from rag.messages import Note
-from rag.paths import as_text
+from rag.messages import Note, verbatim
+from rag.text.decoding import as_text
 
 if TYPE_CHECKING:
     from rag.answers.answer import Answer
@@ -97,9 +97,9 @@ def show_answer(answer: "Answer", *, as_json: bool = False, traced: bool = False
 def trace(event: "Event") -> None:
     detail = event.detail
     if event.kind == "call":
-        common.notice(f"→ {_call(event.name, detail)}")
+        common.notice(verbatim(f"→ {_call(event.name, detail)}"))
     elif event.kind == "result":
-        common.notice("\n".join(f"    {line}" for line in detail["text"].splitlines()))
+        common.notice(verbatim("\n".join(f"    {line}" for line in detail["text"].splitlines())))
     elif event.kind == "rejected":
         common.notice(Note("cli.trace_rejected", claim=detail["text"], reason=detail["reason"]))
     else:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from rag.errors import RagError
 from rag.location import without_password
 from rag.messages import Language, Note, verbatim, worded
-from rag.paths import as_text
+from rag.text.decoding import as_text
 from rag.text.language import language_of
 from rag.text.strings import escaped_json, one_line, printable
 
@@ -30,7 +30,7 @@ _ANY_INDEX = Note("help.option_index")
 
 
 def add_command(
-    commands: Commands, name: str, summary: str, *, index: str | None = _ANY_INDEX
+    commands: Commands, name: str, summary: Note, *, index: Note | None = _ANY_INDEX
 ) -> argparse.ArgumentParser:
     """Adds a command's parser. `index` is the help of its --index, or None if it has none."""
     words = in_words(summary)
@@ -97,7 +97,7 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     add_today_option(parser)
 
 
-def add_password_option(parser: argparse.ArgumentParser, summary: str) -> None:
+def add_password_option(parser: argparse.ArgumentParser, summary: Note) -> None:
     parser.add_argument(
         "--password", type=as_text, action="append", default=[], metavar="P", help=summary
     )
@@ -225,8 +225,8 @@ def show_json(value: object) -> None:
     print(escaped_json(json.dumps(value, ensure_ascii=False, indent=2, default=str)))
 
 
-def notice(text: str) -> None:
-    print(printable(in_words(text)), file=sys.stderr, flush=True)
+def notice(message: Note) -> None:
+    print(printable(in_words(message)), file=sys.stderr, flush=True)
 
 
 def report(error: RagError) -> None:

@@ -87,6 +87,3 @@ def _say_what_is_lacking(copied: "CopiedIndex", target: "Location") -> None:
         common.show(Note("indexing.and_more", count=len(names) - _MOST_NAMED))
     if copied.unembedded:
         common.show(Note("indexing.copied_unembedded", count=copied.unembedded, index=target))
-
-
-add_to = add_copy

@@ -43,6 +43,3 @@ def run_database(options: argparse.Namespace) -> int:
     common.notice(Note("indexing.database_running"))
     common.show(verbatim(server.address(port)))
     return common.DONE
-
-
-add_to = add_database

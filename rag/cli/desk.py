@@ -8,7 +8,7 @@ from rag.cli.ask import trace
 from rag.cli.lines import conversation
 from rag.errors import RagError, UsageError
 from rag.messages import Note
-from rag.paths import as_text
+from rag.text.decoding import as_text
 from rag.text.strings import one_line
 
 if TYPE_CHECKING:

@@ -193,6 +193,3 @@ def _set_aside(report: "IndexReport") -> list[Note]:
     if (more := len(earlier) - _MOST_SET_ASIDE) > 0:
         earlier[_MOST_SET_ASIDE:] = [Note("indexing.report_more_set_aside", count=more)]
     return new + earlier
-
-
-add_to = add_index

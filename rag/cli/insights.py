@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from rag.cli import common
 from rag.errors import RagError, UsageError
 from rag.messages import Note, verbatim
-from rag.paths import as_text, path_of
+from rag.paths import path_of
+from rag.text.decoding import as_text
 
 if TYPE_CHECKING:
     from rag.store.question_log import QuestionLog

@@ -11,7 +11,8 @@ from typing import IO
 from rag.cli.common import follow, language, notice, speak
 from rag.errors import DocumentError, RagError
 from rag.messages import Note
-from rag.paths import as_text, decoded
+from rag.text.bounded import bounded_bytes
+from rag.text.decoding import as_text, decode, decode_line
 
 _LONGEST_LINE = 2**20
 
@@ -54,8 +55,8 @@ def _piped() -> Iterator[str]:
         return
     if os.name == "nt" and b"?? " in first:
         notice(Note("cli.powershell_encoding"))
-    yield decoded(first)
-    yield from map(decoded, lines)
+    yield decode_line(first)
+    yield from map(decode_line, lines)
 
 
 def _bounded_lines(stream: IO[bytes]) -> Iterator[bytes]:
@@ -66,8 +67,6 @@ def _bounded_lines(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def _whole_text(start: bytes, rest: IO[bytes]) -> str:
-    from rag.text.bounded import bounded_bytes
-    from rag.text.decoding import decode
 
     try:
         return decode(start + bounded_bytes(rest))

@@ -83,13 +83,12 @@ class _JsonFormat(logging.Formatter):
     """An object on one line."""
 
     def format(self, record: logging.LogRecord) -> str:
-        message = _message_of(record)
-        level = max(record.levelno, logging.ERROR if message.startswith("error:") else logging.INFO)
+        level = max(record.levelno, logging.INFO)  # requests are logged at DEBUG, for JSON alone
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": logging.getLevelName(level).lower(),
             "logger": record.name,
-            "message": message,
+            "message": _message_of(record),
             "request_id": current_request.get(),
             "traceback": _traceback_of(record) or None,
             **getattr(record, "fields", {}),

@@ -2,7 +2,7 @@ import argparse
 
 from rag.cli import common
 from rag.messages import Note, joined
-from rag.paths import as_text
+from rag.text.decoding import as_text
 
 
 def add_show(commands: common.Commands) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rag.cli import common
 from rag.errors import StoreError, UsageError
 from rag.messages import Note
-from rag.paths import as_text
+from rag.text.decoding import as_text
 
 if TYPE_CHECKING:
     from rag.store.accounts import Account, Accounts

@@ -50,6 +50,3 @@ def _work(options: argparse.Namespace, stop: threading.Event) -> None:
 
     engine = engine_of(common.open_library(options))
     work(engine.store, engine.models, stop)
-
-
-add_to = add_worker

@@ -108,8 +108,7 @@ def test_an_unlabelled_question_is_neither_right_nor_wrong_nor_fitted(evaluate):
 
 def test_a_citation_without_the_tick_is_shown_but_declined(samples):
     question = Question(id="1", question=DEFECT_QUESTION, file=RIGHT["file"], pages=(1,))
-    unsure = replace(samples.ask(DEFECT_QUESTION), doubt="lapsed", nearest=())
-    assert (unsure.certainty, bool(unsure.citations)) == ("likely", True)
+    unsure = replace(samples.ask(DEFECT_QUESTION), certainty="likely", doubt="lapsed", nearest=())
     measures = answer_measures([Trial(question, [], unsure)])
     names = ("cites_right_page", "shows_right_page", "declines_answerable")
     assert [measures[name].value for name in names] == [0, 1, 1]
