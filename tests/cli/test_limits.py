@@ -156,4 +156,6 @@ def test_the_sheets_of_a_workbook_are_counted_together(tmp_path):
 def test_a_long_text_to_check_is_refused_before_the_index_is_opened(rag, tmp_path, index):
     sentence = "불량 상품의 반품 배송비와 " * 30 + "회사가 부담합니다. "
     (path := tmp_path / "reply.txt").write_text((sentence * 50)[:20_000], encoding="utf-8")
-    rag("check", path, "--index", index).fails_with("at most 10,000 characters", status=2)
+    outcome = rag("check", path, "--index", index)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert "10,000자까지" in outcome.err
