@@ -274,7 +274,7 @@ class Outcome:
         return json.loads(self.out)
 
     def fails_with(self, words, status=1):
-        errors = [line for line in self.err.splitlines() if line.startswith("error: ")]
+        errors = [line for line in self.err.splitlines() if line.startswith(("error: ", "오류: "))]
         assert (self.status, len(errors), self.out) == (status, 1, ""), self.err
         assert words in errors[0]
         assert self.err.endswith(errors[0] + "\n")

@@ -16,6 +16,7 @@ from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import grounds_of
 from rag.evidence.reader import EvidenceReader
 from rag.library import engine_of
+from rag.messages import Note
 from rag.text.markers import ends_sentence, without_marker, without_notes
 from rag.text.strings import squash
 from scripts.benchmark import corruptions
@@ -90,7 +91,7 @@ def negations(reader: EvidenceReader, count: int = 60) -> Iterator[Case]:
 
 def verdicts(
     library: Library, cases: Callable[[EvidenceReader], Iterator[Case]]
-) -> dict[str, list[tuple[str, str | None]]]:
+) -> dict[str, list[tuple[str, Note | None]]]:
     """For each kind of claim: the claims, each with its fault or None."""
     engine, results = engine_of(library), defaultdict(list)
     with engine.services(Run()) as services:
