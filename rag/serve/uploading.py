@@ -26,7 +26,7 @@ from rag.indexing.build import BuildOptions
 from rag.indexing.files import is_set_apart
 from rag.indexing.inheriting import choose_groups
 from rag.indexing.report import IndexReport, cause_in
-from rag.messages import Note, verbatim
+from rag.messages import Note
 from rag.paths import as_path
 from rag.serve.refusals import Refusal
 from rag.store.settling import with_groups
@@ -157,7 +157,7 @@ class Uploads:
             return entry
         reason = next(iter(reasons), None) or (entry and entry.note) or Note("documents.no_text")
         name = as_text(target.name)
-        raise DocumentError(Note("common.about", subject=name, what=cause_in(verbatim(reason))))
+        raise DocumentError(Note("common.about", subject=name, what=cause_in(reason)))
 
     def _report(self, stage: str, done: int, total: int) -> None:
         self._storage.report((stage, done, total))
