@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from rag.documents.notices import listed
-from rag.messages import Note, from_json, to_json, verbatim
+from rag.messages import Note, from_json, to_json
 
 _JSON_START = '[{"code": '
 # What an earlier build added after the cause, if the index still had text from there.
@@ -45,7 +45,7 @@ def notices_from_column(column: str | None) -> tuple[Note, ...]:
     try:
         return from_json(column)
     except LookupError:  # a later release that shares the database has a code that this one lacks
-        return (verbatim(column),)
+        return (Note("store.unknown_notice"),)
 
 
 @lru_cache(maxsize=4096)

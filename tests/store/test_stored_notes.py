@@ -115,7 +115,7 @@ def test_an_earlier_releases_build_is_ended(earlier, sql):
 
 def test_a_code_of_a_later_release_does_not_stop_a_reader():
     (notice,) = notices_from_column('[{"code": "notices.not_yet_invented", "values": {}}]')
-    assert "not_yet_invented" in notice
+    assert notice.code == "store.unknown_notice"
 
 
 def test_a_missing_index_is_told_in_korean(rag, tmp_path, monkeypatch):
