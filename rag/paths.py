@@ -1,7 +1,6 @@
 """File names under any locale, private files, and folders on a network."""
 
 import os
-import re
 import stat
 import subprocess
 import sys
@@ -10,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_UNDECODED = re.compile("[\udc80-\udcff]")  # how Python keeps bytes that it could not decode
 _NETWORK_SYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "fuse.sshfs")
 
 
@@ -59,24 +57,6 @@ def replace_privately(path: Path, content: bytes) -> None:
     with replacing(path) as staged:
         staged.touch(0o600)
         staged.write_bytes(content)
-
-
-def as_text(name: str) -> str:
-    """A file name or a command's argument as text, whatever the locale made of its bytes."""
-    if not _UNDECODED.search(name):
-        return name
-    try:
-        return decoded(name.encode("utf-8", "surrogateescape"))
-    except UnicodeEncodeError:  # half a surrogate pair, which stands for no bytes
-        return name
-
-
-def decoded(raw: bytes) -> str:
-    """UTF-8, or else Korean Windows's code page, as its pipes and archives have it."""
-    try:
-        return raw.decode("utf-8")
-    except UnicodeDecodeError:
-        return raw.decode("cp949", "replace")
 
 
 def is_on_network(folder: Path) -> bool:

@@ -80,6 +80,3 @@ def _document_lines(document: "DocumentInfo", access: list[list[str]]) -> Note:
         document.file,
     )
     return joined([row, *remarks], "\n" + " " * 38)
-
-
-add_to = add_docs
