@@ -244,10 +244,9 @@ def kill_a_server(server: ServerMachine) -> str:
 
 def kill_a_worker(worker: Machine, builder: Builder) -> str:
     """Again, if its job had just ended."""
-    sharing = engine_of(Library(builder.index)).store.sharing
-    assert sharing
+    jobs = engine_of(Library(builder.index)).store.jobs
     for attempt in count(1):
-        seconds_until(lambda: sharing.jobs.counts().running == 2)
+        seconds_until(lambda: (counts := jobs.counts()) and counts.running == 2)
         worker.kill()
         earlier = len(builder.runs)
         seconds = seconds_until(lambda: builder.runs[earlier:])  # noqa: B023 (called at once)
@@ -260,9 +259,8 @@ def kill_a_worker(worker: Machine, builder: Builder) -> str:
 
 
 def kill_the_database(database: Database, servers: list[ServerMachine], askers: list[Asker]) -> str:
-    sharing = engine_of(Library(database.url)).store.sharing
-    assert sharing
-    seconds_until(lambda: sharing.jobs.counts().running)
+    jobs = engine_of(Library(database.url)).store.jobs
+    seconds_until(lambda: (counts := jobs.counts()) and counts.running)
     killed = time.monotonic()
     database.kill()
     time.sleep(DOWN_SECONDS)
