@@ -41,6 +41,7 @@ def add_check(commands: common.Commands) -> None:
 
 
 def run_check(options: argparse.Namespace) -> int:
+    from rag.answers.audit.finding import mark_of
     from rag.cli.check_batch import check_batch
     from rag.sources.batches import SUFFIXES
 
@@ -56,7 +57,7 @@ def run_check(options: argparse.Namespace) -> int:
             common.show_json({"findings": [asdict(finding) for finding in findings]})
         else:
             _show_findings(findings)
-    failed = sum(1 for finding in findings if finding.verdict != "supported")
+    failed = sum(1 for finding in findings if mark_of(finding) != "supported")
     if options.strict and failed:
         raise RagError(
             Note("cli.not_all_supported", file=options.file, failed=failed, total=len(findings))

@@ -77,6 +77,15 @@ def test_a_claim_whose_meaning_was_not_checked_is_likely(library, docs, index, r
     assert "뜻이 근거와 맞는지는 확인하지 못했습니다" in outcome.err
 
 
+def test_nor_does_it_pass_a_strict_check(library, docs, index, rag, tmp_path, monkeypatch):
+    library.index(write_rules(docs, {"복무규정.txt": OLD}))
+    (reply := tmp_path / "reply.txt").write_text(CLAIM, encoding="utf-8")
+    assert rag("check", reply, "--index", index, "--strict").status == 0
+    without_entailment(monkeypatch)
+    outcome = rag("check", reply, "--index", index, "--strict")
+    assert (outcome.status, outcome.out[0]) == (1, "~")
+
+
 def test_one_claim_from_a_draft_takes_the_tick_from_the_whole_answer(library, docs, index):
     parking = "주차지침\n제1조(주차) 주차 요금은 월 30,000원으로 한다."
     library.index(write_rules(docs, {"복무규정.txt": OLD, "주차지침_초안.txt": parking}))

@@ -9,13 +9,8 @@ import { linkTo } from "./links.js";
 let checked = null;
 let isChecking = false;
 
-function markOf(finding) {
-  if (finding.verdict === "supported" && !finding.checks.includes("meaning")) return "unchecked";
-  return finding.related.length ? "related" : finding.verdict;
-}
-
 function findingCard(finding) {
-  const mark = markOf(finding);
+  const { mark } = finding;
   const sources = [...finding.citations, ...finding.related];
   const sentence = sources.length
     ? element("a", { className: "sentence", href: linkTo(sources[0]) }, finding.text)
@@ -34,7 +29,7 @@ function findingCard(finding) {
 export function drawFindings() {
   if (!checked) return;
   const { findings, day } = checked;
-  const passed = findings.filter((finding) => markOf(finding) === "supported").length;
+  const passed = findings.filter((finding) => finding.mark === "supported").length;
   const summary = findings.length ? t("confirmedOf", `${passed} / ${findings.length}`) : t("onlyCourtesies");
   fill($("findings"), element("p", {}, joined([summary, day && t("asOfDay", day)])), element("ol", {}, findings.map(findingCard)));
 }

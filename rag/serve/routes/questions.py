@@ -1,7 +1,7 @@
 """Asking, checking, searching, and rating an answer."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict
 from datetime import date
 from functools import partial
 from typing import Any
@@ -10,10 +10,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
 from rag.answers.answer import Answer
+from rag.answers.audit.finding import mark_of
 from rag.answers.run import Event, Run
 from rag.engine import Inquiry
 from rag.errors import ModelError
-from rag.messages import verbatim
 from rag.serve import schemas
 from rag.serve.callers import Asker, Caller
 from rag.serve.limits import questions_in
@@ -71,21 +71,19 @@ def router_of(service: Service) -> APIRouter:
         events = answer_events(asking, caller.language, has_model=has_model(body))
         return StreamingResponse(events, headers=headers, media_type="text/event-stream")
 
-    @router.post("/check")
-    async def check(
-        body: schemas.CheckRequest, caller: Asker, request: Request
-    ) -> schemas.CheckReply:
+    @router.post("/check", response_model=None, responses={200: {"model": schemas.CheckReply}})
+    async def check(body: schemas.CheckRequest, caller: Asker, request: Request) -> dict[str, Any]:
         """What the documents make of each sentence, as `rag check --json` prints it."""
         await service.cap.count(caller, questions_in(body.text))
         workers = service.waiting_on_model if service.engine.settings.judge else service.searching
         checking = partial(service.library_of(caller).check, body.text, as_of=body.as_of)
         findings = await workers.run_for(request, checking)
+        found = [asdict(finding) for finding in findings]
         if language := caller.language:
-            findings = [
-                replace(f, reason=f.reason and verbatim(note_for_page(f.reason, language)))
-                for f in findings
-            ]
-        return schemas.CheckReply(findings=findings)
+            for fields, finding in zip(found, findings, strict=True):
+                fields["reason"] = finding.reason and note_for_page(finding.reason, language)
+                fields["mark"] = mark_of(finding)
+        return {"findings": found}
 
     @router.get("/search")
     async def search(
