@@ -71,9 +71,7 @@ def test_the_check_command(rag, sample_index, tmp_path):
     )
     outcome = rag("check", path, "--index", sample_index)
     assert outcome.status == 0
-    assert (
-        '"3개월" is not in the evidence, which says 30일\n    환불교환정책.pdf 1쪽' in outcome.out
-    )
+    assert "“3개월”. 문서에 적힌 것은 30일입니다.\n    환불교환정책.pdf 1쪽" in outcome.out
     assert rag("check", path, "--index", sample_index, "--strict").status == 1
     rag("check", tmp_path / "none.txt", "--index", sample_index).fails_with(
         "none.txt: No such file"
