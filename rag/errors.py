@@ -14,9 +14,9 @@ _KNOWN_CAUSES = (
 class RagError(Exception):
     """The base of every error that policy-rag raises on purpose. `str` gives it in English."""
 
-    def __init__(self, note: str = "") -> None:
+    def __init__(self, note: Note) -> None:
         super().__init__(note)
-        self.note = verbatim(note)
+        self.note = note
 
 
 class UsageError(RagError):

@@ -9,7 +9,7 @@ from rag.messages import Note
 from rag.text.references import label_opened
 
 # Raise when reading or splitting gives other results, so that indexed files are read again.
-READER_VERSION = 3
+READER_VERSION = 4
 
 SentenceKind = Literal["text", "heading", "row", "note"]
 

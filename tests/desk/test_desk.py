@@ -13,6 +13,7 @@ import pytest
 from rag import Library, RagError
 from rag.desk import Desk, Order
 from rag.errors import ModelError
+from rag.messages import verbatim
 from rag.store.opening import open_records
 from tests.support import ROOT
 from tests.support.scripted import Scripted, answers, call
@@ -224,7 +225,7 @@ def test_a_conversation_with_a_handover_and_a_ticket(shop):
 
 def test_a_saved_action_is_reported_though_the_model_then_fails(shop):
     def fail(_):
-        raise ModelError("gone")
+        raise ModelError(verbatim("gone"))
 
     assert shop.act(REFUND, fail).startswith("[승인대기] #1")
 

@@ -9,6 +9,7 @@ from rag.insights import vectors
 from rag.insights.entries import entry_of
 from rag.insights.report import insights_of
 from rag.library import engine_of
+from rag.messages import verbatim
 from rag.settings import current_day
 from rag.store.question_log import LoggedQuote
 from tests.support.fakes import FakeEmbedder
@@ -93,7 +94,7 @@ def test_a_question_is_embedded_once_and_a_call_embeds_few(log, asked, indexed, 
 
 def test_words_serve_when_the_embedder_fails(log, asked, indexed, monkeypatch, caplog):
     def failing(self, texts):
-        raise ModelError("no reply")
+        raise ModelError(verbatim("no reply"))
 
     monkeypatch.setattr(FakeEmbedder, "passages", failing)
     asked("병가 며칠")

@@ -18,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from rag.cli.logs import use_log_format
 from rag.errors import ModelError
+from rag.messages import verbatim
 from rag.serve.store_probe import StoreProbe
 from tests.support import DEFECT_QUESTION, ROOT
 from tests.support.editions import write_rules
@@ -61,7 +62,7 @@ def test_a_server_is_ready_once_its_models_are_loaded(start, with_samples, monke
     def load(engine):
         may_fail.wait(PATIENCE)
         if not may_load.is_set():
-            raise ModelError("no network")
+            raise ModelError(verbatim("no network"))
 
     monkeypatch.setattr("rag.serve.background.warm_up", load)
     monkeypatch.setattr("rag.serve.background._AFTER_FAILURE_SECONDS", 0.05)

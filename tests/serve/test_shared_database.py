@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from rag import Library
 from rag.errors import StoreUnavailable
+from rag.messages import verbatim
 from rag.serve.mcp import create_server
 from rag.serve.oidc_settings import OidcSettings
 from tests.serve.test_operations import ADMIN, SCRAPER, TOKENS, readiness, samples_of
@@ -105,7 +106,7 @@ def test_while_the_database_is_down_everything_is_a_503_and_then_it_recovers(
 
 def test_an_answer_outlives_its_log_entry_which_is_written_later(start, indexed, monkeypatch):
     def refuse(log, entry):
-        raise StoreUnavailable("cannot reach the database")
+        raise StoreUnavailable(verbatim("cannot reach the database"))
 
     api = start(database=indexed, log_days=1)
     with monkeypatch.context() as patch:

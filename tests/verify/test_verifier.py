@@ -11,6 +11,7 @@ from rag.evidence.citation import Citation
 from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import Grounds, grounds_of
 from rag.library import engine_of
+from rag.messages import verbatim
 from rag.models import registry
 from rag.text.injection import addresses_a_model
 from tests.support import DEFECT_QUESTION
@@ -105,7 +106,7 @@ def offline(monkeypatch):
 
     def refuse(settings):
         attempts.append(settings)
-        raise ModelError("cannot download it")
+        raise ModelError(verbatim("cannot download it"))
 
     def without_entailment(settings, **given):
         fakes = {"local_embedder": FakeEmbedder(), "reranker": FakeReranker()}
