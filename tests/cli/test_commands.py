@@ -24,9 +24,7 @@ def test_the_two_main_commands_work_offline_once_the_models_are_here(tmp_path, s
     asked = run_python("-m", "rag.ask", DEFECT_QUESTION, cwd=tmp_path, env=offline)
     assert asked.stderr == b""
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    start, _, end = readme.split("```text\n")[1].split("```")[0].partition("│ …\n")
-    assert asked.stdout.decode().startswith(start)
-    assert end in asked.stdout.decode().removeprefix(start)
+    assert asked.stdout.decode() == readme.split("```text\n")[1].split("```")[0]
 
 
 def test_parsing_a_command_imports_nothing_heavy():
