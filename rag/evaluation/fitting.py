@@ -62,7 +62,7 @@ def fit_certainty(
             [(s.features, s.is_on_topic) for s in samples if s.is_on_topic is not None]
         ),
     )
-    engine.store.write_note(FILE_NAME, fit.to_json())
+    engine.store.write_small_file(FILE_NAME, fit.to_json())
     return engine.store.place_of(FILE_NAME)
 
 

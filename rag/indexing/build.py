@@ -67,7 +67,7 @@ def build(store: Store, models: ModelRegistry, options: BuildOptions) -> IndexRe
             first_roots(options.paths, options.forget)  # fail before making an index
     except OSError as error:
         raise file_failure(error, store.workspace) from error
-    if source := store.read_note(UNFINISHED_COPY):
+    if source := store.read_small_file(UNFINISHED_COPY):
         named = source.decode(errors="replace")
         raise UsageError(Note("indexing.unfinished_copy", index=store.name, source=named))
     with store.writer(rebuild=options.rebuild, may_lose_paths=bool(options.paths)) as writer:

@@ -41,17 +41,17 @@ class CopiedIndex:
 def begin_copy(source: Store, target: Store) -> None:
     """Marks the target as a copy under way, before anything is written to it."""
     with target.writer():
-        target.write_note(UNFINISHED_COPY, _name_of(source))
+        target.write_small_file(UNFINISHED_COPY, _name_of(source))
 
 
 def end_copy(target: Store) -> None:
     """Takes that mark away."""
-    target.write_note(UNFINISHED_COPY, b"")
+    target.write_small_file(UNFINISHED_COPY, b"")
 
 
 def is_unfinished_copy(source: Store, target: Store) -> bool:
     """Whether an earlier copy from this source was cut short."""
-    return target.read_note(UNFINISHED_COPY) in (
+    return target.read_small_file(UNFINISHED_COPY) in (
         _name_of(source),
         source.name.encode(errors="replace"),
     )
@@ -83,8 +83,8 @@ def copy_index(
         with source.snapshot(may_be_empty=True) as snapshot, target.writer() as writer:
             copied = _Copy(source, snapshot, target, writer).run(progress)
             for name in notes:
-                if (note := source.read_note(name)) is not None:
-                    target.write_note(name, note)
+                if (note := source.read_small_file(name)) is not None:
+                    target.write_small_file(name, note)
     except OSError as error:
         raise file_failure(error, target.name) from error
     return copied

@@ -70,7 +70,7 @@ def create_app(
         accounts,
         access,
         has_provider=oidc is not None,
-        probe=probe if engine.store.is_remote else None,
+        probe=probe,
     )
     service = Service(
         library=library,

@@ -14,7 +14,7 @@ from rag.serve.cookies import SIGN_IN, cookie_of
 from rag.serve.entry import Access
 from rag.serve.refusals import Refusal
 from rag.serve.replies import page_language
-from rag.serve.store_probe import SILENCE_SECONDS, StoreProbe, silence
+from rag.serve.store_probe import StoreProbe, silence
 from rag.store.accounts import Account, Accounts
 
 Editing = Literal["open", "token", "off"]
@@ -60,7 +60,7 @@ class Callers:
         access: Access,
         *,
         has_provider: bool,
-        probe: StoreProbe | None = None,  # of the database that the accounts are in, if they are
+        probe: StoreProbe,
     ) -> None:
         self._probe, self._metrics_token = probe, access.metrics_token
         self._accounts, self._token, self._admin_token = accounts, access.token, access.admin_token
@@ -71,10 +71,8 @@ class Callers:
 
     async def of(self, request: HTTPConnection) -> Caller:
         """StoreUnavailable while the accounts cannot be read: nobody is taken for a stranger."""
-        if self._probe is None:
-            return await anyio.to_thread.run_sync(self._recognised, request, limiter=self._lookups)
         await self._probe.admit()
-        with anyio.move_on_after(SILENCE_SECONDS):
+        with anyio.move_on_after(self._probe.outage_seconds):
             return await anyio.to_thread.run_sync(
                 self._recognised, request, limiter=self._lookups, abandon_on_cancel=True
             )

@@ -14,7 +14,6 @@ from rag.store.protocol import Store
 
 log = logging.getLogger(__name__)
 
-SILENCE_SECONDS = 5.0  # after which a database that says nothing counts as down
 _WAIT_SECONDS = 0.5  # an orchestrator's probe gives up after a second
 _QUEUED_SECONDS = 3.0  # behind questions, for a connection; any longer would pass for silence
 
@@ -44,6 +43,7 @@ class StoreProbe:
 
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
+        self.outage_seconds = store.outage_seconds
         self._known = StoreState()
         self._look: Future[None] | None = None
         self._began = 0.0
@@ -71,7 +71,8 @@ class StoreProbe:
     def look_again(self, *, after_silence: bool = False) -> "Future[None]":
         """Starts a look, unless one is under way."""
         with self._lock:
-            is_silent = self._look and time.monotonic() - self._began > SILENCE_SECONDS
+            limit = self.outage_seconds
+            is_silent = self._look and limit and time.monotonic() - self._began > limit
             if after_silence or is_silent:
                 self._learn(StoreState(failure=silence()))
             if self._look is None:

@@ -43,8 +43,8 @@ class Store(Protocol):
         """Its name as it can be given from any working folder. It holds no password."""
 
     @property
-    def is_remote(self) -> bool:
-        """Whether it is reached over a connection, so that any call may be StoreUnavailable."""
+    def outage_seconds(self) -> float | None:
+        """How long a quick call may take before the store counts as down. None: however long."""
 
     @property
     def jobs(self) -> Jobs:
@@ -89,10 +89,10 @@ class Store(Protocol):
     def uploads(self, folder: Path | None = None) -> UploadStorage:
         """Its uploads, with new ones going to `folder`. UsageError if it keeps none in folders."""
 
-    def read_note(self, name: str) -> bytes | None:
-        """A small named file that is kept with the index, or None. It is not a message `Note`."""
+    def read_small_file(self, name: str) -> bytes | None:
+        """A small named file that is kept with the index, or None."""
 
-    def write_note(self, name: str, content: bytes) -> None:
+    def write_small_file(self, name: str, content: bytes) -> None:
         """Replaces that file in one step, as questions may be reading it. b"" deletes it."""
 
     def place_of(self, note: str) -> str:

@@ -34,7 +34,7 @@ def as_users_find_it(index, headers):
         "public": [replace(e, path="") for e in library.seen_by(Viewer()).documents()],
         "found": [(r.file, r.text) for r in library.search("배송비 lido", k=3)],
         "picture": library.page_image("배송정책.pdf", 1),
-        "fit": engine_of(library).store.read_note("certainty.json"),
+        "fit": engine_of(library).store.read_small_file("certainty.json"),
     }
 
 

@@ -55,7 +55,7 @@ def chance(weights: Coefficients, features: Mapping[str, float]) -> float:
 
 def fit_for(embedder: str, reranker: str, store: Store) -> tuple[Fit, bool]:
     """The index's own fit or else the package's, and whether it was made on these models."""
-    note = store.read_note(FILE_NAME)
+    note = store.read_small_file(FILE_NAME)
     own = None if note is None else Fit.parsed(note, store.place_of(FILE_NAME))
     for fit in (own, _built_in()):
         if fit and (fit.embedder, fit.reranker) == (embedder, reranker):

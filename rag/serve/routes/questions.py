@@ -61,8 +61,7 @@ def router_of(service: Service) -> APIRouter:
     @router.post("/ask/stream", response_class=StreamingResponse)
     async def ask_streamed(body: schemas.AskRequest, caller: Asker, request: Request) -> Response:
         """Server-sent events: a `step` for each tool call, then `answer` or `error`."""
-        if service.engine.store.is_remote:  # an outage is a 503 only until the stream has begun
-            await service.probe.confirm()
+        await service.probe.confirm()  # an outage is a 503 only until the stream has begun
         await service.cap.count(caller)
         headers = {"X-Accel-Buffering": "no"}  # else nginx holds the steps back
         if id := service.logging.new_id():

@@ -3,12 +3,12 @@
 from rag.store.postgres.connecting import Connection
 
 
-def read_note(connection: Connection, name: str) -> bytes | None:
+def read_small_file(connection: Connection, name: str) -> bytes | None:
     found = connection.execute("SELECT content FROM notes WHERE name = %s", [name]).fetchone()
     return found[0] if found else None
 
 
-def write_note(connection: Connection, name: str, content: bytes) -> None:
+def write_small_file(connection: Connection, name: str, content: bytes) -> None:
     if not content:
         connection.execute("DELETE FROM notes WHERE name = %s", [name])
         return

@@ -17,7 +17,7 @@ from rag.store.postgres.document_table import LatestTable
 from rag.store.postgres.failures import no_index
 from rag.store.postgres.files import copy_file, drop_unused_files, keep_file
 from rag.store.postgres.locks import holding
-from rag.store.postgres.notes import read_note, write_note
+from rag.store.postgres.notes import read_small_file, write_small_file
 from rag.store.postgres.queue import PostgresJobs
 from rag.store.postgres.snapshot import PostgresSnapshot
 from rag.store.postgres.state import SharedState
@@ -31,7 +31,7 @@ from rag.store.uploads import UPLOADS
 class PostgresStore:
     """`Store` that any number of machines share. Each has a workspace under `workspaces`."""
 
-    is_remote = True
+    outage_seconds = 5.0
 
     def __init__(self, url: DatabaseUrl, workspaces: Path) -> None:
         self._database = database_at(url)
@@ -80,14 +80,14 @@ class PostgresStore:
     def uploads(self, folder: Path | None = None) -> DatabaseUploads:
         return DatabaseUploads(self, self._database, folder)
 
-    def read_note(self, name: str) -> bytes | None:
+    def read_small_file(self, name: str) -> bytes | None:
         with suppress(NoIndex), self._database.transaction() as connection:
-            return read_note(connection, name)
+            return read_small_file(connection, name)
         return None
 
-    def write_note(self, name: str, content: bytes) -> None:
+    def write_small_file(self, name: str, content: bytes) -> None:
         with self._database.transaction() as connection:
-            write_note(connection, name, content)
+            write_small_file(connection, name, content)
 
     def place_of(self, note: str) -> str:
         return Note("store.place_in_database", name=note, place=self.name)

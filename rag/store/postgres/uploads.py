@@ -13,7 +13,7 @@ from rag.messages import Note
 from rag.paths import make_private_folder
 from rag.store.postgres.database import Database, Lock
 from rag.store.postgres.locks import holding, is_held
-from rag.store.postgres.notes import read_note, write_note
+from rag.store.postgres.notes import read_small_file, write_small_file
 from rag.store.protocol import Store
 from rag.store.stored import Manifest
 from rag.store.uploads import UPLOADS, BuildProgress
@@ -46,18 +46,18 @@ class DatabaseUploads:
             raise IndexBusy(busy)
         try:
             with self._database.session(make=True) as own, holding(own, Lock.UPLOADS, busy):
-                write_note(own, _PROGRESS, b"null")
+                write_small_file(own, _PROGRESS, b"null")
                 yield
         finally:
             self._lock.release()
 
     def report(self, progress: BuildProgress) -> None:
         with self._database.transaction() as connection:
-            write_note(connection, _PROGRESS, json.dumps(progress).encode())
+            write_small_file(connection, _PROGRESS, json.dumps(progress).encode())
 
     def progress(self) -> BuildProgress | None:
         with suppress(NoIndex), self._database.transaction() as connection:
-            noted = json.loads(read_note(connection, _PROGRESS) or "null")
+            noted = json.loads(read_small_file(connection, _PROGRESS) or "null")
             if noted and is_held(connection, Lock.UPLOADS):  # a killed server leaves its note
                 return noted[0], noted[1], noted[2]
         return None

@@ -44,7 +44,7 @@ _WITH_TEXT = (f"{FILE_NAME}*", "vectors-*", "paths.json", "ocr", KEPT_FILES)
 class SqliteStore:
     """`Store` in a folder, which is also its workspace."""
 
-    is_remote = False
+    outage_seconds = None  # on a network drive, a reader may have to wait for a build
 
     def __init__(self, folder: Path) -> None:
         self.name = str(folder)
@@ -102,12 +102,12 @@ class SqliteStore:
     def uploads(self, folder: Path | None = None) -> FolderUploads:
         return FolderUploads(self, folder)
 
-    def read_note(self, name: str) -> bytes | None:
+    def read_small_file(self, name: str) -> bytes | None:
         with explaining_failures(self.workspace), suppress(FileNotFoundError):
             return (self.workspace / name).read_bytes()
         return None
 
-    def write_note(self, name: str, content: bytes) -> None:
+    def write_small_file(self, name: str, content: bytes) -> None:
         with explaining_failures(self.workspace):
             if not content:
                 (self.workspace / name).unlink(missing_ok=True)
