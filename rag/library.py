@@ -54,8 +54,9 @@ class Library:
     Nothing is opened or loaded until it is needed. One Library may serve many threads.
 
     `tables` (a folder), `web` (True, or a SearXNG address), `today` and `calc` give a language
-    model more tools; see docs/answers.md. With `judge` it also judges each claim, and can only reject.
-    With a `viewer`, documents that their groups may not read do not exist; with none, all do.
+    model more tools; see docs/answers.md. With `judge` it also judges each claim, and can only
+    reject. With a `viewer`, documents that their groups may not read do not exist; with none,
+    all do.
     """
 
     def __init__(

@@ -34,6 +34,8 @@ _NUMBER_FORMATS = (",", "d")
 
 
 class _Wording(NamedTuple):
+    """An entry of the English catalogue, as a pattern that finds its values again."""
+
     code: str
     pattern: re.Pattern[str]
     formats: dict[str, str]  # of each value
