@@ -43,10 +43,13 @@ class StoreProbe:
 
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
-        self.outage_seconds = store.outage_seconds
         self._known = StoreState()
         self._look: Future[None] | None = None
         self._began = 0.0
+
+    @property
+    def outage_seconds(self) -> float | None:
+        return self._store.outage_seconds
 
     async def state(self) -> StoreState:
         """As it is now, or if finding out takes long, as it last was."""

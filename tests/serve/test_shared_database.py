@@ -137,7 +137,7 @@ def test_a_database_that_says_nothing_counts_as_down(start, postgres, indexed, m
     ours = "SELECT pid FROM pg_stat_activity WHERE application_name = 'policy-rag'"
     processes = [pid for (pid,) in postgres.execute(ours)]
     with monkeypatch.context() as patch:
-        patch.setattr("rag.serve.callers.SILENCE_SECONDS", 0.1)
+        patch.setattr("rag.store.postgres.store.PostgresStore.outage_seconds", 0.1)
         patch.setattr("rag.serve.store_probe._WAIT_SECONDS", 0.1)
         try:
             for process in processes:
