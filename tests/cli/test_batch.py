@@ -214,6 +214,11 @@ def test_a_form_field_as_wide_as_the_header(batch, model, tmp_path, field):
     assert model == ["연차 안내"]
 
 
+def test_any_row_of_words_just_above_a_header_of_questions(batch, model, tmp_path):
+    batch(saved(tmp_path / "q.csv", [["부서", "인사팀"], ["구분", "질문"], ["휴가", "연차는요?"]]))
+    assert model == ["연차는요?"]
+
+
 @pytest.mark.parametrize("options", [[], ["--column", "문의"]])
 @pytest.mark.parametrize("first", ["1", "김"])
 def test_nor_when_no_header_has_the_name(batch, model, tmp_path, options, first):

@@ -60,7 +60,7 @@ def model_error(code, **values):
             "pages 1 to 12",
         ),
         (
-            errors.UsageError(Note("answers.damaged_fit", place="/srv/x")),
+            errors.UsageError(Note("common.file_failure", place="/srv/x", cause="damaged")),
             "입력한 내용",
             "Check what you entered",
         ),

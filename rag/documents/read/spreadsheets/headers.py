@@ -114,7 +114,9 @@ def _may_name(
         return not any(map(is_value, row.own))
     is_apart = above[-1].number + 1 < row.number or len(above[-1].own) == 1
     is_plain = is_apart or _stands_out(rows, index) or _heads_values(rows, index)
-    return _could_head(row) and (is_plain or is_chosen or all(map(_is_title_or_field, above)))
+    under = [other.texts.get(column, "") for other in below]
+    heads_texts = any(_QUESTION.search(text) or ends_sentence(text) for text in under)
+    return _could_head(row) and (is_plain or heads_texts or all(map(_is_title_or_field, above)))
 
 
 def _is_title_or_field(row: SheetRow) -> bool:
