@@ -10,7 +10,8 @@ from rag.messages import Note
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp949", "cp1252"]
 _WITHOUT_BOM = ["utf_16_le", "utf_16_be"]
 _MOST_MESS = 3.0  # the library's own limit, 0.2, refuses tables of figures or of box characters
-_PADDING = re.compile(rb"(?:\0{4}){2,}")  # taken out by fours, so that UTF-16 and -32 stay aligned
+# Taken out by fours, so that UTF-16 and -32 stay aligned. A literal start makes the search quick.
+_PADDING = re.compile(b"\0" * 8 + rb"(?:\0{4})*")
 _NOT_TEXT = re.compile(r"\x00+|\x1b\[[\d;]*m")  # the rest of it, and a terminal's colour codes
 _UNDECODED = re.compile("[\udc80-\udcff]")  # how Python keeps bytes that it could not decode
 
