@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rag.access.viewer import Viewer
     from rag.answers.answer import Answer
     from rag.errors import RagError
-    from rag.evidence.citation import Citation
+    from rag.evidence.evidence import Citation
     from rag.library import Library
     from rag.search.results import SearchResult
 
@@ -19,7 +19,7 @@ __all__ = ["Answer", "Citation", "Library", "RagError", "SearchResult", "Viewer"
 
 _HOMES = {
     "Answer": "rag.answers.answer",
-    "Citation": "rag.evidence.citation",
+    "Citation": "rag.evidence.evidence",
     "Library": "rag.library",
     "RagError": "rag.errors",
     "SearchResult": "rag.search.results",

@@ -10,19 +10,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from rag.documents.read.ocr_setup import missing_for_ocr
+from rag.documents.read.programs import missing_for_ocr
 from rag.engine import Engine
 from rag.errors import RagError, StoreError, set_variable
 from rag.location import remote_hosts
 from rag.messages import Note, verbatim
 from rag.models.chat import chat_client, chat_endpoint, remote_chat
+from rag.models.cross_encoders import load_entailment, load_reranker
 from rag.models.embedders import OBJECT, EmbedderId, embedder_endpoint, identify, load_embedder
 from rag.models.endpoints import GEMINI_HOST, Endpoint
-from rag.models.entailment import load_entailment
 from rag.models.onnx.download import is_prepared
 from rag.models.providers import traced
 from rag.models.registry import ModelRegistry
-from rag.models.reranker import load_reranker
 from rag.settings import DEFAULT_EMBEDDER, DEFAULT_INDEX, QUOTE, Settings
 from rag.store.opening import known_defects, losses_of, open_store
 

@@ -12,12 +12,17 @@ from typing import TYPE_CHECKING
 from rag.access.viewer import Viewer
 from rag.answers.amendments.questions import what_changed
 from rag.answers.answer import Answer
-from rag.answers.answerer import Answerer
+from rag.answers.answering import (
+    Answerer,
+    EarlierTurn,
+    Request,
+    Run,
+    Services,
+    checked_question,
+    remembered,
+)
 from rag.answers.assembly import Conclusion, assemble
 from rag.answers.quoting.answerer import QuotingAnswerer
-from rag.answers.request import EarlierTurn, Request, checked_question, remembered
-from rag.answers.run import Run
-from rag.answers.services import Services
 from rag.editions.changes import Edition, edition_in
 from rag.editions.listing import DocumentInfo, list_documents
 from rag.editions.standing import EditionsCache
@@ -31,14 +36,14 @@ from rag.store.access import Permissions
 from rag.store.names import documents_chosen, find_document
 from rag.store.opening import open_store
 from rag.store.protocol import Snapshot
-from rag.text.greetings import is_greeting
+from rag.text.courtesies import is_greeting
 from rag.verify.verifier import CodeVerifier, Verifier
 
 if TYPE_CHECKING:
     from rag.agent.runner import Agent
     from rag.indexing.added_words import AddedWords
     from rag.indexing.build import BuildOptions
-    from rag.indexing.pending import PendingFile
+    from rag.indexing.folders.watching import PendingFile
     from rag.indexing.report import IndexReport
     from rag.sources.configured import SourcesCache
 
@@ -263,7 +268,7 @@ class Engine:
 
     def pending_files(self) -> "list[PendingFile]":
         """The files that are new, changed or missing since the last build."""
-        from rag.indexing.pending import pending_files
+        from rag.indexing.folders.watching import pending_files
 
         with self.store.snapshot(may_be_empty=True) as snapshot:
             return pending_files(snapshot, self.store)

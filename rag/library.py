@@ -9,21 +9,23 @@ from typing import TYPE_CHECKING, Any, Self
 
 from rag.access.viewer import Viewer
 from rag.answers.answer import Answer
-from rag.answers.audit.auditing import audit
-from rag.answers.audit.finding import Finding
-from rag.answers.audit.sentences import sentences_of
-from rag.answers.request import EarlierTurn, Request
-from rag.answers.run import Event, Run
-from rag.answers.services import Services
+from rag.answers.answering import EarlierTurn, Event, Request, Run, Services
+from rag.answers.audit import Finding, audit, sentences_of
 from rag.cancelling import Cancellation
-from rag.documents.options import ocr_cache_in
+from rag.documents.blocks import ocr_cache_in
 from rag.editions.listing import DocumentInfo
 from rag.engine import Day, Engine, Files, Inquiry
 from rag.errors import NotIndexed, UsageError
-from rag.evidence.citation import Citation
-from rag.evidence.clauses import ClauseView, Heading, clauses_named, outline_of, view_of_clause
-from rag.evidence.pages import PageView, image_of, view_of
-from rag.evidence.quotes import places_of
+from rag.evidence.evidence import Citation
+from rag.evidence.preview.pages import PageView, image_of, view_of
+from rag.evidence.reader import (
+    ClauseView,
+    Heading,
+    clauses_named,
+    outline_of,
+    places_of,
+    view_of_clause,
+)
 from rag.indexing.report import IndexReport
 from rag.location import Location
 from rag.messages import Language, Note

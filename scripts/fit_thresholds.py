@@ -14,23 +14,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rag import Library
-from rag.answers.audit.sources import sources_of
+from rag.answers.answering import Run, Services
+from rag.answers.audit import sources_of
 from rag.answers.quoting.answerer import SEARCHED, model_names
-from rag.answers.quoting.attempts import attempt
-from rag.answers.quoting.certainty import chance, fit_for
-from rag.answers.run import Run
-from rag.answers.services import Services
+from rag.answers.quoting.certainty import attempt, chance, fit_for
 from rag.evaluation.questions import Question, read_questions
 from rag.library import engine_of
-from rag.models.reranker import probability
+from rag.models.cross_encoders import probability
 from rag.search import thresholds
 from rag.search.results import Hit
 from rag.search.searcher import Stages
 from rag.store.names import find_document
 from rag.store.opening import open_store
 from rag.text.figures.finding import normalised
-from rag.verify.premise import worded
-from rag.verify.wording import relatedness
+from rag.verify.meaning import relatedness, worded
 from scripts.benchmark.claims import Row, grounds_for, read_claims
 
 _SHOWN = 6  # passages that the agent's search returns

@@ -176,7 +176,7 @@ def postgres():
     """A real server, one for each test process. A test may stop(), kill() and start() it."""
     give_up = pytest.fail if os.environ.get("TESTS_NEED_POSTGRES") else pytest.skip
     try:
-        from rag.store.postgres.local_programs import find_installation
+        from rag.store.postgres.local_server import find_installation
         from tests.support.postgres import Postgres
 
         find_installation()

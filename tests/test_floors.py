@@ -8,8 +8,7 @@ import re
 
 import pytest
 
-from rag.insights.grouping import grouped
-from rag.insights.vectors import meaning_vectors
+from rag.insights.topics import grouped, meaning_vectors
 from rag.library import engine_of
 from rag.models.embedders import identify
 from rag.settings import DEFAULT_EMBEDDER

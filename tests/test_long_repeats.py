@@ -12,23 +12,22 @@ from random import Random
 
 import pytest
 
-from rag.agent.draft import draft_from_arguments
+from rag.agent.replies import draft_from_arguments
 from rag.agent.review import Review
-from rag.agent.tools.search import search_tool
-from rag.answers.audit.sentences import sentences_of
-from rag.answers.request import Request
-from rag.answers.run import Run
+from rag.agent.tools.documents import search_tool
+from rag.answers.answering import Request, Run
+from rag.answers.audit import sentences_of
 from rag.errors import RagError, UsageError
 from rag.evidence.evidence import Evidence
 from rag.library import engine_of
 from rag.settings import MAX_QUESTION_LENGTH
-from rag.sources.arithmetic import calculate
+from rag.sources.calculation import calculate
 from rag.sources.computed import calculation, with_inputs
 from rag.sources.tables import tables_in
 from rag.text.figures.finding import figures_in, normalised
 from rag.text.strings import nfc
 from rag.verify.figures import claimed_figures, unsupported_figure
-from rag.verify.wording import reversed_copy
+from rag.verify.meaning import reversed_copy
 from tests.support import office
 from tests.support.fakes import FakeReranker
 from tests.support.reading import Read
@@ -157,7 +156,7 @@ def test_claims(samples):
 @pytest.mark.usefixtures("instant_models")
 @pytest.mark.parametrize("repeat", [*REPEATS, *mixed_repeats("audit", 4)])
 def test_audited_text(samples, repeat, monkeypatch):
-    monkeypatch.setattr("rag.answers.audit.sentences.LONGEST_TEXT", LONG)
+    monkeypatch.setattr("rag.answers.audit.LONGEST_TEXT", LONG)
     with hang_guard(BUDGET, repeat):
         assert samples.check(f"반품은 {repeat.text(500)}")
         assert sentences_of(repeat.text(LONG // 4))

@@ -7,13 +7,12 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from rag import Library
-from rag.answers.request import Request
-from rag.answers.run import Run
+from rag.answers.answering import Request, Run
 from rag.engine import Engine
 from rag.library import engine_of
 from rag.messages import verbatim
+from rag.models.cross_encoders import probability
 from rag.models.registry import ModelRegistry
-from rag.models.reranker import probability
 from rag.settings import load_settings
 from rag.verify.outcome import Fault, Verification
 from tests.support import DEFECT_QUESTION

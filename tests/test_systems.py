@@ -11,7 +11,7 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from rag import Library, RagError, paths
-from rag.documents.options import ReadOptions
+from rag.documents.blocks import ReadOptions
 from rag.documents.worker import FileReader
 from rag.store.sqlite import connection as opening
 from tests.support import DEFECT_QUESTION

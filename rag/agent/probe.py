@@ -5,8 +5,7 @@ import json
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from rag.agent.draft import ANSWER_TOOL
-from rag.agent.replies import check, tidy
+from rag.agent.replies import ANSWER_TOOL, check, tidy
 from rag.errors import ModelError
 from rag.messages import Note
 from rag.models.privacy import untraced

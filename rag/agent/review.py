@@ -1,20 +1,21 @@
-"""Judges the drafts that a model hands in. A failed claim goes back once, then is dropped."""
+"""Judges the drafts that a model hands in. A failed claim goes back once, and is then dropped."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from rag.agent.draft import Draft, DraftClaim
+from rag.agent.replies import Draft, DraftClaim
 from rag.answers.answer import Answer, Dropped, Usage
-from rag.answers.assembly import Conclusion, NoClaims, Supported, assemble
-from rag.answers.choices import choices_among
-from rag.answers.request import Request
-from rag.answers.run import Event, Run
-from rag.answers.services import Services
+from rag.answers.answering import Event, Request, Run, Services
+from rag.answers.assembly import Conclusion, NoClaims, Supported, assemble, choices_among
+from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import grounds_of
 from rag.messages import Note
+from rag.sources.computed import with_inputs
 from rag.text.figures.finding import figures_in, normalised
 from rag.text.markers import ends_sentence
 from rag.text.terms import likeness
+
+# Judges the drafts that a model hands in. A failed claim goes back once, then is dropped.
 
 _LONGEST_CLAIM = 800
 _SAME_CLAIM = 0.15
@@ -147,3 +148,26 @@ class Review:
         named = {figure.text for figure in figures_in(normalised(missing))}
         is_topic = len(missing) <= _LONGEST_TOPIC and not ends_sentence(missing)
         return missing if is_topic and named <= asked else ""
+
+
+# The review of answers that may rest on calculations and the web.
+
+
+class SourcedReview(Review):
+    """Cites a calculation with its inputs, and a web result with no clause beside it."""
+
+    def take(self, draft: Draft | None) -> str:
+        return super().take(draft and replace(draft, claims=tuple(map(self._whole, draft.claims))))
+
+    def _whole(self, claim: DraftClaim) -> DraftClaim:
+        """Cites a calculation's inputs with it, and lends no clause's authority to the web."""
+        ledger = self.run.ledger
+        cited = [item for number in claim.numbers if (item := ledger.get(number))]
+        if len(cited) < len(claim.numbers):
+            return claim  # to be rejected as it stands
+        cited = [item for item in cited if _is_outside(item)] or cited
+        return replace(claim, numbers=tuple(dict.fromkeys(map(ledger.show, with_inputs(cited)))))
+
+
+def _is_outside(evidence: Evidence) -> bool:
+    return any(item.citations[0].kind == "web" for item in with_inputs([evidence]))

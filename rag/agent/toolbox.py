@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 
-from rag.agent.tools.calculate import calculate_tool
-from rag.agent.tools.dates import date_tools
+from rag.agent.tools.calculation import calculate_tool, date_tools
 from rag.agent.tools.web_search import web_search_tool
-from rag.answers.request import Request
-from rag.answers.run import Run
+from rag.answers.answering import Request, Run
 from rag.sources.configured import Sources
 
 _CALCULATING = """\

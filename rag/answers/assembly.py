@@ -1,33 +1,34 @@
-"""Builds the Answer from claims that have passed: numbers the citations, adds what must be said."""
+"""Builds the Answer from claims that have passed: numbers their citations, and decides how sure it
+is.
+"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from rag.answers.answer import Answer, AnswerStatus, Certainty, Claim, Doubt, Dropped, Usage
-from rag.answers.deferrals import deferrals
-from rag.answers.edition_notes import (
+from rag.answers.answering import Request, Run, Services
+from rag.answers.cautions import (
     amendment_notes,
     cautions,
     clause_cautions,
     counterparts,
+    deferrals,
     edition_notes,
+    notices_of_page,
+    notices_on,
     wording_until_then,
 )
-from rag.answers.page_notices import notices_of_page, notices_on
-from rag.answers.request import Request
-from rag.answers.run import Run
-from rag.answers.services import Services
-from rag.documents.own_dates import OwnDate
-from rag.evidence.citation import Citation
-from rag.evidence.clauses import clause_of, lines_of
-from rag.evidence.evidence import Evidence
-from rag.evidence.reader import EvidenceReader
+from rag.documents.dates import OwnDate
+from rag.evidence.evidence import Citation, Evidence
+from rag.evidence.reader import EvidenceReader, clause_of, lines_of
 from rag.messages import Language, Note
 from rag.search.results import SearchResult, result_of
 from rag.text.markers import without_marker, without_notes
-from rag.text.strings import one_line
+from rag.text.strings import one_line, shorten
 from rag.verify.outcome import Check
+
+# Builds the Answer from claims that have passed: numbers the citations, adds what must be said.
 
 NoClaims = Literal["not_found", "greeting", "unverified", "out_of_steps"]
 
@@ -332,3 +333,29 @@ def _nearest(run: Run, reader: EvidenceReader) -> tuple[SearchResult, ...]:
         result = result_of(hit, reader.standing(hit.passage.document))
         pages.setdefault((result.file, result.page or result.section), result)
     return tuple(pages.values())[:_NEAREST]
+
+
+# Words the cases that a user could choose between, from the documents' own words.
+
+_LONGEST, _MOST = 60, 6
+
+
+def choices_among(cases: Sequence[Evidence]) -> tuple[str, ...]:
+    """Each by the first thing that tells them all apart. Empty if there are not two cases."""
+    cases = list({case.key: case for case in cases if case.origin}.values())[:_MOST]
+    namers: list[Callable[[Evidence], str]] = [
+        lambda case: case.context[0],
+        lambda case: case.citations[0].file or "",
+        lambda case: case.context[-1],
+        *(_cell_at(column) for column in range(3)),
+        lambda case: without_marker(case.quote),
+    ]
+    for name_of in namers:
+        names = tuple(shorten(one_line(name_of(case)), _LONGEST) for case in cases)
+        if all(names) and len(set(names)) == len(names) > 1:
+            return names
+    return ()
+
+
+def _cell_at(column: int) -> Callable[[Evidence], str]:
+    return lambda case: case.cells[column][1] if column < len(case.cells) else ""

@@ -11,33 +11,33 @@ from typing import Any
 
 from rag.cli.common import FAILED, WRONG_USAGE, as_line, notice, report, speak
 from rag.cli.parser import Parser, argparse_translated
-from rag.cli.progress import between_bars
+from rag.cli.terminal import between_bars
 from rag.errors import RagError, UsageError
 from rag.messages import Note
 from rag.settings import default_language, system_language, version
 
 # Each command's module, whose add_NAME declares its options and the function that runs it.
 _COMMANDS = {
-    "index": "rag.cli.index",
-    "worker": "rag.cli.worker",
-    "ask": "rag.cli.ask",
-    "chat": "rag.cli.chat",
-    "search": "rag.cli.search",
-    "show": "rag.cli.show",
-    "docs": "rag.cli.docs",
-    "diff": "rag.cli.diff",
-    "check": "rag.cli.check",
-    "eval": "rag.cli.evaluate",
-    "desk": "rag.cli.desk",
-    "serve": "rag.cli.serve",
-    "users": "rag.cli.users",
-    "access": "rag.cli.access",
-    "insights": "rag.cli.insights",
-    "mcp": "rag.cli.mcp",
-    "copy": "rag.cli.copy",
-    "database": "rag.cli.database",
-    "doctor": "rag.cli.doctor",
-    "download": "rag.cli.download",
+    "index": "rag.cli.commands.index",
+    "worker": "rag.cli.commands.index",
+    "ask": "rag.cli.commands.ask",
+    "chat": "rag.cli.commands.ask",
+    "search": "rag.cli.commands.lookup",
+    "show": "rag.cli.commands.lookup",
+    "docs": "rag.cli.commands.lookup",
+    "diff": "rag.cli.commands.diff",
+    "check": "rag.cli.commands.check",
+    "eval": "rag.cli.commands.evaluate",
+    "desk": "rag.cli.commands.desk",
+    "serve": "rag.cli.commands.serve",
+    "users": "rag.cli.commands.access",
+    "access": "rag.cli.commands.access",
+    "insights": "rag.cli.commands.insights",
+    "mcp": "rag.cli.commands.serve",
+    "copy": "rag.cli.commands.stores",
+    "database": "rag.cli.commands.stores",
+    "doctor": "rag.cli.commands.doctor",
+    "download": "rag.cli.commands.doctor",
 }
 _INTERRUPTED = 130
 

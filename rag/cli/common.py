@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rag.access.viewer import Viewer
     from rag.library import Library
     from rag.settings import Settings
-    from rag.store.accounts import Accounts
+    from rag.store.service.accounts import Accounts
 
 DONE, FAILED, WRONG_USAGE, SKIPPED_FILES = 0, 1, 2, 3
 
@@ -129,7 +129,7 @@ def viewer_of(options: argparse.Namespace) -> "Viewer | None":
     from rag.access.viewer import Viewer
 
     if (name := getattr(options, "user", None)) is not None:
-        from rag.store.accounts import account_named
+        from rag.store.service.accounts import account_named
 
         return account_named(open_accounts(options), name).viewer
     groups = getattr(options, "group", None)

@@ -21,7 +21,7 @@ from typing import Any
 from rag.cli.common import FAILED, WRONG_USAGE, as_line, language, replaced, speak
 from rag.errors import ModelError, RagError, UsageError
 from rag.messages import Note
-from rag.serve.request_id import REQUEST_LOG, current_request
+from rag.serve.operating.request_id import REQUEST_LOG, current_request
 from rag.text.strings import escaped_json, printable
 
 log = logging.getLogger(__name__)

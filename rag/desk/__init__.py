@@ -2,6 +2,6 @@
 
 from rag.desk.desk import Desk
 from rag.desk.orders import Order, Orders
-from rag.store.desk_records import Record
+from rag.store.service.desk_records import Record
 
 __all__ = ["Desk", "Order", "Orders", "Record"]

@@ -6,17 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rag.access.viewer import Viewer
-from rag.answers.run import Run
-from rag.desk.orders import Orders, plain
+from rag.answers.answering import Run
+from rag.desk.orders import Orders, TableOrders, plain
 from rag.desk.rules import read_rules
-from rag.desk.table_orders import TableOrders
 from rag.errors import UsageError
 from rag.library import Library, PathLike, engine_of
 from rag.location import location_of
 from rag.messages import Note
 from rag.sources.dates import Calendar
-from rag.store.desk_records import Record, RecordStatus
 from rag.store.opening import open_records, usual_records
+from rag.store.service.desk_records import Record, RecordStatus
 from rag.text.strings import nfc, one_line
 
 if TYPE_CHECKING:

@@ -7,8 +7,7 @@ from typing import get_args
 
 from rag.errors import DocumentError, RagError, system_cause
 from rag.evidence.evidence import Evidence
-from rag.evidence.quotes import places_of
-from rag.evidence.reader import EvidenceReader
+from rag.evidence.reader import EvidenceReader, places_of
 from rag.messages import Note
 from rag.sources.dates import PeriodUnit, period_of
 from rag.store.names import find_document

@@ -3,11 +3,9 @@
 from datetime import date
 
 from rag.documents import status
-from rag.documents.clause import place_in_outline
-from rag.documents.content import Facts, Sentence
-from rag.documents.dates import DateFinder
-from rag.documents.own_dates import OwnDateFinder
-from rag.documents.wording import Sketch
+from rag.documents.content import Facts, Sentence, place_in_outline
+from rag.documents.dates import DateFinder, OwnDateFinder
+from rag.documents.sketch import Sketch
 
 _TOP, _OPENING = 8, 12  # sentences
 _MOST = 20  # of anything that is listed

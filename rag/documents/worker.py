@@ -18,9 +18,9 @@ from queue import Empty, Queue
 from typing import IO, Any, Self
 
 from rag import messages
+from rag.documents.blocks import MAX_MEMORY_BYTES, SECONDS_A_FILE, SECONDS_A_PAGE, ReadOptions
 from rag.documents.content import Content, Facts, Page, Passage, Sentence, to_json
 from rag.documents.notices import NO_TEXT, listed
-from rag.documents.options import MAX_MEMORY_BYTES, SECONDS_A_FILE, SECONDS_A_PAGE, ReadOptions
 from rag.errors import DocumentError, PasswordNeeded, system_cause
 from rag.messages import Note
 from rag.text.strings import one_line, shorten

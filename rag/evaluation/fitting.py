@@ -5,15 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rag.answers.answering import Run, Services
 from rag.answers.quoting.answerer import SEARCHED, model_names
-from rag.answers.quoting.attempts import Attempt, attempt
-from rag.answers.quoting.certainty import FILE_NAME, Coefficients, Fit
-from rag.answers.run import Run
-from rag.answers.services import Services
+from rag.answers.quoting.certainty import FILE_NAME, Attempt, Coefficients, Fit, attempt
 from rag.errors import RagError
 from rag.evaluation.questions import Question
 from rag.evaluation.run import with_indexed_names
-from rag.evidence.clauses import clause_of
+from rag.evidence.reader import clause_of
 from rag.library import Library, engine_of
 from rag.messages import Note
 from rag.search.results import Hit

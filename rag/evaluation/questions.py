@@ -9,7 +9,7 @@ from typing import Any
 from rag.errors import DocumentError, RagError, system_cause
 from rag.messages import Note, verbatim
 from rag.text.bounded import bounded_lines
-from rag.text.references import labels_in
+from rag.text.markers import labels_in
 from rag.text.strings import nfc, squash
 
 _UNKNOWN = "unknown"  # as "pages": nobody has said where the answer is, or whether there is one

@@ -7,10 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from rag.errors import RagError
-from rag.evaluation.measures import answer_measures, clause_measures
-from rag.evaluation.metrics import Measure, search_measures
+from rag.evaluation.metrics import Measure, Trial, answer_measures, clause_measures, search_measures
 from rag.evaluation.questions import Question
-from rag.evaluation.trials import Trial
 from rag.library import Library
 from rag.messages import Note, joined, verbatim
 

@@ -1,17 +1,39 @@
-"""What tools show a model: numbered pieces of text, each tied by code to its citation."""
+"""Evidence, which code ties to its citation, and the ledger that numbers it for a model."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rag.documents.content import Sentence
 from rag.editions.standing import Standing
-from rag.evidence.citation import Citation
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
 from rag.text.figures.finding import figures_in, normalised
 from rag.text.markers import without_marker
 from rag.text.strings import squash
+
+# Where a quote stands.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Citation:
+    """A quote and its place. Code looks both up; no model writes them."""
+
+    kind: str = "document"  # or "row", "calculation", "web"
+    file: str | None = None
+    page: int | None = None  # 1-based position in the file; None where a format has no pages
+    section: str | None = None
+    quote: str
+    printed_page: str | None = None  # only where it differs from `page`
+    headers: str | None = None  # a table row's values under their column headers, with its unit
+    ocr: bool = False  # the quote was recognised from a picture, and may be misread
+    effective_date: str | None = None
+    in_force: bool = True  # False: superseded, or not yet in force, on the day asked about
+    url: str | None = None  # of a web result
+    sentence: int | None = None  # its number in the document, until that is indexed again
+
+
+# What tools show a model: numbered pieces of text, each tied by code to its citation.
 
 
 class Origin(NamedTuple):
@@ -79,3 +101,34 @@ def evidence_of(snapshot: Snapshot, standing: Standing, sentence: Sentence) -> E
         caption=sentence.caption,
         origin=Origin(document, sentence),
     )
+
+
+# Numbers the evidence that a model is shown.
+
+
+class Ledger:
+    """The evidence shown in one run. A number that is not here cannot be cited."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Hashable, int] = {}
+        self._shown: list[Evidence] = []
+
+    def __len__(self) -> int:
+        return len(self._shown)
+
+    def __contains__(self, evidence: Evidence) -> bool:
+        return evidence.key in self._numbers
+
+    def show(self, evidence: Evidence) -> int:
+        """Its number, which stays the same if it is shown again."""
+        if evidence not in self:
+            self._shown.append(evidence)
+            self._numbers[evidence.key] = len(self._shown)
+        return self._numbers[evidence.key]
+
+    def get(self, number: int) -> Evidence | None:
+        """None for a number that was never shown."""
+        return self._shown[number - 1] if 1 <= number <= len(self._shown) else None
+
+    def __iter__(self) -> Iterator[Evidence]:
+        return iter(self._shown)

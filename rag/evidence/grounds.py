@@ -4,9 +4,8 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from rag.evidence.cross_references import cross_references
 from rag.evidence.evidence import Evidence
-from rag.evidence.reader import EvidenceReader
+from rag.evidence.reader import EvidenceReader, cross_references
 from rag.text.strings import width
 
 _PARAGRAPH = re.compile(r"(?<![조\d)])(?<![조)] )제\s?(\d{1,2})\s?항")

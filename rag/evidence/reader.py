@@ -1,20 +1,24 @@
-"""Reads sentences as evidence, with the lead-in, list and provisos that they depend on."""
+"""Reads stored text as evidence: sentences with what they depend on, whole clauses, and exact
+quotes.
+"""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
+from itertools import groupby
 
-from rag.documents.clause import Clause
-from rag.documents.content import Sentence
+from rag.documents.content import Clause, Sentence
 from rag.editions.standing import Editions, Standing
-from rag.evidence.citation import Citation
-from rag.evidence.evidence import Evidence, evidence_of
+from rag.evidence.evidence import Citation, Evidence, evidence_of
 from rag.store.protocol import Snapshot
-from rag.store.stored import StoredDocument, StoredPassage
+from rag.store.stored import Filter, StoredDocument, StoredPassage
 from rag.text.injection import addresses_a_model
-from rag.text.markers import introduces_list
+from rag.text.markers import LEGAL_HEADINGS, introduces_list, labels_in, marker_of, without_notes
+from rag.text.strings import clean, find_span, nfc, squash, width
+
+# Reads sentences as evidence, with the lead-in, list and provisos that they depend on.
 
 _PROVISO = re.compile(
     r"\W*(?:다만|단\s?[,:]|단\s|그러나|하지만|(?:제\s?\d+\s?항|전항|이)\S{0,8}\s?(?:\S+\s)?불구하고"
@@ -134,3 +138,198 @@ class EvidenceReader:
 
     def _around(self, document: StoredDocument, first: int, last: int) -> list[Sentence]:
         return self.snapshot.sentences(document.id, first, last)
+
+
+# Follows a sentence's pointer ("제12조에 따른", "별표 1") to the clause it names.
+
+
+def cross_references(reader: EvidenceReader, evidence: Evidence) -> Iterator[list[Evidence]]:
+    """For each clause of the same document that the evidence points to, its sentences."""
+    if evidence.origin is None or evidence.origin.sentence.kind == "heading":
+        return
+    document, sentence = evidence.origin
+    for label in labels_in(sentence.text, own_only=True):
+        openings = reader.snapshot.openings(document.id, label)
+        if label.startswith("제"):  # riders and 부칙 each have a 제1조 of their own
+            same_part = [o for o in openings if _part(o) == _part(sentence)]
+            openings = same_part or openings[:1]
+        opening = min(openings, key=lambda o: abs(o.number - sentence.number), default=None)
+        if opening is None or sentence.is_under(opening.path):
+            continue
+        meant = _meant(reader.clause(document, opening), label, sentence.text)
+        if found := reader.read(document, meant):
+            yield found
+
+
+def _part(sentence: Sentence) -> list[str]:
+    kinds = [marker.kind if (marker := marker_of(heading)) else "" for heading in sentence.path]
+    ends = [i for i, kind in enumerate(kinds) if kind in LEGAL_HEADINGS and kind != "annex"]
+    return sentence.path[: ends[0]] if ends else []
+
+
+def _meant(clause: Clause, label: str, text: str) -> list[Sentence]:
+    """For "제12조제2항", only ② and what belongs to it."""
+    named = re.search(rf"{label}\s?(?:\([^)]{{0,200}}\))?\s?제\s?(\d{{1,2}})\s?항", text)
+    if named and (paragraph := clause.paragraph(int(named[1]))):
+        return paragraph
+    return clause.body
+
+
+# Clauses as people see them: found by number or heading, listed, and laid out as text.
+
+GAP = "…"
+_WHOLE = 2000  # sentences of a clause that is asked for
+_PARAGRAPH = re.compile(r"(?<!\d)(\d{1,2})\s?항|([①-⑳])")
+_BARE_NUMBER = re.compile(r"\d{1,4}(?:의\d{1,3}|(?:\.\d{1,3}){1,3})?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heading:
+    """One line of a document's outline."""
+
+    text: str
+    depth: int  # from 1
+    page: int | None
+    sentence: int | None = None  # its number in the document
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClauseView:
+    """A clause as `Library.read_clause` returns it."""
+
+    file: str
+    page: int | None  # where it begins
+    section: str | None
+    text: str  # a line for each paragraph, item or row
+    effective_date: str | None
+    in_force: bool
+
+
+def headings_of(reader: EvidenceReader, document: StoredDocument) -> list[Sentence]:
+    """The first sentence under each heading, which is as a rule the heading itself."""
+    found: list[Sentence] = []
+    path: list[str] = []
+    for sentence in reader.snapshot.sentences(document.id, 0, 2**31):
+        if sentence.path and sentence.path != path[: len(sentence.path)]:
+            found.append(sentence)
+        path = sentence.path
+    return found
+
+
+def outline_of(reader: EvidenceReader, document: StoredDocument) -> list[Heading]:
+    """Every heading of a document, in order."""
+    shown = reader.read(document, headings_of(reader, document))
+    return [
+        Heading(
+            text=item.context[-1],
+            depth=len(item.context) - 1,
+            page=item.citations[0].page,
+            sentence=item.citations[0].sentence,
+        )
+        for item in shown
+    ]
+
+
+def clauses_named(
+    reader: EvidenceReader, document: StoredDocument, name: str
+) -> list[list[Evidence]]:
+    """Each clause of this number, or whose heading has these words. "제4조 제2항" gives only ②."""
+    name = nfc(name).strip()
+    labels = labels_in(name)[:1]
+    if _BARE_NUMBER.fullmatch(name):
+        labels = [*labels_in(re.sub(r"^(\d+)(?=의|$)", r"제\1조", name)), f"Section {name}"]
+    openings = [o for label in labels for o in reader.snapshot.openings(document.id, label)]
+    if not labels and (wanted := squash(name).casefold()):
+        headings = headings_of(reader, document)
+        openings = [s for s in headings if wanted in squash(s.path[-1]).casefold()]
+    clauses = []
+    for opening in openings:
+        clause = reader.clause(document, opening, _WHOLE)
+        sentences = [sentence for sentence in clause.sentences if sentence.kind != "note"]
+        if (named := _PARAGRAPH.search(name)) and (body := clause.paragraph(_number(named))):
+            sentences = [opening, *body] if opening.kind == "heading" else body
+        if found := reader.read(document, sentences):
+            clauses.append(found)
+    return clauses
+
+
+def clause_of(reader: EvidenceReader, evidence: Evidence, room: int) -> list[Evidence | None]:
+    """The clause around it. If that is wider than `room`, its nearest part; None marks a cut."""
+    assert evidence.origin
+    document, own = evidence.origin
+    sentences = [s for s in reader.clause_around(document, own).sentences if s.kind != "note"]
+    needed = {own.number, own.lead_in}
+
+    def distance(sentence: Sentence) -> float:
+        if sentence.number in needed or sentence.kind == "heading":
+            return 0
+        return abs(sentence.number - own.number - 0.4)  # what follows qualifies it, so goes first
+
+    kept = set()
+    for sentence in sorted(sentences, key=distance):
+        room -= width(sentence.reading)
+        if room < 0 and distance(sentence):
+            break
+        kept.add(sentence.number)
+    pieces: list[Evidence | None] = []
+    for is_kept, run in groupby(sentences, key=lambda sentence: sentence.number in kept):
+        pieces += reader.read(document, run) if is_kept else [None]
+    return pieces
+
+
+def lines_of(pieces: Sequence[Evidence | None]) -> list[str]:
+    """A line for each heading, paragraph, item and row."""
+    lines: list[str] = []
+    last = None
+    for item in pieces:
+        sentence = item.origin.sentence if item and item.origin else None
+        if item is None or sentence is None:
+            lines.append(GAP)
+        elif last and last.kind == sentence.kind == "text" and last.paragraph == sentence.paragraph:
+            lines[-1] += f" {without_notes(item.quote)}"
+        else:
+            lines.append(without_notes(item.text))
+        last = sentence
+    return lines
+
+
+def view_of_clause(clause: Sequence[Evidence]) -> ClauseView:
+    """A clause's sentences as one text, with the place of the first."""
+    first = clause[0].citations[0]
+    return ClauseView(
+        file=first.file or "",
+        page=first.page,
+        section=first.section,
+        text="\n".join(lines_of(clause)),
+        effective_date=first.effective_date,
+        in_force=first.in_force,
+    )
+
+
+def _number(paragraph: re.Match[str]) -> int:
+    return int(paragraph[1]) if paragraph[1] else ord(paragraph[2]) - ord("①") + 1
+
+
+# Finds where a quote stands in the index, word for word.
+
+_MOST_PAGES = 50
+
+
+def places_of(
+    reader: EvidenceReader, quote: str, within: StoredDocument | None = None
+) -> Iterator[Citation]:
+    """Everywhere the quote stands, word for word, whitespace aside."""
+    snapshot, wanted = reader.snapshot, squash(clean(quote))
+    for document, number in snapshot.pages_holding(wanted, _MOST_PAGES, Filter.within(within)):
+        page = snapshot.page(document.id, number)
+        assert page
+        if (found := find_span(page.text, wanted)) is None:
+            continue
+        bare = Citation(file=document.name, page=number if document.paged else None, quote="")
+        holding = (
+            evidence_of(snapshot, reader.standing(document), sentence).citations[index]
+            for sentence in snapshot.sentences_on(document.id, number)
+            for index, span in enumerate(sentence.spans)
+            if span.page == number and span.end > found[0]
+        )
+        yield replace(next(holding, bare), quote=page.text[slice(*found)])

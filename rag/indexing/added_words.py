@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rag.errors import DocumentError, NoIndex, NoText, StoreError, UsageError, file_failure
 from rag.indexing.build import BuildOptions, build
-from rag.indexing.files import GLOSSARIES, display_name
+from rag.indexing.folders.files import GLOSSARIES, display_name
 from rag.indexing.glossary import LONGEST_WORD, words_in
 from rag.messages import Note
 from rag.models.registry import ModelRegistry

@@ -7,21 +7,23 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from rag.documents.options import ReadOptions, ocr_cache_in
+from rag.documents.blocks import ReadOptions, ocr_cache_in
 from rag.errors import NoText, StoreError, UsageError, file_failure
-from rag.indexing.ahead import EmbeddingAhead
-from rag.indexing.comparison import Comparison, Digest
-from rag.indexing.embedding import embed_and_publish
-from rag.indexing.files import FoundFiles, display_name, find_files
+from rag.indexing.embedding import EmbeddingAhead, embed_and_publish
+from rag.indexing.folders.comparison import (
+    Comparison,
+    Digest,
+    refuse_to_delete_uploads,
+    warn_of_restored_uploads,
+)
+from rag.indexing.folders.files import FoundFiles, display_name, find_files, stored_files
+from rag.indexing.folders.roots import Roots, first_roots, located, roots_of, with_renamed
 from rag.indexing.glossary import read_glossaries
-from rag.indexing.held import stored_files
-from rag.indexing.inheriting import decide_files, decide_uploads, record_access
 from rag.indexing.locked_files import locked_after
-from rag.indexing.refresh import AskPassword, Refresh
+from rag.indexing.reading import AskPassword, Refresh
 from rag.indexing.report import IndexReport, set_aside_in
-from rag.indexing.roots import Roots, first_roots, located, roots_of, with_renamed
-from rag.indexing.sidecar import read_sidecars, with_copies
-from rag.indexing.uploads import refuse_to_delete_uploads, warn_of_restored_uploads
+from rag.indexing.restrictions import decide_files, decide_uploads, record_access
+from rag.indexing.stated_editions import read_sidecars, with_copies
 from rag.messages import Note
 from rag.models.embedders import Embedder, EmbedderId, LocalEmbedder, identify
 from rag.models.registry import ModelRegistry

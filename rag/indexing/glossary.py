@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rag.documents.read.spreadsheets.reader import read_delimited
 from rag.errors import DocumentError, system_cause
-from rag.indexing.files import FoundFiles, display_name
+from rag.indexing.folders.files import FoundFiles, display_name
 from rag.messages import Note
 from rag.store.stored import Glossaries
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from rag.answers.answer import Answer
-from rag.evidence.citation import Citation
+from rag.evidence.evidence import Citation
 from rag.search.results import SearchResult
 from rag.settings import MAX_QUESTION_LENGTH
-from rag.store.question_log import LogEntry, LoggedQuote, QuestionOutcome, loggable
+from rag.store.service.question_log import LogEntry, LoggedQuote, QuestionOutcome, loggable
 from rag.text.strings import printable
 
 _MOST_CITED = 10

@@ -1,21 +1,85 @@
-"""What the question log says: volume, topics, gaps and the clauses most cited."""
+"""What the question log says of a period: volume, topics, gaps and the clauses most cited."""
 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
 from functools import cache
+from zoneinfo import ZoneInfo
 
 from rag.engine import Engine
+from rag.errors import StoreError, UsageError
 from rag.insights.entries import entries_by_question
-from rag.insights.grouping import MOST_BY_WORDS, grouped
-from rag.insights.period import LogPeriod, last_days
-from rag.insights.places import placed_now
-from rag.insights.vectors import kept_vectors
+from rag.insights.topics import MOST_BY_WORDS, grouped, kept_vectors
 from rag.library import Library, engine_of
 from rag.messages import Note
-from rag.store.question_log import LogEntry, LoggedQuote, QuestionLog, QuestionOutcome
-from rag.text.strings import shorten
+from rag.settings import current_day
+from rag.store.protocol import Snapshot, Store
+from rag.store.service.question_log import (
+    MOST_LOG_DAYS,
+    LogEntry,
+    LoggedQuote,
+    QuestionLog,
+    QuestionOutcome,
+)
+from rag.text.strings import one_line, shorten, squash
+
+# The last so many days, as the calendar of a time zone has them.
+
+
+@dataclass(frozen=True)
+class LogPeriod:
+    """The days that are read of the log. The last is today."""
+
+    days: tuple[date, ...]
+    zone: ZoneInfo | None  # None: the machine's own
+
+    @property
+    def start(self) -> datetime:
+        return datetime.combine(self.days[0], time(), self.zone).astimezone(self.zone)
+
+    def local(self, hour: datetime) -> datetime:
+        """What the clocks of this time zone showed."""
+        return hour.astimezone(self.zone)
+
+
+def last_days(count: int, timezone: str | None) -> LogPeriod:
+    """It ends on the clock's day, whatever --today says, as entries have the clock's time."""
+    if not 1 <= count <= MOST_LOG_DAYS:
+        raise UsageError(Note("insights.bad_period", most=MOST_LOG_DAYS, days=count))
+    today = current_day(timezone)
+    days = tuple(today - timedelta(days=back) for back in reversed(range(count)))
+    return LogPeriod(days, ZoneInfo(timezone) if timezone else None)
+
+
+# A logged quote's place, held against the index as it is now.
+
+_COMPARED = 30  # characters
+
+
+def placed_now(quotes: list[LoggedQuote], store: Store) -> dict[LoggedQuote, LoggedQuote]:
+    """Each loses its sentence numbers unless they still name its words: an edit shifts them."""
+    try:
+        with store.snapshot() as snapshot:
+            ids = {document.name: document.id for document in snapshot.documents}
+            holding = {q for q in quotes if q.file in ids and _holds(q, ids[q.file], snapshot)}
+    except StoreError:  # the log outlives a missing or damaged index
+        holding = set()
+    return {q: q if q in holding else replace(q, sentence=None, last_sentence=None) for q in quotes}
+
+
+def _holds(quote: LoggedQuote, document: int, snapshot: Snapshot) -> bool:
+    if quote.sentence is None:
+        return False
+    logged = squash(quote.text).removesuffix("…")
+    for sentence in snapshot.sentences(document, quote.sentence, quote.sentence):
+        present = squash(one_line(sentence.text))
+        return present[:_COMPARED] in logged or logged in present
+    return False
+
+
+# What the question log says: volume, topics, gaps and the clauses most cited.
 
 _log = logging.getLogger(__name__)
 

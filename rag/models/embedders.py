@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from rag.errors import ModelError
 from rag.messages import Note
 from rag.models.endpoints import Endpoint, announce, endpoint_of
-from rag.models.onnx.download import prepared, revision_of
+from rag.models.onnx.download import deltas_for, prepared, revision_of
 from rag.models.onnx.encoder import Encoder, load_encoder
-from rag.models.onnx.tuning import deltas_for
 from rag.models.providers import provider_of, traced
 from rag.models.remote import RemoteModel, remote_model
 from rag.settings import PROVIDERS, Choice, Settings

@@ -7,9 +7,14 @@ from typing import TYPE_CHECKING
 
 from rag.errors import ModelError
 from rag.messages import verbatim
+from rag.models.cross_encoders import (
+    Entailment,
+    Reranker,
+    load_entailment,
+    load_reranker,
+    prepare_reranker,
+)
 from rag.models.embedders import Embedder, EmbedderId, adopted, load_embedder
-from rag.models.entailment import Entailment, load_entailment
-from rag.models.reranker import Reranker, load_reranker, prepare_reranker
 from rag.settings import QUOTE, Settings
 
 if TYPE_CHECKING:

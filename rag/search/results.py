@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rag.editions.standing import Standing
-from rag.models.reranker import probability
+from rag.models.cross_encoders import probability
 from rag.search.query import Query
 from rag.store.stored import StoredPassage
 

@@ -14,15 +14,12 @@ from fastapi.staticfiles import StaticFiles
 from rag.errors import StoreUnavailable, UsageError, missing_extra
 from rag.library import Library, engine_of
 from rag.messages import Note
-from rag.serve.background import in_background
-from rag.serve.callers import Callers
-from rag.serve.entry import Access
-from rag.serve.guard import Guard
-from rag.serve.lifecycle import Lifecycle
-from rag.serve.limits import QuestionCap
-from rag.serve.observer import Observer
-from rag.serve.oidc_settings import OidcSettings
-from rag.serve.question_logging import QuestionLogging
+from rag.serve.auth.admission import OidcSettings
+from rag.serve.auth.callers import Access, Callers
+from rag.serve.auth.guard import Guard
+from rag.serve.operating.background import in_background
+from rag.serve.operating.health import Lifecycle, StoreProbe
+from rag.serve.operating.metrics import Observer
 from rag.serve.replies import EXPECTED, problem
 from rag.serve.routes import (
     changes,
@@ -30,19 +27,18 @@ from rag.serve.routes import (
     insights,
     labels,
     operations,
-    pages,
     people,
     questions,
-    sign_in,
+    reading,
 )
-from rag.serve.service import Service
-from rag.serve.store_probe import StoreProbe
-from rag.serve.uploading import Uploads
+from rag.serve.routes import people as sign_in
+from rag.serve.service import QuestionCap, QuestionLogging, Service
+from rag.serve.uploads import Uploads
 from rag.store.opening import open_accounts, open_question_counts, open_question_log
-from rag.store.question_log import check_log_days
+from rag.store.service.question_log import check_log_days
 
 if TYPE_CHECKING:
-    from rag.serve.oidc import IdentityProvider
+    from rag.serve.auth.oidc import IdentityProvider
 
 
 def create_app(
@@ -104,7 +100,7 @@ def create_app(
     )
     app.state.has_tls = bool(oidc and (oidc.public_url or "").startswith("https://"))
     app.state.lifecycle = service.lifecycle
-    modules = (questions, pages, documents, changes, people, insights, operations)
+    modules = (questions, reading, documents, changes, people, insights, operations)
     routers = [*(module.router_of(service) for module in modules), *sign_in.routers_of(service)]
     for router in (*routers, labels.router_of()):
         app.include_router(router)
@@ -129,6 +125,6 @@ def _provider(oidc: OidcSettings, access: Access) -> "IdentityProvider":
         raise UsageError(Note("serve.needs_public_url"))
     if not all(map(find_spec, ("authlib", "httpx2"))):
         raise missing_extra("OpenID Connect", "oidc")
-    from rag.serve.oidc import IdentityProvider
+    from rag.serve.auth.oidc import IdentityProvider
 
     return IdentityProvider(oidc)

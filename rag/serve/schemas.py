@@ -6,14 +6,14 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from rag.answers.answer import AnswerStatus, Certainty, Claim, Dropped, Usage
-from rag.answers.audit.finding import Finding
+from rag.answers.audit import Finding
 from rag.editions.changes import ChangeKind
 from rag.editions.listing import DocumentStatus
 from rag.editions.standing import Void
-from rag.evidence.citation import Citation
-from rag.evidence.clauses import Heading
+from rag.evidence.evidence import Citation
+from rag.evidence.reader import Heading
 from rag.search.results import SearchResult
-from rag.store.accounts import GroupsUnknown
+from rag.store.service.accounts import GroupsUnknown
 
 
 class Turn(BaseModel):

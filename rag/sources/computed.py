@@ -5,8 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rag.errors import UsageError
-from rag.evidence.citation import Citation
-from rag.evidence.evidence import Evidence
+from rag.evidence.evidence import Citation, Evidence
 from rag.messages import verbatim
 from rag.text.figures.finding import without_figures
 from rag.text.strings import one_line

@@ -14,14 +14,23 @@ from rag.documents.read.spreadsheets.cells import (
     check_extent,
     column_letter,
 )
+from rag.documents.read.spreadsheets.delimited import clean_cell
 from rag.documents.read.spreadsheets.headers import Header, first_header
 from rag.documents.read.spreadsheets.reader import read_sheets
 from rag.errors import DocumentError, RagError, UsageError, system_cause
 from rag.messages import Note
-from rag.sources.columns import Column, is_blank, is_figure, read_column, written
-from rag.sources.units import caption_in, covered_by, may_be_scaled, scale_in_name
+from rag.sources.columns import (
+    Column,
+    caption_in,
+    covered_by,
+    is_blank,
+    is_figure,
+    may_be_scaled,
+    read_column,
+    scale_in_name,
+    written,
+)
 from rag.text.bounded import bounded_text
-from rag.text.delimited import clean_cell
 from rag.text.strings import nfc, squash
 
 log = logging.getLogger(__name__)

@@ -13,11 +13,10 @@ from rag.location import Location, location_of
 from rag.messages import Note
 from rag.paths import beside
 from rag.settings import workspaces_folder
-from rag.store.accounts import Accounts
-from rag.store.desk_records import DEFAULT_RECORDS, Records
 from rag.store.protocol import Store
-from rag.store.question_counts import CountsInMemory, QuestionCounts
-from rag.store.question_log import QuestionLog
+from rag.store.service.accounts import Accounts
+from rag.store.service.desk_records import DEFAULT_RECORDS, Records
+from rag.store.service.question_log import CountsInMemory, QuestionCounts, QuestionLog
 from rag.store.sqlite.store import SqliteStore
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def open_store(location: Location) -> Store:
     if isinstance(location, Path):
         return SqliteStore(location)
     _require_postgres()
-    from rag.store.postgres.store import PostgresStore
+    from rag.store.postgres.index.store import PostgresStore
 
     return PostgresStore(location, workspaces_folder())
 
@@ -55,7 +54,7 @@ def open_records(location: Location) -> Records:
 
 def open_accounts(index: Location) -> Accounts:
     """The accounts of the index at this location. A folder's are beside it, and outlive it."""
-    from rag.store.restores import GuardedAccounts
+    from rag.store.service.restores import GuardedAccounts
     from rag.store.service.sql_accounts import SqlAccounts
 
     if isinstance(index, Path):
@@ -109,7 +108,7 @@ def open_question_counts(index: Location) -> QuestionCounts:
     if isinstance(index, Path):
         return CountsInMemory()
     _require_postgres()
-    from rag.store.postgres.question_counts import PostgresQuestionCounts
+    from rag.store.postgres.service_storage import PostgresQuestionCounts
 
     return PostgresQuestionCounts(index)
 

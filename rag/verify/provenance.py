@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rag.evidence.evidence import Evidence
 from rag.messages import Note
-from rag.text.references import labels_in
+from rag.text.markers import labels_in
 
 _PAGE = re.compile(r"(?<!\d)(\d+)\s?(?:쪽|페이지)|\b(?:page|p\.)\s?(\d+)", re.IGNORECASE)
 _FILE = re.compile(

@@ -9,7 +9,7 @@ from rag.text.figures.finding import Figure, normalised
 from rag.text.figures.numerals import SCALES, value_of
 from rag.text.figures.units import COUNTS, CURRENCY_SIGNS, Unit, implied_units, unit_at
 from rag.text.markers import ends_sentence, without_marker, without_notes
-from rag.text.parts import phrase_at
+from rag.text.sentences import phrase_at
 
 StatedFigure = tuple[Figure, Bound]
 CURRENCIES = frozenset(CURRENCY_SIGNS.values())

@@ -8,20 +8,23 @@ from typing import Protocol
 from rag.errors import ModelError
 from rag.evidence.grounds import Grounds
 from rag.messages import Note
-from rag.models.entailment import Entailment
+from rag.models.cross_encoders import Entailment
 from rag.models.registry import ModelRegistry
 from rag.search.thresholds import CONFIRMED
 from rag.text.figures.finding import normalised
 from rag.text.strings import shorten
-from rag.verify.belonging import better_fitting, misplaced, unpaired_marks
 from rag.verify.conditions import omitted_conditions
-from rag.verify.figures import claimed_figures, unsupported_figure
-from rag.verify.meaning import not_entailed
-from rag.verify.opposites import swapped_term
+from rag.verify.figures import (
+    better_fitting,
+    claimed_figures,
+    misplaced,
+    swapped_term,
+    unpaired_marks,
+    unsupported_figure,
+)
+from rag.verify.meaning import not_entailed, premise_of, reversed_copy, unrelated, worded
 from rag.verify.outcome import Check, Fault, Verification
-from rag.verify.premise import premise_of, worded
 from rag.verify.provenance import misattributed, without_own_places
-from rag.verify.wording import reversed_copy, unrelated
 
 Judge = Callable[[str, str], Note | None]  # from evidence and a claim to an objection
 

@@ -15,10 +15,8 @@ from statistics import median
 from typing import Any
 
 from rag import Library
-from rag.answers.run import Run
-from rag.answers.services import Services
-from rag.evidence.citation import Citation
-from rag.evidence.evidence import Evidence
+from rag.answers.answering import Run, Services
+from rag.evidence.evidence import Citation, Evidence
 from rag.evidence.grounds import Grounds, grounds_of
 from rag.library import engine_of
 from rag.store.names import find_document

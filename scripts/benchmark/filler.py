@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rag.documents.blocks import ReadOptions
 from rag.documents.content import Content, Facts, Page, Passage, Sentence, Span
-from rag.documents.options import ReadOptions
 from rag.documents.worker import FileReader
 from rag.errors import DocumentError
 from rag.models.embedders import Vectors

@@ -20,17 +20,15 @@ from unittest.mock import patch
 
 import pypdfium2
 
-from rag.documents.blocks import Line
+from rag.documents.blocks import Line, ReadOptions
 from rag.documents.content import Content, Page, Span
-from rag.documents.options import ReadOptions
-from rag.documents.read.pdf.glyphs import read_glyphs
-from rag.documents.read.pdf.missing_fonts import keep_inkless_text
+from rag.documents.read.pdf.glyphs import keep_inkless_text, read_glyphs
 from rag.documents.read.readers import read_pages
 from rag.documents.split.composer import Composer
 from rag.documents.split.splitter import split
 from rag.documents.tables import Entry, Row, read_rows
-from rag.evidence.pages import view_of
-from rag.indexing.preparation import new_document
+from rag.evidence.preview.pages import view_of
+from rag.indexing.reading import new_document
 from rag.store.opening import open_store
 from rag.store.stored import FileState, digest_of
 from rag.text.strings import nfkc, squash

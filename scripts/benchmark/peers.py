@@ -41,8 +41,8 @@ def _pages(folder: Path) -> Iterator[tuple[Place, str]]:
 
 def _our_models() -> tuple[Any, Any]:
     """As published: the deltas are part of our pipeline, not of a peer's."""
+    from rag.models.cross_encoders import load_reranker
     from rag.models.embedders import identify, load_embedder
-    from rag.models.reranker import load_reranker
     from rag.settings import load_settings
 
     settings = load_settings()

@@ -13,12 +13,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from rag import Library
-from rag.answers.run import Run
+from rag.answers.answering import Run
 from rag.engine import Engine
 from rag.evaluation.metrics import Measure, Place, rank_of, search_measures
 from rag.evaluation.questions import Question, read_questions
+from rag.models.cross_encoders import Reranker, load_reranker
 from rag.models.registry import ModelRegistry
-from rag.models.reranker import Reranker, load_reranker
 from rag.search.searcher import Stages
 from rag.settings import load_settings
 from rag.store.names import find_document

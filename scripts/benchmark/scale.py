@@ -23,12 +23,11 @@ from unittest.mock import patch
 import httpx
 import numpy as np
 
-from rag.answers.run import Run
+from rag.answers.answering import Run
 from rag.engine import Engine
 from rag.evaluation.questions import Question, read_questions
-from rag.indexing.copying import copy_index
-from rag.indexing.preparation import new_document
-from rag.indexing.stored_content import passage_ids_of
+from rag.indexing.copying import copy_index, passage_ids_of
+from rag.indexing.reading import new_document
 from rag.location import location_of
 from rag.models.embedders import Vectors
 from rag.models.registry import ModelRegistry

@@ -17,7 +17,7 @@ from statistics import median
 from unittest.mock import patch
 
 from rag import Library
-from rag.answers.run import Run
+from rag.answers.answering import Run
 from rag.evaluation.questions import read_questions
 from rag.library import engine_of
 from rag.search.searcher import Stages

@@ -18,11 +18,10 @@ from pathlib import Path
 import numpy as np
 
 from rag import Library
-from rag.insights import vectors
+from rag.insights import topics as vectors
 from rag.insights.entries import entry_of
-from rag.insights.grouping import grouped, linked
 from rag.insights.report import insights_of
-from rag.insights.thresholds import SAME_TOPIC_BY_MEANING, SAME_TOPIC_BY_WORDS
+from rag.insights.topics import SAME_TOPIC_BY_MEANING, SAME_TOPIC_BY_WORDS, grouped, linked
 from rag.library import engine_of
 from rag.models.embedders import Embedder, Vectors, identify
 from rag.settings import DEFAULT_EMBEDDER

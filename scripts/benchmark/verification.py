@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from rag import Library
-from rag.answers.run import Run
+from rag.answers.answering import Run
 from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import grounds_of
 from rag.evidence.reader import EvidenceReader

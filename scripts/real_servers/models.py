@@ -12,7 +12,7 @@ import gguf
 import numpy as np
 from huggingface_hub import snapshot_download
 
-from rag.models.onnx.builder import Floats, Weights
+from rag.models.onnx.graphs import Floats, Weights
 
 CHAT_MODEL = "ibm-granite/granite-4.0-350m"  # the smallest we found that calls tools
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"

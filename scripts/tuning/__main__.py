@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import get_args
 
 from rag import Library
-from rag.answers.run import Run
+from rag.answers.answering import Run
 from rag.library import engine_of
 from rag.models.onnx.download import Role
 from scripts.tuning.embedder import tune_embedder

@@ -9,7 +9,7 @@ import torch
 from torch.nn.functional import cross_entropy, normalize
 from transformers import AutoModel
 
-from rag.answers.services import Services
+from rag.answers.answering import Services
 from rag.settings import DEFAULT_EMBEDDER
 from rag.text.terms import likeness
 from scripts.tuning.examples import examples_in, passages_in

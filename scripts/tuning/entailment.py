@@ -7,12 +7,12 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import AutoModelForSequenceClassification
 
-from rag.answers.services import Services
+from rag.answers.answering import Services
 from rag.evidence.grounds import Grounds, grounds_of
 from rag.settings import ENTAILMENT_MODEL
 from rag.text.figures.finding import normalised
 from rag.text.terms import likeness
-from rag.verify.premise import worded
+from rag.verify.meaning import worded
 from scripts.tuning.examples import DATA, labelled_in
 from scripts.tuning.low_rank import Deltas, Matrix, base_model, has_fast_bfloat16, padded
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rag.answers.services import Services
+from rag.answers.answering import Services
 from rag.documents.content import Sentence
 from rag.store.stored import StoredPassage
 from rag.text.strings import squash

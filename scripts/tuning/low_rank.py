@@ -9,9 +9,8 @@ import numpy as np
 import torch
 from huggingface_hub import snapshot_download
 
-from rag.models.onnx.download import PINNED_REVISIONS
+from rag.models.onnx.download import DELTAS, PINNED_REVISIONS
 from rag.models.onnx.tokens import Tokenize, tokenizer_from
-from rag.models.onnx.tuning import DELTAS
 
 T = TypeVar("T")
 

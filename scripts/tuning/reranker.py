@@ -9,7 +9,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from transformers import AutoModelForSequenceClassification
 
-from rag.answers.services import Services
+from rag.answers.answering import Services
 from rag.documents.content import Sentence
 from rag.search.searcher import Stages
 from rag.settings import DEFAULT_RERANKER

@@ -18,9 +18,9 @@ from rag.indexing import copying
 from rag.location import location_of
 from rag.messages import Note
 from rag.serve.api import create_app
-from rag.serve.entry import Access
+from rag.serve.auth.callers import Access
 from rag.store.opening import open_accounts, open_question_log
-from rag.store.question_log import LogEntry
+from rag.store.service.question_log import LogEntry
 from tests.support.editions import rules, write_rules
 
 pytestmark = pytest.mark.usefixtures("rules_at_once")

@@ -18,9 +18,9 @@ from mcp import Client
 from rag import Library, Viewer
 from rag.library import engine_of
 from rag.serve.api import create_app
-from rag.serve.entry import Access
-from rag.serve.links import link_to
+from rag.serve.auth.callers import Access
 from rag.serve.mcp import create_server
+from rag.serve.routes.reading import link_to
 from tests.support.scripted import Scripted, call
 from tests.support.waiting import awaited
 from tests.support.worlds import GROUPS, make_world

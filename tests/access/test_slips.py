@@ -21,9 +21,9 @@ from rag import Library
 from rag.errors import ModelError
 from rag.location import location_of
 from rag.serve.api import create_app
-from rag.serve.entry import Access
+from rag.serve.auth.callers import Access
 from rag.store.opening import open_question_log
-from rag.store.question_log import LogEntry
+from rag.store.service.question_log import LogEntry
 from tests.support.fakes import FakeEmbedder
 
 pytestmark = pytest.mark.usefixtures("rules_at_once")

@@ -7,7 +7,7 @@ import pytest
 from openpyxl import Workbook, load_workbook
 
 from rag import RagError
-from rag.answers.audit.sentences import sentences_of
+from rag.answers.audit import sentences_of
 
 RIGHT = "상품 불량·하자로 인한 반품은 수령일로부터 30일 이내에 신청하세요."
 WRONG = RIGHT.replace("30", "61")

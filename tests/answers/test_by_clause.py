@@ -3,7 +3,7 @@
 import pytest
 
 from rag import Library
-from rag.answers.quoting.asking import parts_of
+from rag.answers.quoting.question import parts_of
 from tests.support.scripted import Scripted, call, claims, number_of
 
 WORK = """\

@@ -1,6 +1,6 @@
 import pytest
 
-from rag.text.greetings import is_greeting
+from rag.text.courtesies import is_greeting
 from rag.text.injection import addresses_a_model
 
 RULES = """\

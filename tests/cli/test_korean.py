@@ -218,7 +218,9 @@ def run(capsys, monkeypatch, environment, tmp_path):
 @pytest.fixture
 def nothing_runs_on(monkeypatch, tmp_path):
     """Servers stop once they have started, and nothing is downloaded."""
-    monkeypatch.setattr("rag.serve.running.serve_until_stopped", lambda *given: given[-1]())
+    monkeypatch.setattr(
+        "rag.serve.operating.running.serve_until_stopped", lambda *given: given[-1]()
+    )
     monkeypatch.setattr("rag.serve.mcp.create_server", lambda *_: SimpleNamespace(run=lambda: None))
     monkeypatch.setattr("rag.models.onnx.download.revision_of", lambda *_: "1")
     monkeypatch.setattr("rag.models.onnx.download.prepared", lambda *_, **__: tmp_path)
@@ -356,5 +358,5 @@ def test_another_threads_log_is_korean_and_hides_a_password(run, monkeypatch):
         thread.join()
         return 0
 
-    monkeypatch.setattr("rag.cli.doctor.run_doctor", log_from_a_thread)
+    monkeypatch.setattr("rag.cli.commands.doctor.run_doctor", log_from_a_thread)
     assert run("doctor") == (0, "주의: postgresql://kim@db/rules\n")

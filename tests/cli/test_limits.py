@@ -11,7 +11,7 @@ import pytest
 from openpyxl import Workbook
 
 from rag import RagError
-from rag.cli.lines import messages
+from rag.cli.terminal import messages
 from rag.desk.rules import read_rules
 from rag.errors import DocumentError
 from rag.sources.batches import read_batch

@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from rag.cli.batch_files import replacing, unused_beside
+from rag.cli.batches import replacing, unused_beside
 from rag.store.opening import open_records
 from tests.support import DEFECT_QUESTION
 

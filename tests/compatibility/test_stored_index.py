@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from rag import Library
 from rag.serve.api import create_app
-from rag.serve.entry import Access
+from rag.serve.auth.callers import Access
 from scripts.freeze_release.snapshots import as_json
 from tests.compatibility.frozen import assert_same_documents, assert_same_fields, each_release
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rag.documents.clause import Clause
+from rag.documents.content import Clause
 from tests.support.reading import Read
 
 RULES = """\

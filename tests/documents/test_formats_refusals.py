@@ -5,8 +5,9 @@ import random
 import pytest
 from hwpx.hwp5.records import deflate
 
-from rag.documents.options import MAX_FILE_BYTES, MAX_NESTING
-from rag.documents.read import hwp, packages
+from rag.documents.blocks import MAX_FILE_BYTES, MAX_NESTING
+from rag.documents.read import packages
+from rag.documents.read.office import hwp
 from rag.documents.read.readers import read_pages
 from rag.errors import DocumentError
 from rag.text.bounded import MAX_TEXT_BYTES
@@ -26,7 +27,7 @@ NOISE = random.Random(0).randbytes(4000)
 
 @pytest.fixture(autouse=True)
 def without_libreoffice(monkeypatch):
-    monkeypatch.setattr("rag.documents.read.libreoffice.libreoffice", lambda: None)
+    monkeypatch.setattr("rag.documents.read.programs.libreoffice", lambda: None)
 
 
 def refusal(path):

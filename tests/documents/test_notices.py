@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from rag.documents import notices
+from rag.documents.blocks import ReadOptions
 from rag.documents.content import Page
-from rag.documents.options import ReadOptions
 from rag.documents.stored_sentences import notes_of
 from rag.documents.worker import FileReader
 from rag.errors import DocumentError

@@ -1,8 +1,8 @@
 import pypdfium2
 import pytest
 
-from rag.documents.options import ReadOptions
-from rag.documents.read.ocr_setup import missing_for_ocr
+from rag.documents.blocks import ReadOptions
+from rag.documents.read.programs import missing_for_ocr
 from rag.text.strings import squash
 from tests.support import SAMPLES, SHARED, needs_shared
 from tests.support.pdfs import draw_table, needs_ocr, raw_pdf, scan_of, write_pdf
@@ -71,7 +71,7 @@ def test_without_ocr_pages_are_listed_with_the_command(rag, docs, index, fees, m
 @pytest.mark.parametrize("missing", [None, "needs OCR"])
 def test_junk_is_never_quoted(tmp_path, monkeypatch, missing):
     monkeypatch.setattr(
-        "rag.documents.read.pdf.page.missing_ocr", lambda: missing or missing_for_ocr()
+        "rag.documents.read.pdf.reader.missing_ocr", lambda: missing or missing_for_ocr()
     )
     names = "".join(f"/uniE0{code:02X}" for code in range(32, 127))
     font = f"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding<</Differences[32{names}]>>>>"

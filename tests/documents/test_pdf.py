@@ -5,12 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rag.documents.blocks import Line
-from rag.documents.options import ReadOptions
+from rag.documents.blocks import Line, ReadOptions
 from rag.documents.read.pdf.order import in_reading_order
 from rag.errors import DocumentError, PasswordNeeded
-from rag.text.cleaning import clean
-from rag.text.strings import squash
+from rag.text.strings import clean, squash
 from tests.support import SHARED, needs_shared
 from tests.support.pdfs import draw, raw_pdf, write_pdf
 from tests.support.reading import Read

@@ -11,8 +11,8 @@ from pptx import Presentation
 from pptx.util import Cm
 
 from rag.documents import notices
-from rag.documents.read.libreoffice import libreoffice
-from rag.documents.read.workbooks import as_shown
+from rag.documents.read.programs import libreoffice
+from rag.documents.read.spreadsheets.number_formats import as_shown
 from rag.sources.tables import tables_in
 from tests.support.reading import Read
 

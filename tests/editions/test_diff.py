@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rag.editions.changed_words import edits_between, pieces_of
-from rag.editions.changes import Edition, changes_between
+from rag.editions.changes import Edition, changes_between, edits_between, pieces_of
 from tests.support import SHARED, needs_shared
 from tests.support.editions import rules, write_rules
 from tests.support.office import policy_source, write_policy

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from rag.documents.content import Facts
 from rag.documents.dates import date_in_name
-from rag.editions import names
+from rag.editions import families
 from rag.editions.standing import Editions
 from rag.store.stored import StoredDocument
-from rag.text.references import labels_in
+from rag.text.markers import labels_in
 from tests.support.reading import Read
 
 QUESTION = "반품은 며칠 이내에 신청하나요?"
@@ -204,14 +204,14 @@ def stored(number, name, effective):
     ("name", "superseded"), [("지점{0:05}/취업규칙.txt", 0), ("취업규칙 v{0}.txt", 4999)]
 )
 def test_thousands_of_files_with_one_title(monkeypatch, name, superseded):
-    first, essence, reads = date(2000, 1, 1), names._essence, count()
+    first, essence, reads = date(2000, 1, 1), families._essence, count()
     documents = [stored(n, name.format(n), first + timedelta(n)) for n in range(5000)]
 
     def counted(*arguments):
         assert next(reads) < 50 * len(documents), "each file is being compared with every other"
         return essence(*arguments)
 
-    monkeypatch.setattr(names, "_essence", counted)
+    monkeypatch.setattr(families, "_essence", counted)
     known, day = Editions(documents), date(2030, 1, 1)
     successors = [known.standing(document, day).superseded_by for document in documents]
     assert [other.id for other in successors if other] == list(range(1, superseded + 1))

@@ -3,10 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from rag.evaluation.measures import answer_measures
-from rag.evaluation.metrics import rank_of, rate
+from rag.evaluation.metrics import Trial, answer_measures, rank_of, rate
 from rag.evaluation.questions import Question
-from rag.evaluation.trials import Trial
 from tests.support import DEFECT_QUESTION
 
 RIGHT = {"id": "a", "question": DEFECT_QUESTION, "file": "환불교환정책.pdf", "pages": [1]}

@@ -4,7 +4,7 @@ import pytest
 
 from rag.documents.read.readers import read_pages
 from rag.documents.split.splitter import split
-from rag.indexing.preparation import new_document
+from rag.indexing.reading import new_document
 from rag.store.opening import open_store
 from rag.store.stored import FileState, digest_of
 

@@ -5,8 +5,7 @@ from datetime import date
 import pytest
 
 from rag.editions.standing import Editions
-from rag.evidence.example_wording import question_about, subject_of
-from rag.evidence.examples import example_questions
+from rag.evidence.examples import example_questions, question_about, subject_of
 from rag.evidence.reader import EvidenceReader
 from rag.store.opening import open_store
 from tests.support.stored import document, fill

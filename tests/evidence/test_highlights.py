@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from reportlab.lib.utils import ImageReader
 
 from rag.errors import NotIndexed
-from rag.evidence.alignment import Alignment, LineStretch
-from rag.evidence.pages import view_of
+from rag.evidence.preview.highlights import Alignment, LineStretch
+from rag.evidence.preview.pages import view_of
 from scripts.benchmark.highlights import every_mark
 from tests.support import SAMPLES, SHARED, needs_shared
 from tests.support.pdfs import draw, draw_table, needs_ocr, scan_of, write_pdf

@@ -4,9 +4,8 @@ import pytest
 
 from rag.editions.changes import changes_between, edition_in
 from rag.errors import NotIndexed, UsageError
-from rag.evidence.marking import LONGEST_QUOTE
-from rag.evidence.pages import view_of
-from rag.text.quotes import find_span
+from rag.evidence.preview.pages import LONGEST_QUOTE, view_of
+from rag.text.strings import find_span
 from tests.support import DEFECT_QUESTION
 from tests.support.pdfs import write_pdf
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pytest
 
 from rag.errors import NotIndexed
-from rag.evidence.reader_view import reader_view_of
+from rag.evidence.preview.reader_view import reader_view_of
 from rag.text.strings import squash
 from tests.support import SHARED, needs_shared
 from tests.support.office import docx_table, paragraph, write_docx

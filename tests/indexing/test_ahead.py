@@ -5,8 +5,8 @@ import pytest
 
 from rag import Library
 from rag.errors import ModelError
-from rag.indexing import ahead, build
-from rag.indexing.stored_content import passage_ids_of
+from rag.indexing import build, embedding
+from rag.indexing.copying import passage_ids_of
 from rag.library import engine_of
 from tests.support.editions import write_rules
 from tests.support.fakes import FakeEmbedder
@@ -31,7 +31,7 @@ class Ahead(FakeEmbedder):
 def test_every_passage_gets_its_own_vector_once(docs, index, monkeypatch, failure):
     embedder = Ahead(failure)
     monkeypatch.setattr(build, "_embedder_while_reading", lambda *_: embedder)
-    monkeypatch.setattr(ahead, "_PAUSE", 0)
+    monkeypatch.setattr(embedding, "_PAUSE", 0)
     report = (library := Library(index)).index(write_rules(docs, FILES))
     assert (report.embedded, bool(embedder.texts)) == (6, failure is None)
     assert len(set(embedder.texts)) == len(embedder.texts)

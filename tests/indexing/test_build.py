@@ -52,7 +52,7 @@ def test_a_rename_embeds_nothing(library, docs):
 
 def test_a_new_reader_reads_files_again(library, docs, monkeypatch):
     library.index(write_pdf(docs / "gym.pdf", [GYM]))
-    monkeypatch.setattr("rag.indexing.comparison.READER_VERSION", 999)
+    monkeypatch.setattr("rag.indexing.folders.comparison.READER_VERSION", 999)
     report = library.index()
     assert (report.changed, report.embedded) == (["gym.pdf"], 0)
 

@@ -10,9 +10,9 @@ import pytest
 
 from rag import Library
 from rag.indexing.build import BuildOptions
-from rag.indexing.watching import SETTLE_SECONDS, Watcher
+from rag.indexing.folders.watching import SETTLE_SECONDS, Watcher
 from rag.library import engine_of
-from rag.serve.uploading import Uploads
+from rag.serve.uploads import Uploads
 from tests.support.editions import rules, write_rules
 
 FILES = {

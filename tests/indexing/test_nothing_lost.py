@@ -11,7 +11,7 @@ import pytest
 
 from rag import Library, RagError
 from rag.documents import worker
-from rag.documents.options import ReadOptions
+from rag.documents.blocks import ReadOptions
 from tests.support.fakes import python_with_fakes
 from tests.support.pdfs import write_pdf
 

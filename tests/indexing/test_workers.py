@@ -12,9 +12,10 @@ from langchain_core.embeddings import DeterministicFakeEmbedding
 
 from rag import Library
 from rag.documents.worker import FileReader
-from rag.indexing import dispatch, refresh
+from rag.indexing import reading as refresh
 from rag.indexing.build import BuildOptions
 from rag.indexing.report import Skip
+from rag.indexing.workers import dispatch
 from rag.library import engine_of
 from rag.messages import Note
 from rag.store.jobs import JobCounts
@@ -27,7 +28,7 @@ pytest.importorskip("procrastinate")
 if sys.platform == "win32":
     pytest.skip("the workers are forked", allow_module_level=True)
 
-from rag.store.postgres import queue_tables
+from rag.store.postgres import queue
 from tests.support import workers as faults
 from tests.support.pgbouncer import pgbouncer
 from tests.support.waiting import eventually
@@ -42,8 +43,8 @@ NAMES = ["bonus.txt", "leave.txt", "meals.txt", "travel.txt"]
 @pytest.fixture(autouse=True)
 def impatience(monkeypatch):
     monkeypatch.setattr(dispatch, "_LOOK_SECONDS", 0.05)
-    monkeypatch.setattr(queue_tables, "BEAT_SECONDS", 0.1)
-    monkeypatch.setattr(queue_tables, "GONE_SECONDS", 0.3)
+    monkeypatch.setattr(queue, "BEAT_SECONDS", 0.1)
+    monkeypatch.setattr(queue, "GONE_SECONDS", 0.3)
     monkeypatch.setattr(FileReader, "read", read_in_this_process)
 
 
@@ -248,7 +249,7 @@ def test_a_frozen_worker_holds_nothing_up_and_does_no_harm_when_it_wakes(
 ):
     worker = start(faults.signalled_at, "bonus.txt", signal.SIGSTOP)
     with monkeypatch.context() as patch:
-        patch.setattr(queue_tables, "SILENT_SECONDS", 1.5)
+        patch.setattr(queue, "SILENT_SECONDS", 1.5)
         assert shared.index(rules).added == NAMES
     assert "does not answer" in caplog.text
     worker.signal(signal.SIGCONT)

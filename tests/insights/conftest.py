@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 
 from rag.store.opening import open_question_log
-from rag.store.question_log import LogEntry
+from rag.store.service.question_log import LogEntry
 
 
 @pytest.fixture

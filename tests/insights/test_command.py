@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from rag.insights.entries import entry_of
-from rag.insights.export import exported
-from rag.store.question_log import LoggedQuote
+from rag.insights.output import exported
+from rag.store.service.question_log import LoggedQuote
 
 QUOTE = LoggedQuote(file="a.pdf", page=2, section="제1조", text="연차는 15일이다.")
 

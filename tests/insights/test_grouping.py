@@ -3,8 +3,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from rag.insights import grouping
-from rag.insights.grouping import grouped, linked
+from rag.insights import topics as grouping
+from rag.insights.topics import grouped, linked
 
 
 def linked_plainly(vectors, cutoff):

@@ -8,10 +8,10 @@ import pytest
 
 from rag.answers.answer import Answer, Claim
 from rag.errors import UsageError
-from rag.evidence.citation import Citation
+from rag.evidence.evidence import Citation
 from rag.insights.entries import entry_of
 from rag.store.opening import open_question_log
-from rag.store.question_log import LoggedQuote
+from rag.store.service.question_log import LoggedQuote
 
 EVER = datetime(2000, 1, 1, tzinfo=UTC)
 ANSWER = Answer(question="?", status="answered", certainty="sure", model="quote")

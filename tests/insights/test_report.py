@@ -5,13 +5,13 @@ import pytest
 
 from rag import Library
 from rag.errors import ModelError
-from rag.insights import vectors
+from rag.insights import topics
 from rag.insights.entries import entry_of
 from rag.insights.report import insights_of
 from rag.library import engine_of
 from rag.messages import verbatim
 from rag.settings import current_day
-from rag.store.question_log import LoggedQuote
+from rag.store.service.question_log import LoggedQuote
 from tests.support.fakes import FakeEmbedder
 
 LEAVE = LoggedQuote(file="휴가.md", page=None, section="제1조", text="연차는 15일이다.")
@@ -80,14 +80,14 @@ def test_a_question_is_embedded_once_and_a_call_embeds_few(log, asked, indexed, 
         return embed(self, texts)
 
     monkeypatch.setattr(FakeEmbedder, "passages", recorded)
-    monkeypatch.setattr(vectors, "MOST_NEW", 2)
+    monkeypatch.setattr(topics, "MOST_NEW", 2)
     for hours_ago, question in enumerate(["zza", "zzb", "zzc", "zzc"]):
         asked(question, hours_ago=hours_ago)
     assert [len(insights_of(log, indexed, 2).topics) for _ in range(3)] == [3, 3, 3]
     assert batches == [["zzc", "zza"], ["zzb"]]
     for hours_ago, question in enumerate(["zzd", "zzd", "zze", "zzf"]):
         asked(question, hours_ago=hours_ago)
-    assert [vectors.embed_waiting(log, engine_of(indexed)) for _ in range(3)] == [2, 1, 0]
+    assert [topics.embed_waiting(log, engine_of(indexed)) for _ in range(3)] == [2, 1, 0]
     insights_of(log, indexed, 2)
     assert batches[2:] == [["zzd", "zze"], ["zzf"]]
 

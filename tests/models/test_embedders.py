@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 from rag import Library
+from rag.models.cross_encoders import load_entailment, load_reranker
 from rag.models.embedders import identify, load_embedder
-from rag.models.entailment import load_entailment
-from rag.models.reranker import load_reranker
 from rag.settings import DEFAULT_EMBEDDER, load_settings
 from tests.support import SAMPLES
 from tests.support.services import KEY, vector_of

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from rag.errors import ModelError
-from rag.models.entailment import Chances, load_entailment
+from rag.models.cross_encoders import Chances, load_entailment
 from rag.models.onnx import download
-from rag.models.onnx.tuning import DELTAS
+from rag.models.onnx.download import DELTAS
 from rag.settings import load_settings
 from rag.verify.meaning import not_entailed
 from tests.support import ROOT

@@ -3,11 +3,11 @@ import shutil
 import numpy as np
 import pytest
 
+from rag.models.cross_encoders import prepare_reranker
 from rag.models.embedders import LocalEmbedder, identify
-from rag.models.onnx import tuning
+from rag.models.onnx import download
 from rag.models.onnx.download import PINNED_REVISIONS, is_prepared, prepared
 from rag.models.onnx.encoder import Encoder, load_encoder
-from rag.models.reranker import prepare_reranker
 from rag.settings import DEFAULT_EMBEDDER, DEFAULT_RERANKER, load_settings
 
 pytestmark = pytest.mark.real_models
@@ -23,14 +23,14 @@ def folder():
 
 @pytest.fixture
 def deltas():
-    return tuning.deltas_for(PINNED_REVISIONS[DEFAULT_EMBEDDER])
+    return download.deltas_for(PINNED_REVISIONS[DEFAULT_EMBEDDER])
 
 
 def test_the_deltas_are_small_and_only_for_the_pinned_weights():
-    files = list(tuning.DELTAS.iterdir())
+    files = list(download.DELTAS.iterdir())
     assert {path.stem for path in files} <= set(PINNED_REVISIONS.values())
     assert 0 < sum(path.stat().st_size for path in files) < 10_000_000
-    assert tuning.deltas_for("another revision") is None
+    assert download.deltas_for("another revision") is None
 
 
 def test_only_the_question_side_changes(folder, deltas):
@@ -67,7 +67,7 @@ def test_a_complete_cache_is_only_read(folder, deltas, monkeypatch):
 
 def test_a_reranker_in_an_earlier_cache_gets_its_deltas_into_its_weights(tmp_path):
     copy = cache_without_tuned_graphs(prepare_reranker(load_settings()), tmp_path)
-    deltas = tuning.deltas_for(PINNED_REVISIONS[DEFAULT_RERANKER])
+    deltas = download.deltas_for(PINNED_REVISIONS[DEFAULT_RERANKER])
     assert not is_prepared(DEFAULT_RERANKER, "", cache=tmp_path, role="reranker")
     prepared(DEFAULT_RERANKER, deltas.stem, cache=tmp_path, role="reranker")
     assert is_prepared(DEFAULT_RERANKER, "", cache=tmp_path, role="reranker")
@@ -76,7 +76,7 @@ def test_a_reranker_in_an_earlier_cache_gets_its_deltas_into_its_weights(tmp_pat
     merged, plain = (Encoder(copy).run(pairs, given) for given in (deltas, None))
     # Branches apply the deltas with no rounding, so they show what the weights should give.
     exact = shutil.copytree(copy, tmp_path / "exact", symlinks=True)
-    graph = tuning.with_branches((copy / "model.onnx").read_bytes(), np.load(deltas))
-    tuning.tuned_file(exact, deltas).write_bytes(graph)
+    graph = download.with_branches((copy / "model.onnx").read_bytes(), np.load(deltas))
+    download.tuned_file(exact, deltas).write_bytes(graph)
     beside = Encoder(exact).run(pairs, deltas)
     assert np.abs(merged - beside).mean() < np.abs(plain - beside).mean() / 3

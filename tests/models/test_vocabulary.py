@@ -3,8 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rag.models.onnx.download import prepared, revision_of
-from rag.models.onnx.tokens import tokenizer_from
-from rag.models.onnx.vocabulary import Vocabulary
+from rag.models.onnx.tokens import Vocabulary, tokenizer_from
 from rag.settings import DEFAULT_EMBEDDER, DEFAULT_RERANKER, load_settings
 
 WORDS = [

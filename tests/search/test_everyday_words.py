@@ -3,10 +3,10 @@ import unicodedata
 import pytest
 
 from rag import Library
-from rag.search import lexicon
-from rag.search.contrasts import is_other_case
-from rag.search.lexicon import Lexicon
-from rag.text.words import topic_words
+from rag.search import query
+from rag.search.query import Lexicon
+from rag.search.searcher import is_other_case
+from rag.text.terms import topic_words
 from tests.support.scripted import Scripted, call
 
 RULES = """\
@@ -112,11 +112,11 @@ def test_a_form_matches_the_start_of_a_word_and_the_longest_wins():
 
 
 def test_every_line_of_the_lexicon_is_sound():
-    lines = [line for path in lexicon._FOLDER.glob("*.tsv") for line in path.open(encoding="utf-8")]
+    lines = [line for path in query._FOLDER.glob("*.tsv") for line in path.open(encoding="utf-8")]
     assert len(lines) > 2000
     for line in lines:
         forms, terms = line.split("\t")
-        assert all(map(lexicon._words, [*forms.split("|"), terms])), line
+        assert all(map(query._words, [*forms.split("|"), terms])), line
         assert unicodedata.is_normalized("NFC", line)
 
 

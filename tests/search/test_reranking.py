@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rag.search.reranking import Contender, logits_of
+from rag.search.searcher import Contender, logits_of
 
 
 class ReadsTheLogit:

@@ -6,7 +6,7 @@ import pytest
 
 from rag import Library
 from rag.serve.api import create_app
-from rag.serve.entry import Access
+from rag.serve.auth.callers import Access
 from tests.support.browser import launched, visits
 from tests.support.servers import running
 from tests.support.waiting import PATIENCE
@@ -18,7 +18,7 @@ ACCESS = {"host", "allowed_hosts", "token", "admin_token", "metrics_token"}
 def start(index, tmp_path, monkeypatch):
     """Starts a real server over `index` or a database, and returns a client for it."""
     # Else a busy machine gets the store's last known state, and not the one that the test made.
-    monkeypatch.setattr("rag.serve.store_probe._WAIT_SECONDS", PATIENCE)
+    monkeypatch.setattr("rag.serve.operating.health._WAIT_SECONDS", PATIENCE)
     with ExitStack() as stack:
 
         def run(model="quote", *, database=None, **options):

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rag import RagError
-from rag.serve import guard
 from rag.serve.api import create_app
+from rag.serve.auth import guard
 from tests.support import DEFECT_QUESTION, SAMPLES
 from tests.support.pdfs import write_pdf
 from tests.support.scripted import Scripted, answers, call
@@ -159,7 +159,7 @@ def test_the_page_is_told_which_host_gets_the_questions(start, environment):
 
 
 def test_health_does_not_list_the_documents(start, with_samples, monkeypatch):
-    monkeypatch.delattr("rag.store.sqlite.catalogue._read_documents")
+    monkeypatch.delattr("rag.store.sqlite.snapshot._read_documents")
     assert start().get("/api/health").json() == {"status": "ok"}
 
 
@@ -181,7 +181,7 @@ def test_only_an_admin_says_what_replaces_what(start, with_samples):
 
 
 def test_a_watching_server_takes_in_a_new_file(library, docs, tmp_path, monkeypatch):
-    monkeypatch.setattr("rag.indexing.watching.SETTLE_SECONDS", 0)
+    monkeypatch.setattr("rag.indexing.folders.watching.SETTLE_SECONDS", 0)
     (docs / "gym.txt").write_text("The gym opens at 6 a.m.")
     library.index(docs)
     with running(create_app(library, guard.Access(), tmp_path / "uploads", watch=True)):

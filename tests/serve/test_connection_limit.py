@@ -49,7 +49,7 @@ def test_three_take_an_upload(start, limit):
 
 
 def test_a_server_that_is_only_busy_stays_ready(start, limit, monkeypatch):
-    monkeypatch.setattr("rag.serve.store_probe._QUEUED_SECONDS", 0.1)
+    monkeypatch.setattr("rag.serve.operating.health._QUEUED_SECONDS", 0.1)
     url = limit(2)
     api = start(database=url, warm_up=True)
     eventually(lambda: readiness(api) == "ready")

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rag import Library
-from rag.store.question_counts import CountsInMemory
+from rag.store.service.question_log import CountsInMemory
 from tests.support import DEFECT_QUESTION
 from tests.support.scripted import Scripted, call
 from tests.support.waiting import awaited

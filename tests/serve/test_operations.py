@@ -19,7 +19,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from rag.cli.logs import use_log_format
 from rag.errors import ModelError
 from rag.messages import verbatim
-from rag.serve.store_probe import StoreProbe
+from rag.serve.operating.health import StoreProbe
 from tests.support import DEFECT_QUESTION, ROOT
 from tests.support.editions import write_rules
 from tests.support.waiting import PATIENCE, eventually
@@ -64,8 +64,8 @@ def test_a_server_is_ready_once_its_models_are_loaded(start, with_samples, monke
         if not may_load.is_set():
             raise ModelError(verbatim("no network"))
 
-    monkeypatch.setattr("rag.serve.background.warm_up", load)
-    monkeypatch.setattr("rag.serve.background._AFTER_FAILURE_SECONDS", 0.05)
+    monkeypatch.setattr("rag.serve.operating.background.warm_up", load)
+    monkeypatch.setattr("rag.serve.operating.background._AFTER_FAILURE_SECONDS", 0.05)
     api = start(warm_up=True)
     assert (readiness(api), api.get("/api/live").status_code) == ("starting", 200)
     may_fail.set()
@@ -81,7 +81,7 @@ def test_a_store_that_has_not_answered_yet_is_neither_ready_nor_empty(
     monkeypatch.setattr(
         StoreProbe, "_found", lambda self: may_answer.wait(PATIENCE) and found(self)
     )
-    monkeypatch.setattr("rag.serve.store_probe._WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("rag.serve.operating.health._WAIT_SECONDS", 0.01)
     api = start()
     samples = samples_of(api.get("/metrics"))
     assert (readiness(api), samples["rag_store_up",]) == ("starting", 0)

@@ -15,7 +15,7 @@ from rag import errors
 from rag.documents import notices
 from rag.messages import LANGUAGES, Note, joined, verbatim
 from rag.serve import schemas
-from rag.serve.page_notes import cause_for_page, error_for_page, note_for_page
+from rag.serve.replies import cause_for_page, error_for_page, note_for_page
 from tests.support import DEFECT_QUESTION
 from tests.support.pdfs import write_pdf
 from tests.support.servers import Server

@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 from rag import Library
 from rag.errors import StoreUnavailable
 from rag.messages import verbatim
+from rag.serve.auth.admission import OidcSettings
 from rag.serve.mcp import create_server
-from rag.serve.oidc_settings import OidcSettings
 from tests.serve.test_operations import ADMIN, SCRAPER, TOKENS, readiness, samples_of
 from tests.support.browser import CHROMIUM, ask, send_question
 from tests.support.editions import write_rules
@@ -137,8 +137,8 @@ def test_a_database_that_says_nothing_counts_as_down(start, postgres, indexed, m
     ours = "SELECT pid FROM pg_stat_activity WHERE application_name = 'policy-rag'"
     processes = [pid for (pid,) in postgres.execute(ours)]
     with monkeypatch.context() as patch:
-        patch.setattr("rag.store.postgres.store.PostgresStore.outage_seconds", 0.1)
-        patch.setattr("rag.serve.store_probe._WAIT_SECONDS", 0.1)
+        patch.setattr("rag.store.postgres.index.store.PostgresStore.outage_seconds", 0.1)
+        patch.setattr("rag.serve.operating.health._WAIT_SECONDS", 0.1)
         try:
             for process in processes:
                 os.kill(process, signal.SIGSTOP)

@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rag import RagError
-from rag.serve.oidc_settings import OidcSettings
+from rag.serve.auth.admission import OidcSettings
 from scripts.ports import free_port
 from tests.support import ROOT
 from tests.support.browser import CHROMIUM, serious_findings, traces_in

@@ -9,8 +9,8 @@ from fastapi.testclient import TestClient
 
 from rag.errors import UsageError
 from rag.serve.api import create_app
-from rag.serve.entry import Access
-from rag.serve.oidc_settings import load_oidc_settings
+from rag.serve.auth.admission import load_oidc_settings
+from rag.serve.auth.callers import Access
 from tests.support.editions import write_rules
 from tests.support.services.identity import (
     BASIC,
@@ -64,7 +64,7 @@ def site_at(library, docs, environment, monkeypatch):
         def start(issuer, *, provider=None, cap=None, **variables):
             provider = provider or MockProvider(issuer)
             monkeypatch.setattr(
-                "rag.serve.oidc.client_options",
+                "rag.serve.auth.oidc.client_options",
                 lambda *_: {"transport": provider.transport, "trust_env": False, "event_hooks": {}},
             )
             own = {"issuer": issuer, "client_id": CLIENT, "client_secret": SECRET, **variables}

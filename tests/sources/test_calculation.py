@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from rag.errors import UsageError
-from rag.sources.arithmetic import calculate
+from rag.sources.calculation import calculate
 from rag.sources.dates import Calendar
 
 KOREA = Calendar("Asia/Seoul", "KR")

@@ -7,11 +7,11 @@ from fastapi.testclient import TestClient
 
 from rag import Library, Viewer
 from rag.indexing import copying
-from rag.indexing.stored_content import content_of
+from rag.indexing.copying import content_of
 from rag.library import engine_of
 from rag.location import location_of
 from rag.serve.api import create_app
-from rag.serve.entry import Access
+from rag.serve.auth.callers import Access
 from rag.store.opening import open_records
 from tests.support import SAMPLES
 from tests.support.editions import rules, write_rules

@@ -8,10 +8,10 @@ import pytest
 from fastapi.testclient import TestClient
 
 from rag import Library, Viewer
-from rag.indexing.watching import Watcher
+from rag.indexing.folders.watching import Watcher
 from rag.library import engine_of
 from rag.serve.api import create_app
-from rag.serve.entry import Access
+from rag.serve.auth.callers import Access
 from tests.support import SAMPLES
 from tests.support.editions import write_rules
 
@@ -110,7 +110,7 @@ def test_a_moved_folder_is_never_open_for_a_moment(indexer, machine, docs, monke
         raise KeyboardInterrupt
 
     other = machine("server")
-    monkeypatch.setattr("rag.store.postgres.writer.PostgresWriter.choose", stop)
+    monkeypatch.setattr("rag.store.postgres.index.writer.PostgresWriter.choose", stop)
     with pytest.raises(KeyboardInterrupt):
         indexer.index(docs.rename(docs.with_name("new")))
     assert [d.path.startswith(str(docs.with_name("new"))) for d in other.documents()] == [True] * 2
@@ -174,7 +174,7 @@ def test_forgetting_an_upload_does_not_delete_its_only_copy_unasked(indexer, ser
 
 
 def test_paths_are_stored_alike_on_every_system(database):
-    from rag.store.postgres.values import path_from, stored_path
+    from rag.store.postgres.schema import path_from, stored_path
 
     stored = stored_path(PureWindowsPath(r"D:\규정\hr\pay.pdf"))
     assert path_from(stored).parts[-3:] == ("규정", "hr", "pay.pdf")

@@ -16,8 +16,11 @@ from tests.support.waiting import eventually
 
 psycopg = pytest.importorskip("psycopg")
 
-from rag.store.postgres.database import Database, Lock  # noqa: E402
-from rag.store.postgres.locks import holding  # noqa: E402
+from rag.store.postgres.database import (  # noqa: E402
+    Database,
+    Lock,
+    holding,
+)
 from tests.support.pgbouncer import pgbouncer  # noqa: E402
 
 SESSION = (

@@ -24,7 +24,7 @@ def only(snapshot, names):
 def test_scores_and_phrases_equal_sqlites_through_merges_and_removals(
     database, postgres, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("rag.store.postgres.keywords._OCCURRENCES_A_FETCH", 5)
+    monkeypatch.setattr("rag.store.postgres.index.keywords._OCCURRENCES_A_FETCH", 5)
     random, stores = Random(0), [open_store(tmp_path / "a"), open_store(location_of(database))]
 
     def words(most):
@@ -64,7 +64,7 @@ def test_no_phrase_runs_from_the_heading_into_the_text_and_odd_text_is_kept(data
 
 
 def test_through_hnsw_a_filter_of_one_document_still_gets_its_best(database, postgres, monkeypatch):
-    monkeypatch.setattr("rag.store.postgres.nearest._MOST_EXACT", 0)
+    monkeypatch.setattr("rag.store.postgres.index.vectors._MOST_EXACT", 0)
     store, random = open_store(location_of(database)), np.random.default_rng(0)
     vectors = random.normal(size=(12, 1, 16)) + random.normal(size=(12, 50, 16)) / 2
     vectors = (vectors / np.linalg.norm(vectors, axis=2, keepdims=True)).astype(np.float32)
@@ -83,10 +83,10 @@ def test_through_hnsw_a_filter_of_one_document_still_gets_its_best(database, pos
         assert set(hits) == {(f"{chosen[i // 50]:02}.pdf", i % 50 + 1) for i in best}
 
     with monkeypatch.context() as patch:
-        patch.setattr("rag.store.postgres.nearest._exactly", None)
+        patch.setattr("rag.store.postgres.index.vectors._exactly", None)
         check(list(range(12)), vectors[11, 0])
         check([3], vectors[0, 0])
-    monkeypatch.setattr("rag.store.postgres.nearest._BY_INDEX", "SET LOCAL enable_sort = off")
+    monkeypatch.setattr("rag.store.postgres.index.vectors._BY_INDEX", "SET LOCAL enable_sort = off")
     check([3], vectors[0, 0])  # the graph search gives up
     indexes = postgres.execute("SELECT indexdef FROM pg_indexes WHERE indexdef ~ 'hnsw'", database)
     assert len(indexes) == 1

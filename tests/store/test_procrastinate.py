@@ -59,7 +59,7 @@ def test_only_the_managers_documented_methods_are_called():
 def test_the_connector_still_has_the_methods_that_we_replace():
     from procrastinate import SyncPsycopgConnector
 
-    from rag.store.postgres.queue_manager import _Connector
+    from rag.store.postgres.queue_procrastinate import _Connector
 
     replaced = [name for name in vars(_Connector) if name.startswith("execute")]
     assert replaced
@@ -112,7 +112,7 @@ def test_a_new_job_wakes_a_waiting_worker(jobs):
 
 
 def test_all_that_its_schema_makes_can_be_dropped_by_name(jobs, postgres, database):
-    from rag.store.postgres.queue_tables import DROP_QUEUE
+    from rag.store.postgres.queue import DROP_QUEUE
 
     with open_store(location_of(database)).writer():
         before = postgres.execute(OUR_OBJECTS, database)

@@ -16,13 +16,12 @@ import sqlalchemy
 from rag.errors import StoreError, UsageError
 from rag.messages import Note
 from rag.paths import beside
-from rag.store.accounts import Account, account_named, only_account_named, token_digest
-from rag.store.copying_service import copy_service
 from rag.store.opening import losses_of, open_accounts, open_question_counts, open_question_log
 from rag.store.postgres import schema
-from rag.store.question_log import LogDump, LogEntry, LoggedQuote
-from rag.store.sqlite.service_files import ACCOUNT_STEPS
-from rag.store.sqlite.side_file import SideFile
+from rag.store.service.accounts import Account, account_named, only_account_named, token_digest
+from rag.store.service.copying import copy_service
+from rag.store.service.question_log import LogDump, LogEntry, LoggedQuote
+from rag.store.sqlite.service_files import ACCOUNT_STEPS, SideFile
 from tests.support.fakes import python_with_fakes
 
 EVER = datetime(2000, 1, 1, tzinfo=UTC)

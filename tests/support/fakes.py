@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from rag.models.entailment import Chances
+from rag.models.cross_encoders import Chances
 from rag.models.registry import ModelRegistry
 from rag.text.terms import terms_of
 from tests.support import ROOT

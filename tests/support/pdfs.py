@@ -7,7 +7,7 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfgen.canvas import Canvas
 
-from rag.documents.read.ocr_setup import missing_for_ocr
+from rag.documents.read.programs import missing_for_ocr
 
 needs_ocr = pytest.mark.skipif(bool(missing_for_ocr()), reason=str(missing_for_ocr()))
 KOREAN = "HYSMyeongJo-Medium"

@@ -13,14 +13,14 @@ import rag.documents.read.pdf.reader
 import rag.documents.read.readers
 import rag.documents.split.splitter
 import rag.library
-import rag.store.postgres.queue_attendance
-import rag.store.postgres.store
+import rag.store.postgres.index.store
+import rag.store.postgres.queue_procrastinate
 from rag.cli import main
 from rag.documents.worker import FileReader
 from rag.errors import ModelError
-from rag.indexing import dispatch, working
-from rag.store.postgres import queue_manager, queue_tables
-from rag.store.postgres.writer import PostgresWriter
+from rag.indexing.workers import dispatch, worker
+from rag.store.postgres import queue, queue_procrastinate
+from rag.store.postgres.index.writer import PostgresWriter
 from tests.support.fakes import FakeEmbedder, registry_with_fakes
 from tests.support.reader_process import read_in_this_process
 from tests.support.waiting import PATIENCE, eventually
@@ -62,7 +62,7 @@ def _run(database, log, environment, fault, details):
     os.environ.update(environment)
     sys.stderr = log.open("a", encoding="utf-8")
     rag.library.ModelRegistry = registry_with_fakes
-    queue_tables.BEAT_SECONDS = working._RETRY_SECONDS = 0.1
+    queue.BEAT_SECONDS = worker._RETRY_SECONDS = 0.1
     if fault is not as_released:
         FileReader.read = read_in_this_process
     if fault:
@@ -126,8 +126,8 @@ def of_another_reader():
 
 
 def of_another_procrastinate():
-    queue_manager._TABLES += "CREATE TABLE procrastinate_novelties ();"
-    queue_manager._DIGEST = "another"
+    queue_procrastinate._TABLES += "CREATE TABLE procrastinate_novelties ();"
+    queue_procrastinate._DIGEST = "another"
 
 
 def with_other_weights():

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from rag.evidence.evidence import Evidence
 from rag.text.figures.finding import figures_in, normalised
-from rag.verify.figures import claimed_figures, unsupported_figure
-from rag.verify.opposites import swapped_term
+from rag.verify.figures import claimed_figures, swapped_term, unsupported_figure
 
 
 def fault(claim, quote, question="", **details):

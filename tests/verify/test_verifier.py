@@ -5,10 +5,9 @@ import json
 import pytest
 
 from rag import Library, RagError
-from rag.answers.run import Run
+from rag.answers.answering import Run
 from rag.errors import ModelError
-from rag.evidence.citation import Citation
-from rag.evidence.evidence import Evidence
+from rag.evidence.evidence import Citation, Evidence
 from rag.evidence.grounds import Grounds, grounds_of
 from rag.library import engine_of
 from rag.messages import verbatim

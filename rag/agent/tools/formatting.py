@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from rag.editions.standing import Standing
-from rag.evidence.evidence import Evidence
-from rag.evidence.ledger import Ledger
+from rag.evidence.evidence import Evidence, Ledger
 from rag.text.strings import one_line, shorten
 
 

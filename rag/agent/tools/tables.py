@@ -6,8 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from rag.agent.tools.formatting import shown
-from rag.answers.request import Request
-from rag.answers.run import Run
+from rag.answers.answering import Request, Run
 from rag.errors import UsageError
 from rag.evidence.evidence import Evidence
 from rag.sources.columns import written

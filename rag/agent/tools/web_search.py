@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 from rag.agent.tools.formatting import shown
-from rag.answers.run import Run
+from rag.answers.answering import Run
 from rag.errors import RagError
-from rag.evidence.citation import Citation
-from rag.evidence.evidence import Evidence
+from rag.evidence.evidence import Citation, Evidence
 from rag.messages import Note
 from rag.sources.web import Web
 from rag.text.injection import addresses_a_model

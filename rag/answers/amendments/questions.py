@@ -4,19 +4,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rag.answers.amendments.recent import changes_in
-from rag.answers.amendments.wording import figures_of, label_of
+from rag.answers.amendments.comparison import changes_in, figures_of, label_of
+from rag.answers.answering import Request, Services
 from rag.answers.assembly import Conclusion, Supported
-from rag.answers.request import Request
-from rag.answers.services import Services
 from rag.editions.changes import Change, ClauseVersion
 from rag.evidence.evidence import Evidence
 from rag.messages import Note
 from rag.store.stored import StoredDocument
 from rag.text.injection import addresses_a_model
-from rag.text.references import labels_in
+from rag.text.markers import labels_in
 from rag.text.strings import shorten, squash
-from rag.text.words import topic_words
+from rag.text.terms import topic_words
 
 _ASKS = re.compile(
     r"(?:뭐가|무엇이|뭔가|어디가|어떻게|(?:어떤|어느|무슨) ?(?:게|것이?|점이?|부분이?|내용이?"

@@ -1,19 +1,25 @@
-"""Finds the sentence or row that best answers a question, among the passages that search found."""
+"""Finds the lead, the sentence or row that best answers, and any other rule that gives another
+figure.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rag.answers.quoting.asking import EVENT, wanted_units
-from rag.answers.services import Services
+from rag.answers.answering import Services
+from rag.answers.quoting.question import EVENT, wanted_units
 from rag.documents.content import Sentence
 from rag.evidence.evidence import Evidence
 from rag.search.query import Query
-from rag.search.reranking import Contender, logits_of
 from rag.search.results import Hit
+from rag.search.searcher import Contender, logits_of
 from rag.store.stored import under_heading
+from rag.text.figures.finding import Reading, figures_in, normalised
+from rag.text.markers import without_marker, without_notes
 from rag.text.strings import squash
 from rag.verify.stated_figures import stated_figures
+
+# Finds the sentence or row that best answers a question, among the passages that search found.
 
 _RIVAL_PASSAGE = 2.0  # a passage that scores within this of the best is read too
 _PASSAGES, _SENTENCES = 3, 8  # that are read; that the reranker scores
@@ -142,3 +148,41 @@ def _headed(evidence: Evidence) -> str:
 
 def _section(evidence: Evidence) -> str:
     return evidence.citations[0].section or ""
+
+
+# Spots another rule in force that gives a different figure for the thing that is asked.
+
+_READ = 2  # passages of other rules
+_RIVAL = 2.0  # how far behind the other rule's sentence may be
+_COVERED = 0.9  # of the question's topic words, by each of the two
+
+
+def differing(lead: Lead, hits: Sequence[Hit], query: Query, services: Services) -> Lead | None:
+    """Another rule's sentence with a different figure. Both must have all the question's words."""
+    units, reader = wanted_units(query.question), services.reader
+    own = _readings(lead.evidence, units)
+    if not own or query.coverage(lead.hit.passage.headed_text) < _COVERED:
+        return None
+    standing = reader.standing(lead.hit.passage.document)
+    # Other editions have their own notes.
+    same_rule = {d.id for d in (standing.document, *standing.editions, *standing.lookalikes)}
+    others = [
+        hit
+        for hit in hits
+        if hit.passage.document.id not in same_rule
+        and not hit.stray
+        and query.coverage(hit.passage.headed_text) >= _COVERED
+        and reader.standing(hit.passage.document).in_force
+    ]
+    for other in (best for hit in others[:_READ] for best in leads_in([hit], query, services)[:1]):
+        theirs = _readings(other.evidence, frozenset(unit for _, unit in own if unit))
+        is_as_good = other.logit > lead.logit - _RIVAL and other.coverage >= lead.coverage - 0.1
+        if theirs and not theirs & own and is_as_good:
+            return other
+    return None
+
+
+def _readings(evidence: Evidence, units: frozenset[str]) -> set[Reading]:
+    figures = figures_in(normalised(without_marker(without_notes(evidence.quote))))
+    readings = {reading for f in figures if not f.incidental for reading in f.readings}
+    return {(value, unit) for value, unit in readings if unit in units}

@@ -3,9 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from rag.documents.blocks import LINE_STEP, Block, Cell, Line, Table
-from rag.documents.options import MAX_NESTING
-from rag.documents.read.paragraphs import Stack, lines_in
+from rag.documents.blocks import LINE_STEP, MAX_NESTING, Block, Cell, Line, Table
+from rag.documents.read.flow import Stack, lines_in
 from rag.documents.tables import UNIT_CAPTION
 from rag.errors import DocumentError
 from rag.messages import Note

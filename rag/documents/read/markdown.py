@@ -8,8 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from rag.documents.blocks import RawPage
-from rag.documents.options import MAX_NESTING, ReadOptions
+from rag.documents.blocks import MAX_NESTING, RawPage, ReadOptions
 from rag.documents.read.html import html_pages
 from rag.documents.tables import UNIT_CAPTION
 from rag.errors import DocumentError

@@ -8,7 +8,7 @@ from typing import Self
 
 from lxml import etree
 
-from rag.documents.options import MAX_UNPACKED_BYTES
+from rag.documents.blocks import MAX_UNPACKED_BYTES
 from rag.errors import DocumentError
 from rag.messages import Note
 from rag.text.bounded import MAX_TEXT_BYTES

@@ -11,14 +11,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from rag.documents.blocks import Block, Line, RawPage
+from rag.documents.blocks import MAX_PAGES, SECONDS_A_PAGE, Block, Line, RawPage, ReadOptions
 from rag.documents.notices import UNREAD_PICTURE, UNSURE_OCR
-from rag.documents.options import MAX_PAGES, SECONDS_A_PAGE, ReadOptions
 from rag.documents.read.flow import Picture
-from rag.documents.read.ocr_setup import missing_for_ocr
 from rag.documents.read.pdf.drawing import Drawing
 from rag.documents.read.pdf.layout import lay_out
 from rag.documents.read.pdf.scans import on_white
+from rag.documents.read.programs import missing_for_ocr
 from rag.errors import DocumentError
 from rag.messages import Note
 

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from rag.documents.blocks import BODY_SIZE, LINE_STEP, Block, Line, RawPage
+from rag.documents.blocks import BODY_SIZE, LINE_STEP, MAX_PAGES, Block, Line, RawPage, ReadOptions
 from rag.documents.notices import NO_TEXT
-from rag.documents.options import MAX_PAGES, ReadOptions
 from rag.documents.read.flow import Flow
 from rag.errors import DocumentError
 from rag.messages import Note
 from rag.text.bounded import bounded_text
-from rag.text.cleaning import clean
-from rag.text.strings import nfc, width
+from rag.text.strings import clean, nfc, width
 
 _WIDEST_WRAPPED_LINE = 200
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from rag.documents.blocks import RawPage
-from rag.documents.options import ReadOptions
-from rag.documents.read.paragraphs import lines_in
+from rag.documents.blocks import RawPage, ReadOptions
+from rag.documents.read.flow import lines_in
+from rag.documents.read.formats import BINARY_SUFFIXES, format_of
 from rag.documents.read.plain import read_text
-from rag.documents.read.recognition import BINARY_SUFFIXES, format_of
 from rag.errors import DocumentError
 from rag.messages import Note
 
@@ -27,15 +26,15 @@ def read_pages(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[Raw
 
             return read_pdf(path, options)
         case "docx":
-            from rag.documents.read.docx import read_docx
+            from rag.documents.read.office.docx import read_docx
 
             return read_docx(path, options)
         case "hwp":
-            from rag.documents.read.hwp import read_hwp
+            from rag.documents.read.office.hwp import read_hwp
 
             return read_hwp(path, options)
         case "hwpx":
-            from rag.documents.read.hwpx import read_hwpx
+            from rag.documents.read.office.hwpx import read_hwpx
 
             return read_hwpx(path, options)
         case "html":
@@ -51,15 +50,15 @@ def read_pages(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[Raw
         case "text":
             return read_text(path)
         case "xlsx":
-            from rag.documents.read.xlsx import read_xlsx
+            from rag.documents.read.spreadsheets.pages import read_xlsx
 
             return read_xlsx(path, options)
         case "csv":
-            from rag.documents.read.sheets import read_csv
+            from rag.documents.read.spreadsheets.pages import read_csv
 
             return read_csv(path)
         case "pptx":
-            from rag.documents.read.pptx import read_pptx
+            from rag.documents.read.office.pptx import read_pptx
 
             return read_pptx(path, options)
         case "image":
@@ -71,7 +70,7 @@ def read_pages(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[Raw
 
 
 def _by_conversion(path: Path, kind: str, options: ReadOptions) -> Iterator[RawPage]:
-    from rag.documents.read.libreoffice import converted
+    from rag.documents.read.programs import converted
 
     with converted(path, kind) as copy:
         yield from read_pages(copy, options)

@@ -6,9 +6,8 @@ from typing import Any
 
 from rag.documents.blocks import LINE_END_HYPHEN, Cell, Line, Table
 from rag.documents.content import Sentence, SentenceKind, Span
+from rag.documents.split.line_joining import Spacing, continues
 from rag.documents.split.outline import Outline
-from rag.documents.split.spacing import Spacing
-from rag.documents.split.wrapping import continues
 from rag.documents.tables import UNIT_CAPTION, Entry, Headers, read_rows
 from rag.text.language import is_hangul
 from rag.text.markers import AMENDMENT_NOTE, LEGAL_HEADINGS, introduces_list, marker_of

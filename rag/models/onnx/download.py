@@ -1,4 +1,4 @@
-"""Finds a local model's files: in a folder, or on Hugging Face. Converts them once."""
+"""Fetches a local model, converts it and applies its deltas, once, into the cache."""
 
 import functools
 import hashlib
@@ -6,18 +6,70 @@ import json
 import logging
 import shutil
 import sys
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
+import numpy as np
+
 from rag.errors import ModelError, system_cause
 from rag.messages import Note, verbatim
-from rag.models.onnx.tuning import deltas_for, tuned_file, with_branches
 from rag.models.privacy import forbid_telemetry
 from rag.paths import replacing
 from rag.settings import DEFAULT_EMBEDDER, DEFAULT_RERANKER, ENTAILMENT_MODEL
 from rag.text.strings import one_line, shorten
+
+# Applies the package's low-rank deltas to a converted model. scripts/tuning makes them.
+#
+# Each model has one way. The reranker runs many times a question, so its deltas go into the
+# original weights before they are rounded (`Graph.int8`), which costs no time. The embedder and the
+# entailment model get theirs as branches beside the int8 matrices, which keeps them exact.
+
+DELTAS = Path(__file__).with_name("deltas")
+
+
+def deltas_for(revision: str) -> Path | None:
+    """The deltas that were made for exactly these weights, if there are any."""
+    path = DELTAS / f"{revision}.npz"
+    return path if path.is_file() else None
+
+
+def tuned_file(folder: Path, deltas: Path) -> Path:
+    """Where a converted model keeps its graph with these deltas."""
+    return folder / f"tuned-{zlib.crc32(deltas.read_bytes()):08x}.onnx"
+
+
+def with_branches(graph: bytes, factors: Any) -> bytes:
+    """`down7` and `up7` are the factors for the graph's eighth int8 product."""
+    import onnx
+    from onnx import helper, numpy_helper
+
+    model, nodes, number = onnx.load_model_from_string(graph), [], 0
+    for node in model.graph.node:
+        nodes.append(node)
+        if node.op_type != "DynamicQuantizeMatMul":
+            continue
+        down, up, output = f"down{number}", f"up{number}", node.output[0]
+        number += 1
+        if down not in factors:
+            continue
+        for name in (down, up):
+            matrix = numpy_helper.from_array(factors[name].astype(np.float32), name)
+            model.graph.initializer.append(matrix)
+        node.output[0] = f"{output}-base"
+        nodes += [
+            helper.make_node("MatMul", [node.input[0], down], [f"{output}-low"]),
+            helper.make_node("MatMul", [f"{output}-low", up], [f"{output}-delta"]),
+            helper.make_node("Add", [f"{output}-base", f"{output}-delta"], [output]),
+        ]
+    parts = model.graph.input, model.graph.output, model.graph.initializer
+    model.graph.CopyFrom(helper.make_graph(nodes, model.graph.name, *parts))
+    return bytes(model.SerializeToString())
+
+
+# Finds a local model's files: in a folder, or on Hugging Face. Converts them once.
 
 log = logging.getLogger(__name__)
 
@@ -174,21 +226,22 @@ def _download(
 def _convert(source: Path, target: Path, role: Role) -> None:
     import numpy as np
 
-    from rag.models.onnx import vocabulary
+    from rag.models.onnx import tokens
 
     graph, table = _graph(source, role)
     target.mkdir()
     (target / "model.onnx").write_bytes(graph)
     np.save(target / "embeddings.npy", table, allow_pickle=False)
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-    vocabulary.write_vocabulary(source / "tokenizer.json", target)
+    tokens.write_vocabulary(source / "tokenizer.json", target)
     prompts = _read(source / "config_sentence_transformers.json").get("prompts") or {}
     (target / "prompts.json").write_text(json.dumps(prompts), encoding="utf-8")
 
 
 def _graph(source: Path, role: Role, factors: Any = None) -> tuple[bytes, Any]:
     """The graph and its embedding table, from the model's original files."""
-    from rag.models.onnx import builder, graphs
+    from rag.models.onnx import graphs
+    from rag.models.onnx import graphs as builder
 
     if any(module["type"].endswith("Dense") for module in _read(source / "modules.json")):
         raise ValueError(Note("models.unsupported_dense"))

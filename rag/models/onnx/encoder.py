@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 
 from rag.errors import ModelError
 from rag.messages import Note
-from rag.models.onnx.tokens import Text, Tokenize, tokenizer_from
-from rag.models.onnx.tuning import tuned_file
-from rag.models.onnx.vocabulary import Vocabulary
+from rag.models.onnx.download import tuned_file
+from rag.models.onnx.tokens import Text, Tokenize, Vocabulary, tokenizer_from
 from rag.models.privacy import forbid_telemetry
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

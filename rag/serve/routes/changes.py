@@ -11,14 +11,14 @@ from fastapi import APIRouter, Query, Request
 from rag.access.viewer import Needs
 from rag.engine import Engine
 from rag.errors import IndexBusy, NoIndex, StoreError, UsageError
-from rag.indexing.replacing import state_successor
+from rag.indexing.stated_editions import state_successor
 from rag.messages import Note
 from rag.serve import schemas
-from rag.serve.callers import Asker, Caller
-from rag.serve.refusals import Refusal
+from rag.serve.auth.callers import Asker, Caller
+from rag.serve.replies import Refusal
 from rag.serve.routes.documents import shown_to
 from rag.serve.service import Service, api_router
-from rag.store.settling import needing_one_of, opening
+from rag.store.access_decisions import needing_one_of, opening
 
 log = logging.getLogger(__name__)
 

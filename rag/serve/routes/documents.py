@@ -9,13 +9,12 @@ from fastapi import APIRouter
 from rag.access.viewer import OPEN, groups_in, in_order
 from rag.editions.listing import DocumentInfo, without_place
 from rag.errors import NoIndex, StoreError, UsageError
-from rag.indexing.files import display_name
+from rag.indexing.folders.files import display_name
 from rag.serve import schemas
-from rag.serve.callers import Asker, Caller
-from rag.serve.page_notes import cause_for_page, note_for_page
-from rag.serve.refusals import Refusal
+from rag.serve.auth.callers import Asker, Caller
+from rag.serve.replies import Refusal, cause_for_page, note_for_page
 from rag.serve.service import Service, api_router
-from rag.store.accounts import account_named
+from rag.store.service.accounts import account_named
 
 _MOST_NAMED = 20
 

@@ -5,14 +5,13 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from rag.insights.export import exported
+from rag.insights.output import exported
 from rag.insights.report import Insights, insights_of
 from rag.serve import schemas
-from rag.serve.callers import Asker
-from rag.serve.refusals import Refusal
-from rag.serve.replies import download
+from rag.serve.auth.callers import Asker
+from rag.serve.replies import Refusal, download
 from rag.serve.service import Service, api_router
-from rag.store.question_log import MOST_LOG_DAYS
+from rag.store.service.question_log import MOST_LOG_DAYS
 
 DayCount = Annotated[int, Query(ge=1, le=MOST_LOG_DAYS)]
 

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Request, Response
 
 from rag.errors import StoreError
 from rag.serve import schemas
-from rag.serve.metrics import CONTENT_TYPE
+from rag.serve.operating.metrics import CONTENT_TYPE
 from rag.serve.public_errors import RETRY_SECONDS
-from rag.serve.refusals import Refusal
+from rag.serve.replies import Refusal
 from rag.serve.service import Service
 
 

@@ -1,6 +1,8 @@
-"""Asking, checking, searching, and rating an answer."""
+"""Asking, also as a stream of events; checking, searching, and rating an answer."""
 
-from collections.abc import Callable
+import asyncio
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import asdict
 from datetime import date
 from functools import partial
@@ -10,18 +12,55 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
 from rag.answers.answer import Answer
-from rag.answers.audit.finding import mark_of
-from rag.answers.run import Event, Run
+from rag.answers.answering import Event, Run
+from rag.answers.audit import mark_of
 from rag.engine import Inquiry
 from rag.errors import ModelError
+from rag.messages import Language
 from rag.serve import schemas
-from rag.serve.callers import Asker, Caller
-from rag.serve.limits import questions_in
-from rag.serve.page_notes import note_for_page
-from rag.serve.refusals import Refusal
-from rag.serve.service import Service, api_router
-from rag.serve.streaming import answer_events
+from rag.serve.auth.callers import Asker, Caller
+from rag.serve.replies import EXPECTED, Refusal, message_of, note_for_page
+from rag.serve.service import Service, api_router, questions_in
 from rag.settings import QUOTE
+
+# An answer as server-sent events: the agent's steps as they happen, then the answer.
+
+Ask = Callable[[Callable[[Event], None]], Awaitable[dict[str, Any]]]
+
+
+async def answer_events(
+    ask: Ask, language: Language | None, *, has_model: bool
+) -> AsyncIterator[str]:
+    """`language` is the page's, for an error."""
+    loop, steps = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
+
+    def report(event: Event) -> None:
+        if event.kind == "call" and event.name != "answer":  # a draft answer is unverified
+            loop.call_soon_threadsafe(steps.put_nowait, event)
+
+    def finished(task: "asyncio.Future[dict[str, Any]]") -> None:
+        if not task.cancelled():
+            task.exception()  # marks it as seen, in case nobody is listening
+        steps.put_nowait(None)
+
+    work = asyncio.ensure_future(ask(report))
+    work.add_done_callback(finished)
+    try:
+        while step := await steps.get():
+            yield _event("step", {"tool": step.name, "arguments": step.detail})
+        yield _event("answer", work.result())
+    except EXPECTED as error:
+        more = {"model_failed": True} if has_model and isinstance(error, ModelError) else {}
+        yield _event("error", {"error": message_of(error, language), **more})
+    finally:
+        work.cancel()
+
+
+def _event(name: str, data: object) -> str:
+    return f"event: {name}\ndata: {json.dumps(data)}\n\n"
+
+
+# Asking, checking, searching, and rating an answer.
 
 QUESTION_ID = "X-Question-Id"
 

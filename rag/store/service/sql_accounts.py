@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Select, UpdateBase, bindparam,
 
 from rag.errors import NoIndex, UsageError
 from rag.messages import Note
-from rag.store.accounts import (
+from rag.store.service.accounts import (
     Account,
     StoredToken,
     accounts_matching,

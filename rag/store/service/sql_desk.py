@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, func, select
 
-from rag.store.desk_records import Record, RecordKind, RecordStatus
+from rag.store.service.desk_records import Record, RecordKind, RecordStatus
 from rag.store.service.tables import Storage
 
 

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Select, exists, func, select
 
 from rag.errors import NoIndex
 from rag.messages import Note
-from rag.store.question_log import (
+from rag.store.service.question_log import (
     DEFAULT_LOG_DAYS,
     LONGEST_COMMENT,
     LogDump,
@@ -24,7 +24,7 @@ from rag.store.question_log import (
     check_log_days,
     loggable,
 )
-from rag.store.restores import LastSeen
+from rag.store.service.restores import LastSeen
 from rag.store.service.tables import Storage
 from rag.text.strings import printable
 

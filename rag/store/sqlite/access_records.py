@@ -19,8 +19,7 @@ from rag.access.viewer import Needs, needs_from
 from rag.errors import StoreError
 from rag.messages import Note
 from rag.paths import as_path, beside, make_private_folder, replace_privately
-from rag.store.sqlite.connection import FILE_NAME, uri_of
-from rag.store.sqlite.failures import explaining_failures
+from rag.store.sqlite.connection import FILE_NAME, explaining_failures, uri_of
 from rag.store.sqlite.migration import version_of
 from rag.store.stored import StoredAccess
 

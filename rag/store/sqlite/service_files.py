@@ -3,23 +3,87 @@
 Each file has a format of its own. To change one, add a step; a released step is never edited.
 """
 
+import sqlite3
 import stat
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from sqlalchemy import BigInteger, Connection, Text, bindparam
 from sqlalchemy.dialects.sqlite import insert
 
-from rag.errors import NoIndex
+from rag.errors import NoIndex, StoreError, file_failure
 from rag.messages import Note
 from rag.paths import make_private_folder
-from rag.store.accounts import as_expiry
+from rag.store.service.accounts import as_expiry
 from rag.store.service.tables import BorrowingEngine, Tables
-from rag.store.sqlite.migration import Step, statements
-from rag.store.sqlite.side_file import SideFile
+from rag.store.sqlite.migration import Step, migrate, statements, version_of
+
+# A small SQLite file that is kept apart from the index, with a format of its own.
+
+
+class SideFile:
+    """Made or migrated when it is first used. Many threads and processes may share it."""
+
+    def __init__(
+        self,
+        path: Path,
+        steps: Sequence[Step],
+        application_id: int,  # tells it from any other SQLite file
+        what: Note,  # what it holds
+        *,
+        cure: Note | None = None,
+    ) -> None:
+        self.path, self._steps, self._application_id = path, steps, application_id
+        self._what, self._cure = what, cure or Note("records.check_file")
+
+    def exists(self) -> bool:
+        try:
+            return self.path.exists()
+        except OSError as error:
+            raise file_failure(error, self.path) from None
+
+    def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
+        """Holds the write lock, and commits unless the block raises."""
+        return self._begun("BEGIN IMMEDIATE")
+
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        """One unchanging state, which other readers need not wait for."""
+        return self._begun("BEGIN")
+
+    @contextmanager
+    def _begun(self, begin: str) -> Iterator[sqlite3.Connection]:
+        try:
+            make_private_folder(self.path.parent)
+            if not self.path.exists():
+                self.path.touch(0o600)
+        except OSError as error:
+            raise file_failure(error, self.path) from None
+        try:
+            with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as database:
+                database.execute("PRAGMA secure_delete = ON")
+                is_due = version_of(database) < len(self._steps)
+                database.execute("BEGIN IMMEDIATE" if is_due else begin)
+                self._check_format(database)
+                yield database
+                database.execute("COMMIT")
+        except sqlite3.Error as error:
+            failure = Note("records.file_failed", place=self.path, cause=error, cure=self._cure)
+            raise StoreError(failure) from None
+
+    def _check_format(self, database: sqlite3.Connection) -> None:
+        if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            database.execute(f"PRAGMA application_id = {self._application_id}")
+        if database.execute("PRAGMA application_id").fetchone()[0] != self._application_id:
+            raise StoreError(
+                Note("records.other_file", place=self.path, what=self._what, cure=self._cure)
+            )
+        if version_of(database) > len(self._steps):
+            raise StoreError(Note("records.newer_file", place=self.path))
+        migrate(database, self._steps)
+
 
 _ACCOUNTS_1 = statements(
     "CREATE TABLE tokens (digest BLOB PRIMARY KEY, name TEXT NOT NULL, groups TEXT NOT NULL,"

@@ -15,28 +15,49 @@ from rag.messages import Note
 from rag.paths import close_to_others, replacing
 from rag.store.access import IndexAccess
 from rag.store.jobs import LiveWorker
-from rag.store.protocol import Snapshot
+from rag.store.protocol import Catalogue, Snapshot
 from rag.store.restricted import as_seen_by
 from rag.store.sqlite.access_records import SqliteAccessRecords
-from rag.store.sqlite.catalogue import DocumentCache
 from rag.store.sqlite.connection import (
     FILE_NAME,
     FillTable,
     build_lock,
+    explaining_failures,
+    is_damage,
     migrate_index,
+    no_index,
     open_for_reading,
     open_for_writing,
 )
-from rag.store.sqlite.failures import explaining_failures, is_damage, no_index
-from rag.store.sqlite.kept_files import KEPT_FILES, drop_unused_files, keep_file
 from rag.store.sqlite.migration import version_of
-from rag.store.sqlite.schema import STEPS
-from rag.store.sqlite.snapshot import SqliteSnapshot
-from rag.store.sqlite.state import IndexState, copy_in
+from rag.store.sqlite.schema import STEPS, IndexState, copy_in
+from rag.store.sqlite.snapshot import DocumentCache, SqliteSnapshot
 from rag.store.sqlite.uploads import FolderUploads
 from rag.store.sqlite.vector_file import VectorCache
 from rag.store.sqlite.writer import SqliteWriter
 from rag.store.stored import Choices
+
+# The cited files that came with a copied index, for as long as this machine lacks their folder.
+
+KEPT_FILES = "files-by-digest"
+
+
+def keep_file(folder: Path, path: Path, digest: str) -> None:
+    (kept := folder / KEPT_FILES).mkdir(mode=0o700, exist_ok=True)
+    with replacing(kept / digest) as staged:
+        shutil.copyfile(path, staged)
+
+
+def drop_unused_files(folder: Path, index: Catalogue) -> None:
+    with suppress(OSError):  # as a rule there are none
+        kept = list((folder / KEPT_FILES).iterdir())
+        used = {document.digest for document in index.documents}
+        for file in kept:
+            if file.is_dir():  # left by a copy that was killed
+                shutil.rmtree(file)
+            elif file.name not in used:
+                file.unlink()
+
 
 _WITH_TEXT = (f"{FILE_NAME}*", "vectors-*", "paths.json", "ocr", KEPT_FILES)
 

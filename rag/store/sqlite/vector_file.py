@@ -1,4 +1,7 @@
-"""The FAISS file that vector search reads. It is derived from SQLite, and named by its checksum."""
+"""The FAISS file that vector search reads, and the ranges of passage ids that filter a search.
+
+The file is derived from SQLite, and named by its checksum.
+"""
 
 import os
 import secrets
@@ -6,7 +9,9 @@ import shutil
 import sqlite3
 import threading
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +21,37 @@ from rag.errors import StoreError
 from rag.messages import Note
 from rag.models.embedders import EmbedderId, Vectors
 from rag.store.sqlite.connection import FILE_NAME
-from rag.store.sqlite.scope import Scope
-from rag.store.sqlite.state import IndexState
-from rag.store.stored import Scores
+from rag.store.sqlite.schema import IndexState
+from rag.store.stored import Filter, Scores
+
+# A filter on documents, as the passage ids that FTS5 and FAISS can test quickly.
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The passages that a search may return."""
+
+    first: int = 0
+    last: int = 2**62
+    mask: bytes | None = None  # by passage id: 1 if allowed
+
+
+def scope_of(among: Filter, passage_ids: Mapping[int, range]) -> Scope:
+    if among.only is None and not among.without:
+        return Scope()
+    candidates = passage_ids if among.only is None else among.only & passage_ids.keys()
+    allowed = [passage_ids[document] for document in candidates if among.allows(document)]
+    if not allowed:
+        return Scope(0, 0)  # ids begin at 1
+    if len(allowed) == 1:
+        return Scope(allowed[0][0], allowed[0][-1])
+    mask = bytearray(max(ids.stop for ids in allowed))
+    for ids in allowed:
+        mask[ids.start : ids.stop] = b"\1" * len(ids)
+    return Scope(mask=bytes(mask))
+
+
+# The FAISS file that vector search reads. It is derived from SQLite, and named by its checksum.
 
 
 class VectorIndex:

@@ -10,8 +10,8 @@ from pathlib import Path
 from rag.documents.content import Page, to_json
 from rag.models.embedders import EmbedderId, Vectors
 from rag.store.sqlite.access_records import SqliteAccessRecords
-from rag.store.sqlite.catalogue import DocumentCache, SqliteCatalogue
-from rag.store.sqlite.state import keep_copy
+from rag.store.sqlite.schema import keep_copy
+from rag.store.sqlite.snapshot import DocumentCache, SqliteCatalogue
 from rag.store.sqlite.vector_file import delete_vector_files, is_intact, write_vector_file
 from rag.store.stored import (
     Choices,

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from rag.text.boxes import without_unticked
-from rag.text.figures.months import MONTHS
-from rag.text.figures.numerals import IN_DIGITS, IN_ENGLISH, IN_NATIVE, IN_SINO, value_of
+from rag.text.figures.numerals import IN_DIGITS, IN_ENGLISH, IN_NATIVE, IN_SINO, MONTHS, value_of
 from rag.text.figures.units import CURRENCY_SIGNS, Unit, unit_at
-from rag.text.raised import without_note_marks
+from rag.text.marks import without_note_marks, without_unticked
 from rag.text.strings import nfkc
 
 Date = tuple[int | None, int | None, int | None]

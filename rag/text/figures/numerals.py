@@ -1,7 +1,14 @@
-"""Numbers as Korean and English write them: 30,000 = 3만 = 삼만 = thirty thousand."""
+"""Numbers and months as Korean and English write them: 30,000 = 3만 = 삼만 = thirty thousand."""
 
 import re
 from fractions import Fraction
+
+# The months, as English dates begin to spell them.
+
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+
+
+# Numbers as Korean and English write them: 30,000 = 3만 = 삼만 = thirty thousand.
 
 _SINO = {syllable: value for value, syllable in enumerate("영일이삼사오육칠팔구")}
 _SMALL = {"십": 10, "백": 100, "천": 1000}

@@ -11,19 +11,16 @@ from typing import Any, BinaryIO
 
 import pypdfium2
 
-from rag.documents.blocks import LINE_END_HYPHEN, Block, Line
-from rag.documents.options import ReadOptions
+from rag.documents.blocks import LINE_END_HYPHEN, Block, Line, ReadOptions
 from rag.documents.read.pdf.drawing import Drawing, read_drawing
-from rag.documents.read.pdf.furniture import without_line_numbers, without_stamps
 from rag.documents.read.pdf.glyphs import Frame, Glyph, read_glyphs
 from rag.documents.read.pdf.layout import lay_out
-from rag.documents.read.pdf.lines import in_line_order
-from rag.documents.read.pdf.page import read_page
-from rag.documents.read.pdf.reader import open_pdf
+from rag.documents.read.pdf.lines import in_line_order, without_line_numbers, without_stamps
+from rag.documents.read.pdf.reader import open_pdf, read_page
 from rag.documents.read.pdf.second_reader import SecondReader
-from rag.documents.read.pdf.strikes import struck_out
 from rag.documents.read.pdf.visibility import (
     seen_glyphs,
+    struck_out,
     with_corrections_in_place,
     with_ink_through,
 )

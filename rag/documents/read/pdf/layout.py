@@ -6,9 +6,9 @@ from itertools import groupby, pairwise
 from rag.documents.blocks import Block, Cell, Line, Table
 from rag.documents.read.pdf.drawing import Drawing
 from rag.documents.read.pdf.glyphs import Glyph
-from rag.documents.read.pdf.grid import take_tables
 from rag.documents.read.pdf.lines import GlyphRun, line_of, pieces_of, runs_of
 from rag.documents.read.pdf.order import gaps, in_reading_order
+from rag.documents.read.pdf.ruled_tables import take_tables
 from rag.text.markers import LEGAL_HEADINGS, marker_of
 
 _PROSE_WIDTH = 11  # in font sizes: two pieces this wide on one line are two columns of text

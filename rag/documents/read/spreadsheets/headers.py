@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rag.documents.read.spreadsheets.cells import SheetRow
+from rag.documents.read.spreadsheets.delimited import clean_cell
 from rag.documents.tables import is_value
-from rag.text.cleaning import clean
-from rag.text.delimited import clean_cell
 from rag.text.markers import ends_sentence
-from rag.text.strings import squash, width
+from rag.text.strings import clean, squash, width
 
 _TOP = 30  # rows among which a sheet's first header is looked for
 _LONGEST_HEADER = 90

@@ -11,13 +11,13 @@ from typing import Any
 
 from rag.documents.read.grids import check_spans
 from rag.documents.read.spreadsheets.cells import Sheet, SheetCell, SheetRow
+from rag.documents.read.spreadsheets.delimited import MOST_LINES, clean_cell, delimited_rows
+from rag.documents.read.spreadsheets.number_formats import as_shown
 from rag.documents.read.symbols import as_drawn
-from rag.documents.read.workbooks import as_shown
 from rag.errors import DocumentError
 from rag.messages import Note
 from rag.text.bounded import MAX_TEXT_BYTES, bounded_bytes, bounded_text
-from rag.text.delimited import MOST_LINES, clean_cell, delimited_rows
-from rag.text.raised import shifted
+from rag.text.marks import shifted
 
 _LARGEST_WORKBOOK = 100 << 20  # bytes, unpacked
 _MOST_IN_RANGES = 2_000_000  # one whole column fits

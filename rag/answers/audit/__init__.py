@@ -1,1 +1,0 @@
-"""Checks text written elsewhere against the documents, sentence by sentence."""

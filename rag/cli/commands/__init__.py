@@ -1,0 +1,1 @@
+"""The commands. Each has an add_NAME that declares its options, and a run_NAME."""

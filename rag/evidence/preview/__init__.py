@@ -1,0 +1,1 @@
+"""Shows a citation in its document, with the quote marked."""

@@ -1,0 +1,1 @@
+"""What the indexed folders hold, and how that differs from the index."""

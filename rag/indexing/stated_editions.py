@@ -1,0 +1,139 @@
+"""What people state about editions, in editions.toml or on the page."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path, PurePath
+
+from rag.access.viewer import Viewer
+from rag.editions.standing import is_draft
+from rag.errors import DocumentError, NoIndex, StoreError, UsageError
+from rag.indexing.folders.files import FoundFiles, display_name
+from rag.indexing.restrictions import inherit_from
+from rag.messages import Note
+from rag.store.names import find_document
+from rag.store.protocol import Store
+from rag.store.stored import StatedEditions
+from rag.text.bounded import bounded_toml
+from rag.text.strings import nfc
+
+# editions.toml: where people state or correct effective dates, and say what is one policy.
+
+log = logging.getLogger(__name__)
+
+_KEYS = {"effective", "ends", "draft", "policy", "replaces"}
+
+
+def read_sidecars(found: FoundFiles, before: StatedEditions) -> StatedEditions:
+    """What was stated for a folder that is out of reach now is kept, as its text is."""
+    stated = {path: entry for path, entry in before.items() if found.is_unseen(Path(path))}
+    paths = {display_name(path): path for path in found.files} if found.sidecars else {}
+    for sidecar in found.sidecars:
+        where = display_name(sidecar)
+        try:
+            entries = bounded_toml(sidecar)
+        except DocumentError as error:
+            if error.note.code in ("documents.not_toml", "documents.values_too_deep"):
+                note = Note("indexing.sidecar_not_toml", file=where, cause=error)
+            else:
+                note = Note("indexing.sidecar_unreadable", file=where, cause=error)
+            raise StoreError(note) from error
+        for name, entry in entries.items():
+            checked = _checked(entry, f"{where}: {name}")
+            replaced = entry.get("replaces", [])
+            names = [name, *([replaced] if isinstance(replaced, str) else replaced)]
+            path, *olds = [_find(str(each), sidecar, paths) for each in names]
+            if path:
+                stated[str(path)] = {**stated.get(str(path), {}), **checked}
+                for old in filter(None, olds):
+                    stated[str(old)] = {**stated.get(str(old), {}), "replaced_by": str(path)}
+        successors = {old: e["replaced_by"] for old, e in stated.items() if "replaced_by" in e}
+        if goes_in_a_circle(successors):
+            raise StoreError(Note("indexing.sidecar_circle", file=where))
+    return stated
+
+
+def goes_in_a_circle(successors: Mapping[str, str]) -> bool:
+    """Whether following what replaces what would never end."""
+    try:
+        TopologicalSorter({old: [new] for old, new in successors.items()}).prepare()
+    except CycleError:
+        return True
+    return False
+
+
+def with_copies(stated: StatedEditions, originals: Mapping[Path, Path]) -> StatedEditions:
+    """What is said of a copy, which is not indexed, holds for the file that it equals."""
+
+    def indexed(path: str) -> str:
+        return str(originals.get(Path(path), path))
+
+    merged: dict[str, dict[str, str]] = {}
+    for path in sorted(stated, key=lambda path: Path(path) not in originals):
+        merged.setdefault(indexed(path), {}).update(stated[path])
+    for path, entry in merged.items():
+        if "replaced_by" in entry and (successor := indexed(entry.pop("replaced_by"))) != path:
+            entry["replaced_by"] = successor
+    return merged
+
+
+def _find(name: str, sidecar: Path, paths: Mapping[str, Path]) -> Path | None:
+    named = PurePath(display_name(sidecar.parent), name.replace("\\", "/"))
+    if (path := paths.get(display_name(named))) is None:
+        log.warning(Note("indexing.sidecar_unknown_file", file=display_name(sidecar), name=name))
+    return path
+
+
+def _checked(entry: object, where: str) -> dict[str, str]:
+    if not isinstance(entry, dict) or not entry.keys() <= _KEYS:
+        raise StoreError(Note("indexing.sidecar_wrong_entry", entry=where))
+    if not isinstance(entry.get("replaces", ""), str | list):
+        raise StoreError(Note("indexing.sidecar_wrong_replaces", entry=where))
+    checked = {key: nfc(str(value)).strip() for key, value in entry.items() if key != "replaces"}
+    for key in checked.keys() & {"effective", "ends"}:
+        try:
+            checked[key] = date.fromisoformat(checked[key]).isoformat()
+        except ValueError:
+            raise StoreError(Note("indexing.sidecar_wrong_date", entry=where, key=key)) from None
+    if checked.get("ends", "9999") < checked.get("effective", ""):
+        raise StoreError(Note("indexing.sidecar_ends_early", entry=where))
+    if "draft" in checked:
+        checked["draft"] = checked["draft"].lower()
+        if checked["draft"] not in ("true", "false"):
+            raise StoreError(Note("indexing.sidecar_wrong_draft", entry=where))
+    return checked
+
+
+# Records that one indexed file replaces another, as people say on the page.
+
+
+def state_successor(store: Store, old: str, new: str | None, viewer: Viewer | None = None) -> None:
+    """With no `new`, takes back what was said of `old`."""
+    if not store.exists():
+        raise NoIndex(Note("indexing.no_index_yet"))
+    with store.writer() as writer:
+        with store.snapshot(viewer, may_be_empty=True) as shown:
+            predecessor = find_document(shown, old)
+            successor = None if new is None else find_document(shown, new)
+        by_id = {document.id: document for document in writer.documents}
+        indexed = {number: str(document.path) for number, document in by_id.items()}
+        choices, replaced = writer.manifest.choices, indexed[predecessor.id]
+        successors = {a: b for a, b in choices.replaced_by.items() if a != replaced}
+        if successor:
+            if is_draft(successor):
+                raise UsageError(Note("indexing.successor_is_draft", file=successor.name))
+            if successors.get(indexed[successor.id]) == replaced:
+                del successors[indexed[successor.id]]
+            successors[replaced] = indexed[successor.id]
+        stated = {
+            str(d.path): d.stated["replaced_by"]
+            for d in writer.documents
+            if "replaced_by" in d.stated
+        }
+        if goes_in_a_circle(stated | successors):
+            raise UsageError(Note("indexing.would_replace_itself", new=new, old=old))
+        if successor:
+            inherit_from(by_id[predecessor.id], by_id[successor.id], store, writer)
+        writer.choose(replace(choices, replaced_by=successors))

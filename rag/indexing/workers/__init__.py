@@ -1,0 +1,1 @@
+"""Sharing a build's reading and embedding with workers on other machines."""

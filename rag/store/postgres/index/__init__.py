@@ -1,0 +1,1 @@
+"""The index in PostgreSQL: its documents, files, keyword search and vector search."""
