@@ -7,7 +7,6 @@ import "./ask/welcome.js";
 import { loadCatalog } from "./catalog.js";
 import { drawFindings } from "./check.js";
 import { loadAccounts } from "./documents/groups.js";
-import "./documents/drop.js";
 import "./documents/list.js";
 import { drawUploads, resumeUploads } from "./documents/uploads.js";
 import { $, fill, problem } from "./dom.js";

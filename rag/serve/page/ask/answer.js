@@ -1,8 +1,23 @@
+// An answer: what it amounts to, its card on the screen, and its text to forward.
 import { button, element, faint, joined, note } from "../dom.js";
 import { t } from "../language.js";
 import { linkTo } from "../links.js";
 import { placeOf, remarksOn } from "../places.js";
-import { cautionsOf, likelyOf, outcomeOf } from "./outcome.js";
+import { nameOfScope } from "./scope.js";
+
+// What an answer amounts to. The card and the copied text must say the same.
+
+const likelyOf = (answer) => (answer.certainty === "none" ? [] : answer.nearest);
+
+// The name of its status text, or null for small talk. The server has decided how sure it is.
+function outcomeOf(answer) {
+  if (answer.certainty === "likely") return answer.parts.doubt ?? "likely";
+  return answer.status === "no_search" ? null : answer.status;
+}
+
+function cautionsOf(answer) {
+  return answer.dropped.length ? [...answer.warnings, t("dropped", answer.dropped.length)] : answer.warnings;
+}
 
 // A row, a calculation or a web result has no page to open.
 function linked(citation, properties, ...children) {
@@ -76,5 +91,30 @@ export function answerCard(answer, ask, ...tools) {
     nearest,
     answer.also_searched.length && faint(t("alsoSearched", answer.also_searched.join(", "))),
     element("footer", {}, element("span", {}, author), tools),
+  );
+}
+
+// An answer as text to forward, with everything that qualifies it on the screen.
+
+const lines = (parts, separator = "\n") => parts.filter(Boolean).join(separator);
+const headOf = (source) => joined([placeOf(source), remarksOn(source)]);
+
+export const conditionsOf = ({ asOf, scope }) => [asOf && t("asOfDay", asOf), scope && t("within", nameOfScope(scope))];
+
+export function withSources(turn) {
+  const { answer } = turn;
+  const outcome = outcomeOf(answer);
+  const sources = answer.citations.map((citation, index) =>
+    lines([`[${index + 1}] ${headOf(citation)}`, `"${citation.quote}"`, citation.headers], "\n    "),
+  );
+  const unsure = likelyOf(answer).map((clause) => `? ${headOf(clause)}\n${clause.text}`);
+  return lines(
+    [
+      lines([joined([outcome && t(outcome), ...conditionsOf(turn)]), answer.answer]),
+      lines(cautionsOf(answer).map((caution) => `! ${caution}`)),
+      lines(sources),
+      lines([answer.claims.length && unsure.length && t("likelyPart"), ...unsure]),
+    ],
+    "\n\n",
   );
 }

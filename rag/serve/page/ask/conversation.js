@@ -2,11 +2,77 @@
 import * as api from "../api.js";
 import { asOf } from "../as-of.js";
 import { onCatalog } from "../catalog.js";
-import { $, element, fill, refill } from "../dom.js";
-import { chooseEarlier } from "./earlier.js";
-import { saveConversations, savedConversations } from "./saved.js";
+import { showDialog } from "../dialog.js";
+import { $, button, element, faint, fill, quietButton, refill } from "../dom.js";
+import { t } from "../language.js";
+import { forget, recall, remember } from "../storage.js";
 import { scope } from "./scope.js";
 import { partsOf, stepOf } from "./turn.js";
+
+// Conversations in the tab's storage. A conversation is a list of turns.
+
+// Without how it was getting on, a turn that has no answer comes back as stopped.
+function lasting({ question, asOf, scope, quote, steps, answer, questionId, thumb, comment }) {
+  return { question, asOf, scope, quote, steps, answer, questionId, thumb, comment };
+}
+
+// An earlier version saved an answer as one text, and called a draft sure. It is shown as that
+// text with its sources, and gets no tick.
+function upgraded(turn) {
+  const { answer } = turn;
+  if (!answer || answer.parts) return turn;
+  const parts = { before: answer.answer.split("\n"), after: [], clauses: [], doubt: null };
+  return { ...turn, answer: { ...answer, parts, claims: [], status: answer.status === "answered" ? null : answer.status } };
+}
+
+function savedConversations() {
+  const { current, earlier } = recall("conversations") ?? { current: [], earlier: [] };
+  return { current: current.map(upgraded), earlier: earlier.map((turns) => turns.map(upgraded)) };
+}
+
+// Where they do not all fit, the oldest conversations go first, and then the oldest turns.
+function saveConversations(current, earlier) {
+  const kept = { current: current.map(lasting), earlier: earlier.map((turns) => turns.map(lasting)) };
+  while (!remember("conversations", kept)) {
+    if (kept.earlier.length) kept.earlier.pop();
+    else if (kept.current.length) kept.current.shift();
+    else return forget("conversations");
+  }
+}
+
+// The list of this tab's earlier conversations.
+
+// Resolves to the conversation to reopen, or to null.
+async function chooseEarlier(conversations, onDiscard) {
+  let chosen = null;
+  const close = () => $("earlier-dialog").close();
+
+  function rowOf(turns) {
+    const { question } = turns[0];
+    const open = () => {
+      chosen = turns;
+      close();
+    };
+    const discard = () => {
+      const neighbour = row.nextElementSibling ?? row.previousElementSibling;
+      onDiscard(turns);
+      row.remove();
+      if (neighbour) neighbour.firstChild.focus();
+      else close();
+    };
+    const row = element(
+      "li",
+      {},
+      button([question, element("small", {}, t("questionCount", turns.length))], open, { className: "reopen" }),
+      quietButton(t("delete"), discard, { ariaLabel: `${t("delete")} ${question}` }),
+    );
+    return row;
+  }
+
+  const body = [element("ul", {}, conversations.map(rowOf)), faint(t("keptInTab"))];
+  await showDialog({ id: "earlier-dialog", title: t("earlierTitle"), body });
+  return chosen;
+}
 
 const HISTORY = 4;
 const MOST_EARLIER = 10;

@@ -1,8 +1,66 @@
 // Which documents the next question is asked of: null for all, else {files} or {folder}.
-import { $ } from "../dom.js";
+import { catalog, foldersOf, isIndexed, matching } from "../catalog.js";
+import { labelled, showDialog, tickBox } from "../dialog.js";
+import { $, element, faint, fill, option } from "../dom.js";
 import { t } from "../language.js";
 import { recall, remember } from "../storage.js";
-import { pickScope } from "./scope-picker.js";
+
+// The dialog in which documents, or a folder, are chosen to ask within.
+
+const MOST_SHOWN = 100;
+
+// Resolves to {scope}, or to null if it was cancelled. Ticked documents win over the folder.
+function pickScope(current) {
+  const indexed = catalog.documents.filter(isIndexed);
+  const ticked = new Set(indexed.map((entry) => entry.file).filter((file) => current?.files?.includes(file)));
+  const folders = foldersOf(indexed);
+  const search = element("input", { type: "search", oninput: drawFiles });
+  const folder = element("select", { onchange: drawFiles }, option("", t("allFolders")), folders.map((name) => option(name)));
+  const files = element("div", { className: "picks", role: "group", ariaLabel: t("documents") });
+  const summary = element("p", { role: "status" });
+
+  function chosen() {
+    if (ticked.size) return { files: [...ticked] };
+    return folder.value ? { folder: folder.value } : null;
+  }
+
+  function drawSummary() {
+    const whole = folder.value ? t("folderNamed", folder.value) : t("allDocuments");
+    summary.textContent = t("within", ticked.size ? t("tickedCount", ticked.size) : whole);
+  }
+
+  function boxOf({ file }) {
+    const onchange = () => {
+      if (!ticked.delete(file)) ticked.add(file);
+      drawSummary();
+    };
+    return tickBox(file, { checked: ticked.has(file), onchange });
+  }
+
+  // What is ticked stays in sight whatever the search, so that it can be unticked.
+  function drawFiles() {
+    const found = matching(indexed, search.value, folder.value).filter((entry) => !ticked.has(entry.file));
+    fill(
+      files,
+      indexed.filter((entry) => ticked.has(entry.file)).map(boxOf),
+      found.slice(0, MOST_SHOWN).map(boxOf),
+      found.length > MOST_SHOWN && faint(t("searchForMore", found.length - MOST_SHOWN)),
+      !found.length && !ticked.size && faint(t("noMatch")),
+    );
+    drawSummary();
+  }
+
+  // Enter here means "search", which typing has already done.
+  search.onkeydown = (event) => event.key !== "Enter";
+  if (folders.includes(current?.folder)) folder.value = current.folder;
+  drawFiles();
+  return showDialog({
+    id: "scope-dialog",
+    title: t("scopeTitle"),
+    body: [labelled(t("findDocument"), search), folders.length && labelled(t("folder"), folder), files, summary],
+    actions: [{ text: t("ok"), run: () => ({ scope: chosen() }) }],
+  });
+}
 
 export let scope = null;
 export const scopeEvents = new EventTarget();

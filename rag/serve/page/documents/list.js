@@ -3,14 +3,85 @@ import * as api from "../api.js";
 import { asOf, drawAsOf } from "../as-of.js";
 import { askWithin } from "../ask/scope.js";
 import { catalog, foldersOf, isIndexed, loadCatalog, matching, onCatalog } from "../catalog.js";
-import { $, element, fill, option, problem, refill, toast } from "../dom.js";
+import { showDialog } from "../dialog.js";
+import { $, button, element, faint, fill, joined, note, option, problem, quietButton, refill, toast } from "../dom.js";
 import { mayEdit } from "../identity.js";
 import { t } from "../language.js";
+import { linkTo, linkToDiff } from "../links.js";
 import { confirmWithCopies, removeAll } from "./copies.js";
-import { drawDoubts } from "./doubts.js";
-import { changeGroups } from "./groups.js";
+import { changeGroups, describeAccess, usesGroups } from "./groups.js";
 import { drawPair, proposePair } from "./pair.js";
-import { rowOf } from "./row.js";
+
+// One document of the list. Controls are named so that focus finds them again after a redraw.
+
+function detailsOf(entry) {
+  return joined([
+    entry.pages && t("pages", entry.pages),
+    entry.ocr_pages.length && t("ocrPages", entry.ocr_pages.length),
+    entry.effective_date && t("effective", entry.effective_date),
+    entry.superseded_by && t("supersededBy", entry.superseded_by),
+    entry.duplicate_of && t("sameAs", entry.duplicate_of),
+    usesGroups() && !entry.access?.length && t("readBy", t("everyone")),
+  ]);
+}
+
+function rowOf(entry, { isTicked, error, actions }) {
+  const { file } = entry;
+  const control = (action) =>
+    quietButton(t(action), () => actions[action](entry), { name: `${action} ${file}`, ariaLabel: `${t(action)} ${file}` });
+  const tick = element("input", {
+    type: "checkbox",
+    name: `tick ${file}`,
+    ariaLabel: t("tickFile", file),
+    checked: isTicked,
+    onchange: () => actions.tick(entry),
+  });
+  const unread = entry.unread_pages.length ? `${t("unread", entry.unread_pages.join(", "))} — ` : "";
+  return element(
+    "li",
+    { className: "document" },
+    isIndexed(entry) ? element("label", { className: "tick" }, tick) : element("span", { className: "tick" }),
+    element(
+      "div",
+      { className: "about" },
+      isIndexed(entry) ? element("a", { href: linkTo({ file }), name: `open ${file}` }, file) : element("b", {}, file),
+      faint(detailsOf(entry)),
+      entry.access?.length && element("p", { className: "restricted" }, t("readBy", describeAccess(entry.access))),
+      entry.note && note(unread + entry.note),
+      entry.previous && element("a", { className: "aside", href: linkToDiff(entry.previous, file), name: `diff ${file}` }, t("whatChanged")),
+    ),
+    element(
+      "div",
+      { className: "controls" },
+      element("span", { className: `badge ${entry.status}` }, t(entry.standing ?? entry.status)),
+      mayEdit() && entry.stated_successor && control("undoReplacement"),
+      entry.is_upload && entry.groups && usesGroups() && control("groups"),
+      mayEdit() && control("remove"),
+    ),
+    error && problem(error, null, control("dismiss")),
+  );
+}
+
+// What an admin has to settle about access, and the button that lifts a restriction.
+
+async function lift({ id, files, count }) {
+  const names = [...files, ...(count > files.length ? [t("andMore", count - files.length)] : [])];
+  const isLifted = await showDialog({
+    id: "lift-dialog",
+    title: t("lift"),
+    body: [note(t("liftQuestion")), element("ul", { className: "copies" }, names.map((name) => element("li", {}, name)))],
+    actions: [{ text: t("lift"), run: () => api.liftRestriction(id) }],
+  });
+  if (isLifted) toast(t("saved"));
+  await loadCatalog();
+}
+
+const lineOf = (doubt) => element("p", {}, doubt.message, doubt.can_open && [" ", button(t("lift"), () => lift(doubt))]);
+
+function drawDoubts(doubts) {
+  $("access-problems").hidden = !doubts?.length;
+  fill($("access-problems"), element("b", {}, t("accessProblems")), doubts?.map(lineOf));
+}
 
 const ROWS_AT_ONCE = 200;
 const ticked = new Set();

@@ -1,14 +1,51 @@
 // The queue of uploads. One is sent at a time, and one that needs the user does not hold up the rest.
 import * as api from "../api.js";
 import { catalog, loadCatalog } from "../catalog.js";
-import { $, isInSight, joined, refill, toast } from "../dom.js";
+import { $, button, element, isInSight, joined, problem, quietButton, refill, toast } from "../dom.js";
 import { failure } from "../http.js";
-import { mayEdit, owner } from "../identity.js";
+import { askForAdminToken, lacksAdminToken, mayEdit, owner } from "../identity.js";
 import { t } from "../language.js";
 import { confirmWithCopies, removeAll } from "./copies.js";
-import { describeAccess, usesGroups } from "./groups.js";
-import { showProgress, uploadRow } from "./upload-row.js";
+import { audienceForUpload, describeAccess, usesGroups } from "./groups.js";
 import { forgetUpload, holdUpload, keepUpload, keptUpload, keptUploads } from "./upload-store.js";
+
+// One upload on the screen. Its `state` is "waiting", "sending", "conflict" or "failed".
+
+function showProgress(upload) {
+  const bar = upload.node.querySelector("progress");
+  upload.node.querySelector(".stage").textContent = t(upload.stage);
+  if (upload.share) bar.value = upload.share;
+  else bar.removeAttribute("value");
+}
+
+function uploadRow(upload, actions) {
+  const { name } = upload.file;
+  const control = (make, text, action) =>
+    make(t(text), () => actions[action](upload), { name: `${action} ${upload.id}`, ariaLabel: `${t(text)} ${name}` });
+  const stage = (text) => element("span", { className: "stage faint" }, text);
+  const parts = {
+    waiting: () => [stage(t("waiting")), control(quietButton, "cancel", "discard")],
+    sending: () => [stage(), element("progress", { ariaLabel: name })],
+    conflict: () =>
+      element(
+        "div",
+        { className: "conflict", role: "alert" },
+        element("span", {}, t("nameTaken")),
+        control(button, "replace", "replace"),
+        control(button, "keepOld", "discard"),
+      ),
+    failed: () =>
+      problem(
+        { message: upload.error.message.replace(`${name.normalize()}: `, "") }, // the name stands above it
+        null,
+        upload.mayRetry && control(button, "retry", "retry"),
+        control(quietButton, "dismiss", "discard"),
+      ),
+  };
+  upload.node = element("li", { className: `upload-${upload.state}` }, element("b", {}, name), parts[upload.state]());
+  if (upload.state === "sending") showProgress(upload);
+  return upload.node;
+}
 
 const POLL_MS = 1000;
 const NAME_TAKEN = 412;
@@ -116,7 +153,7 @@ function enqueue(...held) {
   advance();
 }
 
-export async function addUploads(files, audience) {
+async function addUploads(files, audience) {
   const hold = async (file) => {
     const id = newId();
     return { id, owner: owner(), file, ...audience, replace: false, release: await holdUpload(id) };
@@ -147,4 +184,38 @@ for (const [id, state] of [["cancel-all", "waiting"], ["dismiss-all", "failed"]]
 $("replace-all").onclick = async () => {
   $("choose").focus();
   for (const upload of inState("conflict")) await replace(upload);
+};
+
+// Files that are chosen or dropped, on their way to the queue.
+
+// The groups are settled first, so that a restricted file is never public for a moment.
+async function accept(files) {
+  if (!files.length || (lacksAdminToken() && !(await askForAdminToken()))) return;
+  const audience = await audienceForUpload(files);
+  if (!audience) return;
+  await addUploads(files, audience);
+  $("drop").scrollIntoView({ block: "nearest" });
+}
+
+$("choose").onclick = () => $("files").click();
+$("files").onchange = () => {
+  accept([...$("files").files]);
+  $("files").value = "";
+};
+
+// A file dropped beside the box would otherwise replace the page.
+const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
+window.ondragover = (event) => {
+  if (!carriesFiles(event)) return;
+  event.preventDefault();
+  $("drop").classList.add("over");
+};
+window.ondragleave = () => $("drop").classList.remove("over");
+window.ondrop = (event) => {
+  if (!carriesFiles(event)) return;
+  event.preventDefault();
+  $("drop").classList.remove("over");
+  if ($("drop").hidden || document.querySelector("dialog[open]")) return;
+  location.hash = "documents";
+  accept([...event.dataTransfer.files]);
 };

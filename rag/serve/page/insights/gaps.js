@@ -1,12 +1,28 @@
 // Questions that went unanswered or were disliked, and teaching the glossary a word from them.
 import * as api from "../api.js";
 import { labelled, showDialog } from "../dialog.js";
-import { button, element, faint, joined, toast } from "../dom.js";
+import { $, button, element, faint, fill, joined, toast } from "../dom.js";
 import { mayEdit } from "../identity.js";
 import { t } from "../language.js";
 import { linkTo } from "../links.js";
 import { placeOf } from "../places.js";
-import { drawWords } from "./words.js";
+
+// The words that have been added to the glossary, each of which can be taken back.
+
+function wordItem([word, term]) {
+  const remove = async () => {
+    await api.removeGlossaryWord(word, term).catch((error) => toast(error.message));
+    await drawWords();
+    ($("words").querySelector("button") ?? $("period")).focus();
+  };
+  const removal = Object.assign(button(t("remove"), remove), { className: "quiet", ariaLabel: `${t("remove")} ${word}` });
+  return element("li", {}, `${word} → ${term} `, removal);
+}
+
+export async function drawWords() {
+  const { words } = await api.get("glossary").catch(() => ({ words: [] }));
+  fill($("words"), words.length && [element("h3", {}, t("addedWords")), element("ul", { className: "card" }, words.map(wordItem))]);
+}
 
 const QUESTIONS_SHOWN = 3;
 

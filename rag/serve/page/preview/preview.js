@@ -3,8 +3,7 @@ import * as api from "../api.js";
 import { $, copy, fill, narrowScreen, note, problem, working } from "../dom.js";
 import { t } from "../language.js";
 import { linkTo } from "../links.js";
-import { drawOutline, hideOutline } from "./outline.js";
-import { readerOf } from "./reader.js";
+import { drawOutline, hideOutline, readerOf } from "./reader.js";
 import { contextOf, markedTextOf, sheetOf, showSheet } from "./sheet.js";
 
 let latest = 0;
