@@ -7,6 +7,7 @@ that restricted it, or when an admin says so. A text that is in doubt is for adm
 import json
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -60,7 +61,9 @@ class Doubt(NamedTuple):
     def from_stored(cls, stored: list[Any]) -> "Doubt":
         """An earlier version stored only the English, which stays as it is."""
         kind, place, english, *note = stored
-        cause = messages.from_json(note[0])[0] if note else verbatim(english)
+        cause = verbatim(english)
+        with suppress(LookupError):  # there is no note, or only a later release knows its code
+            cause = messages.from_json(note[0])[0]
         return cls(kind, Path(as_path(place)), cause)
 
 

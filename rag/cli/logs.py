@@ -19,7 +19,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from rag.cli.common import FAILED, WRONG_USAGE, as_line, language, replaced, speak
-from rag.errors import ModelError, RagError, UsageError
+from rag.errors import RagError, UsageError
 from rag.messages import Note
 from rag.serve.operating.request_id import REQUEST_LOG, current_request
 from rag.text.strings import escaped_json, printable
@@ -121,9 +121,8 @@ def _message_of(record: logging.LogRecord) -> str:
 
 
 def _loggable(value: object) -> object:
-    """A model's server may quote what it was sent, in an error that is otherwise ours."""
-    is_ours = isinstance(value, RagError) and not isinstance(value, ModelError)
-    return type(value).__name__ if isinstance(value, BaseException) and not is_ours else value
+    """Another library's error may quote a question or a key, so only its kind is logged."""
+    return type(value).__name__ if isinstance(value, BaseException) else value
 
 
 def _traceback_of(record: logging.LogRecord) -> list[str]:

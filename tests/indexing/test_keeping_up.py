@@ -9,9 +9,11 @@ from contextlib import closing
 import pytest
 
 from rag import Library
+from rag.errors import ModelError
 from rag.indexing.build import BuildOptions
 from rag.indexing.folders.watching import SETTLE_SECONDS, Watcher
 from rag.library import engine_of
+from rag.messages import verbatim
 from rag.serve.uploads import Uploads
 from tests.support.editions import rules, write_rules
 
@@ -55,6 +57,25 @@ def test_a_file_is_read_once_it_has_stopped_growing(built, docs):
         (["slow.txt"], []),
         ([], ["gym.txt"]),
     ]
+
+
+@pytest.mark.parametrize("quotes_models", [False, True])
+def test_a_failing_model_is_told_of_and_tried_once_a_minute(built, docs, caplog, quotes_models):
+    tries = []
+
+    def refresh(digest):
+        tries.append(digest)
+        raise ModelError(verbatim("cannot embed: Towels are free"))
+
+    watcher = Watcher(engine_of(built).store, refresh, quotes_models=quotes_models)
+    write_rules(docs, {"quick.txt": "Towels are free."})
+    for second in range(0, 90, 5):
+        watcher.look(second)
+    assert len(tries) == len(caplog.messages) == 2
+    assert ("Towels" in caplog.text, "ModelError" in caplog.text) == (
+        quotes_models,
+        not quotes_models,
+    )
 
 
 def test_rag_docs_names_what_is_new_changed_or_missing(rag, built, docs, index):

@@ -104,7 +104,7 @@ class Watcher:
                 with suppress(NoText):
                     self._refresh(self._digest)
                 self._indexed |= settled
-        except (IndexBusy, ModelError, NoIndex):
+        except (IndexBusy, NoIndex):
             pass  # at the next look, then
         except RagError as error:
             if now >= self._not_before:
