@@ -123,7 +123,8 @@ def _catalogue(area: str, language: Language) -> dict[str, Any]:
 
 def _entry(code: str, language: Language) -> Mapping[str, str]:
     area, _, name = code.partition(".")
-    entry = _catalogue(area, language)[name]
+    if (entry := _catalogue(area, language).get(name)) is None:
+        raise KeyError(f"add {name} to rag/messages/{language}/{area}.toml")
     return {"text": entry} if isinstance(entry, str) else entry
 
 
@@ -142,6 +143,8 @@ def _fill(code: str, values: Mapping[str, Any], language: Language, *, page: boo
     for fixed, name, form, conversion in Formatter().parse(template):
         text += with_particle(last, fixed) if language == "ko" else fixed
         if name is not None:
+            if name not in values:
+                raise KeyError(f"the {language} entry of {code} needs the value {name}=")
             value = repr(values[name]) if conversion == "r" else values[name]
             usual = ", " if isinstance(value, list) else ""
             last = shown(value, (form or usual).format_map(values))

@@ -45,7 +45,10 @@ def test_every_language_has_every_entry(area):
     assert {use for _, use in english} <= {"text", "page"}
     assert [code for code, _ in english if (code, "text") not in english] == []
     for language in LANGUAGES:
-        assert templates(area, language).keys() == english.keys()
+        differing = sorted(templates(area, language).keys() ^ english.keys())
+        assert not differing, (
+            f"only one of en/{area}.toml and {language}/{area}.toml has {differing}"
+        )
 
 
 @pytest.mark.parametrize("area", AREAS)
@@ -68,7 +71,7 @@ def test_a_particle_after_a_value_is_left_for_the_value_to_settle(area):
         if UNSETTLED_PARTICLE.search(SETTLED_BY_A_VALUE.sub("", template))
         or FIXED_AFTER_A_VALUE.search(template)
     ]
-    assert wrong == []
+    assert wrong == [], "after a value, write 은(는), 이(가), 을(를), 와(과), (으)로 or (이)"
 
 
 @pytest.mark.parametrize("area", AREAS)
@@ -93,8 +96,10 @@ def test_every_note_has_an_entry_and_gives_the_values_that_it_needs():
         match node:
             case ast.Call(ast.Name("Note"), [ast.Constant(code)], given) if "." in code:
                 names = {value.arg for value in given}
-                if code not in needed or (None not in names and needed[code] - names):
-                    faults.append(f"{file}:{node.lineno} {code}")
+                if code not in needed:
+                    faults.append(f"{file}:{node.lineno}: no catalogue has {code}")
+                elif None not in names and (missing := sorted(needed[code] - names)):
+                    faults.append(f"{file}:{node.lineno}: {code} also needs {missing}")
     assert faults == []
 
 
