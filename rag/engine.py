@@ -99,7 +99,7 @@ class Engine:
             )
 
     @contextmanager
-    def asked(self, inquiry: Inquiry, run: Run) -> Iterator[tuple[Request, Services]]:
+    def open_request(self, inquiry: Inquiry, run: Run) -> Iterator[tuple[Request, Services]]:
         """The inquiry as a request, and the services narrowed to the documents that it names."""
         question, names = checked_question(inquiry.text), _names_in(inquiry.file)
         with self.services(run, inquiry.as_of, inquiry.viewer) as services:
@@ -126,11 +126,11 @@ class Engine:
                 raise _AccessLost(Note("answers.access_lost"))
 
     def _answer(self, inquiry: Inquiry, run: Run, by_quoting: bool) -> Answer:
-        with self.asked(inquiry, run) as (request, services):
+        with self.open_request(inquiry, run) as (request, services):
             by_quoting = by_quoting or self._withholds_model(services.snapshot.unrestricted)
             if inquiry.viewer:
                 run.guard = partial(self._check_access, inquiry.viewer, services.snapshot, run)
-            if conclusion := self.without_answerer(request, services):
+            if conclusion := self.greeting_or_changes(request, services):
                 answer = assemble(conclusion, request, run, services)
             else:
                 answerer = (
@@ -141,7 +141,7 @@ class Engine:
                 answer = answerer.answer(request, run, services)
         return replace(answer, model=QUOTE) if by_quoting else answer
 
-    def without_answerer(self, request: Request, services: Services) -> Conclusion | None:
+    def greeting_or_changes(self, request: Request, services: Services) -> Conclusion | None:
         """The reply to a greeting or to a question on what changed, which code alone gives."""
         if is_greeting(request.question):
             return Conclusion(otherwise="greeting")

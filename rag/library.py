@@ -278,14 +278,14 @@ class Library:
         """The first tool calls that `ask` would make, without running them."""
         run = Run()
         with self._asked(question, run, file, folder, as_of) as (request, services):
-            if self._engine.without_answerer(request, services):
+            if self._engine.greeting_or_changes(request, services):
                 return []
             return self._engine.answerer(self._viewer, services).first_calls(request, run, services)
 
     def _asked(
         self, text: str, run: Run, file: Files, folder: str | None = None, as_of: Day = None
     ) -> AbstractContextManager[tuple[Request, Services]]:
-        return self._engine.asked(Inquiry(text, self._viewer, file, folder, as_of), run)
+        return self._engine.open_request(Inquiry(text, self._viewer, file, folder, as_of), run)
 
 
 def engine_of(library: Library) -> Engine:

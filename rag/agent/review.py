@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from rag.agent.replies import Draft, DraftClaim
 from rag.answers.answer import Answer, Dropped, Usage
 from rag.answers.answering import Event, Request, Run, Services
-from rag.answers.assembly import Conclusion, NoClaims, Supported, assemble, choices_among
+from rag.answers.assembly import Conclusion, NoClaims, Supported, assemble
+from rag.answers.choices import choices_among
 from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import grounds_of
 from rag.messages import Note
@@ -14,8 +15,6 @@ from rag.sources.computed import with_inputs
 from rag.text.figures.finding import figures_in, normalised
 from rag.text.markers import ends_sentence
 from rag.text.terms import likeness
-
-# Judges the drafts that a model hands in. A failed claim goes back once, then is dropped.
 
 _LONGEST_CLAIM = 800
 _SAME_CLAIM = 0.15

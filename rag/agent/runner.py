@@ -40,8 +40,6 @@ from rag.models.remote import RemoteModel, TooLong
 if TYPE_CHECKING:
     from rag.sources.configured import Sources
 
-# Runs the agent for one question.
-
 Tools = list[Callable[..., str]]
 
 _NODES_A_STEP = 5  # graph nodes that one model call may pass through

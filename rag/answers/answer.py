@@ -14,8 +14,6 @@ from rag.settings import QUOTE
 from rag.text.language import language_of
 from rag.text.strings import one_line, printable
 
-# What a question returns, whoever wrote it.
-
 AnswerStatus = Literal["answered", "partial", "not_found", "incomplete", "no_search"]
 Certainty = Literal["sure", "likely", "none"]
 # Why claims that passed get no tick: their text is not in force, or their meaning was not checked.
@@ -106,7 +104,6 @@ class Answer:
         }
 
     def __str__(self) -> str:
-
         return render(self)
 
     def _text(self, word: Callable[[Note], str]) -> str:

@@ -2,7 +2,7 @@
 is.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,10 +25,8 @@ from rag.evidence.reader import EvidenceReader, clause_of, lines_of
 from rag.messages import Language, Note
 from rag.search.results import SearchResult, result_of
 from rag.text.markers import without_marker, without_notes
-from rag.text.strings import one_line, shorten
+from rag.text.strings import one_line
 from rag.verify.outcome import Check
-
-# Builds the Answer from claims that have passed: numbers the citations, adds what must be said.
 
 NoClaims = Literal["not_found", "greeting", "unverified", "out_of_steps"]
 
@@ -145,7 +143,7 @@ def _is_beside_current_wording(
     if not standing.in_force or not (lapse := standing.lapse_at(sentence.number)):
         return False
     current = [item for item in evidence if item.citations[0].in_force]
-    if lapse.has_twin:  # the document prints both wordings
+    if lapse.is_printed_twice:  # the document prints both wordings
         own_dates = (OwnDate(*fields) for fields in document.facts.own_dates)
         printings = [own for own in own_dates if own.label == lapse.label]
         origins = [item.origin for item in current if item.origin]
@@ -333,29 +331,3 @@ def _nearest(run: Run, reader: EvidenceReader) -> tuple[SearchResult, ...]:
         result = result_of(hit, reader.standing(hit.passage.document))
         pages.setdefault((result.file, result.page or result.section), result)
     return tuple(pages.values())[:_NEAREST]
-
-
-# Words the cases that a user could choose between, from the documents' own words.
-
-_LONGEST, _MOST = 60, 6
-
-
-def choices_among(cases: Sequence[Evidence]) -> tuple[str, ...]:
-    """Each by the first thing that tells them all apart. Empty if there are not two cases."""
-    cases = list({case.key: case for case in cases if case.origin}.values())[:_MOST]
-    namers: list[Callable[[Evidence], str]] = [
-        lambda case: case.context[0],
-        lambda case: case.citations[0].file or "",
-        lambda case: case.context[-1],
-        *(_cell_at(column) for column in range(3)),
-        lambda case: without_marker(case.quote),
-    ]
-    for name_of in namers:
-        names = tuple(shorten(one_line(name_of(case)), _LONGEST) for case in cases)
-        if all(names) and len(set(names)) == len(names) > 1:
-            return names
-    return ()
-
-
-def _cell_at(column: int) -> Callable[[Evidence], str]:
-    return lambda case: case.cells[column][1] if column < len(case.cells) else ""

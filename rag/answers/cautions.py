@@ -22,8 +22,6 @@ from rag.text.markers import labels_in, without_marker
 from rag.text.strings import squash
 from rag.text.terms import likeness
 
-# What an answer must say about the editions it rests on.
-
 _MOST_NAMED = 3
 _PASSAGES = 3  # of a lookalike, in which the same clause is looked for
 _SAME_CLAUSE = 0.5  # share of terms that two editions' versions of a sentence have in common
@@ -88,7 +86,7 @@ def wording_until_then(services: Services, evidence: Evidence) -> Iterator[tuple
     (document, sentence), reader = evidence.origin, services.reader
     standing, earlier = reader.standing(document), reader.editions.before(document)
     lapse = standing.lapse_at(sentence.number)
-    if not (lapse and earlier and standing.in_force) or lapse.has_twin:
+    if not (lapse and earlier and standing.in_force) or lapse.is_printed_twice:
         return
     change = _change_at(services, earlier, document, evidence)
     if change and change.old:

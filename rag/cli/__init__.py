@@ -9,7 +9,8 @@ from collections.abc import Collection, Sequence
 from importlib import import_module
 from typing import Any
 
-from rag.cli.common import FAILED, WRONG_USAGE, as_line, notice, report, speak
+from rag.cli.common import FAILED, WRONG_USAGE
+from rag.cli.output import as_line, notice, report, speak
 from rag.cli.parser import Parser, argparse_translated
 from rag.cli.terminal import between_bars
 from rag.errors import RagError, UsageError

@@ -15,7 +15,7 @@ from rag import paths
 from rag.answers.answer import Answer, place_of_citation, place_of_result
 from rag.answers.answering import checked_question
 from rag.answers.audit import Finding, lines_of, sentences_of, tally, worst_mark
-from rag.cli import common
+from rag.cli import common, output
 from rag.cli.terminal import bar
 from rag.errors import (
     DocumentError,
@@ -48,7 +48,7 @@ def open_batch(source: Path, columns: Sequence[str], skipped_code: str) -> Batch
         raise file_failure(error, source) from error
     except DocumentError as error:
         raise RagError(Note("common.about", subject=source, what=error)) from error
-    common.speak(language_of(" ".join(e.text for e in batch.entries[:_LANGUAGE_SAMPLE])))
+    output.speak(language_of(" ".join(e.text for e in batch.entries[:_LANGUAGE_SAMPLE])))
     for note in (*(Note(skipped_code, sheet=sheet) for sheet in batch.skipped), *batch.omissions):
         _log.warning(Note("common.about", subject=source, what=note))
     return batch
@@ -138,7 +138,7 @@ def ask_batch(options: argparse.Namespace, ask: Callable[[str], Answer]) -> None
         source, [options.column] if options.column else _QUESTION_COLUMNS, "batch.sheet_not_asked"
     )
     if batch.entries[0].row == 1 and source.suffix.lower() != ".jsonl":
-        common.notice(Note("batch.first_row_asked"))
+        output.notice(Note("batch.first_row_asked"))
     replies: Replies = {}
     interruption = None
     with replacing(target) as staged:
@@ -149,7 +149,7 @@ def ask_batch(options: argparse.Namespace, ask: Callable[[str], Answer]) -> None
                 raise
             interruption = error
         results = [_cells(entry.text, replies.get(entry.text)) for entry in batch.entries]
-        header = Note("batch.question_header").text(common.language())
+        header = Note("batch.question_header").text(output.language())
         suffix = target.suffix.lower()
         if suffix == source.suffix.lower():
             staged.write_bytes(batch.with_results(results, header))
@@ -157,10 +157,10 @@ def ask_batch(options: argparse.Namespace, ask: Callable[[str], Answer]) -> None
             staged.write_bytes(converted(batch.rows_with(results, header), suffix))
     if options.json:
         rows = [_as_json(entry, replies.get(entry.text)) for entry in batch.entries]
-        common.show_json({"rows": rows, "out": str(target)})
+        output.show_json({"rows": rows, "out": str(target)})
     else:
         tally = _tally([replies.get(entry.text) for entry in batch.entries])
-        common.show(Note("batch.written", tally=tally, file=common.as_line(str(target))))
+        output.show(Note("batch.written", tally=tally, file=output.as_line(str(target))))
     if interruption:
         raise interruption
     _raise_for_failures(batch.entries, replies, source)
@@ -204,8 +204,8 @@ def _cells(question: str, reply: Answer | RagError | None) -> dict[str, str]:
     cells = dict.fromkeys(_NEW_COLUMNS, "")
     if not isinstance(reply, Answer):
         # A question such as "???" has no language of its own.
-        language = language_of(question) if any(map(str.isalpha, question)) else common.language()
-        return cells | {"error": common.as_line(str(_error_of(reply).text(language)))}
+        language = language_of(question) if any(map(str.isalpha, question)) else output.language()
+        return cells | {"error": output.as_line(str(_error_of(reply).text(language)))}
     answer: list[str] = [reply.answer]
     warnings = list(reply.warnings)
     if reply.choices:
@@ -248,7 +248,7 @@ def _as_json(entry: BatchEntry, reply: Answer | RagError | None) -> dict[str, ob
     place = {"row": entry.row, "sheet": entry.sheet or None}
     if isinstance(reply, Answer):
         return {**place, "answer": reply.to_dict(), "error": None}
-    return {**place, "answer": None, "error": common.as_line(str(_error_of(reply)))}
+    return {**place, "answer": None, "error": output.as_line(str(_error_of(reply)))}
 
 
 def _tally(replies: Sequence[Answer | RagError | None]) -> Note:
@@ -300,7 +300,7 @@ def check_batch(options: argparse.Namespace) -> list[Finding]:
         source, [options.column] if options.column else _REPLY_COLUMNS, "batch.sheet_not_checked"
     )
     texts = [_checkable(entry, source) for entry in batch.entries]
-    language, library = common.language(), common.open_library(options)
+    language, library = output.language(), common.open_library(options)
     with replacing(target) as staged:
         checked = {
             text: library.check(text, as_of=options.as_of) if text else []
@@ -313,10 +313,10 @@ def check_batch(options: argparse.Namespace) -> list[Finding]:
     findings = [finding for _, finding in rows]
     if options.json:
         listed = [asdict(f) | {"row": e.row, "sheet": e.sheet or None} for e, f in rows]
-        common.show_json({"findings": listed, "out": str(target)})
+        output.show_json({"findings": listed, "out": str(target)})
     else:
-        file = common.as_line(str(target))
-        common.show(Note("batch.written", tally=tally(findings, language), file=file))
+        file = output.as_line(str(target))
+        output.show(Note("batch.written", tally=tally(findings, language), file=file))
     return findings
 
 

@@ -1,19 +1,11 @@
-"""What the commands share."""
+"""The options that commands share, and the library that those options open."""
 
 import argparse
-import json
-import sys
-import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
-from rag.errors import RagError
-from rag.location import without_password
-from rag.messages import Language, Note, verbatim, worded
+from rag.cli.output import as_line, in_words, notice
+from rag.messages import Note
 from rag.text.decoding import as_text
-from rag.text.language import language_of
-from rag.text.strings import escaped_json, one_line, printable
 
 if TYPE_CHECKING:
     from rag.access.viewer import Viewer
@@ -25,7 +17,6 @@ DONE, FAILED, WRONG_USAGE, SKIPPED_FILES = 0, 1, 2, 3
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-_spoken: Language = "en"  # for the whole process, since its other threads print too
 _ANY_INDEX = Note("help.option_index")
 
 
@@ -152,15 +143,6 @@ def model_settings(options: argparse.Namespace) -> "Settings":
     )
 
 
-def as_line(message: str) -> Note:
-    """A message on one line, in the language spoken now, and with no password in it.
-
-    It may hold a path whose bytes the locale left undecoded, or a misplaced address.
-    """
-    words = in_words(message).split(" ")
-    return verbatim(one_line(" ".join(without_password(as_text(word)) for word in words)))
-
-
 def say_where_text_will_go(library: "Library") -> None:
     """Tells whoever starts a server, who will not be watching when the first question comes."""
     from rag.doctor import destinations, embedder_in_use, settings_in_use
@@ -170,65 +152,3 @@ def say_where_text_will_go(library: "Library") -> None:
     for status, detail in destinations(embedder_in_use(settings), settings):
         if status != "ok":
             notice(as_line(Note("cli.note", what=detail)))
-
-
-def speak(chosen: Language) -> None:
-    """Sets the language of all that the command prints from now on."""
-    global _spoken
-    _spoken = chosen
-
-
-def follow(text: str) -> None:
-    """Speaks the language of what the user wrote, unless it has no letters to tell by."""
-    if any(map(str.isalpha, text)):
-        speak(language_of(text))
-
-
-def language() -> Language:
-    """The language that the command speaks."""
-    return _spoken
-
-
-def in_words(message: str) -> str:
-    """A note as plain text in the language that the command speaks. Other text stays as it is."""
-    return str(worded(message, _spoken))
-
-
-def columns(text: str) -> int:
-    """How many columns of a terminal the text fills. A Hangul syllable fills two."""
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
-
-
-def padded(text: str, width: int, *, right: bool = False) -> str:
-    """A table's cell, in words and filled to `width` columns."""
-    words = in_words(text)
-    fill = " " * (width - columns(words))
-    return fill + words if right else words + fill
-
-
-@contextmanager
-def replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    """Gives an attribute another value for a while."""
-    before = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, before)
-
-
-def show(text: str) -> None:
-    print(printable(in_words(text)))
-
-
-def show_json(value: object) -> None:
-    print(escaped_json(json.dumps(value, ensure_ascii=False, indent=2, default=str)))
-
-
-def notice(message: Note) -> None:
-    print(printable(in_words(message)), file=sys.stderr, flush=True)
-
-
-def report(error: RagError) -> None:
-    """Prints an error on one line of stderr."""
-    notice(as_line(Note("cli.error", what=error)))

@@ -18,7 +18,8 @@ from copy import copy
 from datetime import UTC, datetime
 from typing import Any
 
-from rag.cli.common import FAILED, WRONG_USAGE, as_line, language, replaced, speak
+from rag.cli.common import FAILED, WRONG_USAGE
+from rag.cli.output import as_line, language, replaced, speak
 from rag.errors import RagError, UsageError
 from rag.messages import Note
 from rag.serve.operating.request_id import REQUEST_LOG, current_request

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from rag.cli.common import columns, in_words, language, replaced
+from rag.cli.output import columns, in_words, language, replaced
 from rag.location import without_password
 from rag.messages import Note
 

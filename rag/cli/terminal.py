@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import IO, Any
 
-from rag.cli.common import follow, in_words, language, notice, speak
+from rag.cli.output import in_words, language, notice, speak, speak_language_of
 from rag.errors import DocumentError, RagError
 from rag.messages import Note
 from rag.text.bounded import bounded_bytes
@@ -23,7 +23,7 @@ def conversation() -> Iterator[str]:
     """Each message. While it is answered, the command speaks the message's language."""
     usual = language()
     for message in messages():
-        follow(message)
+        speak_language_of(message)
         yield message
         speak(usual)
 
@@ -69,7 +69,6 @@ def _bounded_lines(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def _whole_text(start: bytes, rest: IO[bytes]) -> str:
-
     try:
         return decode(start + bounded_bytes(rest))
     except DocumentError as error:

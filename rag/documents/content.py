@@ -14,8 +14,6 @@ from rag.messages import Note
 from rag.text.markers import label_opened, marker_of
 from rag.text.strings import squash
 
-# What splitting returns, and a store keeps.
-
 # Raise when reading or splitting gives other results, so that indexed files are read again.
 READER_VERSION = 4
 

@@ -13,8 +13,6 @@ from rag.documents.content import Sentence, circled_number, place_in_outline
 from rag.text.figures.numerals import MONTHS
 from rag.text.markers import labels_in
 
-# Reads the day on which a document takes effect.
-
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,20}}\.?"
 _DATE = (
     r"(?:(?:19|20)\d\d\s*(?:년도?|[./-])\s*\d{1,2}\s*[월./-]\s*\d{1,2}(?!\d)\s*+[일.]?"
@@ -213,7 +211,7 @@ class OwnDate(NamedTuple):
     last: int
     day: str  # an ISO date
     is_until: bool
-    has_twin: bool  # the document prints the clause twice
+    is_printed_twice: bool  # the document prints the clause twice
 
 
 @dataclass

@@ -18,8 +18,6 @@ from rag.text.injection import addresses_a_model
 from rag.text.markers import LEGAL_HEADINGS, introduces_list, labels_in, marker_of, without_notes
 from rag.text.strings import clean, find_span, nfc, squash, width
 
-# Reads sentences as evidence, with the lead-in, list and provisos that they depend on.
-
 _PROVISO = re.compile(
     r"\W*(?:다만|단\s?[,:]|단\s|그러나|하지만|(?:제\s?\d+\s?항|전항|이)\S{0,8}\s?(?:\S+\s)?불구하고"
     r"|(?:however|except|provided|but|unless|notwithstanding|this does not apply)\b)",

@@ -16,8 +16,6 @@ from rag.models.registry import ModelRegistry
 from rag.store.jobs import JobArguments, Jobs
 from rag.store.protocol import Writer
 
-# Embeds the passages that have no vector yet, publishing as it goes.
-
 log = logging.getLogger(__name__)
 
 _CHUNK = 100  # passages a transaction: the most that a killed build loses

@@ -24,8 +24,6 @@ from rag.sources.batches import csv_bytes
 from rag.store.service.question_log import LogEntry, LoggedQuote, QuestionLog
 from rag.text.strings import shorten
 
-# Insights as text for a terminal.
-
 _MOST_BARS, _LONGEST_BAR = 15, 30
 _MOST_LISTED, _MOST_QUESTIONS = 10, 4
 _LONGEST_LINE = 100

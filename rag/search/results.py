@@ -7,7 +7,7 @@ from rag.models.cross_encoders import probability
 from rag.search.query import Query
 from rag.store.stored import StoredPassage
 
-_FUSED_WEIGHT, _NAMED_BONUS, _STRAY_PENALTY = 10, 6, 4  # beside the logit, in a hit's score
+_FUSED_WEIGHT, _NAMED_BONUS, _DEMOTION = 10, 6, 4  # beside the logit, in a hit's score
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,13 +35,15 @@ class Hit:
     logit: float  # the reranker's
     fused: float  # 1: first by both keywords and vectors
     named: bool  # the query names this clause by its number
-    stray: bool  # a blank form, a draft or repealed rule, or the twin of the case asked for
+    is_demoted: (
+        bool  # a blank form, a draft or repealed rule, or the opposite of the case asked for
+    )
 
     @property
     def score(self) -> float:
         """What hits are ordered by."""
         score = self.logit + _FUSED_WEIGHT * self.fused + (_NAMED_BONUS if self.named else 0)
-        return score - _STRAY_PENALTY if self.stray else score
+        return score - _DEMOTION if self.is_demoted else score
 
     @property
     def relevance(self) -> float:

@@ -3,31 +3,27 @@ the best.
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import lru_cache
-from typing import NamedTuple
 
 from rag.editions.standing import Editions
-from rag.models.cross_encoders import Reranker, probability
+from rag.models.cross_encoders import probability
 from rag.models.embedders import check_width
 from rag.models.registry import ModelRegistry
+from rag.search.contrasts import is_other_case
+from rag.search.lazy_reranking import Contender, logits_of
 from rag.search.query import IndexWords, Query, expanded
 from rag.search.results import Hit
 from rag.search.thresholds import LOOKS_LIKE_AN_ANSWER
 from rag.store.protocol import Snapshot
-from rag.store.stored import Filter, Scores, StoredDocument, StoredPassage, under_heading
+from rag.store.stored import Filter, Scores, StoredDocument, StoredPassage
 from rag.text.markers import labels_in
-from rag.text.strings import width
 from rag.text.terms import terms_of, topic_words
-
-# Searches one snapshot of an index.
 
 _BY_KEYWORDS, _BY_VECTORS = 300, 100  # candidates
 _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
 _SHALLOW, _DEEP = 12, 30  # passages reranked: at first, and if none of those looks like an answer
-_DEEP_FOR_A_LEAD, _SURPRISE = 24, 4.0  # passages, and a logit; chosen on data/calibration
+_DEEP_FOR_A_LEAD, _MOST_LOGIT_GAIN = 24, 4.0  # passages, and a logit; chosen on data/calibration
 _NAMED_DOCUMENTS = 3  # the best, in which a clause that the query names is looked for
 _MOST_NAMESAKES = 60  # riders each have their own 제1조
 _PASSAGES_A_CLAUSE, _MOST_NAMED = 4, 6
@@ -64,14 +60,16 @@ class Searcher:
         keywords = self._keyword_scores(query.text, among)
         fused = _fuse(keywords, self._vector_scores(query.text, among))
         passages = self.snapshot.passages(sorted(fused, key=fused.__getitem__, reverse=True))
-        passages = [passage for passage in passages if not self._has_twin_in_force(passage)]
-        strays = {p.id for p in passages if _is_stray(p, question)} | self._void(passages, question)
-        passages.sort(key=lambda passage: passage.id in strays)
+        passages = [passage for passage in passages if not self._is_reprinted_in_force(passage)]
+        demoted = {p.id for p in passages if _is_demoted(p, question)} | self._void(
+            passages, question
+        )
+        passages.sort(key=lambda passage: passage.id in demoted)
         named = self._named(question, passages, fused)
-        asked_for = [p for p in self.snapshot.passages(named) if not self._has_twin_in_force(p)]
+        asked_for = [p for p in self.snapshot.passages(named) if not self._is_reprinted_in_force(p)]
         passages = asked_for + [p for p in passages if p.id not in named]
         hits = [
-            Hit(p, query, 0, fused.get(p.id, 0), p.id in named, p.id in strays) for p in passages
+            Hit(p, query, 0, fused.get(p.id, 0), p.id in named, p.id in demoted) for p in passages
         ]
         logits = self._rerank(query.text, hits[: _DEEP if self.stages.deepen else _SHALLOW])
         logits += [min(logits, default=0)] * (len(hits) - len(logits))
@@ -108,12 +106,12 @@ class Searcher:
         standing = self.editions.standing(document, self.day)
         return [other.id for other in (*standing.editions, *standing.lookalikes)]
 
-    def _has_twin_in_force(self, passage: StoredPassage) -> bool:
+    def _is_reprinted_in_force(self, passage: StoredPassage) -> bool:
         """Whether it is the wording, of an article printed twice, that does not apply."""
         if not passage.document.facts.own_dates:
             return False
         lapse = self.editions.standing(passage.document, self.day).lapse_at(passage.last_sentence)
-        return bool(lapse and lapse.has_twin)
+        return bool(lapse and lapse.is_printed_twice)
 
     def _void(self, passages: list[StoredPassage], question: str) -> set[int]:
         """The passages of drafts and repealed rules, if there are others to come before them.
@@ -165,7 +163,9 @@ class Searcher:
                 Contender(hit.passage.heading, hit.passage.text, hit.score)
                 for hit in hits[:_DEEP_FOR_A_LEAD]
             ]
-            return logits_of(reranker, query, contenders, shallow=_SHALLOW, surprise=_SURPRISE)
+            return logits_of(
+                reranker, query, contenders, shallow=_SHALLOW, most_gain=_MOST_LOGIT_GAIN
+            )
         texts = [hit.passage.headed_text for hit in hits]
         logits = reranker.scores(query, texts[:_SHALLOW])
         if probability(max(logits, default=0)) < LOOKS_LIKE_AN_ANSWER:
@@ -173,8 +173,8 @@ class Searcher:
         return logits
 
 
-def _is_stray(passage: StoredPassage, question: str) -> bool:
-    """A blank form names every subject, and a twin rule has nearly all the right words."""
+def _is_demoted(passage: StoredPassage, question: str) -> bool:
+    """A blank form names every subject, and a contrasting rule has nearly all the right words."""
     if _FORM_HEADING.search(passage.heading) and not _FORM.search(question):
         return True
     return is_other_case(question, passage.heading, passage.text)
@@ -190,107 +190,3 @@ def _fuse(keywords: Scores, vectors: Scores) -> Scores:
         closeness = (score - floor) / (top - floor) if top > floor else 1
         fused[passage] = fused.get(passage, 0) + _VECTOR_SHARE * closeness
     return fused
-
-
-# Spends the reranker, which is most of an answer's time, only where it could change the lead.
-
-# All chosen on data/calibration.
-_STEP = 4  # texts, which are read side by side; the first step is always taken, and read whole
-_EXCERPT = 230  # in width: about 130 characters of Korean
-_CLOSE = 2.0  # a text whose excerpt scores within this of the best is read whole
-
-
-class Contender(NamedTuple):
-    """A passage or sentence that may come first. Its score is its logit plus its prior."""
-
-    heading: str
-    text: str
-    prior: float
-
-    @property
-    def whole(self) -> str:
-        return under_heading(self.heading, self.text)
-
-    def excerpt(self, terms: set[str]) -> str:
-        """The stretch with most of these terms, under the nearest heading alone."""
-        text, half = self.text, _EXCERPT * len(self.text) // max(1, 2 * width(self.text)) or 1
-        stretches = (text[at : at + 2 * half] for at in range(0, max(1, len(text) - half), half))
-        best = max(stretches, key=lambda stretch: len(terms.intersection(terms_of(stretch))))
-        return self.whole if best == text else under_heading(self.heading.split(" > ")[-1], best)
-
-
-def logits_of(
-    reranker: Reranker,
-    query: str,
-    contenders: Sequence[Contender],
-    *,
-    shallow: int,
-    surprise: float,
-) -> list[float]:
-    """The logits of the first few contenders: as many as could still come first.
-
-    They are given likeliest first, and a later one's logit is expected to pass the best so far by
-    at most `surprise`. Those after `shallow` are read only while none looks like an answer.
-    """
-    logits = reranker.scores(query, [contender.whole for contender in contenders[:_STEP]])
-    while (read := len(logits)) < len(contenders):
-        if read >= shallow and probability(max(logits)) >= LOOKS_LIKE_AN_ANSWER:
-            break
-        best = max(logit + c.prior for logit, c in zip(logits, contenders, strict=False))
-        step = list(contenders[read : read + _STEP])
-        while step and step[-1].prior + max(logits) + surprise <= best:
-            step.pop()
-        if not step:
-            break
-        logits += _skimmed(reranker, query, step, best)
-    return logits
-
-
-def _skimmed(reranker: Reranker, query: str, step: list[Contender], best: float) -> list[float]:
-    terms = set(terms_of(query))
-    excerpts = [contender.excerpt(terms) for contender in step]
-    logits = reranker.scores(query, excerpts)
-    close = [
-        place
-        for place, contender in enumerate(step)
-        if logits[place] + contender.prior > best - _CLOSE and excerpts[place] != contender.whole
-    ]
-    again = reranker.scores(query, [step[place].whole for place in close])
-    for place, logit in zip(close, again, strict=True):
-        logits[place] = logit
-    return logits
-
-
-# Rules come in near twins, such as domestic and overseas travel, that models cannot tell apart.
-
-_PAIRS = [
-    (re.compile(one, re.IGNORECASE), re.compile(other, re.IGNORECASE))
-    for one, other in (
-        (r"국내|\bdomestic", r"국외|해외|국제|\boverseas|\binternational|\babroad"),
-        (r"평일|주중|\bweekday", r"주말|휴일|\bweekend"),
-        (r"하계|하절기|여름|\bsummer", r"동계|동절기|겨울|\bwinter"),
-        (r"(?<!비)정규직|\bfull-time", r"비정규직|계약직|기간제|\bpart-time"),
-        (r"학부생|학사 ?과정|\bundergraduate", r"대학원|\b(?:post)?graduate"),
-        (r"교내", r"교외"),
-        (r"입원|\binpatient", r"통원|외래|\boutpatient"),
-        (r"기내|\bcarry-on", r"위탁 ?수[하화]물|\bchecked bag"),
-    )
-]
-
-
-def is_other_case(question: str, heading: str, text: str) -> bool:
-    """Whether the question names one twin, and the passage is headed by the other alone."""
-    return any(
-        other.search(heading) and not asked.search(f"{heading} {text}")
-        for asked, other in _chosen_twins(question)
-    )
-
-
-@lru_cache(maxsize=1)  # it is asked for each of a search's candidates
-def _chosen_twins(question: str) -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
-    return [
-        (asked, other)
-        for pair in _PAIRS
-        for asked, other in (pair, (pair[1], pair[0]))
-        if asked.search(question) and not other.search(question)
-    ]

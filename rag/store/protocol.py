@@ -95,7 +95,7 @@ class Store(Protocol):
     def write_small_file(self, name: str, content: bytes) -> None:
         """Replaces that file in one step, as questions may be reading it. b"" deletes it."""
 
-    def place_of(self, note: str) -> str:
+    def place_of(self, name: str) -> str:
         """How a message names that file."""
 
     def keep_file(self, path: Path, digest: str, *, unless_at: Sequence[Path] = ()) -> None:

@@ -2,8 +2,6 @@
 
 import re
 
-# Tells a greeting or thanks from a question.
-
 # Each greeting is atomic: "안녕안녕안녕" could otherwise be divided in exponentially many ways.
 _GREETING = re.compile(
     r"(?>\W*(?:안녕\w*|반가[워웠운]\w*|반갑\w*|(?:정말 |너무 )?"

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from rag.text.marks import NOTE_MARKS, is_option_list
 
-# How policies number their clauses and items, and how their sentences end.
-
 _NUMBER = r"제\s*\d+\s*"
 _BRACKETED = r"\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\]|【[^】]*】|（[^）]*）"
 # "제6조(통지) 및 제7조" mentions an article; it does not begin one.

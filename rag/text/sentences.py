@@ -6,8 +6,6 @@ from itertools import pairwise
 
 from rag.text.markers import AMENDMENT_NOTE, marker_of
 
-# Cuts a paragraph into sentences.
-
 LONGEST_SENTENCE = 600
 
 _BOUNDARY = re.compile(

@@ -5,8 +5,6 @@ import unicodedata
 from itertools import pairwise
 from typing import Literal
 
-# Normalises, compares and shortens strings.
-
 # Control characters move a terminal's cursor; bidirectional overrides reorder what it shows.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Covers every character that is, or decomposes to, a combining mark.

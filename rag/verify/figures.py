@@ -20,8 +20,6 @@ from rag.text.terms import topic_words
 from rag.verify.outcome import Fault
 from rag.verify.stated_figures import CURRENCIES, StatedFigure, stated_figures
 
-# The exact check: every figure of a claim stands in its evidence, by value and unit.
-
 _MOST_NAMED = 6
 # What follows a figure that is the user's own situation, and what follows a result.
 _CONDITION = re.compile(

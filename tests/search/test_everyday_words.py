@@ -4,8 +4,8 @@ import pytest
 
 from rag import Library
 from rag.search import query
+from rag.search.contrasts import is_other_case
 from rag.search.query import Lexicon
-from rag.search.searcher import is_other_case
 from rag.text.terms import topic_words
 from tests.support.scripted import Scripted, call
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rag.search.searcher import Contender, logits_of
+from rag.search.lazy_reranking import Contender, logits_of
 
 
 class ReadsTheLogit:
@@ -11,7 +11,7 @@ class ReadsTheLogit:
 
 def read(logits, priors):
     contenders = [Contender("", str(x), prior) for x, prior in zip(logits, priors, strict=True)]
-    return logits_of(ReadsTheLogit(), "", contenders, shallow=12, surprise=4)
+    return logits_of(ReadsTheLogit(), "", contenders, shallow=12, most_gain=4)
 
 
 def test_what_is_far_behind_is_not_read():
@@ -45,6 +45,6 @@ def test_a_later_passage_is_skimmed_where_it_matches_and_read_whole_only_if_clos
     close = Contender("Rules > Cars", f"{filler}The parking is free. {filler}", 5)
     far = Contender("Rules > Dress", filler, 5)
     contenders = [Contender("", "No parking.", 5)] * 4 + [close, far]
-    assert logits_of(Reranker(), "parking", contenders, shallow=12, surprise=4)[4:] == [0, -9]
+    assert logits_of(Reranker(), "parking", contenders, shallow=12, most_gain=4)[4:] == [0, -9]
     assert [text.partition("\n")[0] for text in seen[4:]] == ["Cars", "Dress", "Rules > Cars"]
     assert (len(seen[4]) < 240, seen[-1]) == (True, close.whole)

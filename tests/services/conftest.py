@@ -38,4 +38,4 @@ def ask_server(ask, serve):
 @pytest.fixture(autouse=True)
 def english_errors(monkeypatch):
     """The samples answer Korean questions, but these tests read the English wording."""
-    monkeypatch.setattr("rag.cli.common.follow", lambda text: None)
+    monkeypatch.setattr("rag.cli.output.speak_language_of", lambda text: None)

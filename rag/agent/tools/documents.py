@@ -11,8 +11,6 @@ from rag.search.results import Hit
 from rag.search.thresholds import WEAK_MATCH
 from rag.text.strings import nfc, one_line, squash
 
-# The tool that searches the documents.
-
 _PASSAGES = 6
 _PASSAGES_FOLLOWED = 2  # the best passages bring along the clauses they point to
 _LISTS_COMPLETED, _LONGEST_LIST = 3, 25

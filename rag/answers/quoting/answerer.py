@@ -10,13 +10,14 @@ from typing import Any
 
 from rag.answers.answer import Answer
 from rag.answers.answering import Event, Request, Run, Services
-from rag.answers.assembly import Conclusion, Supported, assemble, choices_among, quoted
+from rag.answers.assembly import Conclusion, Supported, assemble, quoted
+from rag.answers.choices import choices_among
 from rag.answers.quoting.certainty import Attempt, Fit, attempt, chance, fit_for
 from rag.answers.quoting.leads import faq_reply, is_faq_question
 from rag.answers.quoting.question import (
     parts_of,
     split_follow_up,
-    surely_leans_back,
+    surely_follows_up,
     topic_of,
     without_summary,
 )
@@ -40,8 +41,6 @@ from rag.text.figures.finding import figures_in, normalised
 from rag.text.markers import labels_in, without_notes
 from rag.text.strings import squash, width
 from rag.text.terms import topic_words
-
-# Answers with no language model: sure, with quotes; likely, with whole clauses; or none.
 
 SEARCHED = 10  # passages
 _ABOUT_THE_NEW_PART = 0.5  # of its words, in a passage that answers a follow-up
@@ -85,7 +84,7 @@ class _Quoting:
         first, *others = parts = parts_of(self.request.question)
         attempts = [self._opening(first)]
         for part in others:  # "…, 배송비는 누가 내요?" goes on about the first part's subject
-            attempts.append(self._best_reading(topic_of(first), part, leans_back=False))
+            attempts.append(self._best_reading(topic_of(first), part, follows_up=False))
         sure = [tried for tried in attempts if tried and self._chance(tried) >= SURE]
         unsure = [(p, tried) for p, tried in zip(parts, attempts, strict=True) if tried not in sure]
         worth_reading = [
@@ -132,13 +131,13 @@ class _Quoting:
         earlier = [asked[:MAX_QUESTION_LENGTH] for asked, _ in self.request.history]
         if follow_up := split_follow_up(question, earlier):
             topic, new = follow_up
-            return self._best_reading(topic, new, leans_back=surely_leans_back(question))
+            return self._best_reading(topic, new, follows_up=surely_follows_up(question))
         return attempt(self._search(question), self.services)
 
-    def _best_reading(self, topic: str, new: str, *, leans_back: bool) -> Attempt | None:
+    def _best_reading(self, topic: str, new: str, *, follows_up: bool) -> Attempt | None:
         """The new part under the earlier topic, or by itself."""
         by_itself = None
-        if stands_alone := not leans_back and len(topic_words(new)) > 1:
+        if stands_alone := not follows_up and len(topic_words(new)) > 1:
             by_itself = attempt(self._search(new), self.services)
             if self._chance(by_itself) >= SURE:
                 return by_itself

@@ -41,7 +41,7 @@ class Attempt:
 
     @property
     def features(self) -> dict[str, float]:
-        """The inputs of the logistic fit in certainty.py. A change here needs a new fit."""
+        """The inputs of the logistic fit below. A change here needs a new fit."""
         lead, hit = self.lead, self.lead.hit
         searched, document = hit.query, hit.passage.document
         text = f"{document.name} {hit.passage.headed_text} {lead.evidence.text}"
@@ -115,7 +115,7 @@ def _clipped(logit: float) -> float:
 # How probable it is that an attempt is right: a logistic fit, made for one pair of models.
 
 BUILT_IN = Path(__file__).with_name("certainty.json")
-FILE_NAME = "certainty.json"  # among a store's notes
+FILE_NAME = "certainty.json"  # among a store's small files
 _VERSION = 1  # raise it when the features or the deltas change, so that older fits are passed over
 
 Coefficients = Mapping[str, float]  # by feature, and "bias"

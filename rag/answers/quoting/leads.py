@@ -10,9 +10,9 @@ from rag.answers.answering import Services
 from rag.answers.quoting.question import EVENT, wanted_units
 from rag.documents.content import Sentence
 from rag.evidence.evidence import Evidence
+from rag.search.lazy_reranking import Contender, logits_of
 from rag.search.query import Query
 from rag.search.results import Hit
-from rag.search.searcher import Contender, logits_of
 from rag.store.stored import under_heading
 from rag.text.figures.finding import Reading, figures_in, normalised
 from rag.text.markers import without_marker, without_notes
@@ -26,7 +26,7 @@ _PASSAGES, _SENTENCES = 3, 8  # that are read; that the reranker scores
 # In a sentence's score, beside its logit. They are chosen on data/calibration.
 _PASSAGE_WEIGHT, _COVERAGE_WEIGHT, _FIGURE_WEIGHT = 0.7, 5.0, 3.0
 _OPENING, _OPENING_OF_THE_TOPIC, _ALL_WORDS = 1.0, 4.0, 0.9
-_SURPRISE = 2.0  # as a logit; chosen there too
+_MOST_LOGIT_GAIN = 2.0  # as a logit; chosen there too
 _FAQ_QUESTION = re.compile(r"(?:Q|문|질문)\s?\d{0,3}\s?[.:)]", re.IGNORECASE)
 _UNTIL_AN_EVENT = re.compile(
     r"[가-힣] (?:전에?만|전까지|이?전에|때까지|[가-힣]{0,3}날까지)|\b(?:before|until|when)\b"
@@ -80,7 +80,9 @@ def leads_in(hits: Sequence[Hit], query: Query, services: Services) -> list[Lead
     unscored = unscored[:_SENTENCES]
     contenders = [Contender(_section(u.evidence), u.evidence.text, u.score) for u in unscored]
     reranker = services.models.reranker()
-    logits = logits_of(reranker, query.text, contenders, shallow=_SENTENCES, surprise=_SURPRISE)
+    logits = logits_of(
+        reranker, query.text, contenders, shallow=_SENTENCES, most_gain=_MOST_LOGIT_GAIN
+    )
     logits += [min(logits, default=0)] * (len(unscored) - len(logits))
     leads = [replace(lead, logit=logit) for lead, logit in zip(unscored, logits, strict=True)]
     return sorted(leads, key=lambda lead: lead.score, reverse=True)
@@ -170,7 +172,7 @@ def differing(lead: Lead, hits: Sequence[Hit], query: Query, services: Services)
         hit
         for hit in hits
         if hit.passage.document.id not in same_rule
-        and not hit.stray
+        and not hit.is_demoted
         and query.coverage(hit.passage.headed_text) >= _COVERED
         and reader.standing(hit.passage.document).in_force
     ]

@@ -87,9 +87,9 @@ _ASKING = re.compile(
 
 def split_follow_up(question: str, earlier: Sequence[str]) -> tuple[str, str] | None:
     """The topic carried over and the new part, or None if the question stands alone."""
-    if not earlier or not _leans_back(question):
+    if not earlier or not _follows_up(question):
         return None
-    opening = next((text for text in reversed(earlier) if not _leans_back(text)), earlier[0])
+    opening = next((text for text in reversed(earlier) if not _follows_up(text)), earlier[0])
     topic, new = topic_of(opening), re.sub(r"(?<=[은는])요", "", _CONNECTIVE.sub("", question))
     return (topic, new) if topic and new else None
 
@@ -99,10 +99,10 @@ def topic_of(question: str) -> str:
     return " ".join(_ASKING.sub("", question).split())
 
 
-def surely_leans_back(question: str) -> bool:
+def surely_follows_up(question: str) -> bool:
     """Whether it says so, as "그럼 배송비는요?" does. "제주 배송비는?" may be a new question."""
     return bool(_CONNECTIVE.match(question))
 
 
-def _leans_back(question: str) -> bool:
+def _follows_up(question: str) -> bool:
     return bool(_CONNECTIVE.match(question) or _ELLIPTIC.match(question))

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rag.cli import common
+from rag.cli import common, output
 from rag.errors import NotIndexed, StoreError, UsageError
 from rag.messages import Note
 from rag.paths import path_of
@@ -124,17 +124,17 @@ def _show(
             for problem, line in problems
         ]
         entries = [{"file": name, "access": access} for name, access in files.items()]
-        common.show_json({"files": entries, "problems": listed, "restores": losses})
+        output.show_json({"files": entries, "problems": listed, "restores": losses})
         return
     for name, access in files.items():
         readers = readers_in_words(access) or Note("access.everyone")
-        common.show(Note("common.about", subject=name, what=readers))
+        output.show(Note("common.about", subject=name, what=readers))
     if not files:
-        common.show(Note("access.nothing_restricted") if only is None else Note("access.done"))
+        output.show(Note("access.nothing_restricted") if only is None else Note("access.done"))
     for _, line in problems:
-        common.show(common.as_line(Note("access.to_settle", problem=line)))
+        output.show(output.as_line(Note("access.to_settle", problem=line)))
     for loss in losses if only is None else ():
-        common.show(common.as_line(Note("access.restore_note", loss=loss)))
+        output.show(output.as_line(Note("access.restore_note", loss=loss)))
 
 
 def readers_in_words(access: list[list[str]]) -> Note | None:
@@ -194,10 +194,10 @@ def run_users(options: argparse.Namespace) -> int:
         _show_token(accounts.replace_token(account.name), account.name, as_json=options.json)
     elif action == "change":
         accounts.change(account)
-        common.notice(_account_line(account))
+        output.notice(_account_line(account))
     else:
         accounts.remove(removed := only_account_named(accounts, account.name))
-        common.notice(Note("cli.account_removed", name=removed.name))
+        output.notice(Note("cli.account_removed", name=removed.name))
     if action in ("add", "change"):
         _note_typos(options, account.groups)
     return common.DONE
@@ -214,19 +214,19 @@ def _note_typos(options: argparse.Namespace, groups: tuple[str, ...]) -> None:
         with store.snapshot(may_be_empty=True) as snapshot:
             needs = store.access.of(snapshot).needs
     except StoreError as error:
-        common.notice(common.as_line(Note("cli.note", what=error)))
+        output.notice(output.as_line(Note("cli.note", what=error)))
         return
     named = groups_in(needs.values())
     if named and (unknown := [group for group in groups if group not in named]):
-        common.notice(Note("cli.unknown_groups", unknown=unknown, named=sorted(named)))
+        output.notice(Note("cli.unknown_groups", unknown=unknown, named=sorted(named)))
 
 
 def _show_token(token: str, name: str, *, as_json: bool) -> None:
-    common.notice(Note("cli.token_follows", name=name))
+    output.notice(Note("cli.token_follows", name=name))
     if as_json:
-        common.show_json({"name": name, "token": token})
+        output.show_json({"name": name, "token": token})
     else:
-        common.show(token)
+        output.show(token)
 
 
 def _list_accounts(accounts: "Accounts", *, as_json: bool) -> None:
@@ -234,13 +234,13 @@ def _list_accounts(accounts: "Accounts", *, as_json: bool) -> None:
 
     listed = accounts.listed()
     if as_json:
-        common.show_json({"users": [asdict(account) | {"id": account.id} for account in listed]})
+        output.show_json({"users": [asdict(account) | {"id": account.id} for account in listed]})
     elif listed:
         bearers = Counter(account.name for account in listed)
         for account in listed:
-            common.show(_account_line(account, with_id=bearers[account.name] > 1))
+            output.show(_account_line(account, with_id=bearers[account.name] > 1))
     else:
-        common.notice(Note("cli.no_accounts"))
+        output.notice(Note("cli.no_accounts"))
 
 
 def _account_line(account: "Account", *, with_id: bool = False) -> Note:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rag.cli import common
+from rag.cli import output as printing
 from rag.cli.terminal import conversation
 from rag.errors import ModelError, UsageError
 from rag.messages import Note, verbatim
@@ -62,17 +63,17 @@ def run_ask(options: argparse.Namespace) -> int:
             raise UsageError(Note("cli.peek_with_batch"))
         ask_batch(options, partial(common.open_library(options).ask, **scope, on_event=on_event))
         return common.DONE
-    common.follow(options.question)
+    printing.speak_language_of(options.question)
     if options.column or options.out:
         raise UsageError(Note("cli.batch_options_alone"))
     library = common.open_library(options)
     if options.peek:
         calls = library.peek(options.question, **scope)
         if options.json:
-            common.show_json({"model": library.model_name, "calls": calls})
+            printing.show_json({"model": library.model_name, "calls": calls})
         else:
             lines = [_call(call["tool"], call["arguments"]) for call in calls]
-            common.show("\n".join(lines) or Note("cli.no_call"))
+            printing.show("\n".join(lines) or Note("cli.no_call"))
         return common.DONE
     answer = library.ask(options.question, **scope, on_event=on_event)
     show_answer(answer, as_json=options.json, traced=options.trace)
@@ -82,7 +83,7 @@ def run_ask(options: argparse.Namespace) -> int:
 def show_answer(answer: "Answer", *, as_json: bool = False, traced: bool = False) -> None:
     if traced:
         usage = answer.usage
-        common.notice(
+        printing.notice(
             Note(
                 "cli.trace_total",
                 calls=usage.model_calls,
@@ -91,24 +92,24 @@ def show_answer(answer: "Answer", *, as_json: bool = False, traced: bool = False
             )
         )
     for warning in answer.warnings:
-        common.notice(Note("cli.warning", what=warning))
+        printing.notice(Note("cli.warning", what=warning))
     if as_json:
-        common.show_json(answer.to_dict())
+        printing.show_json(answer.to_dict())
     else:
-        common.show(str(answer))
+        printing.show(str(answer))
 
 
 def trace(event: "Event") -> None:
     detail = event.detail
     if event.kind == "call":
-        common.notice(verbatim(f"→ {_call(event.name, detail)}"))
+        printing.notice(verbatim(f"→ {_call(event.name, detail)}"))
     elif event.kind == "result":
-        common.notice(verbatim("\n".join(f"    {line}" for line in detail["text"].splitlines())))
+        printing.notice(verbatim("\n".join(f"    {line}" for line in detail["text"].splitlines())))
     elif event.kind == "rejected":
-        common.notice(Note("cli.trace_rejected", claim=detail["text"], reason=detail["reason"]))
+        printing.notice(Note("cli.trace_rejected", claim=detail["text"], reason=detail["reason"]))
     else:
         tokens = {"input": detail["input_tokens"], "output": detail["output_tokens"]}
-        common.notice(Note("cli.trace_tokens", name=event.name, **tokens))
+        printing.notice(Note("cli.trace_tokens", name=event.name, **tokens))
 
 
 def _call(tool: str, arguments: dict[str, Any]) -> str:
@@ -130,7 +131,7 @@ def run_chat(options: argparse.Namespace) -> int:
     library = common.open_library(options)
     library.documents(as_of=options.as_of)  # a missing index or a bad date is reported at once
     if sys.stdin.isatty():
-        common.notice(Note("cli.chat_greeting"))
+        printing.notice(Note("cli.chat_greeting"))
     history: list[Answer] = []
     for question in conversation():
         if question in ("/exit", "/quit"):
@@ -144,7 +145,7 @@ def run_chat(options: argparse.Namespace) -> int:
                     question, as_of=options.as_of, history=history, on_event=on_event
                 )
             except (UsageError, ModelError) as error:  # one failed question ends nothing
-                common.report(error)
+                printing.report(error)
                 continue
             history.append(answer)
             show_answer(answer, traced=options.trace)

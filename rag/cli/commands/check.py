@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rag.cli import common
+from rag.cli import common, output
 from rag.errors import DocumentError, RagError, UsageError, system_cause
 from rag.messages import Note
 
@@ -53,10 +53,10 @@ def run_check(options: argparse.Namespace) -> int:
         raise UsageError(Note("cli.row_options_alone", suffixes=list(SUFFIXES)))
     else:
         text = _text_to_check(options.file)
-        common.follow(text)
+        output.speak_language_of(text)
         findings = common.open_library(options).check(text, as_of=options.as_of)
         if options.json:
-            common.show_json({"findings": [asdict(finding) for finding in findings]})
+            output.show_json({"findings": [asdict(finding) for finding in findings]})
         else:
             _show_findings(findings)
     failed = sum(1 for finding in findings if mark_of(finding) != "supported")
@@ -71,8 +71,8 @@ def _show_findings(findings: Sequence["Finding"]) -> None:
     from rag.answers.audit import lines_of, tally
 
     for finding in findings:
-        common.show("\n    ".join(lines_of(finding, common.language())) + "\n")
-    common.show(tally(findings, common.language()))
+        output.show("\n    ".join(lines_of(finding, output.language())) + "\n")
+    output.show(tally(findings, output.language()))
 
 
 def _text_to_check(name: str) -> str:

@@ -5,7 +5,7 @@ import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from rag.cli import common
+from rag.cli import common, output
 from rag.cli.commands.ask import trace
 from rag.cli.terminal import conversation
 from rag.errors import RagError, UsageError
@@ -65,9 +65,9 @@ def run_desk(options: argparse.Namespace) -> int:
         decide = desk.approve if options.decision == "approve" else desk.reject
         records = [decide(int(number), note=options.note)]
     if options.json:
-        common.show_json({"records": [asdict(record) for record in records]})
+        output.show_json({"records": [asdict(record) for record in records]})
     else:
-        common.show("\n".join(map(_line, records)) or Note(_NONE[options.decision]))
+        output.show("\n".join(map(_line, records)) or Note(_NONE[options.decision]))
     return common.DONE
 
 
@@ -76,7 +76,7 @@ def _line(record: "Record") -> str:
 
     status, customer, created = status_line(record), record.customer, record.created
     line = Note("cli.desk_record", status=status, customer=customer, created=created)
-    return one_line(common.in_words(line))
+    return one_line(output.in_words(line))
 
 
 def _talk(desk: "Desk", options: argparse.Namespace) -> int:
@@ -87,9 +87,9 @@ def _talk(desk: "Desk", options: argparse.Namespace) -> int:
     session, status = desk.session(options.customer), common.DONE
     for message in conversation():
         try:
-            common.show(session.reply(message, on_event=trace if options.trace else None) + "\n")
+            output.show(session.reply(message, on_event=trace if options.trace else None) + "\n")
             sys.stdout.flush()
         except RagError as error:  # one bad message does not end a conversation
-            common.report(error)
+            output.report(error)
             status = common.FAILED
     return status

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rag.cli import common
+from rag.cli import common, output
 from rag.errors import NoIndex, NotIndexed, RagError, UsageError
 from rag.messages import Note
 from rag.paths import path_of
@@ -51,16 +51,16 @@ def run_diff(options: argparse.Namespace) -> int:
     with ThreadPoolExecutor(2) as pool:  # each file is read in a process of its own
         old, new = pool.map(lambda name: _edition(name, options.password, library), names)
     amendment = Amendment(old, new, changes_between(old, new))
-    common.speak(amendment.language)
+    output.speak(amendment.language)
     for warning in amendment.warnings():
-        common.notice(Note("cli.warning", what=warning))
+        output.notice(Note("cli.warning", what=warning))
     if options.output:
         _write(amendment, options.output)
     if options.json:
-        common.show_json({"changes": [change.to_dict() for change in amendment.changes]})
+        output.show_json({"changes": [change.to_dict() for change in amendment.changes]})
     elif options.output:
         written = as_text(str(options.output))
-        common.show(Note("common.about", subject=written, what=amendment.summary()))
+        output.show(Note("common.about", subject=written, what=amendment.summary()))
     else:
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.name != "nt"
         print(reports.as_text(amendment, colour=colour))

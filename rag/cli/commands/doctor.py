@@ -2,7 +2,7 @@
 
 import argparse
 
-from rag.cli import common
+from rag.cli import common, output
 from rag.messages import Note
 
 _MARKS = {"ok": "✓", "note": "!", "failed": "✗"}
@@ -27,15 +27,15 @@ def run_doctor(options: argparse.Namespace) -> int:
     installed, checks = version(), []
     if not options.json:
         system = f"{platform.system()} {platform.machine()}"
-        common.show(f"policy-rag {installed}, Python {platform.python_version()}, {system}")
+        output.show(f"policy-rag {installed}, Python {platform.python_version()}, {system}")
     for check in examine(settings):
         checks.append(check)
         if not options.json:  # line by line, since a model may take a while
-            name, detail = common.padded(check.name, 15), common.as_line(check.detail)
+            name, detail = output.padded(check.name, 15), output.as_line(check.detail)
             print(f"{_MARKS[check.status]} {name} {detail}", flush=True)
     if options.json:
-        listed = [asdict(c) | {"detail": common.as_line(str(c.detail))} for c in checks]
-        common.show_json({"version": installed, "checks": listed})
+        listed = [asdict(c) | {"detail": output.as_line(str(c.detail))} for c in checks]
+        output.show_json({"version": installed, "checks": listed})
     return common.FAILED if any(check.status == "failed" for check in checks) else common.DONE
 
 
@@ -63,13 +63,13 @@ def run_download(options: argparse.Namespace) -> int:
         (e.name, e.revision, "embedder") for e in embedders if e.is_local
     ]
     wanted += [(settings.reranker, "", "reranker"), (settings.entailment, "", "entailment")]
-    labels = {role: common.in_words(Note(f"doctor.part_{role}")) for *_, role in wanted}
-    width = max(map(common.columns, labels.values()))
+    labels = {role: output.in_words(Note(f"doctor.part_{role}")) for *_, role in wanted}
+    width = max(map(output.columns, labels.values()))
     for name, revision, role in wanted:
         revision = revision or revision_of(name, settings.cache)
         folder = prepared(name, revision, cache=settings.cache, role=role)
         megabytes = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
-        common.show(f"{common.padded(labels[role], width)}  {name}  {megabytes:.0f} MB")
-    common.show(common.as_line(Note("cli.models_are_in", folder=settings.cache)))
-    common.show(Note("cli.models_can_be_copied"))
+        output.show(f"{output.padded(labels[role], width)}  {name}  {megabytes:.0f} MB")
+    output.show(output.as_line(Note("cli.models_are_in", folder=settings.cache)))
+    output.show(Note("cli.models_can_be_copied"))
     return common.DONE

@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rag.cli import common, terminal
+from rag.cli import common, output, terminal
 from rag.errors import RagError, UsageError
 from rag.messages import Note, joined
 
@@ -52,7 +52,7 @@ def run_eval(options: argparse.Namespace) -> int:
             from rag.evaluation.fitting import fit_certainty
 
             saved = fit_certainty(library, questions, as_of=options.as_of, advance=bar.update)
-            common.notice(Note("evaluation.fitted", place=saved))
+            output.notice(Note("evaluation.fitted", place=saved))
         report = evaluate(
             library,
             questions,
@@ -62,9 +62,9 @@ def run_eval(options: argparse.Namespace) -> int:
             advance=bar.update,
         )
     if options.json:
-        common.show_json(asdict(report))
+        output.show_json(asdict(report))
     else:
-        common.show(_table(report))
+        output.show(_table(report))
     failures = []
     for thresholds, sign in ((options.min, 1), (options.max, -1)):
         for name, limit in thresholds:
@@ -87,7 +87,7 @@ def _threshold(text: str) -> tuple[str, float]:
             return name, limit
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(common.in_words(Note("evaluation.wrong_threshold")))
+    raise argparse.ArgumentTypeError(output.in_words(Note("evaluation.wrong_threshold")))
 
 
 def _table(report: "Report") -> Note:
@@ -107,5 +107,5 @@ def _table(report: "Report") -> Note:
 
 
 def _row(metric: str, value: str, interval: str, count: str) -> str:
-    left = common.padded(metric, 29) + common.padded(value, 8, right=True)
-    return f"{left}  {common.padded(interval, 14)}{common.padded(count, 5, right=True)}"
+    left = output.padded(metric, 29) + output.padded(value, 8, right=True)
+    return f"{left}  {output.padded(interval, 14)}{output.padded(count, 5, right=True)}"

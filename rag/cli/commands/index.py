@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from rag.cli import common
+from rag.cli import common, output
 from rag.cli.logs import add_log_option, use_log_format
 from rag.cli.terminal import Bars
 from rag.errors import NoText, UsageError
@@ -75,8 +75,8 @@ def run_index(options: argparse.Namespace) -> int:
     try:
         _build(library, options)
     except NoText as error:  # files may yet come
-        common.notice(common.as_line(error.note))
-    common.notice(Note("indexing.watching"))
+        output.notice(output.as_line(error.note))
+    output.notice(Note("indexing.watching"))
     with suppress(KeyboardInterrupt):
         _watch(library, options)
     return common.DONE
@@ -132,9 +132,9 @@ def _show(report: "IndexReport", started: float, *, as_json: bool) -> None:
     from dataclasses import asdict
 
     if as_json:
-        common.show_json(asdict(report))
+        output.show_json(asdict(report))
     else:
-        common.show(summary(report, time.monotonic() - started))
+        output.show(summary(report, time.monotonic() - started))
     sys.stdout.flush()
 
 
@@ -142,7 +142,7 @@ def _ask_password(file: str) -> str | None:
     from getpass import getpass
 
     try:
-        return getpass("\n" + common.in_words(Note("indexing.password_prompt", file=file)))
+        return getpass("\n" + output.in_words(Note("indexing.password_prompt", file=file)))
     except EOFError:
         return None
 
@@ -232,7 +232,7 @@ def run_worker(options: argparse.Namespace) -> int:
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
-        common.notice(Note("indexing.worker_stopped"))
+        output.notice(Note("indexing.worker_stopped"))
     return common.DONE
 
 

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from rag.cli import common
+from rag.cli import common, output
 from rag.errors import RagError, UsageError
 from rag.messages import Note, verbatim
 from rag.paths import path_of
@@ -53,13 +53,13 @@ def run_insights(options: argparse.Namespace) -> int:
         return common.DONE
     insights = insights_of(log, library, options.days)
     if options.json:
-        common.show_json(asdict(insights))
+        output.show_json(asdict(insights))
         if not log.exists():
-            common.notice(Note("cli.log_is_off"))
+            output.notice(Note("cli.log_is_off"))
     elif log.exists():
-        common.show(as_text_report(insights, log.days_kept()))
+        output.show(as_text_report(insights, log.days_kept()))
     else:
-        common.show(Note("cli.log_is_off"))
+        output.show(Note("cli.log_is_off"))
     return common.DONE
 
 
@@ -76,7 +76,7 @@ def _export(log: "QuestionLog", options: argparse.Namespace) -> None:
     if target.exists():  # it may have someone's labels in it by now
         raise RagError(Note("cli.export_exists", file=target))
     keep_out_of_the_index(target, options)
-    content = exported(log, options.days, "csv" if suffix == ".csv" else "jsonl", common.language())
+    content = exported(log, options.days, "csv" if suffix == ".csv" else "jsonl", output.language())
     if not content:
         raise RagError(Note("cli.nothing_to_export", days=options.days))
     with replacing(target) as staged:
@@ -86,6 +86,6 @@ def _export(log: "QuestionLog", options: argparse.Namespace) -> None:
 
 def _say_done(options: argparse.Namespace, message: Note, **fields: str) -> None:
     if options.json:
-        common.show_json(fields)
+        output.show_json(fields)
     else:
-        common.show(common.as_line(message))
+        output.show(output.as_line(message))

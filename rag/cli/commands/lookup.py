@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from rag.cli import common
+from rag.cli import common, output
 from rag.cli.commands.access import readers_in_words
 from rag.messages import Note, joined
 from rag.text.decoding import as_text
@@ -28,22 +28,22 @@ def run_search(options: argparse.Namespace) -> int:
 
     from rag.answers.answer import place_of
 
-    common.follow(options.terms)
+    output.speak_language_of(options.terms)
     results = common.open_library(options).search(
         options.terms, k=options.k, file=options.file, as_of=options.as_of
     )
     if options.json:
-        common.show_json({"query": options.terms, "results": [asdict(r) for r in results]})
+        output.show_json({"query": options.terms, "results": [asdict(r) for r in results]})
         return common.DONE
     for rank, result in enumerate(results, 1):
         where = [place_of(result.file, result.page), result.section]
         if not result.in_force:
             where.append(Note("cli.not_in_force_since", date=result.effective_date))
-        place = common.in_words(joined(filter(None, where), " · "))
-        common.show(f"{rank}. {place}  ({result.score:.2f})")
-        common.show(f"   {result.text}\n")
+        place = output.in_words(joined(filter(None, where), " · "))
+        output.show(f"{rank}. {place}  ({result.score:.2f})")
+        output.show(f"   {result.text}\n")
     if not results:
-        common.notice(Note("cli.nothing_found"))
+        output.notice(Note("cli.nothing_found"))
     return common.DONE
 
 
@@ -74,15 +74,15 @@ def _show_outline(options: argparse.Namespace) -> None:
 
     headings = common.open_library(options).outline(options.file)
     if options.json:
-        common.show_json({"outline": [asdict(heading) for heading in headings]})
+        output.show_json({"outline": [asdict(heading) for heading in headings]})
         return
     for heading in headings:
         line = "  " * (heading.depth - 1) + heading.text
-        common.show(
+        output.show(
             Note("cli.heading_on_page", heading=line, page=heading.page) if heading.page else line
         )
     if not headings:
-        common.notice(Note("cli.no_headings"))
+        output.notice(Note("cli.no_headings"))
 
 
 def _show_clauses(options: argparse.Namespace) -> None:
@@ -90,16 +90,16 @@ def _show_clauses(options: argparse.Namespace) -> None:
 
     from rag.answers.answer import place_of
 
-    common.follow(wanted := " ".join(options.clause))
+    output.speak_language_of(wanted := " ".join(options.clause))
     clauses = common.open_library(options).read_clause(options.file, wanted)
     if options.json:
-        common.show_json({"clauses": [asdict(clause) for clause in clauses]})
+        output.show_json({"clauses": [asdict(clause) for clause in clauses]})
         return
     for clause in clauses:
         caution = None if clause.in_force else Note("answers.not_in_force")
         where = [place_of(clause.file, clause.page), clause.section, caution]
-        common.show(joined(filter(None, where), " · "))
-        common.show(f"{clause.text}\n")
+        output.show(joined(filter(None, where), " · "))
+        output.show(f"{clause.text}\n")
 
 
 def add_docs(commands: common.Commands) -> None:
@@ -124,7 +124,7 @@ def run_docs(options: argparse.Namespace) -> int:
     needs = engine.access().needs if sees_all else {}
     access = {d.file: in_order(needs.get(Path(d.path), frozenset())) for d in documents}
     if options.json:
-        common.show_json(
+        output.show_json(
             {
                 "documents": [asdict(d) | {"access": access[d.file]} for d in documents],
                 "pending": [file._asdict() for file in pending],
@@ -133,19 +133,19 @@ def run_docs(options: argparse.Namespace) -> int:
     else:
         status, effective = Note("editions.column_status"), Note("editions.column_effective")
         pages, heading = Note("editions.column_pages"), Note("editions.column_file")
-        common.show(_document_row(status, effective, pages, "OCR", heading))
+        output.show(_document_row(status, effective, pages, "OCR", heading))
         for document in documents:
-            common.show(_document_lines(document, access[document.file]))
+            output.show(_document_lines(document, access[document.file]))
         if pending:
-            common.show(joined(["", Note("editions.pending")], "\n"))
+            output.show(joined(["", Note("editions.pending")], "\n"))
         for file, change in pending:
-            common.show(joined([common.padded(Note(f"editions.pending_{change}"), 10), file], "  "))
+            output.show(joined([output.padded(Note(f"editions.pending_{change}"), 10), file], "  "))
     return common.DONE
 
 
 def _document_row(status: Note, effective: str, pages: str, ocr: str, file: str) -> Note:
-    cells = [common.padded(status, 10), common.padded(effective, 10)]
-    cells += [common.padded(pages, 5, right=True), common.padded(ocr, 3, right=True), file]
+    cells = [output.padded(status, 10), output.padded(effective, 10)]
+    cells += [output.padded(pages, 5, right=True), output.padded(ocr, 3, right=True), file]
     return joined(cells, "  ")
 
 

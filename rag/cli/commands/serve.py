@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from rag.cli import common
+from rag.cli import common, output
 from rag.cli.logs import add_log_option, use_log_format
 from rag.errors import RagError, UsageError, missing_extra, system_cause
 from rag.messages import Note
@@ -116,7 +116,7 @@ def _announce(options: argparse.Namespace, library: "Library", port: int) -> Non
 
     name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(options.host, options.host)
     url = f"http://{f'[{name}]' if ':' in name else name}:{port}/"
-    common.notice(Note("cli.serving", url=url))
+    output.notice(Note("cli.serving", url=url))
     common.say_where_text_will_go(library)
     _say_what_is_restricted(library)
     if not options.no_browser and sys.stderr.isatty():
@@ -166,12 +166,12 @@ def _say_what_is_restricted(library: "Library") -> None:
         losses_of(engine.settings.index)  # which warns of any that is new
         needs = engine.access().needs
         if restricted := sum(map(bool, needs.values())):
-            common.notice(Note("cli.some_restricted", restricted=restricted, total=len(needs)))
+            output.notice(Note("cli.some_restricted", restricted=restricted, total=len(needs)))
 
 
 def _positive(text: str) -> int:
     if not (text.isascii() and text.isdigit() and int(text)):
-        raise argparse.ArgumentTypeError(common.in_words(Note("cli.not_positive")))
+        raise argparse.ArgumentTypeError(output.in_words(Note("cli.not_positive")))
     return int(text)
 
 
@@ -204,6 +204,6 @@ def run_mcp(options: argparse.Namespace) -> int:
     if not (options.all_documents or common.viewer_of(options)):
         with suppress(RagError):  # the first call will say what is wrong with the index
             if engine_of(library).access().restricts_anything:
-                common.notice(Note("cli.restricted_not_offered"))
+                output.notice(Note("cli.restricted_not_offered"))
     create_server(library, viewer).run()
     return common.DONE

@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from rag.cli import common
+from rag.cli import common, output
 from rag.errors import UsageError
 from rag.messages import Note, verbatim
 
@@ -77,7 +77,7 @@ def run_copy(options: argparse.Namespace) -> int:
         note = Note("indexing.copied_with_records", index=target, **counts, **desk)
     else:
         note = Note("indexing.copied", index=target, **counts)
-    common.show(common.as_line(note))
+    output.show(output.as_line(note))
     _say_what_is_lacking(copied, target)
     return common.SKIPPED_FILES if copied.without_file else common.DONE
 
@@ -85,11 +85,11 @@ def run_copy(options: argparse.Namespace) -> int:
 def _say_what_is_lacking(copied: "CopiedIndex", target: "Location") -> None:
     names = copied.without_file
     for name in names[:_MOST_NAMED]:
-        common.show(Note("indexing.copied_without_file", file=name))
+        output.show(Note("indexing.copied_without_file", file=name))
     if len(names) > _MOST_NAMED:
-        common.show(Note("indexing.and_more", count=len(names) - _MOST_NAMED))
+        output.show(Note("indexing.and_more", count=len(names) - _MOST_NAMED))
     if copied.unembedded:
-        common.show(Note("indexing.copied_unembedded", count=copied.unembedded, index=target))
+        output.show(Note("indexing.copied_unembedded", count=copied.unembedded, index=target))
 
 
 _USUAL_PORT = 54329  # not PostgreSQL's own, which another server may have
@@ -120,7 +120,7 @@ def run_database(options: argparse.Namespace) -> int:
             raise UsageError(Note("indexing.database_not_there", folder=server.folder))
         if port:
             server.stop()
-        common.notice(Note("indexing.database_stopped"))
+        output.notice(Note("indexing.database_stopped"))
         return common.DONE
     if port is None:
         server.start(port := options.port or _USUAL_PORT)
@@ -128,6 +128,6 @@ def run_database(options: argparse.Namespace) -> int:
         raise UsageError(Note("indexing.database_on_other_port", folder=server.folder, port=port))
     else:
         server.keep_private()
-    common.notice(Note("indexing.database_running"))
-    common.show(verbatim(server.address(port)))
+    output.notice(Note("indexing.database_running"))
+    output.show(verbatim(server.address(port)))
     return common.DONE

@@ -12,8 +12,6 @@ from rag.text.markers import ends_sentence, marker_of
 from rag.text.marks import NOTE_MARKS
 from rag.text.strings import width
 
-# Decides whether a line carries on the paragraph of the line before it.
-
 _NARROWEST_COLUMN = 13  # in font sizes; in anything narrower every line stands alone
 _LEADS_TO_VALUE = re.compile(r"[.·…]{3}\s?[$₩]?\d[^\s.]{0,12}$")
 _OPEN_NOTE = re.compile(r"<\s?(?:개정|신설)[\d\s.,]{0,190}$")

@@ -21,8 +21,6 @@ from rag.store.protocol import Catalogue
 from rag.store.stored import FileState, LeftOutFile, digest_of
 from rag.store.uploads import UPLOADS
 
-# Compares the files found with the files indexed. It changes nothing.
-
 Digest = Callable[[Path], str | None]  # None: the file is still being written
 
 _ABSENCES: dict[Absence, str] = {

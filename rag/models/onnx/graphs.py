@@ -18,7 +18,7 @@ from rag.models.onnx.tokens import MAX_TOKENS
 
 Floats = NDArray[np.float32]
 Config = dict[str, Any]
-Factors = Mapping[str, NDArray[Any]]  # of low-rank deltas, named as in tuning.py
+Factors = Mapping[str, NDArray[Any]]  # of low-rank deltas, named as in download.py
 
 MICROSOFT = "com.microsoft"
 

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-# Text to token ids.
-
 MAX_TOKENS = 512
 
 Text = str | tuple[str, str]

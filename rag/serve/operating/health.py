@@ -16,8 +16,6 @@ from rag.messages import Note
 from rag.store.connections import ConnectionLimit, waiting_at_most
 from rag.store.protocol import Store
 
-# Where a server stands between its start and its stop.
-
 ModelsState = Literal["loading", "loaded", "failed"]
 
 

@@ -18,8 +18,6 @@ from rag.store.postgres.failures import check_address, explaining_failures, no_i
 from rag.store.postgres.pool import Connection, Pool
 from rag.store.postgres.schema import bring_up_to_date, pgvector_defects, use_our_schema
 
-# One database: its connections, and whether it has our tables yet.
-
 log = logging.getLogger(__name__)
 
 # So that a machine that has vanished is noticed in seconds. The address may say otherwise.

@@ -17,8 +17,6 @@ from rag.paths import as_path
 from rag.store.postgres.pool import Connection
 from rag.store.stored_notes import SENTENCE_COLUMNS
 
-# Paths, texts and passage ids, as the tables hold them.
-
 # A passage's id is its document's id followed by this many bits of its own number. So workers
 # need not agree on ids, and a filter on documents needs no join.
 NUMBER_BITS = 20

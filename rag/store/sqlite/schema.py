@@ -17,8 +17,6 @@ from rag.store.sqlite.migration import Step, statements, version_of
 from rag.store.stored import Choices, Manifest, with_paths
 from rag.store.stored_notes import SENTENCE_COLUMNS
 
-# The tables of an index. To change them, add a step; a released step is never edited.
-
 _VERSION_1 = """
 CREATE TABLE manifest (json TEXT NOT NULL);
 CREATE TABLE documents (

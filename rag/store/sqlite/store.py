@@ -138,8 +138,8 @@ class SqliteStore:
                 with suppress(OSError):
                     shutil.copymode(self.workspace / FILE_NAME, staged)
 
-    def place_of(self, note: str) -> str:
-        return str(self.workspace / note)
+    def place_of(self, name: str) -> str:
+        return str(self.workspace / name)
 
     def assisting(self, build: str) -> NoReturn:
         self.jobs.check_attendable()

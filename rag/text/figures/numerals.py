@@ -7,9 +7,6 @@ from fractions import Fraction
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
-
-# Numbers as Korean and English write them: 30,000 = 3만 = 삼만 = thirty thousand.
-
 _SINO = {syllable: value for value, syllable in enumerate("영일이삼사오육칠팔구")}
 _SMALL = {"십": 10, "백": 100, "천": 1000}
 _LARGE = {"만": 10**4, "억": 10**8, "조": 10**12}

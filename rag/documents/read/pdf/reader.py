@@ -40,8 +40,6 @@ from rag.errors import DocumentError, PasswordNeeded
 from rag.messages import Note
 from rag.text.strings import one_line, squash
 
-# Reads one page of a PDF as the eye sees it.
-
 _STAMP_LENGTH = 120  # a picture with less text than this has only a stamp or a footer
 _TOPMOST = 10**9  # the layer of annotations
 _LOGO_HEIGHT, _MARGIN = 60, 0.14

@@ -13,8 +13,6 @@ from rag.documents.read.pdf.lines import lines_of, pieces_of, runs_of
 from rag.documents.read.pdf.order import gaps
 from rag.text.markers import marker_of
 
-# Groups a page's rules into the frames of tables.
-
 SNAP = 2.5  # points within which two rules are one
 _MAX_RULES = 600
 

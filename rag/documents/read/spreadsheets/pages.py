@@ -20,8 +20,6 @@ from rag.text.bounded import MAX_ROWS
 from rag.text.markers import ends_sentence
 from rag.text.strings import clean, width
 
-# A spreadsheet as a document: pages of rows, each row under its headers.
-
 _PART_LENGTH = 2500
 _TOTAL = re.compile(r"[합총]\s?계|total", re.IGNORECASE)
 _BAND = -1  # the column that a band's label is given

@@ -92,8 +92,8 @@ class PostgresStore:
         with self._database.transaction() as connection:
             write_small_file(connection, name, content)
 
-    def place_of(self, note: str) -> str:
-        return Note("store.place_in_database", name=note, place=self.name)
+    def place_of(self, name: str) -> str:
+        return Note("store.place_in_database", name=name, place=self.name)
 
     def keep_file(self, path: Path, digest: str, *, unless_at: Sequence[Path] = ()) -> None:
         with self._database.transaction() as connection:
