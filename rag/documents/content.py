@@ -76,7 +76,7 @@ class Sentence:
     def headed_cells(self) -> str | None:
         """Its table row, each value under its column header, with the unit caption."""
         cells = [f"{header}: {value}" if header else value for header, value in self.cells]
-        return " ".join(filter(None, [" | ".join(cells), self.caption])) or None
+        return " ".join(filter(None, dict.fromkeys([" | ".join(cells), self.caption]))) or None
 
     @property
     def reading(self) -> str:

@@ -14,17 +14,18 @@ from rag.text.sentences import phrase_at
 StatedFigure = tuple[Figure, Bound]
 CURRENCIES = frozenset(CURRENCY_SIGNS.values())
 _DECLARATION = re.compile(r"[(\[]([^()\[\]]*)[)\]]|단\s?위\s?:?(.*)")
+_COUNTED = re.compile(r"(?:[일월연년]수|나이|연령)$")  # "1일" or "3개월" may head amounts
 
 
 def stated_figures(evidence: Evidence) -> Iterator[StatedFigure]:
     """Each figure of the evidence, its headings and its cells, with its bound."""
     for heading in evidence.context:
-        yield from bounded_figures(normalised(without_marker(heading)))
+        yield from bounded_figures(_without_units(normalised(without_marker(heading))))
     if not evidence.is_row:
         text = normalised(without_marker(without_notes(evidence.quote)))
         is_fragment = not ends_sentence(evidence.quote)  # perhaps a row of an unruled table
         implied = implied_units(text) if is_fragment else []
-        for figure, bound in bounded_figures(text):
+        for figure, bound in bounded_figures(_without_units(text)):
             figure.label = phrase_at(text, figure.start)
             following = text[figure.end : figure.end + 2]
             counted_in_english = re.match(r" [a-z]", following)
@@ -45,17 +46,36 @@ def _figures_in_cells(cells: Sequence[tuple[str, str]], caption: str) -> Iterato
     has_exceptions = "except" in caption
     for header, value in cells:
         header = normalised(header)
-        yield from bounded_figures(header)
+        yield from bounded_figures(_without_units(header, is_header=True))
         scale = next((SCALES[word] for word in SCALES if f"in {word}" in f"{header} {caption}"), 1)
-        declared = _declared(header) or declared_for_row
-        units = declared or implied_units(header) or implied_for_row
+        implied = implied_units(header)
+        # A caption in 천원 does not turn the days under "휴가일수" into money.
+        is_other_kind = _COUNTED.search(header) and _has_money(declared_for_row)
+        declared = _declared(header) or ([] if is_other_kind else declared_for_row)
+        units = declared or implied or implied_for_row
         if scale > 1 and not declared:
             units = [*units, *(Unit(currency) for currency in CURRENCIES)]
         text = normalised(without_marker(value))
-        for figure, bound in bounded_figures(text):
+        for figure, bound in bounded_figures(_without_units(text)):
             figure.label = f"{header} {phrase_at(text, figure.start)}"
             _apply_table_units(figure, units, scale, has_exceptions=has_exceptions)
             yield figure, bound
+
+
+def _without_units(text: str, *, is_header: bool = False) -> str:
+    """With "(단위: 천원)" blanked out, since it names a unit and is no figure of 1,000원."""
+
+    def blanked(found: re.Match[str]) -> str:
+        is_unit = (
+            is_header or re.search(r"단\s?위|unit", found[0]) or not re.search(r"\d", found[0])
+        )
+        return " " * len(found[0]) if is_unit and _declared(found[0]) else found[0]
+
+    return _DECLARATION.sub(blanked, text)
+
+
+def _has_money(units: list[Unit]) -> bool:
+    return any(unit.name in CURRENCIES for unit in units)
 
 
 def _apply_table_units(

@@ -6,8 +6,7 @@ import sys
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from rag.cli import common
-from rag.cli import output as printing
+from rag.cli import common, output
 from rag.cli.terminal import conversation
 from rag.errors import ModelError, UsageError
 from rag.messages import Note, verbatim
@@ -63,17 +62,17 @@ def run_ask(options: argparse.Namespace) -> int:
             raise UsageError(Note("cli.peek_with_batch"))
         ask_batch(options, partial(common.open_library(options).ask, **scope, on_event=on_event))
         return common.DONE
-    printing.speak_language_of(options.question)
+    output.speak_language_of(options.question)
     if options.column or options.out:
         raise UsageError(Note("cli.batch_options_alone"))
     library = common.open_library(options)
     if options.peek:
         calls = library.peek(options.question, **scope)
         if options.json:
-            printing.show_json({"model": library.model_name, "calls": calls})
+            output.show_json({"model": library.model_name, "calls": calls})
         else:
             lines = [_call(call["tool"], call["arguments"]) for call in calls]
-            printing.show("\n".join(lines) or Note("cli.no_call"))
+            output.show("\n".join(lines) or Note("cli.no_call"))
         return common.DONE
     answer = library.ask(options.question, **scope, on_event=on_event)
     show_answer(answer, as_json=options.json, traced=options.trace)
@@ -83,7 +82,7 @@ def run_ask(options: argparse.Namespace) -> int:
 def show_answer(answer: "Answer", *, as_json: bool = False, traced: bool = False) -> None:
     if traced:
         usage = answer.usage
-        printing.notice(
+        output.notice(
             Note(
                 "cli.trace_total",
                 calls=usage.model_calls,
@@ -92,24 +91,24 @@ def show_answer(answer: "Answer", *, as_json: bool = False, traced: bool = False
             )
         )
     for warning in answer.warnings:
-        printing.notice(Note("cli.warning", what=warning))
+        output.notice(Note("cli.warning", what=warning))
     if as_json:
-        printing.show_json(answer.to_dict())
+        output.show_json(answer.to_dict())
     else:
-        printing.show(str(answer))
+        output.show(str(answer))
 
 
 def trace(event: "Event") -> None:
     detail = event.detail
     if event.kind == "call":
-        printing.notice(verbatim(f"→ {_call(event.name, detail)}"))
+        output.notice(verbatim(f"→ {_call(event.name, detail)}"))
     elif event.kind == "result":
-        printing.notice(verbatim("\n".join(f"    {line}" for line in detail["text"].splitlines())))
+        output.notice(verbatim("\n".join(f"    {line}" for line in detail["text"].splitlines())))
     elif event.kind == "rejected":
-        printing.notice(Note("cli.trace_rejected", claim=detail["text"], reason=detail["reason"]))
+        output.notice(Note("cli.trace_rejected", claim=detail["text"], reason=detail["reason"]))
     else:
         tokens = {"input": detail["input_tokens"], "output": detail["output_tokens"]}
-        printing.notice(Note("cli.trace_tokens", name=event.name, **tokens))
+        output.notice(Note("cli.trace_tokens", name=event.name, **tokens))
 
 
 def _call(tool: str, arguments: dict[str, Any]) -> str:
@@ -131,7 +130,7 @@ def run_chat(options: argparse.Namespace) -> int:
     library = common.open_library(options)
     library.documents(as_of=options.as_of)  # a missing index or a bad date is reported at once
     if sys.stdin.isatty():
-        printing.notice(Note("cli.chat_greeting"))
+        output.notice(Note("cli.chat_greeting"))
     history: list[Answer] = []
     for question in conversation():
         if question in ("/exit", "/quit"):
@@ -145,7 +144,7 @@ def run_chat(options: argparse.Namespace) -> int:
                     question, as_of=options.as_of, history=history, on_event=on_event
                 )
             except (UsageError, ModelError) as error:  # one failed question ends nothing
-                printing.report(error)
+                output.report(error)
                 continue
             history.append(answer)
             show_answer(answer, traced=options.trace)
