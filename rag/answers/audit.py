@@ -197,6 +197,8 @@ def _why_not_the_rule(evidence: Sequence[Evidence], services: Services) -> Note 
         if standing.upcoming:
             return Note("audit.upcoming", file=file, day=document.effective)
         if lapse := standing.lapse_at(sentence.number):
+            if lapse.void:
+                return Note(f"audit.{lapse.void}", file=f"{file} > {lapse.label}")
             code = "audit.wording_ended" if lapse.is_until else "audit.wording_begins"
             return Note(code, label=lapse.label, day=lapse.day)
     return None

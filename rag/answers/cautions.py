@@ -45,7 +45,14 @@ def clause_cautions(services: Services, evidence: Evidence) -> Iterator[Note]:
     if evidence.origin:
         document, sentence = evidence.origin
         if lapse := services.reader.standing(document).lapse_at(sentence.number):
-            code = "answers.clause_replaced" if lapse.is_until else "answers.clause_upcoming"
+            if lapse.void:
+                code = f"answers.part_{lapse.void}"
+            elif lapse.is_until:
+                code = (
+                    "answers.clause_replaced" if lapse.is_printed_twice else "answers.clause_ended"
+                )
+            else:
+                code = "answers.clause_upcoming"
             yield Note(
                 code, file=document.name, label=lapse.label, date=lapse.day, day=services.day
             )
@@ -76,7 +83,10 @@ def amendment_notes(services: Services, evidence: Evidence) -> Iterator[Note]:
             and own.first <= sentence.number <= own.last
             and own.day > services.day.isoformat()
         ):
-            yield Note("answers.clause_will_change", label=own.label, date=own.day)
+            code = (
+                "answers.clause_will_change" if own.is_printed_twice else "answers.clause_will_end"
+            )
+            yield Note(code, label=own.label, date=own.day)
 
 
 def wording_until_then(services: Services, evidence: Evidence) -> Iterator[tuple[str, Evidence]]:
@@ -87,6 +97,8 @@ def wording_until_then(services: Services, evidence: Evidence) -> Iterator[tuple
     standing, earlier = reader.standing(document), reader.editions.before(document)
     lapse = standing.lapse_at(sentence.number)
     if not (lapse and earlier and standing.in_force) or lapse.is_printed_twice:
+        return
+    if lapse.is_until or lapse.void:  # nothing is waiting to begin
         return
     change = _change_at(services, earlier, document, evidence)
     if change and change.old:

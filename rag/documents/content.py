@@ -131,6 +131,13 @@ class Facts:
 Content = Page | Passage | Facts  # a document is a stream of these
 
 
+def sheet_and_row(section: str | None) -> tuple[str, int | None]:
+    """The section of a sheet's row, "여비 > row 7", in its parts. Any other is whole, with None."""
+    sheet, _, last = (section or "").rpartition(" > ")
+    word, _, number = last.partition(" ")
+    return (sheet, int(number)) if word == "row" and number.isdecimal() else (section or "", None)
+
+
 def to_json(content: object) -> str:
     """Several times faster than dataclasses.asdict, which copies everything."""
     return json.dumps(content, default=_fields, separators=(",", ":"), ensure_ascii=False)

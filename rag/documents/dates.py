@@ -6,8 +6,8 @@ import calendar
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import date
-from typing import NamedTuple
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
 
 from rag.documents.content import Sentence, circled_number, place_in_outline
 from rag.text.figures.numerals import MONTHS
@@ -15,7 +15,7 @@ from rag.text.markers import labels_in
 
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,20}}\.?"
 _DATE = (
-    r"(?:(?:19|20)\d\d\s*(?:년도?|[./-])\s*\d{1,2}\s*[월./-]\s*\d{1,2}(?!\d)\s*+[일.]?"
+    r"(?:(?:19|20|['’‘`])\d\d\s*(?:년도?|[./-])\s*\d{1,2}\s*[월./-]\s*\d{1,2}(?!\d)\s*+[일.]?"
     rf"|{_MONTH} \d{{1,2}}(?:st|nd|rd|th)?,? \d{{4}}|\d{{1,2}}(?:st|nd|rd|th)? {_MONTH},? \d{{4}})"
 )
 
@@ -36,7 +36,9 @@ _SUFFIXED = dated(r"DATE\s*(?:부터\s?)?(?:개정\s?)?시행\s*(?:$|[)\]>])")
 _COMMENCES = dated(
     r"(?:^|\s)(?:이|본)\s?(?:(?!중\s|제\s?\d+조)[^,.]){0,30}?"
     r"(?:[법영령칙]|규정|내규|지침|약관|정책|방침|기준|정관|조례|고시|[규협계]약|개정안?)[은는]\s*"
-    r"(?:DATE\s*(?:자?로?부터|부로)\s*(?:개정\s?)?(?:시\s?행|적\s?용|효력)"
+    r"(?:DATE\s*(?:자?로?부터|[부자]로)\s*(?:개정\s?)?(?:시\s?행|적\s?용|효력)"
+    r"|(?P<year>20\d\d)\s?(?:년도?\s?(?:(?P<month>\d{1,2})\s?월)?"
+    r"|(?P<academic>학년도)\s?(?:제?(?P<term>[12])\s?학기)?)\s?부터\s?(?:시\s?행|적\s?용)"
     r"|공포\s?(?:한\s?날|일|후\s?(?P<months>\d{1,2})개월이\s?(?:경과한|지난)\s?날)로?부터\s?시행)"
 )
 _COMMENCES_IN_ENGLISH = dated(
@@ -141,12 +143,18 @@ def parse_date(text: str) -> date | None:
     numbers = [int(digits) for digits in re.findall(r"\d+", text)]
     if month := re.search(_MONTH, text.lower()):
         return _valid(numbers[1], MONTHS.index(month.group()[:3]) + 1, numbers[0])
-    return _valid(*numbers)
+    year, month_number, day = numbers
+    return _valid(year + (0 if year > 99 else 2000 if year < 60 else 1900), month_number, day)
 
 
 def _commencement(found: re.Match[str], context: list[str]) -> date | None:
     if found["date"]:
         return parse_date(found["date"])
+    if found["year"]:  # a Korean academic year begins in March, and its second term in September
+        of_term = 9 if found["term"] == "2" else 3
+        return _valid(
+            int(found["year"]), of_term if found["academic"] else int(found["month"] or 1), 1
+        )
     # "공포한 날부터": the day of promulgation stands in the heading, 부칙 <제1호, 2024. 12. 20.>
     heading = re.search(_DATE, " ".join(context))
     day = parse_date(heading.group()) if heading else None
@@ -169,7 +177,7 @@ def _valid(year: int, month: int, day: int) -> date | None:
         return None
 
 
-# Clauses that take effect on a day of their own, later than the rest of their document.
+# Clauses that begin later than the rest of their document, or end before it.
 
 # A statute prints an article that will change twice, and ends the later wording with this.
 OWN_DATE_NOTE = dated(
@@ -185,6 +193,9 @@ _DEFERRALS = (
         r"|effect))"
         r"(?: only)?(?: from| on| as of) DATE"
     ),
+)
+_SUNSET = dated(
+    r"(?P<clauses>제\s?\d{1,4}\s?조[^.]{0,150}?)[은는]\s?DATE\s?까지만?\s?(?:그\s)?(?:효력|유효)"
 )
 _THIS_ARTICLE = dated(
     r"(?:(?:이|본)\s?조[은는]|this (?:section|article|clause) (?:takes effect|applies) (?:on"
@@ -204,7 +215,7 @@ _LONGEST = 600
 
 
 class OwnDate(NamedTuple):
-    """Sentences that apply from a day; or, as the wording that a later one replaces, until it."""
+    """Sentences that apply from a day, or until it: a wording that is replaced, or that expires."""
 
     label: str
     first: int
@@ -212,6 +223,13 @@ class OwnDate(NamedTuple):
     day: str  # an ISO date
     is_until: bool
     is_printed_twice: bool  # the document prints the clause twice
+
+    @property
+    def void(self) -> Literal["draft", "repealed"] | None:
+        """A part that is a draft never begins, and a repealed one ended before any day."""
+        if self.day == date.max.isoformat() and not self.is_until:
+            return "draft"
+        return "repealed" if self.day == date.min.isoformat() else None
 
 
 @dataclass
@@ -237,6 +255,7 @@ class OwnDateFinder:
         # The same, with the day of promulgation if it is printed, and the months after it.
         self._counted: list[tuple[str, int | None, date | None, int]] = []
         self._promulgated: date | None = None
+        self._last_days: dict[tuple[str, int | None], date] = {}  # a later 부칙 may extend one
 
     def see(self, sentence: Sentence) -> None:
         place = place_in_outline(sentence)
@@ -256,6 +275,10 @@ class OwnDateFinder:
             self._counted += [
                 (*clause, self._promulgated, months) for clause in _clauses_in(clauses)
             ]
+        for sunset in _SUNSET.finditer(text) if place.kind == "addendum" else ():
+            if (last := parse_date(sunset["date"])) and last < date.max:
+                for clause in _clauses_in(sunset["clauses"]):
+                    self._last_days[clause] = max(last, self._last_days.get(clause, last))
         if not re.search("시행|적용|effect|appl|force", text):
             return
         found = (
@@ -287,6 +310,10 @@ class OwnDateFinder:
                 found.append(OwnDate(label, *printings[1].range_of(None), when, False, True))
             else:
                 found.append(OwnDate(label, *printings[0].range_of(paragraph), when, False, False))
+        for (label, paragraph), last in self._last_days.items():
+            ends = (last + timedelta(1)).isoformat()
+            if (printings := self._printings.get(label, [])) and ends > (effective or ""):
+                found.append(OwnDate(label, *printings[0].range_of(paragraph), ends, True, False))
         return list(dict.fromkeys(found))
 
     @staticmethod

@@ -7,11 +7,15 @@ from rag.documents.dates import dated, parse_date
 from rag.text.markers import without_marker
 
 DRAFT_WORDS = (
-    r"(?:일부|전부|전문)?\s?(?:개정|제정|변경|수정|폐지)\s?\(?안\)?|(?:요구|건의|잠정)안|초안|시안|검토[안용]|\(안\)"
+    r"(?:일부|전부|전문)?\s?(?:개정|제정|변경|수정|폐지)\s?\(?안\)?|(?:요구|건의|잠정)안|초안|시안|검토[안용]|\([안案]\)"
+    r"|(?<![가-힣])(?:가안|결재\s?전)|(?:노조|조합|사측|노측)\s?(?:제시|제출)?안"
     r"|(?:입법|행정|개정|사전)\s?예고[문안]?|의견\s?(?:수렴|조회)[용안]?|(?<=규정|규칙|조례|법률|약관|지침|학칙)안"
     r"|(?<![a-z])(?:drafts?|proposed|proposal)(?![a-z])"
 )
-REPEAL_WORDS = r"폐지(?:됨|된|본)?|폐기|(?<![a-z])(?:repealed|rescinded|withdrawn|revoked)(?![a-z])"
+REPEAL_WORDS = (
+    r"폐지(?:됨|된|본)?|폐기|(?<=[(\[])사용\s?금지|(?<=구버전.)사용\s?금지"
+    r"|(?<![a-z])(?:repealed|rescinded|withdrawn|revoked)(?![a-z])"
+)
 _APPROVED = re.compile(
     r"(?<!미)(?:확정|승인(?!\s?(?:전|대기|요청))|의결본|가결|반영)"
     r"|(?<!not )(?<!not yet )(?<!un)approved",
@@ -66,6 +70,18 @@ _LAST_DAYS = (
         rf"(?:until|through)) DATE"
     ),
 )
+_PERIOD = dated(
+    r"^\W{0,3}(?:적용|시행|유효)\s?기간\s?[:：|]?\s?\d[^~∼]{5,20}(?:[~∼]|부터)\s?DATE\s?(?:까지)?\W{0,3}$"
+)
+_TERM = re.compile(
+    r"(?:^|\s)(?:이|본)\s?[^.]{0,12}?(?:규정|규칙|내규|지침|기준)[은는의][^.]{0,60}?유효\s?기간은\s?"
+    r"시행일로?부터\s?(\d{1,2})(년|개월)"
+)
+# The year is known, so this is no blank form: "2027년 ○월 ○일부터 시행한다".
+_UNDECIDED_DAY = re.compile(
+    r"20\d\d\s?[년.]\s{0,3}(?:\d{1,2}|[○◯OoXx0_□]{0,3})\s{0,3}[월.]\s{0,3}"
+    r"(?:[○◯OoXx_□]{0,3}|00)\s{0,3}[일.]\s?부터\s?시행"
+)
 _AMENDS = re.compile(
     r"(?:일부를|중) ?다음과 ?같이 ?(?:개정|변경)|amended as follows", re.IGNORECASE
 )
@@ -102,6 +118,17 @@ def says_draft(text: str) -> bool:
     return len(text) < _LONGEST_STATEMENT and bool(_SAYS_DRAFT.search(text))
 
 
+def leaves_its_day_blank(text: str) -> bool:
+    """Whether a sentence of a 부칙 has yet to be given the day on which the rule begins."""
+    return bool(_UNDECIDED_DAY.search(text[:_LONGEST_STATEMENT]))
+
+
+def months_of_force(text: str) -> int | None:
+    """For how long a sentence says that its document holds, from the day that it begins."""
+    found = _TERM.search(text[:_LONGEST_STATEMENT])
+    return int(found[1]) * (12 if found[2] == "년" else 1) if found else None
+
+
 def amends_in_part(text: str) -> bool:
     """Whether a document opens as one that only amends another."""
     return bool(_AMENDS.search(text[:_LONGEST_STATEMENT]))
@@ -116,7 +143,8 @@ def end_stated(text: str, *, at_top: bool) -> date | None:
     text = without_marker(text)
     if found := _SAYS_REPEALED.search(text) or _SAYS_REPEALED_IN_ENGLISH.search(text):
         return _day_in(found) or date.min
-    last = next(filter(None, (_day_in(pattern.search(text)) for pattern in _LAST_DAYS)), None)
+    patterns = [*_LAST_DAYS, _PERIOD] if at_top else _LAST_DAYS
+    last = next(filter(None, (_day_in(pattern.search(text)) for pattern in patterns)), None)
     return last + timedelta(1) if last and last < date.max else None
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
+from pathlib import PurePosixPath
 from typing import Any
 
 from rag.answers.answer import Answer
@@ -279,7 +280,13 @@ def _named(words: list[str], request: Request, services: Services) -> list[Store
     held = [request.within] if request.within else services.documents
     found = [d for d in held if all(w in squash(d.name + d.title).lower() for w in words)]
     if not request.within:
-        found = [d for d in found if not services.reader.standing(d).set_aside]
+        current = [d for d in found if not services.reader.standing(d).set_aside]
+        # An earlier edition is meant only by a name of its own, such as 식대규정_2023.
+        asked, names = squash(request.question), " ".join(squash(d.name + d.title) for d in current)
+        stems = ((d, squash(PurePosixPath(d.name).stem)) for d in found)
+        if earlier := [d for d, stem in stems if stem in asked and stem not in names]:
+            return earlier
+        found = current
     return [d for d in found if squash(d.title).lower() == "".join(words)] or found
 
 
