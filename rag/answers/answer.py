@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from itertools import groupby
 from typing import Any, Literal
 
+from rag.documents.content import sheet_and_row
 from rag.evidence.evidence import Citation
 from rag.messages import Language, Note, joined, worded
 from rag.search.results import SearchResult
@@ -150,11 +151,20 @@ def place_of(file: str | None, page: int | None) -> Note:
     return Note("answers.file_page", file=file, page=page)
 
 
+def section_of(section: str | None) -> str | None:
+    """A section as people read it. A sheet's row number is stored in English."""
+    sheet, row = sheet_and_row(section)
+    if row is None:
+        return section and one_line(section)
+    return joined(filter(None, [one_line(sheet), Note("answers.sheet_row", row=row)]), " > ")
+
+
 def place_of_result(result: SearchResult) -> Note:
     """A passage's file, page and section, and whether it is not in force."""
     caution = None if result.in_force else Note("answers.not_in_force")
     return joined(
-        filter(None, [place_of(result.file, result.page), result.section, caution]), " · "
+        filter(None, [place_of(result.file, result.page), section_of(result.section), caution]),
+        " · ",
     )
 
 
@@ -164,7 +174,7 @@ def place_of_citation(citation: Citation) -> Note:
     if citation.printed_page:
         place = Note("answers.printed", place=place, printed=one_line(citation.printed_page))
     caution = Note("answers.ocr") if citation.ocr else None
-    return joined(filter(None, [place, one_line(citation.section or ""), caution]), " · ")
+    return joined(filter(None, [place, section_of(citation.section), caution]), " · ")
 
 
 def warning_of(file: str, page: int | None, notice: Note) -> Note:

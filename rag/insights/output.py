@@ -8,6 +8,7 @@ from functools import cache
 from math import ceil
 from typing import Any, Literal
 
+from rag.answers.answer import section_of
 from rag.insights.entries import entries_by_question
 from rag.insights.report import (
     CitedClause,
@@ -62,7 +63,7 @@ def place_in_a_line(clause: LoggedQuote | CitedClause) -> Note:
     file = clause.file
     if clause.page:
         file = Note("insights.file_page", file=file, page=clause.page)
-    return joined(filter(None, [file, clause.section]), " · ")
+    return joined(filter(None, [file, section_of(clause.section)]), " · ")
 
 
 def _counted(count: int, *columns: str) -> Note:

@@ -102,7 +102,7 @@ def _declared(label: str) -> list[Unit]:
     units = []
     for found in _DECLARATION.finditer(label):
         inside = re.sub(r"^.*(?:단\s?위|units?)\s?:?", "", found[1] or found[2] or "")
-        for word in map(str.strip, re.split("[,/]", inside)):
+        for word in map(str.strip, re.split(",(?!000)|/", inside)):
             scale = re.match(r"(?:1,000|[십백천만억]*) ?", word)
             assert scale
             factor = value_of(scale.group()) or 1

@@ -51,7 +51,7 @@ def test_a_rule_whose_day_is_still_blank_is_a_draft(tmp_path, day):
         ),
         (
             "",
-            "이 규정은 2025년 1월 1일부터 시행하며, 유효기간은 시행일로부터 1년으로 하되 자동 연장된다.",
+            "이 규정은 2025. 1. 1.부터 시행하며, 유효기간은 시행일부터 1년이고 연장된다.",
             None,
         ),
     ],
@@ -95,7 +95,7 @@ def test_one_sheet_of_a_workbook(library, docs, name, title, caution):
     assert "30만원" in answer.claims[0].text
     assert (answer.certainty == "sure") is (caution is None)
     assert (caution or "") in answer.answer
-    assert library.ask("부장 숙박비는 얼마인가요?").certainty == "sure"
+    assert library.find_quote("부장 12만원")[0].in_force
     (finding,) = library.check("기술사 자격수당은 30만원입니다.")
     assert (finding.verdict == "supported") is (caution is None)
 

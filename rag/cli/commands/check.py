@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rag.answers.audit import Finding
 
 _LARGEST = 2**20
+_DOCUMENTS = (".pdf", ".hwp", ".hwpx", ".doc", ".docx", ".pptx")
 
 
 def add_check(commands: common.Commands) -> None:
@@ -62,9 +63,18 @@ def run_check(options: argparse.Namespace) -> int:
     failed = sum(1 for finding in findings if mark_of(finding) != "supported")
     if options.strict and failed:
         raise RagError(
-            Note("cli.not_all_supported", file=options.file, failed=failed, total=len(findings))
+            Note(
+                "cli.not_all_supported",
+                file=_name_of(options.file),
+                failed=failed,
+                total=len(findings),
+            )
         )
     return common.DONE
+
+
+def _name_of(file: str) -> str:
+    return Note("cli.standard_input") if file == "-" else file
 
 
 def _show_findings(findings: Sequence["Finding"]) -> None:
@@ -79,6 +89,8 @@ def _text_to_check(name: str) -> str:
     from rag.text.bounded import bounded_text
 
     try:
+        if Path(name).suffix.lower() in _DOCUMENTS:
+            raise DocumentError(Note("cli.not_a_text_to_check"))
         text = bounded_text(sys.stdin.buffer if name == "-" else Path(name), _LARGEST)
         if not text.strip():
             raise DocumentError(Note("cli.nothing_to_check"))

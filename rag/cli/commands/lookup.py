@@ -26,7 +26,7 @@ def add_search(commands: common.Commands) -> None:
 def run_search(options: argparse.Namespace) -> int:
     from dataclasses import asdict
 
-    from rag.answers.answer import place_of
+    from rag.answers.answer import place_of, section_of
 
     output.speak_language_of(options.terms)
     results = common.open_library(options).search(
@@ -36,7 +36,7 @@ def run_search(options: argparse.Namespace) -> int:
         output.show_json({"query": options.terms, "results": [asdict(r) for r in results]})
         return common.DONE
     for rank, result in enumerate(results, 1):
-        where = [place_of(result.file, result.page), result.section]
+        where = [place_of(result.file, result.page), section_of(result.section)]
         if not result.in_force:
             where.append(Note("cli.not_in_force_since", date=result.effective_date))
         place = output.in_words(joined(filter(None, where), " · "))
@@ -88,7 +88,7 @@ def _show_outline(options: argparse.Namespace) -> None:
 def _show_clauses(options: argparse.Namespace) -> None:
     from dataclasses import asdict
 
-    from rag.answers.answer import place_of
+    from rag.answers.answer import place_of, section_of
 
     output.speak_language_of(wanted := " ".join(options.clause))
     clauses = common.open_library(options).read_clause(options.file, wanted)
@@ -97,7 +97,7 @@ def _show_clauses(options: argparse.Namespace) -> None:
         return
     for clause in clauses:
         caution = None if clause.in_force else Note("answers.not_in_force")
-        where = [place_of(clause.file, clause.page), clause.section, caution]
+        where = [place_of(clause.file, clause.page), section_of(clause.section), caution]
         output.show(joined(filter(None, where), " · "))
         output.show(f"{clause.text}\n")
 

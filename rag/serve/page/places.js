@@ -7,7 +7,7 @@ export const pageOf = ({ file, page }) => page && t(/\.(pptx?|odp)$/i.test(file)
 export function placeOf(source) {
   const origin = source.url ?? source.file ?? t(`kind.${source.kind}`);
   const printed = source.printed_page && `(${t("printed", source.printed_page)})`;
-  return joined([[origin, pageOf(source), printed].filter(Boolean).join(" "), source.section]);
+  return joined([[origin, pageOf(source), printed].filter(Boolean).join(" "), source.section?.replace(/(?<=^| > )row (\d+)$/, (_, row) => t("sheetRow", row))]);
 }
 
 export function remarksOn(source) {
