@@ -252,8 +252,8 @@ def test_what_a_sheet_does_not_show_is_not_asked_but_kept(batch, model, tmp_path
     book.save(tmp_path / "q.xlsx")
     outcome = batch(tmp_path / "q.xlsx")
     assert model == ["환불은요?", "배송은요?"]
-    assert f"숨겨진 행은 제외했습니다: {top + 1}" in outcome.err
-    assert f"취소선이 그어진 행은 제외했습니다: {top + 2}" in outcome.err
+    assert f"숨겨진 행은 제외했습니다. 행 번호: {top + 1}" in outcome.err
+    assert f"취소선이 그어진 행은 제외했습니다. 행 번호: {top + 2}" in outcome.err
     copy = load_workbook(tmp_path / "q.answered.xlsx", rich_text=True).active
     assert [(str(a), b) for a, b, *_ in copy.values][:5] == [
         ("질문", "certainty"),

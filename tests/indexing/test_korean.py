@@ -33,9 +33,9 @@ def test_the_report_of_a_build(built, run, docs):
     counts, *lines = built.out.splitlines()
     assert counts.startswith("추가 4개, 변경 0개, 제거 0개, 그대로 0개, 건너뜀 1개.")
     assert lines == [
-        "건너뜀 빈 파일.txt: 빈 파일(0바이트)이라 읽을 글이 없습니다",
-        "중복 주차 사본.txt: 주차.txt와 같습니다",
-        "적용 제외 규정_2024.txt: 규정_2025.txt로 대체되었습니다",
+        "건너뜀: 빈 파일.txt: 빈 파일(0바이트)이라 읽을 글이 없습니다",
+        "중복: 주차 사본.txt: 주차.txt와 같습니다",
+        "적용 제외: 규정_2024.txt: 규정_2025.txt로 대체되었습니다",
     ]
     report = run("index", "--json").json
     assert report["skipped"][0]["reason"] == "the file is empty (0 bytes), so no text was found"
@@ -47,7 +47,7 @@ def test_a_remembered_refusal_says_once_that_the_text_is_kept(built, run, docs):
     (docs / "안내.pdf").write_bytes(b"%PDF-1.4 cut short")
     first, second = (run("index").out.splitlines()[1:] for _ in range(2))
     assert first == second
-    (line,) = (line for line in first if line.startswith("건너뜀 안내.pdf: "))
+    (line,) = (line for line in first if line.startswith("건너뜀: 안내.pdf: "))
     assert (line.count("마지막으로 색인한 내용은 그대로 둡니다"), "damaged" in line) == (1, False)
 
 

@@ -48,7 +48,7 @@ def test_two_editions_side_by_side_and_one_replacing_the_other(visit, start, lib
     page = visit(start(), locale="ko-KR")
     page.locator("#documents-tab").click()
     page.get_by_text("새 판이 이전 판을 대체함").click()
-    expect(page.locator(".badge")).to_have_text(["이전 판", "사용 중"])
+    expect(page.locator(".badge")).to_have_text(["이전 판", "시행 중"])
     assert library.index().set_aside == {"복무규정.txt": "superseded by 새 규칙.txt"}
     page.get_by_role("link", name="바뀐 내용").click()
     expect(page.locator(".figure")).to_have_text("15일 → 20일")
@@ -60,7 +60,7 @@ def test_two_editions_side_by_side_and_one_replacing_the_other(visit, start, lib
     assert "<ins>20일로</ins>" in download.value.path().read_text(encoding="utf-8")
     page.locator("#documents-tab").click()
     page.get_by_text("대체 취소").click()
-    expect(page.locator("#documents .badge")).to_have_text(["사용 중", "사용 중"])
+    expect(page.locator("#documents .badge")).to_have_text(["시행 중", "시행 중"])
 
 
 def test_a_long_list_is_searched_and_fails_where_the_user_looks(visit, start, library, docs):

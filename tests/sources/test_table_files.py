@@ -124,8 +124,8 @@ def test_what_a_sheet_does_not_show_is_left_out_and_named(read, caplog):
     }
     assert [record.msg.text("ko") for record in caplog.records] == [
         "표.xlsx: 숨겨진 열은 제외했습니다: C",
-        "표.xlsx: 숨겨진 행은 제외했습니다: 2",
-        "표.xlsx: 취소선이 그어진 행은 제외했습니다: 4",
+        "표.xlsx: 숨겨진 행은 제외했습니다. 행 번호: 2",
+        "표.xlsx: 취소선이 그어진 행은 제외했습니다. 행 번호: 4",
         "표.xlsx: 취소선이 그어진 글자는 제외했습니다: D6",
         "표.xlsx: 급여 시트는 숨겨져 있어 제외했습니다",
     ]
