@@ -14,7 +14,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from rag.cli import build_parser, main, output
+from rag.cli import build_parser, main
+from rag.cli.output import columns
 from rag.messages import CATALOGUES, Note
 from tests.support import ROOT
 from tests.support.services.ollama import Ollama
@@ -266,7 +267,7 @@ def test_help_is_korean_and_fits_the_terminal(run, environment, command):
     status, output = run(f"{command} --help")
     usage, text = output.split("\n\n", 1)
     assert (status, usage[:8]) == (0, "사용법: rag")
-    assert max(map(output.columns, text.splitlines())) <= 80
+    assert max(map(columns, text.splitlines())) <= 80
     assert not re.search(r"(?<![\w/-])(the|an?|of|to|and|or|for|default|options)\b", text)
 
 
@@ -297,9 +298,9 @@ def test_a_json_log_stays_english(run):
 def test_columns_line_up(run):
     run("index 문서")
     table = run("eval 질문.jsonl --search-only")[1].split("\n\n")[1]
-    assert len(set(map(output.columns, table.splitlines()))) == 1
+    assert len(set(map(columns, table.splitlines()))) == 1
     for line in run("doctor")[1].splitlines()[1:]:
-        before_detail = next(line[:n] for n in range(len(line)) if output.columns(line[:n]) >= 18)
+        before_detail = next(line[:n] for n in range(len(line)) if columns(line[:n]) >= 18)
         assert re.fullmatch(r". \S+( \S+){0,2} +", before_detail)
         assert line[len(before_detail)] != " "
 
