@@ -1,9 +1,8 @@
 """Chooses the store for a location. A new kind of store is named here, and nowhere else.
 
-A database's driver and SQLAlchemy are slow to import, so each function imports what it needs.
+A database's driver is slow to import and may be absent, so each function imports what it needs.
 """
 
-import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -60,7 +59,7 @@ def open_accounts(index: Location) -> Accounts:
     if isinstance(index, Path):
         from rag.store.sqlite.service_files import AccountsFile
 
-        file, last_seen = _accounts_files(index)
+        file, last_seen = beside(index, "service") / "accounts.sqlite", index / "has-accounts"
         return GuardedAccounts(SqlAccounts(AccountsFile(file, last_seen)), last_seen)
     _require_postgres()
     from rag.store.postgres.service_storage import accounts_storage
@@ -76,7 +75,7 @@ def open_question_log(index: Location) -> QuestionLog:
     if isinstance(index, Path):
         from rag.store.sqlite.service_files import LogFile
 
-        file, last_seen = _log_files(index)
+        file, last_seen = beside(index, "service") / "questions.sqlite", index / "last-logged.json"
         return GuardedQuestionLog(LogFile(file), last_seen)
     _require_postgres()
     from rag.store.postgres.service_storage import log_storage
@@ -86,21 +85,7 @@ def open_question_log(index: Location) -> QuestionLog:
 
 def losses_of(index: Location) -> list[Note]:
     """What a restore has lately done to an index's accounts and question log, a line each."""
-    if isinstance(index, Path):
-        files = [*_accounts_files(index), *_log_files(index)]
-        if not any(map(os.path.exists, files)):
-            return []  # most indexes never had either, and need not wait for SQLAlchemy
     return [*open_accounts(index).losses(), *open_question_log(index).losses()]
-
-
-def _accounts_files(index: Path) -> tuple[Path, Path]:
-    """Their own file, and the file in the index that says what they last held."""
-    return beside(index, "service") / "accounts.sqlite", index / "has-accounts"
-
-
-def _log_files(index: Path) -> tuple[Path, Path]:
-    """Its own file, and the file in the index that says how far it had got."""
-    return beside(index, "service") / "questions.sqlite", index / "last-logged.json"
 
 
 def open_question_counts(index: Location) -> QuestionCounts:

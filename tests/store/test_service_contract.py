@@ -1,7 +1,6 @@
 """Accounts, the question log and the cap, on every store."""
 
 import json
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -11,7 +10,6 @@ from pathlib import Path
 
 import psycopg
 import pytest
-import sqlalchemy
 
 from rag.errors import StoreError, UsageError
 from rag.messages import Note
@@ -22,7 +20,6 @@ from rag.store.service.accounts import Account, account_named, only_account_name
 from rag.store.service.copying import copy_service
 from rag.store.service.question_log import LogDump, LogEntry, LoggedQuote
 from rag.store.sqlite.service_files import ACCOUNT_STEPS, SideFile
-from tests.support.fakes import python_with_fakes
 
 EVER = datetime(2000, 1, 1, tzinfo=UTC)
 KIM = Account("김'; --", ("hr", "임원"), False)
@@ -185,12 +182,10 @@ def test_a_failing_statement_is_one_line_and_leaves_the_store_usable(accounts):
     assert accounts.holder_of(token) == KIM
 
 
-def test_a_shops_own_database_error_is_not_taken_for_ours(records):
-    shop = sqlalchemy.create_engine("sqlite://", poolclass=sqlalchemy.NullPool)
-    with pytest.raises(sqlalchemy.exc.OperationalError), records.transaction():
+def test_a_shops_own_error_is_not_taken_for_ours(records):
+    with pytest.raises(ConnectionError), records.transaction():
         records.add("C1", "cancel", "O1", "", "pending")
-        with shop.connect() as connection:
-            connection.exec_driver_sql("SELECT * FROM orders")
+        raise ConnectionError("the shop's system is down")
     assert records.find() == []
 
 
@@ -204,17 +199,3 @@ def test_a_loss_is_kept_as_a_note_and_an_earlier_releases_sentence_is_still_told
     (index / "has-accounts").write_text(json.dumps(earlier), encoding="utf-8")
     (kept,) = losses_of(index)
     assert (kept, kept.has_page_wording) == (loss, True)
-
-
-def test_asking_searching_and_listing_do_not_import_sqlalchemy(library, docs, index):
-    (docs / "parking.txt").write_text("Parking costs 12 dollars.", encoding="utf-8")
-    library.index(docs)
-    open_accounts(index).add(KIM)
-    open_question_log(index).add(entry("1"))
-    code = (
-        "import sys; from rag.cli import main\n"
-        "for command in (['ask', 'parking'], ['search', 'parking'], ['docs']):\n"
-        f"    assert main([*command, '--index', {str(index)!r}]) == 0\n"
-        "assert 'sqlalchemy' not in sys.modules"
-    )
-    subprocess.run(python_with_fakes(code), check=True)

@@ -2,95 +2,57 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from datetime import datetime, timedelta
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import timedelta
 
 from psycopg.errors import LockNotAvailable
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    Connection,
-    DateTime,
-    Dialect,
-    LargeBinary,
-    Text,
-    TypeDecorator,
-    cast,
-    extract,
-    func,
-)
-from sqlalchemy.dialects.postgresql import insert
 
 from rag.errors import NoIndex, StoreError
 from rag.location import DatabaseUrl
 from rag.messages import Note
 from rag.store.postgres.database import Lock, database_at
-from rag.store.postgres.schema import storable
-from rag.store.service.accounts import as_expiry
+from rag.store.postgres.schema import storable_row
 from rag.store.service.question_log import DEFAULT_LOG_DAYS
-from rag.store.service.tables import BorrowingEngine, Tables
-
-# Keeps the accounts, the question log and the desk's records in the index's database.
+from rag.store.service.sql import Dialect, Transaction, Values
 
 
-class _StorableText(TypeDecorator[str]):
-    """Text without the characters that PostgreSQL refuses."""
-
-    impl, cache_ok = Text, True
-
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and storable(value)
+def _storable_values(values: Values) -> Values:
+    return dict(zip(values, storable_row(*values.values()), strict=True))
 
 
-class _IsoTime(TypeDecorator[str]):
-    """A timestamp in the database, and its ISO 8601 string in Python."""
-
-    impl, cache_ok = DateTime(timezone=True), True
-
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> datetime | None:
-        return datetime.fromisoformat(value) if value else None
-
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> str | None:
-        return as_expiry(value) if value else None
-
-
-def _question_digest(context: Any) -> bytes:
-    return hashlib.sha256(storable(context.get_current_parameters()["question"]).encode()).digest()
-
-
-_ENGINE = BorrowingEngine("postgresql+psycopg", use_native_hstore=False)
-_TABLES = Tables(
-    names={
-        "last_change": "accounts_changed",
-        "retention": "log_retention",
-        "entries": "log_entries",
-        "vectors": "log_vectors",
-        "records": "desk_records",
-    },
-    text=_StorableText(),
-    time=_IsoTime(),
+_DIALECT = Dialect(
+    last_change="accounts_changed",
+    retention="log_retention",
+    entries="log_entries",
+    vectors="log_vectors",
+    records="desk_records",
     # By the database's clock, so that one server with a wrong date cannot erase the log.
-    now=func.now(),
-    milliseconds=cast(extract("epoch", func.now()) * 1000, BigInteger),
-    insert=insert,
-    vector_key=Column("digest", LargeBinary, primary_key=True, default=_question_digest),
+    now="now()",
+    milliseconds="CAST(extract(epoch FROM now()) * 1000 AS bigint)",
+    vector_key="digest",  # a question is too long for a key
+    vector_row="sha256(convert_to(:question, 'UTF8')), :question, :embedder, :vector",
+    placeholder=r"%(\1)s",
+    bound=_storable_values,
 )
+
+
+@contextmanager
+def _as_transaction(block: AbstractContextManager[object]) -> Iterator[Transaction]:
+    with block as connection:
+        yield Transaction(connection, _DIALECT)
 
 
 class _InDatabase:
     """The reading half of `Storage`, on the connections that this process has for the index."""
 
-    tables = _TABLES
-
     def __init__(self, url: DatabaseUrl) -> None:
         self._database = database_at(url)
 
-    def reading(self, *, make: bool = False) -> AbstractContextManager[Connection]:
-        return _ENGINE.on(self._database.transaction(make=make))
+    def reading(self, *, make: bool = False) -> AbstractContextManager[Transaction]:
+        return _as_transaction(self._database.transaction(make=make))
 
-    def snapshot(self) -> AbstractContextManager[Connection]:
-        return _ENGINE.on(self._database.reading())
+    def snapshot(self) -> AbstractContextManager[Transaction]:
+        return _as_transaction(self._database.reading())
 
 
 class _MarkedStorage(_InDatabase):
@@ -106,16 +68,16 @@ class _MarkedStorage(_InDatabase):
         return False
 
     @contextmanager
-    def writing(self, *, make: bool = False) -> Iterator[Connection]:
-        with _ENGINE.on(self._database.transaction(make=make)) as db:
+    def writing(self, *, make: bool = False) -> Iterator[Transaction]:
+        with _as_transaction(self._database.transaction(make=make)) as db:
             if make:
-                db.exec_driver_sql(
+                db.connection.execute(
                     f"INSERT INTO {self._marker} {self._first_row} ON CONFLICT DO NOTHING"
                 )
             yield db
 
-    def lock(self, db: Connection) -> None:
-        db.exec_driver_sql(f"SELECT FROM {self._marker} FOR UPDATE")
+    def lock(self, db: Transaction) -> None:
+        db.connection.execute(f"SELECT FROM {self._marker} FOR UPDATE")
 
 
 def accounts_storage(url: DatabaseUrl) -> _MarkedStorage:
@@ -135,19 +97,15 @@ class DeskStorage(_InDatabase):
         return self._database.exists()
 
     @contextmanager
-    def writing(self, *, make: bool = False) -> Iterator[Connection]:
+    def writing(self, *, make: bool = False) -> Iterator[Transaction]:
         # A shop's own code runs inside and may take its time, so this is no short transaction.
-        with (
-            self._database.session(make=make) as connection,
-            connection.transaction(),
-            _ENGINE.on(nullcontext(connection)) as db,
-        ):
-            yield db
+        with self._database.session(make=make) as connection, connection.transaction():
+            yield Transaction(connection, _DIALECT)
 
-    def lock(self, db: Connection) -> None:
-        db.exec_driver_sql("SET LOCAL lock_timeout = '30s'")
+    def lock(self, db: Transaction) -> None:
+        db.connection.execute("SET LOCAL lock_timeout = '30s'")
         try:
-            db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({Lock.RECORDS.key})")
+            db.connection.execute(f"SELECT pg_advisory_xact_lock({Lock.RECORDS.key})")
         except LockNotAvailable:
             raise StoreError(Note("records.desk_busy", place=self._database.url)) from None
 

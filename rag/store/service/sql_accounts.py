@@ -3,11 +3,9 @@
 import json
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from datetime import datetime
 from typing import Any
-
-from sqlalchemy import ColumnElement, Connection, Select, UpdateBase, bindparam, case, select
 
 from rag.errors import NoIndex, UsageError
 from rag.messages import Note
@@ -20,7 +18,15 @@ from rag.store.service.accounts import (
     no_account,
     token_digest,
 )
-from rag.store.service.tables import Storage
+from rag.store.service.sql import Storage, Transaction, insert_into
+
+_COLUMNS = ("digest", "id_token", *(field.name for field in fields(Account)))
+_INSERT = insert_into("tokens", _COLUMNS)
+_VALID = f"SELECT {', '.join(_COLUMNS)} FROM tokens WHERE (expires IS NULL OR expires > {{now}})"
+_BY_DIGEST = f"{_VALID} AND digest = :digest"
+_IS_BUILT_IN = "name = :name AND expires IS NULL"
+_IS_SIGNED_IN = "coalesce(issuer, '') = coalesce(:issuer, '') AND subject = :subject"
+_RIGHTS = "groups = :groups, is_admin = :is_admin"
 
 
 class SqlAccounts:
@@ -30,14 +36,7 @@ class SqlAccounts:
     """
 
     def __init__(self, storage: Storage) -> None:
-        self._storage, self._tables = storage, storage.tables
-        self._tokens = tokens = storage.tables.tokens
-        # A server runs these for every request, so they are built only once.
-        self._last_change = select(storage.tables.last_change)
-        self._valid = select(tokens).where(
-            tokens.c.expires.is_(None) | (tokens.c.expires > storage.tables.now)
-        )
-        self._by_digest = self._valid.where(tokens.c.digest == bindparam("digest"))
+        self._storage = storage
 
     def have_existed(self) -> bool:
         return self._storage.exists()
@@ -45,111 +44,113 @@ class SqlAccounts:
     def last_change(self) -> tuple[str, int] | None:
         """An id of these tables, and a time that every change raises. None if there are none."""
         with suppress(NoIndex), self._storage.reading() as db:
-            if row := db.execute(self._last_change).first():
-                return row.id, row.milliseconds
+            if row := db.run("SELECT id, milliseconds FROM {last_change}").fetchone():
+                return row[0], row[1]
         return None
 
     def mark_changed(self) -> None:
         """Raises that time, as the trigger on the tokens does."""
-        table, now = self._tables.last_change, self._tables.milliseconds
-        later = case((now > table.c.milliseconds, now), else_=table.c.milliseconds + 1)
-        self._changes(table.update().values(milliseconds=later))
+        self._changes(
+            "UPDATE {last_change} SET milliseconds = CASE WHEN {milliseconds} > milliseconds"
+            " THEN {milliseconds} ELSE milliseconds + 1 END"
+        )
 
     def add(self, account: Account) -> str:
         with self._storage.writing(make=True) as db:
             return self._issue(db, replace(account, expires=None))
 
     def sign_in(self, account: Account, until: datetime, id_token: str | None = None) -> str:
-        tokens = self._tokens
-        said = _rights(account) | {"name": account.name, "groups_unknown": account.groups_unknown}
         with self._storage.writing(make=True) as db:
             self._storage.lock(db)  # or two sign-ins would miss each other's new row
-            db.execute(tokens.delete().where(tokens.c.expires <= self._tables.now))
-            db.execute(tokens.update().where(self._is_signed_in(account)).values(said))
+            db.run("DELETE FROM tokens WHERE expires <= {now}")
+            db.run(
+                f"UPDATE tokens SET {_RIGHTS}, name = :name, groups_unknown = :groups_unknown"
+                f" WHERE {_IS_SIGNED_IN}",
+                **_account_row(account),
+            )
             return self._issue(db, replace(account, expires=as_expiry(until)), id_token)
 
     def sign_out(self, token: str) -> str | None:
-        tokens, digest = self._tokens, token_digest(token)
-        found = self._found(self._by_digest, digest=digest)
+        digest = token_digest(token)
+        found = self._found(_BY_DIGEST, digest=digest)
         self._changes(
-            tokens.delete().where(tokens.c.digest == digest, tokens.c.expires.is_not(None))
+            "DELETE FROM tokens WHERE digest = :digest AND expires IS NOT NULL", digest=digest
         )
         return found[0].id_token if found else None
 
     def holder_of(self, token: str) -> Account | None:
-        found = self._found(self._by_digest, digest=token_digest(token))
+        found = self._found(_BY_DIGEST, digest=token_digest(token))
         return found[0].account if found else None
 
     def listed(self) -> list[Account]:
-        accounts = (token.account for token in self._found(self._valid))
+        accounts = (token.account for token in self._found(_VALID))
         in_order = sorted(accounts, key=lambda account: (account.name, account.expires or ""))
         return list({account.id: account for account in in_order}.values())
 
     def change(self, account: Account) -> None:
-        self._update_built_in(account.name, _rights(account))
+        self._update_built_in(_RIGHTS, **_account_row(account))
 
     def replace_token(self, name: str) -> str:
         token = new_token()
-        self._update_built_in(name, {"digest": token_digest(token)})
+        self._update_built_in("digest = :digest", name=name, digest=token_digest(token))
         return token
 
     def remove(self, account: Account) -> None:
-        is_built_in = account.subject is None
-        own = self._is_built_in(account.name) if is_built_in else self._is_signed_in(account)
-        self._changes(self._tokens.delete().where(own))
+        is_own = _IS_BUILT_IN if account.subject is None else _IS_SIGNED_IN
+        self._changes(f"DELETE FROM tokens WHERE {is_own}", **_account_row(account))
 
     def dump(self) -> set[StoredToken]:
-        return set(self._found(self._valid))
+        return set(self._found(_VALID))
 
     def load(self, tokens: Collection[StoredToken]) -> None:
         with self._storage.writing(make=True) as db:
-            if tokens:
-                db.execute(self._tokens.insert(), [_token_row(token) for token in tokens])
+            db.run_for_each(_INSERT, map(_token_row, tokens))
 
-    def _issue(self, db: Connection, account: Account, id_token: str | None = None) -> str:
+    def _issue(self, db: Transaction, account: Account, id_token: str | None = None) -> str:
         token = new_token()
         row = _token_row(StoredToken(token_digest(token), account, id_token))
-        insert = self._tables.insert(self._tokens).on_conflict_do_nothing()
-        if not db.execute(insert.execution_options(preserve_rowcount=True), row).rowcount:
+        if not db.run(f"{_INSERT} ON CONFLICT DO NOTHING", **row).rowcount:
             raise UsageError(Note("records.name_taken", name=account.name))
         return token
 
-    def _update_built_in(self, name: str, values: dict[str, object]) -> None:
-        if self._changes(self._tokens.update().where(self._is_built_in(name)).values(values)):
+    def _update_built_in(self, changes: str, /, name: str, **values: object) -> None:
+        if self._changes(f"UPDATE tokens SET {changes} WHERE {_IS_BUILT_IN}", name=name, **values):
             return
         if any(found.subject is not None for found in accounts_matching(self.listed(), name)):
             raise UsageError(Note("records.not_built_in", name=name))
         raise no_account(name)
 
-    def _is_built_in(self, name: str) -> ColumnElement[bool]:
-        return (self._tokens.c.name == name) & self._tokens.c.expires.is_(None)
-
-    def _is_signed_in(self, account: Account) -> ColumnElement[bool]:
-        # Core writes `== None` as IS NULL, which must not match the built-in accounts.
-        tokens = self._tokens
-        is_same = (tokens.c.issuer == account.issuer) & (tokens.c.subject == account.subject)
-        return is_same & tokens.c.expires.is_not(None)
-
-    def _found(self, query: Select[Any], **values: object) -> list[StoredToken]:
+    def _found(self, query: str, **values: object) -> list[StoredToken]:
         with suppress(NoIndex), self._storage.reading() as db:
-            return [_stored_token(**row) for row in db.execute(query, values).mappings()]
+            rows = db.run(query, **values)
+            return [_stored_token(**dict(zip(_COLUMNS, row, strict=True))) for row in rows]
         return []
 
-    def _changes(self, statement: UpdateBase) -> bool:
+    def _changes(self, statement: str, /, **values: object) -> bool:
         """Whether any row changed. It makes no tables, since a server would then need tokens."""
         with suppress(NoIndex), self._storage.writing() as db:
-            return db.execute(statement).rowcount > 0
+            return bool(db.run(statement, **values).rowcount)
         return False
 
 
-def _rights(account: Account) -> dict[str, object]:
-    return {"groups": json.dumps(account.groups), "is_admin": account.is_admin}
+def _account_row(account: Account) -> dict[str, Any]:
+    return asdict(account) | {"groups": json.dumps(account.groups)}
 
 
 def _token_row(token: StoredToken) -> dict[str, object]:
-    secrets = {"digest": token.digest, "id_token": token.id_token}
-    return asdict(token.account) | _rights(token.account) | secrets
+    return _account_row(token.account) | {"digest": token.digest, "id_token": token.id_token}
 
 
-def _stored_token(digest: bytes, id_token: str | None, groups: str, **rest: Any) -> StoredToken:
-    return StoredToken(digest, Account(groups=tuple(json.loads(groups)), **rest), id_token)
+def _stored_token(
+    digest: bytes,
+    id_token: str | None,
+    groups: str,
+    is_admin: int,
+    expires: datetime | str | None,  # as the driver gives it
+    **rest: Any,
+) -> StoredToken:
+    until = as_expiry(expires) if isinstance(expires, datetime) else expires
+    account = Account(
+        groups=tuple(json.loads(groups)), is_admin=bool(is_admin), expires=until, **rest
+    )
+    return StoredToken(digest, account, id_token)

@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, func, select
-
 from rag.store.service.desk_records import Record, RecordKind, RecordStatus
-from rag.store.service.tables import Storage
+from rag.store.service.sql import Storage, Transaction, insert_into
+
+_COLUMNS = tuple(field.name for field in fields(Record))
 
 
 class SqlRecords:
@@ -17,14 +17,14 @@ class SqlRecords:
 
     def __init__(self, storage: Storage, location: str) -> None:
         self.location = location
-        self._storage, self._records = storage, storage.tables.records
+        self._storage = storage
         self._thread = threading.local()
 
     def exists(self) -> bool:
         return self._current() is not None or self._storage.exists()
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self) -> Iterator[Transaction]:
         if current := self._current():
             yield current
             return
@@ -37,10 +37,13 @@ class SqlRecords:
                 self._thread.connection = None
 
     def find(self, **equal: str | int) -> list[Record]:
-        query = select(self._records).filter_by(**equal).order_by(self._records.c.id)
+        conditions = " AND ".join(f"{column} = :{column}" for column in equal) or "true"
+        query = f"SELECT {', '.join(_COLUMNS)} FROM {{records}} WHERE {conditions} ORDER BY id"
         current = self._current()
         with nullcontext(current) if current else self._storage.reading(make=True) as db:
-            return [Record(**row) for row in db.execute(query).mappings()]
+            return [
+                Record(**dict(zip(_COLUMNS, row, strict=True))) for row in db.run(query, **equal)
+            ]
 
     def add(
         self,
@@ -53,7 +56,7 @@ class SqlRecords:
     ) -> Record:
         with self.transaction() as db:
             record = Record(
-                id=(db.scalar(select(func.max(self._records.c.id))) or 0) + 1,
+                id=db.value("SELECT coalesce(max(id), 0) + 1 FROM {records}"),
                 customer=customer,
                 kind=kind,
                 order_id=order_id,
@@ -67,17 +70,19 @@ class SqlRecords:
 
     def decide(self, record: Record, status: RecordStatus, note: str) -> Record:
         decided = replace(record, status=status, decided=_record_time(), note=note)
-        update = self._records.update().where(self._records.c.id == record.id)
         with self.transaction() as db:
-            db.execute(update.values(status=status, decided=decided.decided, note=note))
+            db.run(
+                "UPDATE {records} SET status = :status, decided = :decided, note = :note"
+                " WHERE id = :id",
+                **asdict(decided),
+            )
         return decided
 
     def load(self, records: Iterable[Record]) -> None:
         with self.transaction() as db:
-            if rows := [asdict(record) for record in records]:
-                db.execute(self._records.insert(), rows)
+            db.run_for_each(insert_into("{records}", _COLUMNS), map(asdict, records))
 
-    def _current(self) -> Connection | None:
+    def _current(self) -> Transaction | None:
         return getattr(self._thread, "connection", None)
 
 

@@ -10,8 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Select, exists, func, select
-
 from rag.errors import NoIndex
 from rag.messages import Note
 from rag.store.service.question_log import (
@@ -25,25 +23,40 @@ from rag.store.service.question_log import (
     loggable,
 )
 from rag.store.service.restores import LastSeen
-from rag.store.service.tables import Storage
+from rag.store.service.sql import Storage, Transaction, insert_into
 from rag.text.strings import printable
 
 _HOUR = 3600  # seconds
-_LOOKED_UP_AT_ONCE = 500  # questions, since a statement takes only so many values
+
+_COLUMNS = ("hour", "id", "question", "outcome", "cited", "nearest", "name", "thumb", "comment")
+_ADD = insert_into("{entries}", _COLUMNS) + " ON CONFLICT DO NOTHING"
+_SINCE = f"SELECT {', '.join(_COLUMNS)} FROM {{entries}} WHERE hour >= :hour ORDER BY hour, id"
+_DAYS = f"coalesce((SELECT days FROM {{retention}}), {DEFAULT_LOG_DAYS})"
+_LAST_EXPIRED_HOUR = f"{{milliseconds}} / {1000 * _HOUR} - 24 * {_DAYS}"
+_HAS_EXPIRED = f"SELECT min(hour) <= {_LAST_EXPIRED_HOUR} FROM {{entries}}"
+_WITHOUT_VECTORS = """
+SELECT question FROM {entries} AS asked WHERE NOT EXISTS (
+    SELECT 1 FROM {vectors} WHERE embedder = :embedder AND question = asked.question
+) GROUP BY question ORDER BY max(hour) DESC LIMIT :limit
+"""
+_KEEP_VECTOR = """
+INSERT INTO {vectors} SELECT {vector_row}
+WHERE EXISTS (SELECT 1 FROM {entries} WHERE question = :question)
+ON CONFLICT ({vector_key}) DO UPDATE SET embedder = excluded.embedder, vector = excluded.vector
+"""
+_FORGET_VECTORS = """
+DELETE FROM {vectors} WHERE NOT EXISTS (
+    SELECT 1 FROM {entries} WHERE question = {vectors}.question
+)
+"""
+_LATEST_HOUR = "SELECT hour, count(*) FROM {entries} GROUP BY hour ORDER BY hour DESC LIMIT 1"
 
 
 class SqlQuestionLog:
     """`QuestionLog` in three tables."""
 
     def __init__(self, storage: Storage) -> None:
-        self._storage, tables = storage, storage.tables
-        self._entries, self._vectors = tables.entries, tables.vectors
-        stored_days = select(tables.retention.c.days).scalar_subquery()
-        self._days = func.coalesce(stored_days, DEFAULT_LOG_DAYS)
-        self._last_expired_hour = tables.milliseconds // (1000 * _HOUR) - 24 * self._days
-        self._has_expired = select(func.min(self._entries.c.hour) <= self._last_expired_hour)
-        self._in_order = select(self._entries).order_by(self._entries.c.hour, self._entries.c.id)
-        self._add = tables.insert(self._entries).on_conflict_do_nothing()
+        self._storage = storage
 
     def exists(self) -> bool:
         return self._storage.exists()
@@ -67,7 +80,7 @@ class SqlQuestionLog:
         self._notice_a_restore()
         with suppress(NoIndex):
             with self._storage.reading() as db:  # so that a log on a read-only disk can be read
-                is_due = db.scalar(self._has_expired)
+                is_due = db.value(_HAS_EXPIRED)
             if is_due:
                 with self._storage.writing() as db:
                     self._delete_expired(db)
@@ -75,36 +88,28 @@ class SqlQuestionLog:
     def add(self, entry: LogEntry) -> None:
         self._notice_a_restore()
         with self._storage.writing(make=True) as db:
-            db.execute(self._add, _entry_row(entry))
+            db.run(_ADD, **_entry_row(entry))
             self._delete_expired(db)
         self._notice_a_restore()
 
     def rate(self, id: str, thumb: Thumb | None, comment: str | None = "") -> bool:
         self.purge()
-        update = self._entries.update().where(self._entries.c.id == printable(id))
-        rating = {"thumb": thumb, "comment": loggable(comment or "", LONGEST_COMMENT)}
+        update = "UPDATE {entries} SET thumb = :thumb, comment = :comment WHERE id = :id"
+        comment = loggable(comment or "", LONGEST_COMMENT)
         with suppress(NoIndex), self._storage.writing() as db:
-            return db.execute(update.values(rating)).rowcount > 0
+            return bool(db.run(update, id=printable(id), thumb=thumb, comment=comment).rowcount)
         return False
 
     def entries(self, since: datetime) -> list[LogEntry]:
         first_hour = math.ceil(since.timestamp() / _HOUR)
-        return _entries_in(self._rows(self._in_order.where(self._entries.c.hour >= first_hour)))
+        return _entries_in(self._rows(_SINCE, hour=first_hour))
 
     def vectors(self, embedder: str) -> dict[str, bytes]:
-        kept = self._vectors.c
-        return dict(self._rows(select(kept.question, kept.vector).where(kept.embedder == embedder)))
+        query = "SELECT question, vector FROM {vectors} WHERE embedder = :embedder"
+        return dict(self._rows(query, embedder=embedder))
 
     def without_vectors(self, embedder: str, limit: int) -> list[str]:
-        asked, kept = self._entries.c, self._vectors.c
-        query = (
-            select(asked.question)
-            .where(~exists().where(kept.embedder == embedder, kept.question == asked.question))
-            .group_by(asked.question)
-            .order_by(func.max(asked.hour).desc())
-            .limit(limit)
-        )
-        return [question for (question,) in self._rows(query)]
+        return [asked for (asked,) in self._rows(_WITHOUT_VECTORS, embedder=embedder, limit=limit)]
 
     def keep_vectors(self, embedder: str, vectors: Mapping[str, bytes]) -> None:
         with suppress(NoIndex), self._storage.writing() as db:
@@ -114,10 +119,9 @@ class SqlQuestionLog:
         if not self.exists():
             return None
         self.purge()
-        kept = self._vectors.c
         with self._storage.snapshot() as db:
-            entries = _entries_in(db.execute(self._in_order))
-            rows = db.execute(select(kept.question, kept.embedder, kept.vector))
+            entries = _entries_in(db.run(_SINCE, hour=0))
+            rows = db.run("SELECT question, embedder, vector FROM {vectors}")
             vectors = {question: (embedder, vector) for question, embedder, vector in rows}
             return LogDump(self._days_kept(db), entries, vectors)
 
@@ -126,8 +130,7 @@ class SqlQuestionLog:
         self._notice_a_restore()
         with self._storage.writing(make=True) as db:
             self._keep_for(db, dump.days)
-            if dump.entries:
-                db.execute(self._add, [_entry_row(entry) for entry in dump.entries])
+            db.run_for_each(_ADD, map(_entry_row, dump.entries))
             self._keep_vectors(db, dump.vectors)
         self._notice_a_restore()
 
@@ -137,53 +140,38 @@ class SqlQuestionLog:
         A log that is restored only together with its index has nothing to notice.
         """
 
-    def _rows(self, query: Select[Any]) -> Sequence[Any]:
+    def _rows(self, query: str, **values: object) -> Sequence[Any]:
         self.purge()
         with suppress(NoIndex), self._storage.reading() as db:
-            return db.execute(query).all()
+            return list(db.run(query, **values))
         return []
 
-    def _days_kept(self, db: Connection) -> int:
-        return int(db.execute(select(self._days)).scalar_one())
+    def _days_kept(self, db: Transaction) -> int:
+        return int(db.value(f"SELECT {_DAYS}"))
 
-    def _set_days(self, db: Connection, days: int) -> None:
-        retention = self._storage.tables.retention
-        if not db.execute(retention.update().values(days=days)).rowcount:
-            db.execute(retention.insert().values(days=days))
+    def _set_days(self, db: Transaction, days: int) -> None:
+        if not db.run("UPDATE {retention} SET days = :days", days=days).rowcount:
+            db.run(insert_into("{retention}", ["days"]), days=days)
 
-    def _keep_for(self, db: Connection, days: int) -> None:
+    def _keep_for(self, db: Transaction, days: int) -> None:
         self._delete_expired(db)  # first, so that a longer period brings nothing back
         self._set_days(db, days)
         self._delete_expired(db)
 
-    def _delete_expired(self, db: Connection) -> None:
-        if not db.scalar(self._has_expired):
-            return
-        entries, vectors = self._entries, self._vectors
-        self._storage.lock(db)
-        db.execute(entries.delete().where(entries.c.hour <= self._last_expired_hour))
-        is_asked = exists().where(entries.c.question == vectors.c.question)
-        db.execute(vectors.delete().where(~is_asked))
+    def _delete_expired(self, db: Transaction) -> None:
+        if db.value(_HAS_EXPIRED):
+            self._storage.lock(db)
+            db.run(f"DELETE FROM {{entries}} WHERE hour <= {_LAST_EXPIRED_HOUR}")
+            db.run(_FORGET_VECTORS)
 
-    def _keep_vectors(self, db: Connection, vectors: Mapping[str, tuple[str, bytes]]) -> None:
+    def _keep_vectors(self, db: Transaction, vectors: Mapping[str, tuple[str, bytes]]) -> None:
         """Only for questions that are in the log. The lock keeps a purge from coming between."""
         self._storage.lock(db)
-        insert = self._storage.tables.insert(self._vectors)
-        upsert = insert.on_conflict_do_update(
-            index_elements=self._vectors.primary_key,
-            set_={"embedder": insert.excluded.embedder, "vector": insert.excluded.vector},
+        rows = (
+            {"question": question, "embedder": embedder, "vector": vector}
+            for question, (embedder, vector) in vectors.items()
         )
-        column, questions = self._entries.c.question, list(vectors)
-        for start in range(0, len(questions), _LOOKED_UP_AT_ONCE):
-            some = questions[start : start + _LOOKED_UP_AT_ONCE]
-            logged = set(db.scalars(select(column).where(column.in_(some)).distinct()))
-            rows = [
-                {"question": asked, "embedder": vectors[asked][0], "vector": vectors[asked][1]}
-                for asked in some
-                if asked in logged
-            ]
-            if rows:
-                db.execute(upsert, rows)
+        db.run_for_each(_KEEP_VECTOR, rows)
 
 
 class GuardedQuestionLog(SqlQuestionLog):
@@ -194,9 +182,7 @@ class GuardedQuestionLog(SqlQuestionLog):
 
     def __init__(self, storage: Storage, last_seen: Path) -> None:
         super().__init__(storage)
-        self._seen, hour = LastSeen(last_seen), self._entries.c.hour
-        self._latest_hour = select(hour, func.count()).group_by(hour).order_by(hour.desc()).limit(1)
-        self._period = select(self._days, self._last_expired_hour)
+        self._seen = LastSeen(last_seen)
 
     def losses(self) -> list[Note]:
         self._notice_a_restore()
@@ -217,10 +203,10 @@ class GuardedQuestionLog(SqlQuestionLog):
                 self._seen.report(Note("records.log_missing"), gone=True)
             return
         with self._storage.snapshot() as db:
-            latest = tuple(db.execute(self._latest_hour).first() or ())
-            own_days, last_expired = db.execute(self._period).one()
-            there = db.execute(select(func.count()).where(self._entries.c.hour == hour))
-            is_whole = there.scalar_one() >= count or hour <= last_expired
+            latest = tuple(db.run(_LATEST_HOUR).fetchone() or ())
+            own_days, last_expired = db.run(f"SELECT {_DAYS}, {_LAST_EXPIRED_HOUR}").fetchone()
+            there = db.value("SELECT count(*) FROM {entries} WHERE hour = :hour", hour=hour)
+            is_whole = there >= count or hour <= last_expired
         if is_whole:
             if seen.get("gone"):
                 self._seen.take_back()

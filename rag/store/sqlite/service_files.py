@@ -11,14 +11,11 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sqlalchemy import BigInteger, Connection, Text, bindparam
-from sqlalchemy.dialects.sqlite import insert
-
 from rag.errors import NoIndex, StoreError, file_failure
 from rag.messages import Note
 from rag.paths import make_private_folder
 from rag.store.service.accounts import as_expiry
-from rag.store.service.tables import BorrowingEngine, Tables
+from rag.store.service.sql import Dialect, Transaction, Values
 from rag.store.sqlite.migration import Step, migrate, statements, version_of
 
 # A small SQLite file that is kept apart from the index, with a format of its own.
@@ -142,21 +139,28 @@ _DESK_1 = statements(
 )
 DESK_STEPS: list[Step] = [_DESK_1, statements("ALTER TABLE records ADD COLUMN replaced TEXT")]
 
-_ENGINE = BorrowingEngine("sqlite")
-_TABLES = Tables(
-    names={},
-    text=Text(),
-    time=Text(),
-    now=bindparam("now", type_=Text, callable_=lambda: as_expiry(datetime.now(UTC))),
-    milliseconds=bindparam("clock", type_=BigInteger, callable_=lambda: int(time.time() * 1000)),
-    insert=insert,
+
+def _with_the_time(values: Values) -> Values:
+    return {**values, "now": as_expiry(datetime.now(UTC)), "clock": int(time.time() * 1000)}
+
+
+_DIALECT = Dialect(
+    last_change="last_change",
+    retention="retention",
+    entries="entries",
+    vectors="vectors",
+    records="records",
+    now=":now",
+    milliseconds=":clock",
+    vector_key="question",
+    vector_row=":question, :embedder, :vector",
+    placeholder=r":\1",
+    bound=_with_the_time,
 )
 
 
 class _FileStorage:
     """`Storage` in a side file."""
-
-    tables = _TABLES
 
     def __init__(self, file: SideFile) -> None:
         self._file = file
@@ -164,24 +168,24 @@ class _FileStorage:
     def exists(self) -> bool:
         return self._file.exists()
 
-    def reading(self, *, make: bool = False) -> AbstractContextManager[Connection]:
+    def reading(self, *, make: bool = False) -> AbstractContextManager[Transaction]:
         return self._begun(self._file.reading(), make)
 
-    def snapshot(self) -> AbstractContextManager[Connection]:
+    def snapshot(self) -> AbstractContextManager[Transaction]:
         return self.reading()
 
-    def writing(self, *, make: bool = False) -> AbstractContextManager[Connection]:
+    def writing(self, *, make: bool = False) -> AbstractContextManager[Transaction]:
         return self._begun(self._file.transaction(), make)
 
-    def lock(self, db: Connection) -> None:
+    def lock(self, db: Transaction) -> None:
         """A writer holds the whole file already."""
 
     @contextmanager
-    def _begun(self, block: AbstractContextManager[object], make: bool) -> Iterator[Connection]:
+    def _begun(self, block: AbstractContextManager[object], make: bool) -> Iterator[Transaction]:
         if not (make or self._file.exists()):
             raise NoIndex(Note("common.about", subject=self._file.path, what=Note("common.ENOENT")))
-        with _ENGINE.on(block) as db:
-            yield db
+        with block as connection:
+            yield Transaction(connection, _DIALECT)
 
 
 class AccountsFile(_FileStorage):
@@ -198,7 +202,7 @@ class AccountsFile(_FileStorage):
         return super().exists()
 
     @contextmanager
-    def writing(self, *, make: bool = False) -> Iterator[Connection]:
+    def writing(self, *, make: bool = False) -> Iterator[Transaction]:
         with super().writing(make=make) as db:
             yield db
             with suppress(OSError):
@@ -222,7 +226,7 @@ class DeskFile(_FileStorage):
         super().__init__(SideFile(path, DESK_STEPS, 0x52414744, what, cure=cure))
 
     @contextmanager
-    def _begun(self, block: AbstractContextManager[object], make: bool) -> Iterator[Connection]:
+    def _begun(self, block: AbstractContextManager[object], make: bool) -> Iterator[Transaction]:
         with super()._begun(block, make) as db:
             _close_to_others(self._file.path)  # only now is it known to be ours
             yield db
