@@ -18,6 +18,7 @@ def succeeds(*command):
     return shutil.which(command[0]) and subprocess.run(command, capture_output=True).returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.real_models
 def test_local_use_reaches_no_other_host_and_leaves_no_trace(tmp_path, sample_index):
     """`sample_index` is here to have fetched the models."""

@@ -18,7 +18,7 @@ from tests.support.browser import (
 from tests.support.editions import rules
 from tests.support.office import policy_source
 
-pytestmark = CHROMIUM
+pytestmark = [CHROMIUM, pytest.mark.slow]
 
 # A tick box is hit through its label.
 _TOO_SMALL = """() => {

@@ -1,11 +1,12 @@
 """The web page in real Chromium: the list of documents, and changing them."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import CHROMIUM, ask, choose_files
 from tests.support.editions import rules, write_rules
 
-pytestmark = CHROMIUM
+pytestmark = [CHROMIUM, pytest.mark.slow]
 
 
 def parking(price):

@@ -14,7 +14,7 @@ from tests.support.browser import (
 )
 from tests.support.editions import write_rules
 
-pytestmark = CHROMIUM
+pytestmark = [CHROMIUM, pytest.mark.slow]
 TOKEN, ADMIN_TOKEN = "user-token-0123456789", "admin-token-0123456789"
 PARKING = "How much does parking cost?"
 

@@ -16,7 +16,7 @@ from tests.support.editions import write_rules
 from tests.support.office import write_policy
 from tests.support.pdfs import draw, needs_ocr, scan_of, write_pdf
 
-pytestmark = CHROMIUM
+pytestmark = [CHROMIUM, pytest.mark.slow]
 PARKING = "Parking costs 12 dollars a day."
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.browser import CHROMIUM, ask, choose_files, enter_token, traces_in
 from tests.support.editions import write_rules
 
-pytestmark = CHROMIUM
+pytestmark = [CHROMIUM, pytest.mark.slow]
 QUESTION = "How much is the severance?"
 SECRET_WORDS = "layoffs|severance|wombat|boardroom"
 
