@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 from rag.documents.content import Sentence, circled_number, place_in_outline
+from rag.documents.names import valid_date
 from rag.text.figures.numerals import MONTHS
 from rag.text.markers import labels_in
 
@@ -56,12 +57,7 @@ _REVISED = (
     ),
     dated(r"^\W{0,3}DATE ?(?:일부|전부)?개정\W?$"),
 )
-_SHORT_IN_NAME = re.compile(r"(?<![\d.제v])([12]\d)([-._]?)([01]\d)\2([0-3]\d)(?![\d호])")
-_MONTH_IN_NAME = re.compile(r"(?<![\d제])(20[0-3]\d)(?:[-._]?([01]\d)|년 ?(\d\d?)월)(?![\d호])")
 _COVER = re.compile(r"\(((?:19|20)\d\d)\.\s?(\d{1,2})\.?\)$")
-_IN_NAME = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)[-._년 ]{0,2}(\d\d|\d(?=\D))[-._월 ]{0,2}(\d\d?)(?!\d)"
-)
 _ON_DATES = re.compile(r"시\s?행|효력|발효|effective|commencement", re.IGNORECASE)
 _FRONT = 15  # sentences; further on, "시행일" is more likely that of something else
 
@@ -101,7 +97,7 @@ class DateFinder:
                 for found in pattern.finditer(text):
                     self._keep("text", found)
             if cover := _COVER.search(text):
-                self._latest("cover", _valid(int(cover[1]), int(cover[2]), 1))
+                self._latest("cover", valid_date(int(cover[1]), int(cover[2]), 1))
         elif len(text) < 40:
             self._keep("text", _LABELLED.match(text))
         if len(text) < 300 and not text.startswith(("다만", "단,")):
@@ -130,21 +126,12 @@ def states_a_date(text: str) -> bool:
     return any(pattern.search(text[:300]) for pattern in (_STATUTE, _IN_MARGIN, _SUFFIXED))
 
 
-def date_in_name(name: str) -> date | None:
-    """The latest date in a file's name: 20260301, or else 202603 or 260301."""
-    full = [_valid(*map(int, found.groups())) for found in _IN_NAME.finditer(name)]
-    months = [_valid(int(y), int(a or b), 1) for y, a, b in _MONTH_IN_NAME.findall(name)]
-    short = [_valid(2000 + int(y), int(m), int(d)) for y, _, m, d in _SHORT_IN_NAME.findall(name)]
-    days = next(filter(any, (full, months, short)), [])
-    return max(filter(None, days), default=None)
-
-
 def parse_date(text: str) -> date | None:
     numbers = [int(digits) for digits in re.findall(r"\d+", text)]
     if month := re.search(_MONTH, text.lower()):
-        return _valid(numbers[1], MONTHS.index(month.group()[:3]) + 1, numbers[0])
+        return valid_date(numbers[1], MONTHS.index(month.group()[:3]) + 1, numbers[0])
     year, month_number, day = numbers
-    return _valid(year + (0 if year > 99 else 2000 if year < 60 else 1900), month_number, day)
+    return valid_date(year + (0 if year > 99 else 2000 if year < 60 else 1900), month_number, day)
 
 
 def _commencement(found: re.Match[str], context: list[str]) -> date | None:
@@ -152,7 +139,7 @@ def _commencement(found: re.Match[str], context: list[str]) -> date | None:
         return parse_date(found["date"])
     if found["year"]:  # a Korean academic year begins in March, and its second term in September
         of_term = 9 if found["term"] == "2" else 3
-        return _valid(
+        return valid_date(
             int(found["year"]), of_term if found["academic"] else int(found["month"] or 1), 1
         )
     # "공포한 날부터": the day of promulgation stands in the heading, 부칙 <제1호, 2024. 12. 20.>
@@ -168,13 +155,6 @@ def months_after(day: date, months: int) -> date:
     year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
     last = date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
     return date.fromordinal(last.toordinal() + 1)
-
-
-def _valid(year: int, month: int, day: int) -> date | None:
-    try:
-        return date(year, month, day)
-    except ValueError:
-        return None
 
 
 # Clauses that begin later than the rest of their document, or end before it.

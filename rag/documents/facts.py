@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from rag.documents import status
 from rag.documents.content import Facts, Sentence, place_in_outline, sheet_and_row
 from rag.documents.dates import DateFinder, OwnDate, OwnDateFinder, months_after
+from rag.documents.names import names_a_draft, names_a_repeal
 from rag.documents.sketch import Sketch
 
 _TOP, _OPENING = 8, 12  # sentences
@@ -53,8 +54,8 @@ class FactFinder:
         if sheet != self._sheet:
             self._sheet, names = sheet, [sheet, *([row.text] if len(row.cells) == 1 else [])]
             # A sheet on "자산 폐기" is about disposal.
-            is_repealed = any(status.names_a_repeal(_DISPOSAL.sub("", name)) for name in names)
-            if is_repealed or any(map(status.names_a_draft, names)):
+            is_repealed = any(names_a_repeal(_DISPOSAL.sub("", name)) for name in names)
+            if is_repealed or any(map(names_a_draft, names)):
                 day = (date.min if is_repealed else date.max).isoformat()
                 self._void_sheets[sheet] = OwnDate(sheet, row.number, 0, day, is_repealed, False)
         if own := self._void_sheets.get(sheet):
@@ -71,8 +72,8 @@ class FactFinder:
         facts = self._facts
         facts.title, facts.sketch = title, str(self._sketch)
         facts.effective, facts.date_source = self._dates.result
-        facts.is_draft |= status.names_a_draft(title or "")
-        if status.names_a_repeal(title or ""):
+        facts.is_draft |= names_a_draft(title or "")
+        if names_a_repeal(title or ""):
             self._ends.append(date.min)
         if self._months and facts.effective and not self._is_renewed:
             begins = min(date.fromisoformat(facts.effective), date(9000, 1, 1))

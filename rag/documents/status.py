@@ -1,41 +1,14 @@
-"""What a document, or its name, says of itself: that it is a draft, is repealed, or whose it is."""
+"""What a document's text says of itself: that it is a draft, is repealed, or whose it is."""
 
 import re
 from datetime import date, timedelta
 
 from rag.documents.dates import dated, parse_date
+from rag.documents.names import APPROVED_MARK, DRAFT_MARK, REPEAL_WORDS
 from rag.text.markers import without_marker
 
-DRAFT_WORDS = (
-    r"(?:일부|전부|전문)?\s?(?:개정|제정|변경|수정|폐지)\s?\(?안\)?|(?:요구|건의|잠정)안|초안|시안|검토[안용]|\([안案]\)"
-    r"|(?<![가-힣])(?:가안|결재\s?전)|(?:노조|조합|사측|노측)\s?(?:제시|제출)?안"
-    r"|(?:입법|행정|개정|사전)\s?예고[문안]?|의견\s?(?:수렴|조회)[용안]?|(?<=규정|규칙|조례|법률|약관|지침|학칙)안"
-    r"|(?<![a-z])(?:drafts?|proposed|proposal)(?![a-z])"
-)
-REPEAL_WORDS = (
-    r"폐지(?:됨|된|본)?|폐기|(?<=[(\[])사용\s?금지|(?<=구버전.)사용\s?금지"
-    r"|(?<![a-z])(?:repealed|rescinded|withdrawn|revoked)(?![a-z])"
-)
-_APPROVED = re.compile(
-    r"(?<!미)(?:확정|승인(?!\s?(?:전|대기|요청))|의결본|가결|반영)"
-    r"|(?<!not )(?<!not yet )(?<!un)approved",
-    re.I,
-)
-# "초안 작성 지침" is about drafts: the word marks one only where it is set off, or comes last.
-_SET_OFF = (
-    r"(?:WORDS)\s?"
-    r"(?:[)\]】>_:,]|[-–—]|$|\(|v?\d|공고|안내|신구|전문|version|copy|only|for |not |of \d)"
-    r"|(?:WORDS)(?<=\))"
-)
-_DRAFT = re.compile(_SET_OFF.replace("WORDS", DRAFT_WORDS), re.IGNORECASE)
-_OPENS_AS_DRAFT = re.compile(
-    r"\W{0,3}(?:draft|proposed) (?!beer|review|approval|procedure|process)", re.I
-)
-_REPEALED = re.compile(
-    _SET_OFF.replace("WORDS", REPEAL_WORDS) + r"|폐지\s?(?:규정|규칙|고시|령)$", re.I
-)
 _STAMP = r"\W{0,3}(?:(?:문서\s?)?(?:상태|status|구분)\s?[:：|]\s?|working |confidential\W{1,3})?\W?"
-_DRAFT_STAMP = re.compile(rf"{_STAMP}(?:{_DRAFT.pattern})", re.IGNORECASE)
+_DRAFT_STAMP = re.compile(rf"{_STAMP}(?:{DRAFT_MARK.pattern})", re.IGNORECASE)
 _REPEAL_STAMP = re.compile(
     rf"{_STAMP}(?:{REPEAL_WORDS})(?:일자?)?\s?(?:[)\]】>:：–—-]|$|\(|\d|on |as of |effective )",
     re.I,
@@ -100,21 +73,10 @@ _PARTICLE = re.compile("(?<=..)(?:에서|[의에은는])$")
 _LONGEST_STAMP, _LONGEST_STATEMENT = 80, 300
 
 
-def names_a_draft(name: str) -> bool:
-    """Whether a title, a file's name or a folder's marks a draft."""
-    is_marked = _DRAFT.search(name.strip()) or _OPENS_AS_DRAFT.match(name)
-    return bool(is_marked) and not _APPROVED.search(name)
-
-
-def names_a_repeal(name: str) -> bool:
-    """Whether a title, a file's name or a folder's marks a rule as repealed."""
-    return bool(_REPEALED.search(name.strip()))
-
-
 def says_draft(text: str) -> bool:
     """Whether a line at a document's top, or in its margin, calls the document a draft."""
     if len(text) < _LONGEST_STAMP and _DRAFT_STAMP.match(text):
-        return not _APPROVED.search(text)
+        return not APPROVED_MARK.search(text)
     return len(text) < _LONGEST_STATEMENT and bool(_SAYS_DRAFT.search(text))
 
 

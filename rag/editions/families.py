@@ -9,9 +9,8 @@ from functools import lru_cache
 from itertools import combinations
 from pathlib import PurePosixPath
 
-from rag.documents.dates import date_in_name
+from rag.documents.names import DRAFT_WORDS, REPEAL_WORDS, date_in_name
 from rag.documents.sketch import hashes_in, overlap
-from rag.documents.status import DRAFT_WORDS, REPEAL_WORDS
 from rag.store.stored import StoredDocument
 
 # What is left of a title or a path without the marks that differ from edition to edition.

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from rag.documents.dates import OwnDate
-from rag.documents.status import names_a_draft, names_a_repeal
+from rag.documents.names import names_a_draft, names_a_repeal
 from rag.editions.families import (
     Dated,
     bare,

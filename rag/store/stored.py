@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from rag.access.records import AccessRecords
 from rag.documents.content import Facts, Page, Passage
-from rag.documents.dates import date_in_name
+from rag.documents.names import date_in_name
 from rag.messages import Note
 from rag.models.embedders import EmbedderId
 from rag.text.strings import shorten

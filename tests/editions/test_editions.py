@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rag.documents.content import Facts
-from rag.documents.dates import date_in_name
+from rag.documents.names import date_in_name
 from rag.editions import families
 from rag.editions.standing import Editions
 from rag.store.stored import StoredDocument

@@ -2,7 +2,8 @@
 
 import pytest
 
-from rag.documents.status import end_stated, names_a_draft
+from rag.documents.names import names_a_draft
+from rag.documents.status import end_stated
 from tests.support.editions import rules, standings, write_rules
 from tests.support.reading import Read
 

@@ -3,7 +3,7 @@
 import pytest
 from openpyxl import Workbook
 
-from rag.documents.status import names_a_draft, names_a_repeal
+from rag.documents.names import names_a_draft, names_a_repeal
 from tests.support.editions import rules, write_rules
 from tests.support.reading import Read
 
