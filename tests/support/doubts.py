@@ -57,9 +57,11 @@ def model_that_claims():
 
 
 def without_entailment(monkeypatch):
-    """From now on, the model that checks meaning cannot be had."""
+    """From now on, the model that checks meaning cannot be had. Returns the attempts to load it."""
+    attempts = []
 
-    def refuse(*_, **__):
+    def refuse(settings):
+        attempts.append(settings)
         raise ModelError(verbatim("cannot download it"))
 
     def models(settings, **given):
@@ -68,3 +70,4 @@ def without_entailment(monkeypatch):
 
     monkeypatch.setattr(registry, "load_entailment", refuse)
     monkeypatch.setattr("rag.library.ModelRegistry", models)
+    return attempts

@@ -6,15 +6,12 @@ import pytest
 
 from rag import Library, RagError
 from rag.answers.answering import Run
-from rag.errors import ModelError
 from rag.evidence.evidence import Citation, Evidence
 from rag.evidence.grounds import Grounds, grounds_of
 from rag.library import engine_of
-from rag.messages import verbatim
-from rag.models import registry
 from rag.text.injection import addresses_a_model
 from tests.support import DEFECT_QUESTION
-from tests.support.fakes import FakeEmbedder, FakeReranker
+from tests.support.doubts import without_entailment
 from tests.support.scripted import Scripted, answers, call
 
 DEFECT = "불량·하자로 인한 반품은"
@@ -100,20 +97,7 @@ def test_a_condition_that_is_left_out_is_printed(samples, sample_index):
 
 @pytest.fixture
 def offline(monkeypatch):
-    """The entailment model cannot be had. Returns the attempts to load it."""
-    attempts = []
-
-    def refuse(settings):
-        attempts.append(settings)
-        raise ModelError(verbatim("cannot download it"))
-
-    def without_entailment(settings, **given):
-        fakes = {"local_embedder": FakeEmbedder(), "reranker": FakeReranker()}
-        return registry.ModelRegistry(settings, **given, **fakes)
-
-    monkeypatch.setattr(registry, "load_entailment", refuse)
-    monkeypatch.setattr("rag.library.ModelRegistry", without_entailment)
-    return attempts
+    return without_entailment(monkeypatch)
 
 
 def test_without_the_entailment_model_nothing_gets_a_tick(sample_index, offline, rag, tmp_path):
