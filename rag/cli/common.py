@@ -151,4 +151,4 @@ def say_where_text_will_go(library: "Library") -> None:
     settings = settings_in_use(engine_of(library))
     for status, detail in destinations(embedder_in_use(settings), settings):
         if status != "ok":
-            notice(as_line(Note("cli.note", what=detail)))
+            notice(as_line(Note("common.note", what=detail)))

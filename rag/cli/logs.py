@@ -66,7 +66,7 @@ def use_log_format(options: argparse.Namespace) -> Iterator[None]:
         try:
             yield
         except RagError as error:
-            log.error(Note("cli.error", what=error))
+            log.error(Note("common.error", what=error))
             raise SystemExit(WRONG_USAGE if isinstance(error, UsageError) else FAILED) from None
         except Exception:
             log.exception(Note("cli.command_failed"))

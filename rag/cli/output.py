@@ -75,7 +75,7 @@ def notice(message: Note) -> None:
 
 def report(error: RagError) -> None:
     """Prints an error on one line of stderr."""
-    notice(as_line(Note("cli.error", what=error)))
+    notice(as_line(Note("common.error", what=error)))
 
 
 def as_line(message: str) -> Note:

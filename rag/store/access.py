@@ -218,7 +218,7 @@ class IndexAccess:
         """Logs each new problem, except that an upload is undecided, as all are for a moment."""
         lines = {p.line(self.index_option) for p in problems if p.kind != "undecided"}
         for line in sorted(lines - self._told) if self.warns else ():
-            log.warning(Note("store.access_warning", problem=line))
+            log.warning(Note("common.warning", what=line))
         self._told = lines if are_all else self._told | lines
 
 

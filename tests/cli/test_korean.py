@@ -353,7 +353,7 @@ def test_a_broken_setting_is_one_line_and_spares_help(run, rag, monkeypatch, dot
 
 def test_another_threads_log_is_korean_and_hides_a_password(run, monkeypatch):
     def log_from_a_thread(_):
-        note = Note("cli.warning", what="postgresql://kim:secret@db/rules")
+        note = Note("common.warning", what="postgresql://kim:secret@db/rules")
         thread = threading.Thread(target=logging.getLogger("rag.test").warning, args=[note])
         thread.start()
         thread.join()

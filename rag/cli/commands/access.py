@@ -134,7 +134,7 @@ def _show(
     for _, line in problems:
         output.show(output.as_line(Note("access.to_settle", problem=line)))
     for loss in losses if only is None else ():
-        output.show(output.as_line(Note("access.restore_note", loss=loss)))
+        output.show(output.as_line(Note("common.note", what=loss)))
 
 
 def readers_in_words(access: list[list[str]]) -> Note | None:
@@ -214,7 +214,7 @@ def _note_typos(options: argparse.Namespace, groups: tuple[str, ...]) -> None:
         with store.snapshot(may_be_empty=True) as snapshot:
             needs = store.access.of(snapshot).needs
     except StoreError as error:
-        output.notice(output.as_line(Note("cli.note", what=error)))
+        output.notice(output.as_line(Note("common.note", what=error)))
         return
     named = groups_in(needs.values())
     if named and (unknown := [group for group in groups if group not in named]):

@@ -91,7 +91,7 @@ def show_answer(answer: "Answer", *, as_json: bool = False, traced: bool = False
             )
         )
     for warning in answer.warnings:
-        output.notice(Note("cli.warning", what=warning))
+        output.notice(Note("common.warning", what=warning))
     if as_json:
         output.show_json(answer.to_dict())
     else:

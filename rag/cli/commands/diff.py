@@ -53,7 +53,7 @@ def run_diff(options: argparse.Namespace) -> int:
     amendment = Amendment(old, new, changes_between(old, new))
     output.speak(amendment.language)
     for warning in amendment.warnings():
-        output.notice(Note("cli.warning", what=warning))
+        output.notice(Note("common.warning", what=warning))
     if options.output:
         _write(amendment, options.output)
     if options.json:

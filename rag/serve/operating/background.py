@@ -43,7 +43,7 @@ def warm_up(engine: Engine) -> None:
         try:
             models.entailment().chances(_TEXT, _TEXT)
         except ModelError as error:  # answers do without it, and say so
-            log.warning(Note("serve.warning", cause=error))
+            log.warning(Note("common.warning", what=error))
 
 
 # What a server does by itself: loads the models, follows the folders, tends the question log.
@@ -97,7 +97,7 @@ def _load_models(service: Service, stop: threading.Event) -> None:
         except StoreError:
             pass  # readiness says so by itself
         except RagError as error:
-            log.error(Note("serve.error", cause=error))
+            log.error(Note("common.error", what=error))
             pause = _AFTER_FAILURE_SECONDS
             if lifecycle.models == "loading":
                 lifecycle.models = "failed"

@@ -77,9 +77,10 @@ class StoreProbe:
         return self._known
 
     async def confirm(self) -> None:
-        """StoreUnavailable if the store is down."""
-        await self.state()
-        self.stop_if_down()
+        """StoreUnavailable if the store is down. One that has no outages is not asked."""
+        if self.outage_seconds is not None:
+            await self.state()
+            self.stop_if_down()
 
     async def admit(self) -> None:
         """The same, but it costs nothing unless the store was down when last seen."""
@@ -130,7 +131,7 @@ class StoreProbe:
     def _learn(self, state: StoreState) -> None:
         """An outage is logged when it begins and when it ends, and not for each request."""
         if state.failure and type(state.failure) is not type(self._known.failure):
-            log.error(Note("indexing.store_failed", error=state.failure))
+            log.error(Note("common.error", what=state.failure))
         elif self._known.failure and not state.failure:
             log.info(Note("indexing.store_answers_again"))
         self._known = state

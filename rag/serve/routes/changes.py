@@ -117,7 +117,7 @@ def _change(service: Service, caller: Caller, work: Callable[[], T], waits: bool
         # A build reads every folder, so its complaint may name a hidden file.
         if isinstance(error, IndexBusy | NoIndex) or not service.hides_anything_from(caller):
             raise
-        log.error(Note("serve.error", cause=error))
+        log.error(Note("common.error", what=error))
         raise Refusal("build") from None
 
 

@@ -53,7 +53,7 @@ class LastSeen:
 
     def report(self, loss: Note, *, gone: bool = False) -> None:
         """Says it now, and keeps it for `losses`. `gone` is for a file that may yet come back."""
-        log.warning(Note("records.warning", what=loss))
+        log.warning(Note("common.warning", what=loss))
         self.update(loss=loss, notes=to_json([loss]), noticed=time.time(), gone=gone)
 
     def take_back(self) -> None:
