@@ -9,10 +9,10 @@ from decimal import Decimal
 from fractions import Fraction
 
 from rag.evidence.evidence import Evidence, Ledger
+from rag.evidence.stated_figures import stated_figures
 from rag.sources.computed import BadToolCall
 from rag.sources.dates import PeriodUnit, period_of
 from rag.text.figures.finding import Figure, Reading, figures_in, normalised
-from rag.verify.stated_figures import stated_figures
 
 # Exact arithmetic on fractions, by a parser that knows four operations and nothing else.
 

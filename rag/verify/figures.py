@@ -10,6 +10,7 @@ from itertools import islice
 
 from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import Grounds
+from rag.evidence.stated_figures import CURRENCIES, StatedFigure, stated_figures
 from rag.messages import Note
 from rag.text.figures.bounds import NEGATION, Bound, bounded_figures, conflict, end_named
 from rag.text.figures.finding import Figure, Reading, figures_in, normalised, without_figures
@@ -18,7 +19,6 @@ from rag.text.sentences import phrase_at
 from rag.text.strings import shorten, squash
 from rag.text.terms import topic_words
 from rag.verify.outcome import Fault
-from rag.verify.stated_figures import CURRENCIES, StatedFigure, stated_figures
 
 _MOST_NAMED = 6
 # What follows a figure that is the user's own situation, and what follows a result.

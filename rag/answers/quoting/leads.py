@@ -10,6 +10,7 @@ from rag.answers.answering import Services
 from rag.answers.quoting.question import EVENT, wanted_units
 from rag.documents.content import Sentence
 from rag.evidence.evidence import Evidence
+from rag.evidence.stated_figures import stated_figures
 from rag.search.lazy_reranking import Contender, logits_of
 from rag.search.query import Query
 from rag.search.results import Hit
@@ -17,7 +18,6 @@ from rag.store.stored import under_heading
 from rag.text.figures.finding import Reading, figures_in, normalised
 from rag.text.markers import without_marker, without_notes
 from rag.text.strings import squash
-from rag.verify.stated_figures import stated_figures
 
 # Finds the sentence or row that best answers a question, among the passages that search found.
 
