@@ -68,6 +68,7 @@ class Answer:
     clauses: tuple[tuple[str, ...], ...] = ()  # the lines of each clause that a claim stands in
     citations: tuple[Citation, ...] = ()
     nearest: tuple[SearchResult, ...] = ()  # no proof: whole clauses if likely, else where to look
+    beside: tuple[SearchResult, ...] = ()  # what the law says, beside the organisation's own rule
     choices: tuple[str, ...] = ()  # cases that the user could choose between; it covers each
     warnings: tuple[Note, ...] = ()  # in the question's language
     dropped: tuple[Dropped, ...] = ()
@@ -120,6 +121,7 @@ class Answer:
 _JSON_FIELDS = (
     *("question", "status", "answer", "model", "searches", "warnings", "claims", "dropped"),
     *("citations", "nearest", "usage", "certainty", "choices", "also_searched", "checks"),
+    "beside",
 )
 
 

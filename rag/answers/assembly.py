@@ -3,7 +3,7 @@ is.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from rag.answers.answer import Answer, AnswerStatus, Certainty, Claim, Doubt, Dropped, Usage
@@ -59,6 +59,9 @@ class Conclusion:
     missing: str | None = None  # a part of the question that was not found; "" if it is unnamed
     otherwise: NoClaims = "not_found"  # what to say if nothing is supported
     usage: Usage = Usage()  # noqa: RUF009 (frozen)
+    # For each clause that may answer what no claim does, best first, the sentences or rows to mark.
+    to_read: Sequence[Sequence[Evidence]] = ()
+    beside: Sequence[Sequence[Evidence]] = ()  # the same for a statute, beside a rule of one's own
     likely: Sequence[SearchResult] = ()  # whole clauses that may answer what no claim does
     clauses: Sequence[Sequence[str]] = ()  # the lines of the clauses that the claims stand in
     before: Sequence[Note] = ()
@@ -76,6 +79,8 @@ def quoted(evidence: Evidence) -> Supported:
 
 def assemble(conclusion: Conclusion, request: Request, run: Run, services: Services) -> Answer:
     """The Answer, with the provisos, other editions and warnings that no answerer may leave out."""
+    marked = [_to_read(services.reader, marks) for marks in conclusion.to_read if marks]
+    conclusion = replace(conclusion, likely=[*conclusion.likely, *marked])
     if not conclusion.compares:
         conclusion = _without_replaced(conclusion, services.reader)
     supported = list(conclusion.supported)
@@ -107,6 +112,7 @@ def assemble(conclusion: Conclusion, request: Request, run: Run, services: Servi
         dropped=tuple(conclusion.dropped),
         citations=citations,
         nearest=tuple(conclusion.likely) or (() if claims else _nearest(run, services.reader)),
+        beside=tuple(_to_read(services.reader, marks) for marks in conclusion.beside if marks),
         usage=conclusion.usage,
         choices=tuple(conclusion.choices),
         also_searched=tuple(run.also_searched),
@@ -180,24 +186,26 @@ def _without_replaced(conclusion: Conclusion, reader: EvidenceReader) -> Conclus
         return conclusion
     kept = [claim for claim in conclusion.supported if not replaced(claim)]
     clauses = {
-        clause.section: clause for clause in (_to_read(reader, item) for item in old[:_NEAREST])
+        clause.section: clause for clause in (_to_read(reader, [item]) for item in old[:_NEAREST])
     }
     likely = [*clauses.values(), *conclusion.likely][:_NEAREST]
     return Conclusion(kept, conclusion.dropped, "", usage=conclusion.usage, likely=likely)
 
 
-def _to_read(reader: EvidenceReader, evidence: Evidence) -> SearchResult:
-    cited = evidence.citations[0]
+def _to_read(reader: EvidenceReader, marks: Sequence[Evidence]) -> SearchResult:
+    cited, pieces = marks[0].citations[0], clause_of(reader, marks[0], _CLAUSE_ROOM)
+    numbers = [item.citations[0].sentence for item in pieces if item]
     return SearchResult(
         file=cited.file or "",
         page=cited.page,
         section=cited.section,
-        text="\n".join(lines_of(clause_of(reader, evidence, _CLAUSE_ROOM))),
+        text="\n".join(lines_of(pieces)),
         score=0,
         effective_date=cited.effective_date,
-        in_force=False,
-        sentence=cited.sentence,
-        last_sentence=cited.sentence,
+        in_force=cited.in_force,
+        sentence=numbers[0],
+        last_sentence=numbers[-1],
+        marked=tuple(item.text for item in marks),
     )
 
 
@@ -283,7 +291,8 @@ def _notes(
                 if s.void or s.replaced_unseen
                 for note in cautions(s, services.day)
             ),
-        ], []
+            *conclusion.before,
+        ], list(conclusion.after)
     # An earlier edition's clause is cited only because it still applies.
     own = [
         e

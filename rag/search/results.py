@@ -24,6 +24,7 @@ class SearchResult:
     # The numbers in the document of its first sentence, which may be its heading, and its last.
     sentence: int | None = None
     last_sentence: int | None = None
+    marked: tuple[str, ...] = ()  # in a clause that an answer shows, the sentences to read first
 
 
 @dataclass(frozen=True)
