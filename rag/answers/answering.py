@@ -12,6 +12,7 @@ from rag.evidence.evidence import Citation, Ledger
 from rag.evidence.reader import EvidenceReader
 from rag.messages import Language, Note
 from rag.models.registry import ModelRegistry
+from rag.search.cases import Case
 from rag.search.results import Hit
 from rag.search.searcher import Searcher
 from rag.settings import MAX_QUESTION_LENGTH
@@ -101,11 +102,16 @@ class Run:
     checks: list[Check] = field(default_factory=list)
 
     def search(
-        self, searcher: Searcher, terms: str, limit: int, within: StoredDocument | None = None
+        self,
+        searcher: Searcher,
+        asked: str | Case,
+        limit: int,
+        within: StoredDocument | None = None,
     ) -> list[Hit]:
         """Searches, and keeps the terms and the hits for the answer to list."""
         stop_if_cancelled()
-        hits = searcher.search(terms, limit, within)
+        hits = searcher.search(asked, limit, within)
+        terms = asked if isinstance(asked, str) else asked.whole
         if terms not in self.searches:
             self.searches.append(terms)
         self.hits += hits

@@ -4,25 +4,35 @@ quotes.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cache
+from functools import lru_cache
 from itertools import groupby
 
-from rag.documents.content import Clause, Sentence
+from rag.documents.content import Clause, Sentence, circled_number
 from rag.editions.standing import Editions, Standing
 from rag.evidence.evidence import Citation, Evidence, evidence_of
 from rag.store.protocol import Snapshot
 from rag.store.stored import Filter, StoredDocument, StoredPassage
 from rag.text.injection import addresses_a_model
-from rag.text.markers import LEGAL_HEADINGS, introduces_list, labels_in, marker_of, without_notes
+from rag.text.markers import (
+    LEGAL_HEADINGS,
+    introduces_list,
+    labels_in,
+    marker_of,
+    without_marker,
+    without_notes,
+)
 from rag.text.strings import clean, find_span, nfc, squash, width
 
 _PROVISO = re.compile(
-    r"\W*(?:다만|단\s?[,:]|단\s|그러나|하지만|(?:제\s?\d+\s?항|전항|이)\S{0,8}\s?(?:\S+\s)?불구하고"
+    r"\W*(?:다만|단\s?[,:]|단\s|그러나|하지만"
+    r"|(?:제\s?\d+\s?항|전항|이|위)[^,.]{0,30}?불구하고"
     r"|(?:however|except|provided|but|unless|notwithstanding|this does not apply)\b)",
     re.IGNORECASE,
 )
+_PARAGRAPHS_NAMED = re.compile(r"제\s?(\d{1,2})\s?항")
+_BLOCK = 64  # sentences that are fetched together
 _LONGEST_LIST, _LONGEST_CLAUSE = 80, 60  # sentences
 _NEIGHBOURS = 4
 _TAINTED = 3  # sentences of a paragraph that are withheld after one that gives a model orders
@@ -36,20 +46,20 @@ class EvidenceReader:
     editions: Editions
     day: date
     on_withheld: Callable[[Citation], object]  # told of each sentence that is kept back
+    # One answer reads the same few clauses many times.
+    _blocks: dict[tuple[int, int], list[Sentence]] = field(default_factory=dict, repr=False)
+    _known: dict[tuple[int, int], tuple[Evidence, bool]] = field(default_factory=dict, repr=False)
 
     def read(self, document: StoredDocument, sentences: Iterable[Sentence]) -> list[Evidence]:
         """The sentences as evidence, without any paragraph that gives a model orders."""
-        found, standing, gives_orders = [], self.standing(document), cache(addresses_a_model)
-        seen: dict[int, Sentence] = {}
+        found = []
         for sentence in sentences:
-            evidence = evidence_of(self.snapshot, standing, sentence)
-            earlier = range(max(0, sentence.number - _TAINTED), sentence.number)
-            if not all(number in seen for number in earlier):
-                seen |= {s.number: s for s in self._around(document, earlier[0], earlier[-1])}
-            before = [seen[number] for number in earlier if number in seen]
-            seen[sentence.number] = sentence
-            paragraph = [s.text for s in before if s.paragraph == sentence.paragraph]
-            if any(map(gives_orders, [*paragraph, sentence.reading])):
+            key = document.id, sentence.number
+            if key not in self._known:
+                evidence = evidence_of(self.snapshot, self.standing(document), sentence)
+                self._known[key] = evidence, self._gives_orders(document, sentence)
+            evidence, is_withheld = self._known[key]
+            if is_withheld:
                 self.on_withheld(evidence.citations[0])
             else:
                 found.append(evidence)
@@ -86,13 +96,17 @@ class EvidenceReader:
 
     def rule_of(self, evidence: Evidence) -> list[Evidence]:
         """The sentence that this proviso is an exception to."""
-        if evidence.origin is None or not _PROVISO.match(evidence.quote):
+        if evidence.origin is None or not is_proviso(evidence.quote):
             return []
         document, sentence = evidence.origin
-        before = self._around(document, sentence.number - 1, sentence.number - 1)
-        return self.read(
-            document, [s for s in before if s.kind == "text" and s.path == sentence.path]
-        )
+        clause = self.clause_around(document, sentence)
+        if named := _paragraphs_bent_by(sentence):
+            rules = [rule for number in named for rule in clause.paragraph(number)[:1]]
+            return self.read(document, [rule for rule in rules if rule.number < sentence.number])
+        before = [s for s in clause.body if s.number < sentence.number and s.kind == "text"]
+        if before and before[-1].paragraph != sentence.paragraph:  # it may follow a whole list
+            before = [s for s in before if s.lead_in is None or s.lead_in == sentence.lead_in]
+        return self.read(document, before[-1:])
 
     def provisos(self, evidence: Evidence) -> list[Evidence]:
         """The provisos that follow. Without them an answer may be the reverse of the rule."""
@@ -105,12 +119,15 @@ class EvidenceReader:
                 continue
             if other.path != sentence.path or other.kind != "text":
                 break
-            if _PROVISO.match(other.text):
+            if is_proviso(other.text) and not _paragraphs_bent_by(other):
                 found.append(other)
             elif (
                 found or other.paragraph != sentence.paragraph or other.number > sentence.number + 1
             ):
                 break  # one sentence of the same paragraph may stand between
+        if paragraph := circled_number(sentence):
+            later = (s for s in self._after(document, sentence) if s.path == sentence.path)
+            found += [s for s in later if paragraph in _paragraphs_bent_by(s)]
         return self.read(document, found)
 
     def clause(
@@ -135,7 +152,33 @@ class EvidenceReader:
         return [other for other in following if other.kind != "note"]
 
     def _around(self, document: StoredDocument, first: int, last: int) -> list[Sentence]:
-        return self.snapshot.sentences(document.id, first, last)
+        found = []
+        for block in range(max(0, first) // _BLOCK, last // _BLOCK + 1):
+            if (key := (document.id, block)) not in self._blocks:
+                start = block * _BLOCK
+                self._blocks[key] = self.snapshot.sentences(document.id, start, start + _BLOCK - 1)
+            if not self._blocks[key]:
+                break
+            found += [s for s in self._blocks[key] if first <= s.number <= last]
+        return found
+
+    def _gives_orders(self, document: StoredDocument, sentence: Sentence) -> bool:
+        before = self._around(document, sentence.number - _TAINTED, sentence.number - 1)
+        paragraph = [s.text for s in before if s.paragraph == sentence.paragraph]
+        return any(map(_addresses_a_model, [*paragraph, sentence.reading]))
+
+
+_addresses_a_model = lru_cache(maxsize=2 * _TAINTED)(addresses_a_model)
+
+
+def is_proviso(text: str) -> bool:
+    """Whether a sentence opens as an exception does: "다만, …", "제1항에도 불구하고", "However"."""
+    return bool(_PROVISO.match(without_marker(text)))
+
+
+def _paragraphs_bent_by(sentence: Sentence) -> list[int]:
+    opening = _PROVISO.match(without_marker(sentence.text)) if "불구" in sentence.text else None
+    return [int(number) for number in _PARAGRAPHS_NAMED.findall(opening[0])] if opening else []
 
 
 # Follows a sentence's pointer ("제12조에 따른", "별표 1") to the clause it names.

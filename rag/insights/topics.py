@@ -12,7 +12,8 @@ from rag.messages import Note
 from rag.models.embedders import Embedder, EmbedderId, Vectors
 from rag.search.query import built_in
 from rag.store.service.question_log import QuestionLog
-from rag.text.terms import terms_of, topic_words
+from rag.text.morphemes import topic_words
+from rag.text.terms import terms_of
 
 # How alike two groups of questions must be, on average, to count as one topic.
 #
@@ -130,7 +131,8 @@ def _embedder_of(engine: Engine) -> EmbedderId | None:
 
 
 def _formal_terms(text: str) -> list[str]:
-    return [term for _, terms in built_in().matches(text) for term in terms[:_TERMS_A_FORM]]
+    found = (term for _, terms in built_in().matches(text) for term in terms[:_TERMS_A_FORM])
+    return [term.removeprefix("=") for term in found]
 
 
 def _of_length_one(vectors: Vectors) -> Vectors:

@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
+from rag.search.cases import Case
 from rag.store.protocol import Snapshot
 from rag.store.stored import Filter, Glossaries
 from rag.text.jamo import jamo_changed, letter_changed
+from rag.text.morphemes import Word, topic_words, vocabulary_of, words_of
 from rag.text.strings import nfkc, squash
-from rag.text.terms import english_stems, terms_of, topic_words
+from rag.text.terms import english_stems, terms_of
 
 # Everyday words, and the formal terms that rules use for them.
 
 _FOLDER = Path(__file__).with_name("words")
 _WORD = re.compile(r"[^\W_]+")
+_SAME = "="  # before a term that names the same thing
 _ANY_SPACING = 3  # syllables from which spacing is ignored: "안 내" is not "안내"
 _LONGEST_FORM, _MOST_ENGLISH_WORDS = 40, 5
 
@@ -43,12 +46,18 @@ class Lexicon:
 
 @cache
 def built_in() -> Lexicon:
-    """The lexicon that comes with the package. Each line is forms, a tab, and terms."""
+    """The lexicon that comes with the package. Each line is forms, a tab, and terms.
+
+    A term that begins with "=" names the same thing, or its kind: 어머니 is a 부모. Any other only
+    helps to find a clause. In a term, "_" is a space.
+    """
     entries = []
     for path in sorted(_FOLDER.glob("*.tsv")):
         for line in path.read_text(encoding="utf-8").splitlines():
             forms, terms = line.split("\t")
-            entries += [(form, terms.split()) for form in forms.split("|")]
+            entries += [
+                (form, [t.replace("_", " ") for t in terms.split()]) for form in forms.split("|")
+            ]
     return Lexicon(entries)
 
 
@@ -167,7 +176,7 @@ def _is_named_by(word: str, name: list[str]) -> bool:
 
 # Turns a question as it was typed into one that the documents' own words can match.
 
-_MOST_WORDS = 16  # of a question, that are looked up
+_MOST_WORDS = 32  # of a message, that are looked up
 _MOST_CORRECTED = 3
 _MOST_TERMS = 12  # added to one question
 _TERMS_A_FORM = 3
@@ -176,84 +185,137 @@ _PHONE = re.compile(r"(?<![\d,.-])(?:\d{7,11}|\d{2,4}(?:-\d{3,4}){1,2})(?![\d,-]
 
 @dataclass(frozen=True)
 class TopicWord:
-    """A word that says what a question is about."""
+    """A word of the asker's case, with what the documents may say in its place."""
 
-    stem: str
-    stand_ins: tuple[str, ...]  # what the documents may say in its place
-    rarity: float  # of the commonest of these in the index: 1 if it has none of them
+    word: Word
+    distance: int  # 0 in what is asked; 1 in the story or the turn before, and so on
+    same: tuple[str, ...] = ()  # names for the same thing, which may settle a row
+    related: tuple[str, ...] = ()  # terms that only find a clause
+    rarity: float = 1  # of the commonest of these in the index: 1 if it has none of them
+
+    @property
+    def weight(self) -> float:
+        """How much it says about the topic."""
+        return (0.3 + self.rarity) * (1 if self.word.is_noun else 0.5)
+
+    @cached_property
+    def names(self) -> list[tuple[str, ...]]:
+        """The stems of itself, and of each name for the same thing."""
+        return [(self.word.stem,), *filter(None, map(_stems, self.same))]
 
     def is_in(self, text: str) -> bool:
-        """Whether it, or a stand-in, stands whole in a text."""
-        squashed = squash(text).lower()
-        return any(squash(word).lower() in squashed for word in (self.stem, *self.stand_ins))
+        """Whether it, or any of its terms, stands in a text as a whole word."""
+        vocabulary = vocabulary_of(text)
+        return any(all(map(vocabulary.has, stems)) for stems in self._stand_ins)
 
     def share_in(self, terms: set[str]) -> float:
-        """How much of it, or of a stand-in, is among a text's terms: from 0 to 1."""
-        return max(len(terms & own) / len(own) for own in self._spellings)
+        """How much of it, or of one of its terms, is among a text's terms: from 0 to 1."""
+        return max((len(terms & own) / len(own) for own in self._spellings), default=0)
+
+    @cached_property
+    def _stand_ins(self) -> list[tuple[str, ...]]:
+        return [*self.names, *filter(None, map(_stems, self.related))]
 
     @cached_property
     def _spellings(self) -> list[set[str]]:
-        return [set(own) for word in (self.stem, *self.stand_ins) if (own := terms_of(word))]
+        spellings = (self.word.stem, *self.same, *self.related)
+        return [set(own) for spelling in spellings if (own := terms_of(spelling))]
 
 
 @dataclass(frozen=True)
 class Query:
-    """A question with what is searched for beside it."""
+    """A case, with its words and what is searched for beside them."""
 
-    question: str
+    case: Case
     added: tuple[str, ...] = ()
     words: tuple[TopicWord, ...] = ()
 
     @property
     def text(self) -> str:
-        """What keywords, the embedder and the reranker are given."""
-        return " ".join([self.question, *self.added])
+        """What keywords and the embedder are given."""
+        return " ".join([self.case.whole, *self.added])
+
+    @cached_property
+    def focus(self) -> str:
+        """What the reranker is given: the question, with as much of its story as it needs."""
+        own = {word.stem for word in words_of(self.case.focus)}
+        terms = {t for w in self.words if w.word.stem in own for t in (*w.same, *w.related)}
+        added = [t for t in self.added if t in terms or self.case.focus == self.case.whole]
+        return " ".join([self.case.focus, *added])
+
+    @cached_property
+    def asked(self) -> list[TopicWord]:
+        """The words of the asking sentence."""
+        return [word for word in self.words if not word.distance]
 
     def coverage(self, text: str) -> float:
-        """The share of the topic words that a text has, the rarer ones counting for more."""
-        terms = set(terms_of(text))
-        weights = [0.3 + word.rarity for word in self.words]
-        found = sum(w * word.share_in(terms) for w, word in zip(weights, self.words, strict=True))
-        return found / sum(weights) if weights else 0
+        """The share of the asked words that a text has, the rarer ones counting for more."""
+        terms, words = set(terms_of(text)), self.asked or self.words
+        found = sum(word.weight * word.share_in(terms) for word in words)
+        return found / sum(word.weight for word in words) if words else 0
 
 
-def expanded(question: str, index: IndexWords) -> Query:
-    """Adds, where the index has them: glossary and lexicon terms, corrections and aliases."""
-    stems = topic_words(question)[:_MOST_WORDS]
-    own = list(_glossary(index.snapshot.manifest.glossaries).matches(question))
-    found: dict[str, list[str]] = {}
-    for typed, terms in [*own, *built_in().matches(question)]:
-        present = [term for term in dict.fromkeys(terms) if index.has(term)]
-        if typed not in present:  # else it is the documents' own word, and the rest only neighbours
-            found.setdefault(typed, present[:_TERMS_A_FORM])
-    unknown = [s for s in stems if not index.has(s) and not any(_accounts_for(f, s) for f in found)]
-    for stem in unknown[:_MOST_CORRECTED]:
-        if correction := index.corrected(stem):
-            found[stem] = [correction]
-    for stem in stems:
-        found[stem] = [*found.get(stem, []), *list(dict.fromkeys(index.aliases(stem)))[:1]]
-    for number, spelling in _phone_numbers(question, index):
-        found[number] = [spelling]
-    typed = squash(question).lower()
-    new = (term for terms in found.values() for term in terms if squash(term).lower() not in typed)
-    words = []
-    for stem in stems:
-        stand_ins = _stand_ins(stem, found)
-        words.append(TopicWord(stem, stand_ins, min(map(index.rarity, (stem, *stand_ins)))))
-    return Query(question, tuple(dict.fromkeys(new))[:_MOST_TERMS], tuple(words))
+def query_of(case: Case, index: IndexWords | None = None) -> Query:
+    """Adds glossary and lexicon terms. With an index: those it has, corrections and aliases."""
+    found = dict(_entries(case.whole, index))
+    if index:
+        for typed, spelling in _spellings(case.whole, found, index):
+            found[typed] = [*found.get(typed, []), f"{_SAME}{spelling}"]
+    words: dict[str, TopicWord] = {}
+    for distance, text in enumerate([case.asking, *case.context]):
+        for word in words_of(text):
+            if word.stem not in words and len(words) < _MOST_WORDS:
+                words[word.stem] = _topic_word(word, distance, found, index)
+    typed = squash(case.whole).lower()
+    terms = (term.removeprefix(_SAME) for own in found.values() for term in own)
+    new = dict.fromkeys(term for term in terms if squash(term).lower() not in typed)
+    return Query(case, tuple(new)[:_MOST_TERMS], tuple(words.values()))
 
 
-def _stand_ins(stem: str, found: Mapping[str, list[str]]) -> tuple[str, ...]:
-    terms = (term for form, own in found.items() if _accounts_for(form, stem) for term in own)
-    return tuple(dict.fromkeys(terms))
+def _entries(text: str, index: IndexWords | None) -> Iterator[tuple[str, list[str]]]:
+    own = dict(_glossary(index.snapshot.manifest.glossaries).matches(text)) if index else {}
+    for typed, terms in (dict(built_in().matches(text)) | own).items():
+        present = [term for term in dict.fromkeys(terms) if not index or index.has(term)]
+        if typed in (term.removeprefix(_SAME) for term in present):  # the documents' own word
+            present = [term for term in present if term.startswith(_SAME)]
+        if present:
+            yield typed, present[:_TERMS_A_FORM]
 
 
-def _accounts_for(form: str, stem: str) -> bool:
-    """A verb's form may lack a syllable of what was typed; 출산 is only half of 출산휴가."""
-    return any(
-        word.startswith(stem) or (stem.startswith(word) and len(stem) - len(word) < 2)
-        for word in form.split()
-    )
+def _spellings(
+    text: str, found: Mapping[str, list[str]], index: IndexWords
+) -> list[tuple[str, str]]:
+    """How the documents write a word that was mistyped, a name, or a phone number."""
+    stems = topic_words(text)[-_MOST_WORDS:]
+    explained = squash(" ".join(found))
+    unknown = [s for s in stems if s[:-1] not in explained and not index.has(s)]
+    corrected = [(stem, index.corrected(stem)) for stem in unknown[-_MOST_CORRECTED:]]
+    aliases = [(stem, next(index.aliases(stem), None)) for stem in stems]
+    pairs = [*corrected, *aliases, *_phone_numbers(text, index)]
+    return [(typed, spelling) for typed, spelling in pairs if spelling]
+
+
+def _topic_word(
+    word: Word, distance: int, found: Mapping[str, list[str]], index: IndexWords | None
+) -> TopicWord:
+    terms = dict.fromkeys(t for form, own in found.items() if _covers(form, word) for t in own)
+    same = tuple(term.removeprefix(_SAME) for term in terms if term.startswith(_SAME))
+    related = tuple(term for term in terms if not term.startswith(_SAME))
+    rarity = min(map(index.rarity, (word.stem, *same, *related))) if index else 1
+    return TopicWord(word, distance, same, related, rarity)
+
+
+def _covers(form: str, word: Word) -> bool:
+    """Whether a form that was matched in the question stands where this word does."""
+    if word.stem.isascii():
+        return word.stem in english_stems(form.split())
+    if not word.is_noun:
+        return any(word.typed.startswith(part) for part in form.split())
+    return word.stem in squash(form) or (len(word.stem) > 2 and word.stem[:-1] in form.split())
+
+
+def _stems(term: str) -> tuple[str, ...]:
+    return tuple(word.stem for word in words_of(term))
 
 
 def _phone_numbers(question: str, index: IndexWords) -> Iterator[tuple[str, str]]:
@@ -272,4 +334,4 @@ def _glossary(glossaries: Glossaries) -> Lexicon:
 
 @lru_cache(maxsize=4)
 def _lexicon_of(entries: tuple[tuple[str, tuple[str, ...]], ...]) -> Lexicon:
-    return Lexicon(entries)
+    return Lexicon((word, [f"{_SAME}{term}" for term in terms]) for word, terms in entries)

@@ -10,15 +10,16 @@ from rag.editions.standing import Editions
 from rag.models.cross_encoders import probability
 from rag.models.embedders import check_width
 from rag.models.registry import ModelRegistry
-from rag.search.contrasts import is_other_case
+from rag.search.cases import Case, is_opposite, read_case
 from rag.search.lazy_reranking import Contender, logits_of
-from rag.search.query import IndexWords, Query, expanded
+from rag.search.query import IndexWords, Query, query_of
 from rag.search.results import Hit
 from rag.search.thresholds import LOOKS_LIKE_AN_ANSWER
 from rag.store.protocol import Snapshot
 from rag.store.stored import Filter, Scores, StoredDocument, StoredPassage
 from rag.text.markers import labels_in
-from rag.text.terms import terms_of, topic_words
+from rag.text.morphemes import topic_words
+from rag.text.terms import terms_of
 
 _BY_KEYWORDS, _BY_VECTORS = 300, 100  # candidates
 _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
@@ -54,9 +55,12 @@ class Searcher:
     chosen: tuple[StoredDocument, ...] = ()  # the only documents to search; none: all
     for_a_lead: bool = False  # rerank only as far as the first hit could still change
 
-    def search(self, question: str, limit: int, within: StoredDocument | None = None) -> list[Hit]:
+    def search(
+        self, asked: str | Case, limit: int, within: StoredDocument | None = None
+    ) -> list[Hit]:
         """The first results do not depend on `limit`: those past the reranked keep fused order."""
-        among, query = self._filter(within), self.query(question, within)
+        among, query = self._filter(within), self.query(asked, within)
+        question = query.case.whole
         keywords = self._keyword_scores(query.text, among)
         fused = _fuse(keywords, self._vector_scores(query.text, among))
         passages = self.snapshot.passages(sorted(fused, key=fused.__getitem__, reverse=True))
@@ -71,16 +75,17 @@ class Searcher:
         hits = [
             Hit(p, query, 0, fused.get(p.id, 0), p.id in named, p.id in demoted) for p in passages
         ]
-        logits = self._rerank(query.text, hits[: _DEEP if self.stages.deepen else _SHALLOW])
+        logits = self._rerank(query.focus, hits[: _DEEP if self.stages.deepen else _SHALLOW])
         logits += [min(logits, default=0)] * (len(hits) - len(logits))
         hits = [replace(hit, logit=logit) for hit, logit in zip(hits, logits, strict=True)]
         return sorted(hits, key=lambda hit: hit.score, reverse=True)[:limit]
 
-    def query(self, question: str, within: StoredDocument | None = None) -> Query:
+    def query(self, asked: str | Case, within: StoredDocument | None = None) -> Query:
         """The question with the documents' own words for it."""
+        case = read_case(asked) if isinstance(asked, str) else asked
         if not self.stages.expand:
-            return Query(question)
-        return expanded(question, IndexWords(self.snapshot, self._filter(within)))
+            return Query(case)
+        return query_of(case, IndexWords(self.snapshot, self._filter(within)))
 
     def by_keywords(self, query: str, limit: int, within: StoredDocument) -> list[StoredPassage]:
         """The best passages of one document, with no model."""
@@ -177,7 +182,7 @@ def _is_demoted(passage: StoredPassage, question: str) -> bool:
     """A blank form names every subject, and a contrasting rule has nearly all the right words."""
     if _FORM_HEADING.search(passage.heading) and not _FORM.search(question):
         return True
-    return is_other_case(question, passage.heading, passage.text)
+    return is_opposite(question, passage.heading) and is_opposite(question, passage.headed_text)
 
 
 def _fuse(keywords: Scores, vectors: Scores) -> Scores:

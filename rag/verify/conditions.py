@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from rag.evidence.evidence import Evidence
 from rag.text.figures.finding import figures_in, normalised, without_figures
 from rag.text.markers import introduces_list, without_marker, without_notes
+from rag.text.morphemes import topic_words
 from rag.text.sentences import statements_of
 from rag.text.strings import squash
-from rag.text.terms import topic_words
 from rag.verify.figures import supports
 
 # In Korean a condition ends here; in English it begins here.

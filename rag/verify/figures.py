@@ -15,9 +15,9 @@ from rag.messages import Note
 from rag.text.figures.bounds import NEGATION, Bound, bounded_figures, conflict, end_named
 from rag.text.figures.finding import Figure, Reading, figures_in, normalised, without_figures
 from rag.text.figures.units import PERIODS
+from rag.text.morphemes import topic_words
 from rag.text.sentences import phrase_at
 from rag.text.strings import shorten, squash
-from rag.text.terms import topic_words
 from rag.verify.outcome import Fault
 
 _MOST_NAMED = 6

@@ -18,8 +18,9 @@ from rag.text.figures.bounds import NEGATION, bounded_figures
 from rag.text.figures.finding import normalised, without_figures
 from rag.text.language import is_korean
 from rag.text.markers import without_marker, without_notes
+from rag.text.morphemes import topic_words
 from rag.text.strings import shorten, squash
-from rag.text.terms import likeness, terms_of, topic_words
+from rag.text.terms import likeness, terms_of
 from rag.verify.figures import Claimed, claimed_figures
 from rag.verify.outcome import Fault
 

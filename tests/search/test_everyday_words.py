@@ -4,9 +4,9 @@ import pytest
 
 from rag import Library
 from rag.search import query
-from rag.search.contrasts import is_other_case
+from rag.search.cases import is_opposite
 from rag.search.query import Lexicon
-from rag.text.terms import topic_words
+from rag.text.morphemes import topic_words
 from tests.support.scripted import Scripted, call
 
 RULES = """\
@@ -146,4 +146,4 @@ def test_a_blank_form_comes_first_only_when_it_is_asked_for(rules):
     ],
 )
 def test_the_twin_of_the_case_that_is_asked(question, heading, is_other):
-    assert is_other_case(question, heading, "식비는 별표와 같다.") is is_other
+    assert is_opposite(question, heading) is is_other

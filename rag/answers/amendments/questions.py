@@ -13,8 +13,8 @@ from rag.messages import Note
 from rag.store.stored import StoredDocument
 from rag.text.injection import addresses_a_model
 from rag.text.markers import labels_in
+from rag.text.morphemes import topic_words
 from rag.text.strings import shorten, squash
-from rag.text.terms import topic_words
 
 _ASKS = re.compile(
     r"(?:뭐가|무엇이|뭔가|어디가|어떻게|(?:어떤|어느|무슨) ?(?:게|것이?|점이?|부분이?|내용이?"

@@ -40,8 +40,8 @@ from rag.store.protocol import Store
 from rag.store.stored import StoredDocument
 from rag.text.figures.finding import figures_in, normalised
 from rag.text.markers import labels_in, without_notes
+from rag.text.morphemes import topic_words
 from rag.text.strings import squash, width
-from rag.text.terms import topic_words
 
 SEARCHED = 10  # passages
 _ABOUT_THE_NEW_PART = 0.5  # of its words, in a passage that answers a follow-up

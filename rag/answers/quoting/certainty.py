@@ -50,7 +50,7 @@ class Attempt:
         own = " ".join([*lead.evidence.context[1:], lead.evidence.text])
         lacking = [word for word in searched.words if not word.is_in(text)]
         rivals = " ".join(other.passage.text for other in self.hits[:_RIVALS])
-        lacks_figure = bool(wanted_units(self.query.question)) and not lead.has_figure
+        lacks_figure = bool(wanted_units(self.query.case.asking)) and not lead.has_figure
         return {
             "passage": _clipped(hit.logit),
             "sentence": _clipped(lead.logit),

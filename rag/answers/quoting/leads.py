@@ -56,7 +56,7 @@ class Lead:
 def leads_in(hits: Sequence[Hit], query: Query, services: Services) -> list[Lead]:
     """The sentences of the top passages, and of the best one's whole clause, best first."""
     rivals = [hit for hit in hits[:_PASSAGES] if hit.score > hits[0].score - _RIVAL_PASSAGE]
-    reader, units = services.reader, wanted_units(query.question)
+    reader, units = services.reader, wanted_units(query.case.asking)
     found = {e.key: (e, hit) for hit in reversed(rivals) for e in reader.read_passage(hit.passage)}
     own = {e.key for e, _ in found.values()}
     origin = next((e.origin for e, hit in found.values() if hit is hits[0]), None)
@@ -161,7 +161,7 @@ _COVERED = 0.9  # of the question's topic words, by each of the two
 
 def differing(lead: Lead, hits: Sequence[Hit], query: Query, services: Services) -> Lead | None:
     """Another rule's sentence with a different figure. Both must have all the question's words."""
-    units, reader = wanted_units(query.question), services.reader
+    units, reader = wanted_units(query.case.asking), services.reader
     own = _readings(lead.evidence, units)
     if not own or query.coverage(lead.hit.passage.headed_text) < _COVERED:
         return None

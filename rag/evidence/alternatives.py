@@ -1,0 +1,200 @@
+"""Decides which of several alternatives a case fits. Only what differs between them counts: whole
+words, what is negated, and bands, by arithmetic.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from rag.evidence.evidence import Evidence
+from rag.evidence.stated_figures import stated_figures
+from rag.evidence.statements import condition_of
+from rag.search.cases import is_opposite, sides_named
+from rag.search.query import Query, TopicWord
+from rag.text.figures.finding import Figure
+from rag.text.morphemes import Vocabulary, is_form_of, vocabulary_of, words_of
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The alternatives that a case leaves."""
+
+    fitting: tuple[Evidence, ...]  # all of them, if it names none; none, if it rules out each
+    is_named: bool = False  # the case has told some of them from others
+    by_band: bool = False
+    is_whole: bool = False  # it names a whole phrase of each that fits, and not only a word of it
+
+
+def choose(query: Query, alternatives: Sequence[Evidence], frame: str = "") -> Choice:
+    """`frame` is the text that they all stand under, whose words name the topic and not the case."""
+    everyone = [_Alternative(item, condition_of(item)) for item in alternatives]
+    live = [a for a in everyone if not is_opposite(query.case.asking, a.condition)]
+    live = _not_negated(query, live)
+    in_band = _in_band(query.case.figures, live, only_if_disjoint=True)
+    live = live if in_band is None else in_band
+    for distance in sorted({word.distance for word in query.words}):
+        live = _best_named([w for w in query.words if w.distance == distance], live, query, frame)
+    if in_band is None and (in_band := _in_band(query.case.figures, live)):
+        live = in_band
+    whole = [a for a in live if a.has_phrase_named_by(query)]
+    if len(live) < len(everyone) and whole:  # "배우자" means that row, not "배우자의 부모"
+        live = whole
+    fitting = tuple(a.evidence for a in live)
+    return Choice(fitting, len(live) < len(everyone), bool(in_band), bool(live) and live == whole)
+
+
+# Words.
+
+_PHRASES = re.compile(r"[|,·ㆍ․‧/:;()]| (?:및|또는|과|와|and|or) |(?<=[가-힣]{2})[과와] ")
+_GOES_WITHOUT_SAYING = frozenset({"본인", "직원", "근로자", "고객", "회원", "학생", "자신"})
+
+
+class _Alternative(NamedTuple):
+    evidence: Evidence
+    condition: str
+
+    @property
+    def words(self) -> Vocabulary:
+        return vocabulary_of(self.condition)
+
+    def phrases_named_by(self, query: Query) -> Iterator[set[str]]:
+        """The words of each of its phrases that the case names in full."""
+        said = {stem for word in query.words for name in word.names for stem in name}
+        for phrase in _PHRASES.split(self.condition):
+            own = {w.stem for w in words_of(phrase) if w.is_noun} - _GOES_WITHOUT_SAYING
+            if own and all(any(is_form_of(stem, word) for stem in said) for word in own):
+                yield own
+
+    def has_phrase_named_by(self, query: Query) -> bool:
+        return any(self.phrases_named_by(query))
+
+
+def _best_named(
+    words: Sequence[TopicWord], live: list[_Alternative], query: Query, frame: str
+) -> list[_Alternative]:
+    """Without each alternative of whose named words another has all, and more."""
+    named: list[set[object]] = [set() for _ in live]
+    for word in words:
+        holders = _holders(word, live)
+        if word.is_in(frame) or not word.word.is_noun and not word.same:
+            stems = {stem for name in word.names for stem in name}
+            holders = [
+                n for n in holders if any(stems & p for p in live[n].phrases_named_by(query))
+            ]
+        for number in holders:
+            named[number].add(word.word.stem)
+    for side, _ in sides_named(query.case.asking):
+        for own, alternative in zip(named, live, strict=True):
+            if side.search(alternative.condition):
+                own.add(side)
+    return [a for a, own in zip(live, named, strict=True) if not any(own < o for o in named)]
+
+
+def _holders(word: TopicWord, live: Sequence[_Alternative]) -> list[int]:
+    """Those that have the very word, or else those that have a form of it."""
+    vocabularies = list(enumerate(alternative.words for alternative in live))
+    exact = [n for n, own in vocabularies if any(own.stems.issuperset(s) for s in word.names)]
+    return exact or [n for n, own in vocabularies if any(all(map(own.has, s)) for s in word.names)]
+
+
+def _not_negated(query: Query, live: list[_Alternative]) -> list[_Alternative]:
+    """Without those that affirm what the case denies, or the reverse, if others do not."""
+    for word in query.words:
+        stem = word.word.stem
+        holding = [a for a in live if stem in a.words.stems]
+        clashing = [a for a in holding if (stem in a.words.affirmed) == word.word.is_negated]
+        has_both_sides = len(clashing) < len(holding)
+        if has_both_sides or (word.word.is_negated and len(holding) < len(live)):
+            live = [a for a in live if a not in clashing]
+    return live
+
+
+# Bands.
+
+_EXCLUSIVE = ("미만", "초과", "넘", "more than", "less than", "fewer than", "longer than", "over")
+_EXCLUSIVE_TOO = ("under", "below", "above", "exceeds", "exceeding", "after")
+
+
+class Band(NamedTuple):
+    """A range of one unit. An end is a value, and whether that value is itself left out."""
+
+    low: tuple[Fraction, bool] | None = None
+    high: tuple[Fraction, bool] | None = None
+
+    def holds(self, value: Fraction) -> bool:
+        is_above = self.low is None or (value, False) >= self.low
+        return is_above and (self.high is None or (value, self.high[1]) < (self.high[0], True))
+
+
+def bands_in(evidence: Evidence, figure: Figure) -> list[tuple[Band, Fraction]]:
+    """The ranges that it states in this figure's unit, each with the figure's value in that unit.
+
+    A figure with no bound is a range of one value, unless it is the last one: that is the outcome.
+    """
+    bands: list[tuple[Band, Fraction]] = []
+    headers = " ".join(header for header, _ in evidence.cells)
+    stated = [pair for pair in stated_figures(replace(evidence, context=())) if pair[0].label]
+    for place, (own, bound) in enumerate(stated):
+        if own.incidental or not (values := _in_one_unit(own, figure)):
+            continue
+        limit, value = values
+        side = bound.side if bound.side in ("lower", "upper") else None
+        side = side or (bound.end_of[0] if bound.end_of else None)
+        end = limit, bound.word in (*_EXCLUSIVE, *_EXCLUSIVE_TOO)
+        last = bands[-1][0] if bands else Band()
+        if bound.end_of and bound.end_of[0] == "upper" and last.low and not last.high:
+            side = "upper"  # "90일 ~ 61일 전" runs downwards
+        if side == "upper" and last.low and not last.high:
+            bands[-1] = Band(*sorted([last.low, end])), value
+        elif side == "lower" and last.high and not last.low and limit < last.high[0]:
+            bands[-1] = Band(end, last.high), value
+        elif side == "upper":
+            bands.append((Band(None, end), value))
+        elif side == "lower" or bound.side == "ahead":
+            bands.append((Band(end, None), value))
+        elif place < len(stated) - 1 and own.text not in headers:
+            bands.append((Band((limit, False), (limit, False)), value))
+    return bands
+
+
+def _in_one_unit(stated: Figure, given: Figure) -> tuple[Fraction, Fraction] | None:
+    for value, unit in given.readings:
+        for limit, own in stated.readings:
+            is_alike = own == unit or (own is None and unit in stated.open_units)
+            if is_alike and isinstance(limit, Fraction) and isinstance(value, Fraction):
+                return limit, value
+    return None
+
+
+def _in_band(
+    figures: Sequence[Figure], live: list[_Alternative], *, only_if_disjoint: bool = False
+) -> list[_Alternative] | None:
+    """Those that the asker's figures leave. None if the alternatives are not bands of any.
+
+    Bounds that all point one way may be steps (5년 이상, 10년 이상), but also each row's own limit.
+    """
+    result = None
+    for figure in figures[:_MOST_FIGURES]:
+        bands = [bands_in(alternative.evidence, figure) for alternative in live]
+        ranges = {band for own in bands for band, _ in own}
+        is_disjoint = any(b.low for b in ranges) and any(b.high for b in ranges)
+        if sum(map(bool, bands)) < 2 or len(ranges) < 2 or (only_if_disjoint and not is_disjoint):
+            continue
+        holding = [[band for band, value in own if band.holds(value)] for own in bands]
+        steps = [band for own in holding for band in own]
+        if not steps and all(band.low == band.high for band in ranges):
+            continue
+        lows = [band.low for band in steps if band.low and not band.high]
+        highs = [band.high for band in steps if band.high and not band.low]
+        nearest = {Band(max(lows, default=None), None), Band(None, min(highs, default=None))}
+        live = result = [
+            alternative
+            for alternative, own in zip(live, holding, strict=True)
+            if any(band in nearest or (band.low and band.high) for band in own)
+        ]
+    return result
+
+
+_MOST_FIGURES = 4

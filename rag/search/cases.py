@@ -1,0 +1,182 @@
+"""Reads the asker's case from a message and the turns before it: what is asked, the story, their
+own figures, and the figures that they merely assume.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from rag.text.figures.finding import Figure, figures_in, normalised
+from rag.text.morphemes import Morpheme, morphemes_of, words_of
+
+_ENOUGH_WORDS = 5  # for the reranker to know what a question is about
+_LONG = 14  # words, from which a message is ranked by its asking part
+
+
+@dataclass(frozen=True)
+class Case:
+    """What someone asks, and what they have said of their situation."""
+
+    asking: str  # the sentences that ask, without any figure that they assume
+    story: tuple[str, ...] = ()  # the other sentences of the message, in order
+    earlier: tuple[str, ...] = ()  # the turns that it follows up, latest first
+    assumed: tuple[Figure, ...] = ()  # "30일 맞죠?"
+
+    @property
+    def context(self) -> list[str]:
+        """The story and each earlier turn, nearest first."""
+        return list(filter(None, [" ".join(reversed(self.story)), *self.earlier]))
+
+    @cached_property
+    def whole(self) -> str:
+        """All of it, as it is searched for."""
+        return " ".join([*map(topic_of, reversed(self.earlier)), *self.story, self.asking])
+
+    @cached_property
+    def focus(self) -> str:
+        """What is asked, after as much of the story as says what it is about."""
+        if len(words_of(self.whole)) < _LONG:
+            return self.whole
+        focus = self.asking
+        for before in (*reversed(self.story), *map(topic_of, self.earlier)):
+            if len(words_of(focus)) >= _ENOUGH_WORDS:
+                break
+            focus = f"{before} {focus}"
+        return focus
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        """The figures of their own situation, nearest first."""
+        found = (f for text in (self.asking, *self.context) for f in figures_in(normalised(text)))
+        return [figure for figure in found if not figure.incidental]
+
+
+def read_case(message: str, earlier: Sequence[str] = ()) -> Case:
+    """`earlier` is the turns that the message follows up, oldest first."""
+    sentences = sentences_in(message)
+    asking = [s for s in sentences if asks(s) and (words_of(s) or len(sentences) == 1)]
+    asking = asking or [s for s in sentences if words_of(s)][-1:] or sentences
+    story = tuple(s for s in sentences if s not in asking and words_of(s))
+    read = [_without_assumed(sentence) for sentence in asking]
+    return Case(
+        " ".join(text for text, _ in read),
+        story,
+        tuple(_without_assumed(turn)[0] for turn in reversed(earlier)),
+        tuple(figure for _, assumed in read for figure in assumed),
+    )
+
+
+# Sentences as people type them, often with no full stop.
+
+_ASKING_WORDS = frozenset(
+    "며칠 몇 얼마 얼마나 언제 어떻 어떻게 어떡하 어디 무엇 뭐 뭔 뭘 무슨 누가 누구 왜 궁금 문의".split()
+)
+_ASKING_ENDINGS = ("나요", "까요", "가요", "니까", "는지", "는지요", "죠")
+_ASKS_IN_ENGLISH = re.compile(
+    r"^(?:how|what|when|where|who|which|why|can|could|do|does|is|are|am|will|should)\b"
+    r"|\b(?:wondering|like to know|want to know|tell me)\b",
+    re.IGNORECASE,
+)
+
+
+def sentences_in(message: str) -> list[str]:
+    """The sentences of a message, cut at their punctuation or their final ending."""
+    sentences: list[list[str]] = [[]]
+    for typed, morphemes in zip(message.split(), morphemes_of(message), strict=True):
+        sentences[-1].append(typed)
+        is_polite_end = (
+            morphemes and morphemes[-1].last_tag[0] == "E" and typed.endswith(("요", "니다"))
+        )
+        if is_polite_end or re.search(
+            r"(?:[?!]|(?:[가-힣]|[a-z]{3}|\d{2}|\))\.)[.\"”’)]{0,3}$", typed
+        ):
+            sentences.append([])
+    return [" ".join(words) for words in sentences if words]
+
+
+def asks(sentence: str) -> bool:
+    """Whether it is a question, with its question mark or without."""
+    if "?" in sentence or _ASKS_IN_ENGLISH.search(sentence):
+        return True
+    analysed = morphemes_of(sentence)
+    return sentence.rstrip(".! ").endswith(_ASKING_ENDINGS) or any(
+        map(_is_asking_word, analysed[-5:])
+    )
+
+
+def topic_of(question: str) -> str:
+    """A question without its asking words."""
+    pairs = zip(question.split(), morphemes_of(question), strict=True)
+    kept = [typed for typed, morphemes in pairs if not _is_asking_word(morphemes)]
+    if kept and not words_of(kept[-1]) and not figures_in(normalised(kept[-1])):
+        kept.pop()
+    return _ASKS_IN_ENGLISH.sub("", " ".join(kept)).strip(" ?")
+
+
+def _is_asking_word(morphemes: Sequence[Morpheme]) -> bool:
+    return any({m.text, *m.parts[:1]} & _ASKING_WORDS for m in morphemes[:1])
+
+
+# A figure that the asker only wants confirmed says nothing about which clause answers.
+
+_CONFIRMS = re.compile(
+    r"(?:죠|지요|[맞되이]지|맞[가-힣]{1,4}|아닌가요?|아니[야에][가-힣]?|잖아요?|던데[가-힣 ]{0,8})\W*$"
+    r"|(?:\bright|\bcorrect|isn['’]t it|\byes)\W*$|^(?:is it true|so)\b",
+    re.IGNORECASE,
+)
+_AFTER_THE_CASE = re.compile(r"(?:[는인은한]데|[으이하되]면|니까)(?![가-힣])|,")
+
+
+def _without_assumed(sentence: str) -> tuple[str, list[Figure]]:
+    if not _CONFIRMS.search(sentence):
+        return sentence, []
+    text = normalised(sentence)
+    figures = [figure for figure in figures_in(text) if not figure.incidental]
+    assumed = figures[-1:]
+    for figure in reversed(figures[:-1]):  # "1월이랑 7월", but not the 3년 of "3년 일했으면 15일"
+        between = text[figure.end : assumed[-1].start]
+        if len(between) > 4 or _AFTER_THE_CASE.search(between):
+            break
+        assumed.append(figure)
+    for figure in assumed:
+        text = f"{text[: figure.start]}{'몇' if not text.isascii() else 'how many'}{_unit(figure)}{text[figure.end :]}"
+    return (text if assumed else sentence), assumed
+
+
+def _unit(figure: Figure) -> str:
+    unit = re.search(r"[^\d\s만천억]{0,12}$", figure.text)
+    return f" {unit[0]}" if unit and unit[0] else ""
+
+
+# Rules come in pairs, such as domestic and overseas travel, that models cannot tell apart.
+
+_OPPOSITES = [
+    (re.compile(one, re.IGNORECASE), re.compile(other, re.IGNORECASE))
+    for one, other in (
+        (r"국내|\bdomestic", r"국외|국내외|해외|국제|\boverseas|\binternational|\babroad"),
+        (r"평일|주중|\bweekday", r"주말|휴일|\bweekend"),
+        (r"하계|하절기|여름|\bsummer", r"동계|동절기|겨울|\bwinter"),
+        (r"(?<!비)정규직|\bfull-time", r"비정규직|계약직|기간제|\bpart-time"),
+        (r"학부생|학사 ?과정|\bundergraduate", r"대학원|\b(?:post)?graduate"),
+        (r"교내", r"교외|교내외"),
+        (r"입원|\binpatient", r"통원|외래|\boutpatient"),
+        (r"기내|\bcarry-on", r"위탁 ?수[하화]물|\bchecked bag"),
+    )
+]
+
+
+def is_opposite(case: str, text: str) -> bool:
+    """Whether the case names one side of a pair, and the text names only the other."""
+    return any(other.search(text) and not own.search(text) for own, other in sides_named(case))
+
+
+@lru_cache(maxsize=8)  # it is asked for each of a search's candidates
+def sides_named(case: str) -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
+    """Of each pair of which the case names just one side: that side, and the other."""
+    return [
+        (own, other)
+        for pair in _OPPOSITES
+        for own, other in (pair, (pair[1], pair[0]))
+        if own.search(case) and not other.search(case)
+    ]
