@@ -1,21 +1,22 @@
 """How many right and wrong claims pass: with their evidence given, and through `rag check`.
 
-    python -m scripts.benchmark.claims INDEX CLAIMS.jsonl [--audit]
+    python -m scripts.benchmark.claims INDEX CLAIMS.jsonl [INDEX CLAIMS.jsonl ...] [--audit]
 
-A line has `claim`, `right` or a `label`, and `evidence`: spans of `file`, or with no file, a text.
+A line has `claim`, `right` or a `label`, perhaps a `kind`, and `evidence`: spans of `file`, or with
+no file, a text. Where `file` is null the documents are silent, so only --audit can judge the claim.
 """
 
 import json
 import sys
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from rag import Library
 from rag.answers.answering import Run, Services
+from rag.answers.audit import Verdict
 from rag.evidence.evidence import Citation, Evidence
 from rag.evidence.grounds import Grounds, grounds_of
 from rag.library import engine_of
@@ -62,37 +63,68 @@ def _holding(span: str, found: list[Evidence]) -> Iterator[Evidence]:
         at += len(quote)
 
 
-def outcomes(library: Library, rows: list[Row], *, audit: bool) -> Iterator[str]:
+class Outcome(NamedTuple):
+    """What became of one claim."""
+
+    kind: str
+    is_right: bool
+    verdict: Verdict
+    seconds: float
+
+
+def verdicts(library: Library, rows: Sequence[Row], *, audit: bool) -> Iterator[Verdict]:
     if audit:
         for row in rows:
-            verdicts = {finding.verdict for finding in library.check(row["claim"])}
-            yield min(verdicts, default="no_source")  # the worst comes first in the alphabet
+            found: set[Verdict] = {finding.verdict for finding in library.check(row["claim"])}
+            yield min(found) if found else "no_source"  # the worst comes first in the alphabet
         return
     with engine_of(library).services(Run()) as services:
         for row in rows:
-            found = services.verifier.verify(row["claim"], grounds_for(row, services))
-            passed = "passed, with a condition shown" if found.conditions else "passed"
-            yield f"rejected by {found.fault.check}" if found.fault else passed
+            fault = services.verifier.verify(row["claim"], grounds_for(row, services)).fault
+            yield "supported" if not fault else "disagrees" if fault.is_contrary else "no_source"
 
 
-def main(index: str, claims: str, *flags: str) -> None:
-    rows = read_claims(Path(claims))
-    found, seconds, started = [], [], time.perf_counter()
-    for outcome in outcomes(Library(index, model="quote"), rows, audit="--audit" in flags):
-        found.append(outcome)
-        seconds.append(time.perf_counter() - started)
-        started = time.perf_counter()
-    threes = sorted(sum(seconds[at : at + 3]) for at in range(3, len(seconds), 3))
-    print(
-        f"three claims: median {median(threes):.2f} s, p95 {threes[len(threes) * 19 // 20]:.2f} s"
-    )
-    for right in (True, False):
-        own = Counter(o for row, o in zip(rows, found, strict=True) if row["right"] == right)
-        counts = ", ".join(f"{name} {count}" for name, count in sorted(own.items()))
-        print(f"{own.total()} {'right' if right else 'wrong'} claims: {counts}")
+def outcomes(index: str, claims: Path, *, audit: bool) -> Iterator[Outcome]:
+    rows = [row for row in read_claims(claims) if audit or row["evidence"]]
+    found = verdicts(Library(index, model="quote"), rows, audit=audit)
+    for row in rows:
+        started, verdict = time.perf_counter(), next(found)
+        yield Outcome(row.get("kind", ""), row["right"], verdict, time.perf_counter() - started)
+
+
+def rates(found: Sequence[Outcome]) -> list[str]:
+    """False claims supported, true ones supported, and true ones called wrong."""
+
+    def share(verdict: Verdict, *, is_right: bool) -> str:
+        own = [outcome.verdict for outcome in found if outcome.is_right == is_right]
+        count = own.count(verdict)
+        return f"{count} of {len(own)} ({count / len(own):.0%})" if own else ""
+
+    return [
+        share("supported", is_right=False),
+        share("supported", is_right=True),
+        share("disagrees", is_right=True),
+    ]
+
+
+def main(arguments: Sequence[str]) -> None:
+    paths = [argument for argument in arguments if argument != "--audit"]
+    if not paths or len(paths) % 2:
+        sys.exit(__doc__)
+    by_file = {
+        claims: list(outcomes(index, Path(claims), audit="--audit" in arguments))
+        for index, claims in zip(paths[::2], paths[1::2], strict=True)
+    }
+    found = [outcome for own in by_file.values() for outcome in own]
+    kinds = sorted({outcome.kind for outcome in found} - {""})
+    groups = {kind: [outcome for outcome in found if outcome.kind == kind] for kind in kinds}
+    groups |= (by_file if len(by_file) > 1 else {}) | {"all": found}
+    print("| Claims | False, supported | True, supported | True, called wrong |\n|---|---|---|---|")
+    for name, own in groups.items():
+        print(f"| {name} | {' | '.join(rates(own))} |")
+    seconds = sorted(outcome.seconds for outcome in found)
+    print(f"\nA claim: median {median(seconds):.2f} s, p95 {seconds[len(found) * 19 // 20]:.2f} s")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
-        sys.exit(__doc__)
-    main(*sys.argv[1:])
+    main(sys.argv[1:])
