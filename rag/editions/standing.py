@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -22,6 +22,7 @@ from rag.editions.families import (
     have_different_owners,
     stem_of,
 )
+from rag.editions.statutes import opens_as_statute
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
 from rag.text.strings import squash
@@ -92,6 +93,11 @@ class Standing:
     def is_superseded(self) -> bool:
         return self.superseded_by is not None or self.replaced_unseen
 
+    @property
+    def is_statute(self) -> bool:
+        """Whether it is the law, and not an organisation's own rule. Ask within the snapshot."""
+        return self.among.is_statute(self.document)
+
     def lapse_at(self, sentence: int) -> OwnDate | None:
         """The date of its own by which a sentence does not apply on the day, if there is one."""
         today = self.day.isoformat()
@@ -122,6 +128,8 @@ class Editions:
     def __init__(self, documents: Iterable[StoredDocument]) -> None:
         self._documents = list(documents)
         self._by_id = self._visible = {document.id: document for document in self._documents}
+        self._snapshot: Snapshot | None = None
+        self._statutes: dict[int, bool] = {}  # filled as asked, and shared with every `seen_in`
         self._set_aside = lru_cache(maxsize=2)(self._set_aside_on)
         self._drafts = {document.id for document in self._documents if is_draft(document)}
         self._namesakes: defaultdict[tuple[str, str], list[StoredDocument]] = defaultdict(list)
@@ -146,11 +154,22 @@ class Editions:
         self._ends = dict(self._repeals(enacted))
         self._ends |= {d.id: end for d in self._documents if (end := end_of(d))}
 
-    def showing(self, visible: Sequence[StoredDocument]) -> "Editions":
-        """The same editions, of which only these are ever named."""
-        narrowed = copy(self)
-        narrowed._visible = {document.id: document for document in visible}  # noqa: SLF001
-        return narrowed
+    def seen_in(self, snapshot: Snapshot) -> "Editions":
+        """The same editions, naming only those that a snapshot shows, and reading from it."""
+        seen = copy(self)
+        seen._snapshot = snapshot  # noqa: SLF001
+        if snapshot.unrestricted is not snapshot:
+            seen._visible = {d.id: d for d in snapshot.documents}  # noqa: SLF001
+        return seen
+
+    def is_statute(self, document: StoredDocument) -> bool:
+        """By editions.toml, else by its header."""
+        if stated := document.stated.get("statute"):
+            return stated == "true"
+        if self._snapshot and document.id not in self._statutes:
+            whole = self._snapshot.unrestricted
+            self._statutes[document.id] = opens_as_statute(whole, self._by_id[document.id])
+        return self._statutes.get(document.id, False)
 
     def standing(self, document: StoredDocument, day: date) -> Standing:
         """Where a document stands among all its editions on a day, seen or not."""
@@ -277,8 +296,7 @@ class EditionsCache:
         known, revision = self._latest, snapshot.manifest.revision
         if known is None or known[0] != revision:
             known = self._latest = revision, Editions(snapshot.unrestricted.documents)
-        is_whole = snapshot.unrestricted is snapshot
-        return known[1] if is_whole else known[1].showing(snapshot.documents)
+        return known[1].seen_in(snapshot)
 
 
 def _names(document: StoredDocument) -> list[tuple[str, str]]:

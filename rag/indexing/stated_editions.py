@@ -23,7 +23,7 @@ from rag.text.strings import nfc
 
 log = logging.getLogger(__name__)
 
-_KEYS = {"effective", "ends", "draft", "policy", "replaces"}
+_KEYS = {"effective", "ends", "draft", "statute", "policy", "replaces"}
 
 
 def read_sidecars(found: FoundFiles, before: StatedEditions) -> StatedEditions:
@@ -99,10 +99,10 @@ def _checked(entry: object, where: str) -> dict[str, str]:
             raise StoreError(Note("indexing.sidecar_wrong_date", entry=where, key=key)) from None
     if checked.get("ends", "9999") < checked.get("effective", ""):
         raise StoreError(Note("indexing.sidecar_ends_early", entry=where))
-    if "draft" in checked:
-        checked["draft"] = checked["draft"].lower()
-        if checked["draft"] not in ("true", "false"):
-            raise StoreError(Note("indexing.sidecar_wrong_draft", entry=where))
+    for key in sorted(checked.keys() & {"draft", "statute"}):
+        checked[key] = checked[key].lower()
+        if checked[key] not in ("true", "false"):
+            raise StoreError(Note("indexing.sidecar_wrong_flag", entry=where, key=key))
     return checked
 
 
