@@ -2,25 +2,28 @@
 terminal.
 """
 
-from collections.abc import Callable, Iterator
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from itertools import groupby
 from typing import Any, Literal
 
+from rag.answers.excerpts import Block, Table
+from rag.answers.plain_tables import lines_of_table, markers_of
 from rag.documents.content import sheet_and_row
 from rag.evidence.evidence import Citation
 from rag.messages import Language, Note, joined, worded
 from rag.search.results import SearchResult
 from rag.settings import QUOTE
 from rag.text.language import language_of
-from rag.text.strings import one_line, printable
+from rag.text.markers import labels_in
+from rag.text.strings import one_line, printable, squash
 
 AnswerStatus = Literal["answered", "partial", "not_found", "incomplete", "no_search"]
 Certainty = Literal["sure", "likely", "none"]
 # Why claims that passed get no tick: their text is not in force, or their meaning was not checked.
 Doubt = Literal["lapsed", "unchecked"]
-
-_CLAUSE_LINE = "│ "  # begins each line of a clause that is shown around the claims
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,29 @@ class Dropped:
     reason: Note
 
 
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """One place that the claims cite."""
+
+    citations: tuple[int, ...]  # 1-based positions in Answer.citations
+    title: str | None  # of the document
+    place: Citation  # the first of them
+    labels: tuple[str, ...]  # the row and column of each table cell whose prose is cited
+    quotes: tuple[Block, ...]  # the cited words, unless a claim gives them word for word
+    whole: tuple[Block, ...]  # the clause around them, if it says more
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excerpt:
+    """A clause that is shown without a tick."""
+
+    clause: SearchResult
+    title: str  # of the document
+    place: Citation  # of its best sentence
+    shown: tuple[Block, ...]  # what is marked
+    whole: tuple[Block, ...]  # all of it, if it says more
+
+
 @dataclass(frozen=True)
 class Usage:
     """What the language model spent on one question."""
@@ -53,22 +79,27 @@ class Usage:
 class Answer:
     """The reply to one question. `str` gives it as the command prints it.
 
-    It is read in this order: `before`, `claims`, `after`, `clauses`. Assembly decides `certainty`,
-    and every interface only shows it.
+    It is read in this order: `before`, `body`, `after`, `sources`, `law`, `to_read`. Assembly
+    decides `certainty`, and every interface only shows it.
     """
 
     question: str
     status: AnswerStatus
     model: str
-    certainty: Certainty = "none"  # "likely" has claims with a `doubt`, or clauses in `nearest`
-    doubt: Doubt | None = None
+    certainty: Certainty = "none"
+    doubt: Doubt | None = None  # why an answer that would be sure is only likely
     before: tuple[Note, ...] = ()
-    claims: tuple[Claim, ...] = ()
+    claims: tuple[Claim, ...] = ()  # the ticked words; none unless it is sure
+    unconfirmed: tuple[
+        Claim, ...
+    ] = ()  # what would be claims but for the `doubt`; they cite nothing
     after: tuple[Note, ...] = ()
-    clauses: tuple[tuple[str, ...], ...] = ()  # the lines of each clause that a claim stands in
     citations: tuple[Citation, ...] = ()
-    nearest: tuple[SearchResult, ...] = ()  # no proof: whole clauses if likely, else where to look
-    beside: tuple[SearchResult, ...] = ()  # what the law says, beside the organisation's own rule
+    body: tuple[Claim | Table, ...] = ()  # the claims as they are shown: quoted rows as their table
+    sources: tuple[Source, ...] = ()
+    law: tuple[Excerpt, ...] = ()  # what a statute says, beside the organisation's own rule
+    to_read: tuple[Excerpt, ...] = ()  # clauses that may answer what no claim does
+    nearest: tuple[SearchResult, ...] = ()  # no proof: those clauses whole, or else where to look
     choices: tuple[str, ...] = ()  # cases that the user could choose between; it covers each
     warnings: tuple[Note, ...] = ()  # in the question's language
     dropped: tuple[Dropped, ...] = ()
@@ -84,13 +115,23 @@ class Answer:
 
     @property
     def answer(self) -> str:
-        """The notes, the claims with their markers, and the clauses around them, as one text."""
-        language = self.language
-        return self._text(lambda note: note.text(language))
+        """The notes and the claims as one text. If it is only likely, with the marked sentences."""
+        return self._text(self._worded)
+
+    @property
+    def stated(self) -> str:
+        """The same text without any clause to read."""
+        return "\n".join(self._stated(self._worded))
+
+    @property
+    def beside(self) -> tuple[SearchResult, ...]:
+        """The clauses of `law`, whole."""
+        return tuple(excerpt.clause for excerpt in self.law)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of `rag ask --json`."""
-        return {name: _as_json(getattr(self, name)) for name in _JSON_FIELDS}
+        sources = [str(self._worded(line_of_source(source))) for source in self.sources]
+        return {name: _as_json(getattr(self, name)) for name in _JSON_FIELDS} | {"sources": sources}
 
     def for_page(self, word: Callable[[Note], str]) -> dict[str, Any]:
         """The same fields and the answer's `parts`, with each note as `word` gives it."""
@@ -100,29 +141,36 @@ class Answer:
             "parts": {
                 "before": [word(note) for note in self.before],
                 "after": [word(note) for note in self.after],
-                "clauses": _as_json(self.clauses),
-                "doubt": self.doubt,
+                "cited": "\n".join(word(text_of_source(source)) for source in self.sources),
+                **{name: _as_json(getattr(self, name)) for name in _PAGE_PARTS},
             },
         }
 
     def __str__(self) -> str:
         return render(self)
 
+    def _worded(self, note: Note) -> str:
+        return note.text(self.language)
+
+    def _stated(self, word: Callable[[Note], str]) -> Iterator[str]:
+        yield from map(word, self.before)
+        for claim in (*self.claims, *self.unconfirmed):
+            yield from _lines_of_claim(claim, word)
+        yield from map(word, self.after)
+
     def _text(self, word: Callable[[Note], str]) -> str:
-        lines = [word(note) for note in self.before]
-        for claim in self.claims:
-            lines.append(f"{claim.text} {''.join(f'[{n}]' for n in claim.citations)}".rstrip())
-            lines += [word(Note("answers.condition", text=one_line(c))) for c in claim.conditions]
-        lines += [word(note) for note in self.after]
-        lines += [_CLAUSE_LINE + line for clause in self.clauses for line in clause]
+        lines = list(self._stated(word))
+        for excerpt in self.to_read if self.certainty == "likely" else ():
+            lines += ["", word(line_of_excerpt(excerpt)), *as_text(excerpt.shown)]
         return "\n".join(lines)
 
 
 _JSON_FIELDS = (
     *("question", "status", "answer", "model", "searches", "warnings", "claims", "dropped"),
     *("citations", "nearest", "usage", "certainty", "choices", "also_searched", "checks"),
-    "beside",
+    *("unconfirmed", "beside"),
 )
+_PAGE_PARTS = ("doubt", "body", "sources", "law", "to_read")
 
 
 def _as_json(value: Any) -> Any:
@@ -133,15 +181,9 @@ def _as_json(value: Any) -> Any:
     return str(value) if isinstance(value, Note) else value
 
 
-# An answer as text for a terminal, and the words for a place in a document.
+# The words for a place in a document.
 
-_MOST_QUOTES = 5  # past these, a quote that the answer gives word for word is not repeated
-
-
-def render(answer: Answer) -> str:
-    """The answer with its sources, in the language of its question."""
-    language = answer.language
-    return printable("\n".join(worded(line, language) for line in _lines(answer)))
+_MOST_MARKERS = 3
 
 
 def place_of(file: str | None, page: int | None) -> Note:
@@ -172,11 +214,37 @@ def place_of_result(result: SearchResult) -> Note:
 
 def place_of_citation(citation: Citation) -> Note:
     """A citation's file, page and section, in one line."""
-    place = _source_of(citation)
-    if citation.printed_page:
-        place = Note("answers.printed", place=place, printed=one_line(citation.printed_page))
     caution = Note("answers.ocr") if citation.ocr else None
-    return joined(filter(None, [place, section_of(citation.section), caution]), " · ")
+    return joined(
+        filter(None, [_source_of(citation), section_of(citation.section), caution]), " · "
+    )
+
+
+def line_of_source(source: Source, *, with_file: bool = True) -> Note:
+    """Its markers, the rule's title and clause, the file and page, and the day it took effect."""
+    numbers = source.citations
+    is_long_run = len(numbers) > _MOST_MARKERS and numbers[-1] - numbers[0] == len(numbers) - 1
+    markers = f"[{numbers[0]}]-[{numbers[-1]}]" if is_long_run else markers_of(numbers) or "?"
+    return joined([markers, _rule_and_place(source.title, source.place, with_file)], " ")
+
+
+def line_of_excerpt(excerpt: Excerpt, sign: str = "?") -> Note:
+    """The same for a clause that has no tick."""
+    return joined([sign, _rule_and_place(excerpt.title, excerpt.place, with_file=True)], " ")
+
+
+def _rule_and_place(title: str | None, place: Citation, with_file: bool) -> Note:
+    if title and squash(place.section or "").startswith(squash(title)):
+        title = None
+    name = [part for part in (title and one_line(title), section_of(place.section)) if part]
+    parts = [
+        name and joined(name, " "),
+        (with_file or not name) and _source_of(place),
+        place.effective_date and Note("answers.effective", date=place.effective_date),
+        not place.in_force and Note("answers.not_in_force"),
+        place.ocr and Note("answers.ocr"),
+    ]
+    return joined(filter(None, parts), " · ")
 
 
 def warning_of(file: str, page: int | None, notice: Note) -> Note:
@@ -185,58 +253,130 @@ def warning_of(file: str, page: int | None, notice: Note) -> Note:
 
 
 def _source_of(citation: Citation) -> Note:
-    if citation.file:
-        return place_of(one_line(citation.file), citation.page)
-    kind = Note(f"answers.kind_{citation.kind}")
-    return joined(filter(None, [kind, one_line(citation.url or "")]), " ")
+    if not citation.file:
+        kind = Note(f"answers.kind_{citation.kind}")
+        return joined(filter(None, [kind, one_line(citation.url or "")]), " ")
+    place = place_of(one_line(citation.file), citation.page)
+    if citation.printed_page:
+        return Note("answers.printed", place=place, printed=one_line(citation.printed_page))
+    return place
 
 
-def _lines(answer: Answer) -> Iterator[str]:
-    yield answer.answer
+# An answer as text to forward, which must read the same in any font.
+
+
+def as_text(blocks: Sequence[Block]) -> Iterator[str]:
+    """A line for each paragraph, and for each marked row with its values under their headers."""
+    label = None
+    for block in blocks:
+        if isinstance(block, Table):
+            for row in (row for row in block.rows if row.marked):
+                headers = block.headers if len(row.cells) > 1 else [""]
+                cells = (
+                    ": ".join(filter(None, c)) for c in zip(headers, row.cells, strict=True) if c[1]
+                )
+                yield one_line(f"{' | '.join(cells)} {block.caption or ''}")
+        else:
+            is_new = block.label and block.label != label
+            yield one_line(f"[{block.label}] {block.text}" if is_new else block.text)
+        label = None if isinstance(block, Table) else block.label
+
+
+def text_of_source(source: Source) -> Note:
+    """Its place, and under that what the claims do not say of it."""
+    return joined([line_of_source(source), *_lines_under(source)], "\n    ")
+
+
+def _lines_under(source: Source, width: int | None = None) -> Iterator[str]:
+    """Rows are drawn as a table if there is a width to draw it in."""
+    yield from (Note("answers.table", headers=label) for label in source.labels)
+    for block in source.quotes:
+        if isinstance(block, Table):
+            yield from lines_of_table(block, width, " ") if width else as_text([block])
+        else:
+            yield f'"{block.text}"'
+
+
+def _lines_of_claim(claim: Claim, word: Callable[[Note], str]) -> Iterator[str]:
+    yield f"{claim.text} {markers_of(claim.citations)}".rstrip()
+    yield from (word(Note("answers.condition", text=one_line(c))) for c in claim.conditions)
+
+
+# An answer as text for a terminal.
+
+_INDENT = "    "
+_TICK, _POINTER = "✓", ">"  # before a row that is ticked, and one that is only marked
+_PLAIN_WORD = re.compile(r"\w[\w./-]*")
+
+
+def render(answer: Answer, width: int = 80) -> str:
+    """The answer with its sources, in the language of its question. Tables fit in `width`."""
+    language = answer.language
+    return printable("\n".join(worded(line, language) for line in _lines(answer, width)))
+
+
+def _lines(answer: Answer, width: int) -> Iterator[str]:
+    yield from answer.before
+    for part in answer.body:
+        if isinstance(part, Table):
+            yield from lines_of_table(part, width, _TICK)
+        else:
+            yield from _lines_of_claim(part, lambda note: note)
+    yield from answer.after
     if answer.dropped:
         yield Note("answers.dropped", count=len(answer.dropped))
     if answer.choices:
         yield Note("answers.choices", choices=" / ".join(answer.choices))
-    if answer.citations:
-        yield from _sources(answer)
-    if answer.certainty != "none":
-        yield from _clauses_to_read(answer)
-    elif answer.searches:
+    if answer.sources:
+        yield from _sources(answer, width)
+    if answer.law:
+        yield from ["", Note("answers.the_law")]
+        yield from (line for clause in answer.law for line in _excerpt(clause, "§", width))
+    if answer.to_read and answer.claims:
+        yield from ["", Note("answers.likely_part")]
+    for clause in answer.to_read:
+        yield from ["", *_excerpt(clause, "?", width)]
+    if answer.certainty == "none" and answer.searches:
         yield ""
         yield Note("answers.searches", terms=[f'"{one_line(terms)}"' for terms in answer.searches])
         if answer.nearest:
             yield Note("answers.nearest")
             yield from (joined(["-", place_of_result(near)], " ") for near in answer.nearest)
     yield ""
+    if cut := [e.place for e in (*answer.to_read, *answer.law) if e.whole and e.place.section]:
+        yield Note("answers.read_whole", command=_command_to_show(cut[0]))
     if answer.also_searched:
         yield Note("answers.also_searched", terms=answer.also_searched)
     model = Note("answers.quote_model") if answer.model == QUOTE else answer.model
     yield Note("answers.model", model=model)
 
 
-def _sources(answer: Answer) -> Iterator[str]:
+def _sources(answer: Answer, width: int) -> Iterator[str]:
     yield ""
-    yield Note("answers.sources", places=list(dict.fromkeys(map(_source_of, answer.citations))))
-    is_brief = answer.model == QUOTE and len(answer.citations) > _MOST_QUOTES
-    numbered = enumerate(answer.citations, 1)
-    for place, run in groupby(numbered, key=lambda pair: place_of_citation(pair[1])):
-        if is_brief:
-            yield joined(["".join(f"[{number}]" for number, _ in run), place], " ")
-            continue
-        for number, citation in run:
-            yield joined([f"[{number}]", place], " ")
-            yield f'    "{one_line(citation.quote)}"'
-            if citation.headers:
-                table = Note("answers.table", headers=one_line(citation.headers))
-                yield f"    {table.text(answer.language)}"
-    dates = {f"{c.file} {c.effective_date}": None for c in answer.citations if c.effective_date}
-    if dates:
-        yield Note("answers.dates", dates=list(dates))
+    places = list(dict.fromkeys(map(_source_of, answer.citations)))
+    if places:
+        yield Note("answers.sources", places=places)
+    for source in answer.sources:
+        yield line_of_source(source, with_file=len(places) != 1)
+        yield from (joined([_INDENT, line], "") for line in _lines_under(source, width - 4))
 
 
-def _clauses_to_read(answer: Answer) -> Iterator[str]:
-    if answer.nearest and answer.claims:
-        yield from ["", Note("answers.likely_part")]
-    for clause in answer.nearest:
-        yield from ["", joined(["?", place_of_result(clause)], " ")]
-        yield from (f"    {line}" for line in clause.text.split("\n"))
+def _excerpt(excerpt: Excerpt, sign: str, width: int) -> Iterator[str]:
+    yield line_of_excerpt(excerpt, sign)
+    for is_table, run in groupby(excerpt.shown, key=lambda block: isinstance(block, Table)):
+        blocks = list(run)
+        tables = (block for block in blocks if isinstance(block, Table))
+        drawn = (line for table in tables for line in lines_of_table(table, width - 2, _POINTER))
+        if is_table:
+            yield from (f"  {line}".rstrip() for line in drawn)
+        else:
+            yield from (_INDENT + line for line in as_text(blocks))
+
+
+def _command_to_show(place: Citation) -> str:
+    heading = sheet_and_row(place.section)[0].rpartition(" > ")[2]
+    clause = next(iter(labels_in(heading)), heading)
+    words = (one_line(word) for word in (place.file or "", clause))
+    return " ".join(
+        ["rag show", *(w if _PLAIN_WORD.fullmatch(w) else shlex.quote(w) for w in words)]
+    )

@@ -6,7 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rag.answers.answer import Answer, AnswerStatus, Certainty, Claim, Doubt, Dropped, Usage
+from rag.answers.answer import (
+    Answer,
+    AnswerStatus,
+    Certainty,
+    Claim,
+    Doubt,
+    Dropped,
+    Excerpt,
+    Usage,
+)
 from rag.answers.answering import Request, Run, Services
 from rag.answers.cautions import (
     amendment_notes,
@@ -19,14 +28,16 @@ from rag.answers.cautions import (
     notices_on,
     wording_until_then,
 )
+from rag.answers.excerpts import Paragraph, Words, number_of
+from rag.answers.layout import Layout, by_clause, excerpt_of
+from rag.answers.layout import Supported as Supported
 from rag.documents.dates import OwnDate
 from rag.evidence.evidence import Citation, Evidence
-from rag.evidence.reader import EvidenceReader, clause_of, lines_of
+from rag.evidence.reader import EvidenceReader
 from rag.messages import Language, Note
 from rag.search.results import SearchResult, result_of
-from rag.text.markers import without_marker, without_notes
+from rag.text.markers import introduces_list, without_marker, without_notes
 from rag.text.strings import one_line
-from rag.verify.outcome import Check
 
 NoClaims = Literal["not_found", "greeting", "unverified", "out_of_steps"]
 
@@ -37,17 +48,6 @@ _WITHOUT_CLAIMS: dict[NoClaims, tuple[AnswerStatus, str]] = {  # the status, and
     "out_of_steps": ("incomplete", "answers.out_of_steps"),
 }
 _NEAREST = 3
-_CLAUSE_ROOM = 6000  # in text width
-
-
-@dataclass(frozen=True)
-class Supported:
-    """A claim that is a quote or has passed verification, with the evidence it rests on."""
-
-    text: str
-    evidence: Sequence[Evidence]
-    conditions: tuple[str, ...] = ()  # of the cited rule, that the text leaves out
-    checks: tuple[Check, ...] = ()  # those that it passed; none where code wrote or quoted it
 
 
 @dataclass(frozen=True)
@@ -79,17 +79,15 @@ def quoted(evidence: Evidence) -> Supported:
 
 def assemble(conclusion: Conclusion, request: Request, run: Run, services: Services) -> Answer:
     """The Answer, with the provisos, other editions and warnings that no answerer may leave out."""
-    marked = [_to_read(services.reader, marks) for marks in conclusion.to_read if marks]
-    conclusion = replace(conclusion, likely=[*conclusion.likely, *marked])
+    reader = services.reader
     if not conclusion.compares:
-        conclusion = _without_replaced(conclusion, services.reader)
+        conclusion = _without_replaced(conclusion, reader)
     supported = list(conclusion.supported)
     if not conclusion.compares:
         if request.within is None:
             supported = [*_until_then(services, supported, request.language), *supported]
             supported += _counterparts(services, conclusion.supported)
-        supported = list(_with_provisos(services.reader, supported))
-    claims, citations = _numbered(supported, request.language)
+        supported = _with_exceptions(reader, _with_rules(reader, supported))
     evidence = [item for claim in supported for item in claim.evidence]
     before, after = _notes(conclusion, evidence, run, services)
     certainty, doubt = _verdict(conclusion, evidence, services)
@@ -97,26 +95,75 @@ def assemble(conclusion: Conclusion, request: Request, run: Run, services: Servi
         before.insert(0, Note(f"answers.unsure_{doubt}", day=services.day))
     if any(map(_is_from_the_web, supported)):
         after.append(Note("answers.not_policy"))
-    return Answer(
+    to_read = tuple(excerpt_of(reader, marks) for marks in conclusion.to_read if marks)
+    to_read += tuple(map(_whole, conclusion.likely))
+    answer = Answer(
         question=request.question,
-        status=_status(conclusion),
+        status="not_found" if doubt else _status(conclusion),
         certainty=certainty,
         doubt=doubt,
         before=tuple(before),
         after=tuple(after),
-        clauses=tuple(map(tuple, conclusion.clauses)),
+        law=tuple(excerpt_of(reader, marks) for marks in conclusion.beside if marks),
+        to_read=to_read,
         model=services.models.chat_name,
         searches=tuple(run.searches),
-        warnings=tuple(warning.text(request.language) for warning in run.warnings),
-        claims=claims,
         dropped=tuple(conclusion.dropped),
-        citations=citations,
-        nearest=tuple(conclusion.likely) or (() if claims else _nearest(run, services.reader)),
-        beside=tuple(_to_read(services.reader, marks) for marks in conclusion.beside if marks),
         usage=conclusion.usage,
         choices=tuple(conclusion.choices),
         also_searched=tuple(run.also_searched),
         checks=_checks(conclusion.supported, run),
+    )
+    if doubt:
+        answer = _unticked(answer, supported, reader)
+    else:
+        answer = _ticked(answer, supported, None if conclusion.compares else reader)
+    clauses = tuple(excerpt.clause for excerpt in answer.to_read)
+    return replace(
+        answer,
+        nearest=_nearest(run, reader) if certainty == "none" else clauses,
+        warnings=tuple(warning.text(request.language) for warning in run.warnings),
+    )
+
+
+def _whole(clause: SearchResult) -> Excerpt:
+    place = Citation(
+        file=clause.file,
+        page=clause.page,
+        section=clause.section,
+        quote="",
+        in_force=clause.in_force,
+        sentence=clause.sentence,
+    )
+    shown = tuple(Paragraph((Words(line),)) for line in clause.text.split("\n"))
+    return Excerpt(clause=clause, title="", place=place, shown=shown, whole=())
+
+
+def _ticked(
+    answer: Answer, supported: Sequence[Supported], reader: EvidenceReader | None
+) -> Answer:
+    """With its claims and their sources, and given a reader, the clauses that they stand in."""
+    claims, citations = _numbered(supported, answer.language)
+    layout = Layout(supported)
+    if reader:
+        layout.read_clauses(reader)
+    body, sources = layout.body(claims), layout.sources(citations)
+    return replace(answer, claims=claims, citations=citations, body=body, sources=sources)
+
+
+def _unticked(answer: Answer, supported: Sequence[Supported], reader: EvidenceReader) -> Answer:
+    """With no claim and no citation: the same words are marked in their clauses instead."""
+    cited = by_clause([item for claim in supported for item in claim.evidence])
+    written = [claim for claim in supported if not claim.is_quote]
+    claims = tuple(replace(c, citations=()) for c in _numbered(written, answer.language)[0])
+    # A calculation, a row of the user's tables or a web result stands in no clause.
+    others = [replace(c, evidence=[e for e in c.evidence if not e.origin]) for c in written]
+    return replace(
+        answer,
+        unconfirmed=claims,
+        body=claims,
+        sources=Layout(others).sources(),
+        to_read=(*(excerpt_of(reader, marks) for marks in cited), *answer.to_read),
     )
 
 
@@ -125,7 +172,7 @@ def _verdict(
 ) -> tuple[Certainty, Doubt | None]:
     """Whether the answer gets the tick. This is the only place that decides it."""
     if not conclusion.supported:
-        return "likely" if conclusion.likely else "none", None
+        return "likely" if conclusion.to_read or conclusion.likely else "none", None
     lapsed = [item for item in evidence if not item.citations[0].in_force]
     if conclusion.compares:  # it cites the earlier edition on purpose
         is_in_force = len(lapsed) < len(evidence)
@@ -185,28 +232,8 @@ def _without_replaced(conclusion: Conclusion, reader: EvidenceReader) -> Conclus
     if not (old := [item for claim in conclusion.supported for item in replaced(claim)]):
         return conclusion
     kept = [claim for claim in conclusion.supported if not replaced(claim)]
-    clauses = {
-        clause.section: clause for clause in (_to_read(reader, [item]) for item in old[:_NEAREST])
-    }
-    likely = [*clauses.values(), *conclusion.likely][:_NEAREST]
-    return Conclusion(kept, conclusion.dropped, "", usage=conclusion.usage, likely=likely)
-
-
-def _to_read(reader: EvidenceReader, marks: Sequence[Evidence]) -> SearchResult:
-    cited, pieces = marks[0].citations[0], clause_of(reader, marks[0], _CLAUSE_ROOM)
-    numbers = [item.citations[0].sentence for item in pieces if item]
-    return SearchResult(
-        file=cited.file or "",
-        page=cited.page,
-        section=cited.section,
-        text="\n".join(lines_of(pieces)),
-        score=0,
-        effective_date=cited.effective_date,
-        in_force=cited.in_force,
-        sentence=numbers[0],
-        last_sentence=numbers[-1],
-        marked=tuple(item.text for item in marks),
-    )
+    to_read = [*by_clause(old), *conclusion.to_read][:_NEAREST]
+    return Conclusion(kept, conclusion.dropped, "", usage=conclusion.usage, to_read=to_read)
 
 
 def _checks(supported: Sequence[Supported], run: Run) -> tuple[str, ...]:
@@ -241,15 +268,47 @@ def _until_then(
     return list(earlier.values())
 
 
-def _with_provisos(reader: EvidenceReader, supported: Sequence[Supported]) -> Iterator[Supported]:
+def _with_rules(reader: EvidenceReader, supported: Sequence[Supported]) -> list[Supported]:
+    """An exception never stands alone: its rule goes before it, quoted if no claim cites it."""
+    ordered: list[Supported] = []
+    waiting = list(supported)
+    cited: set[object] = set()
+
+    def place(claim: Supported) -> None:
+        cited.update(item.key for item in claim.evidence)
+        for rule in (rule for item in claim.evidence for rule in reader.rule_of(item)):
+            if rule.key not in cited:
+                citing = [c for c in waiting if any(e.key == rule.key for e in c.evidence)]
+                place(waiting.pop(waiting.index(citing[0])) if citing else quoted(rule))
+        ordered.append(claim)
+
+    while waiting:
+        place(waiting.pop(0))
+    return ordered
+
+
+def _with_exceptions(reader: EvidenceReader, supported: Sequence[Supported]) -> list[Supported]:
+    """Nor a rule without its exception, which goes where the document has it: after the rule, and
+    after those of the rule's items that come first.
+    """
+    ordered = list(supported)
     cited = {item.key for claim in supported for item in claim.evidence}
     for claim in supported:
-        yield claim
-        for item in claim.evidence:
-            for proviso in reader.provisos(item):
-                if proviso.key not in cited:
-                    cited.add(proviso.key)
-                    yield quoted(proviso)
+        for rule in claim.evidence:
+            for proviso in (p for p in reader.provisos(rule) if p.key not in cited):
+                items = reader.items(proviso) if introduces_list(proviso.quote) else []
+                added = [item for item in (proviso, *items) if item.key not in cited]
+                cited |= {item.key for item in added}
+                position = ordered.index(claim) + 1
+                while position < len(ordered) and _is_between(rule, ordered[position], proviso):
+                    position += 1
+                ordered[position:position] = map(quoted, added)
+    return ordered
+
+
+def _is_between(rule: Evidence, claim: Supported, proviso: Evidence) -> bool:
+    file, span = rule.citations[0].file, range(number_of(rule) + 1, number_of(proviso))
+    return any(e.citations[0].file == file and number_of(e) in span for e in claim.evidence)
 
 
 def _numbered(
@@ -276,23 +335,16 @@ def _notes(
         return list(conclusion.before), list(conclusion.after)
     if not conclusion.supported:
         _, code = _WITHOUT_CLAIMS[conclusion.otherwise]
-        opening = Note("answers.likely" if conclusion.likely else code)
-        shown = {result.file for result in conclusion.likely if not result.in_force}
-        unsure = (
-            [services.reader.standing(d) for d in services.snapshot.documents if d.name in shown]
-            if shown
-            else []
-        )
-        return [
-            opening,
-            *(
-                note
-                for s in unsure
-                if s.void or s.replaced_unseen
-                for note in cautions(s, services.day)
-            ),
-            *conclusion.before,
-        ], list(conclusion.after)
+        opening = Note("answers.likely" if conclusion.to_read or conclusion.likely else code)
+        marks = [item for marks in conclusion.to_read for item in marks[:1]]
+        marks = [item for item in marks if not item.citations[0].in_force]
+        shown = {e.origin.document.id: e.origin.document for e in marks if e.origin}.values()
+        lapsed = {result.file for result in conclusion.likely if not result.in_force}
+        old = [d for d in services.snapshot.documents if d.name in lapsed] if lapsed else []
+        unsure = map(services.reader.standing, [*shown, *old])
+        warned = [note for standing in unsure for note in cautions(standing, services.day)]
+        warned += [note for item in marks for note in clause_cautions(services, item)]
+        return [opening, *dict.fromkeys(warned), *conclusion.before], list(conclusion.after)
     # An earlier edition's clause is cited only because it still applies.
     own = [
         e
@@ -328,7 +380,8 @@ def _warn_of_pages(
     passages = (
         hit.passage for hit in run.hits if (hit.passage.document.name, hit.passage.section) in shown
     )
-    notes = [note for item in evidence for note in notices_on(services.snapshot, item)]
+    marks = [item for marks in (*conclusion.to_read, *conclusion.beside) for item in marks]
+    notes = [note for item in (*evidence, *marks) for note in notices_on(services.snapshot, item)]
     notes += [n for p in passages for n in notices_of_page(services.snapshot, p.document, p.page)]
     for note in notes:
         run.warn(note)

@@ -12,7 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from rag import paths
-from rag.answers.answer import Answer, place_of_citation, place_of_result
+from rag.answers.answer import (
+    Answer,
+    Excerpt,
+    as_text,
+    line_of_excerpt,
+    text_of_source,
+)
 from rag.answers.answering import checked_question
 from rag.answers.audit import Finding, lines_of, sentences_of, tally, worst_mark
 from rag.cli import common, output
@@ -31,7 +37,7 @@ from rag.messages import Language, Note, joined
 from rag.paths import path_of
 from rag.sources.batches import SUFFIXES, Batch, BatchEntry, converted, read_batch
 from rag.text.language import language_of
-from rag.text.strings import one_line, printable
+from rag.text.strings import printable
 
 # What the commands that take a file of rows share: reading it, and writing a result.
 
@@ -206,7 +212,7 @@ def _cells(question: str, reply: Answer | RagError | None) -> dict[str, str]:
         # A question such as "???" has no language of its own.
         language = language_of(question) if any(map(str.isalpha, question)) else output.language()
         return cells | {"error": output.as_line(str(_error_of(reply).text(language)))}
-    answer: list[str] = [reply.answer]
+    answer: list[str] = [reply.stated]
     warnings = list(reply.warnings)
     if reply.choices:
         answer.append(Note("answers.choices", choices=" / ".join(reply.choices)))
@@ -227,21 +233,21 @@ def _error_of(reply: RagError | None) -> Note:
 
 
 def _sources(answer: Answer) -> Iterator[Note]:
-    for number, citation in enumerate(answer.citations, 1):
-        quote = one_line(citation.quote)
-        yield Note("batch.source", number=number, place=place_of_citation(citation), quote=quote)
-        if citation.headers:
-            table = Note("answers.table", headers=one_line(citation.headers))
-            yield Note("batch.source_table", table=table)
+    yield from map(text_of_source, answer.sources)
+    if answer.law:
+        yield Note("answers.the_law")
+        yield from (_marked(clause, "§") for clause in answer.law)
 
 
 def _unsure_clauses(answer: Answer) -> Iterator[Note]:
     """The cell says itself that it is unsure, since it may be copied without its header."""
-    if answer.certainty == "none" or not answer.nearest:
-        return
-    yield Note("answers.likely_part" if answer.certainty == "sure" else "answers.likely")
-    for clause in answer.nearest:
-        yield Note("batch.unsure_clause", place=place_of_result(clause), text=clause.text)
+    if answer.to_read:
+        yield Note("answers.likely_part" if answer.certainty == "sure" else "answers.likely")
+        yield from (_marked(clause, "?") for clause in answer.to_read)
+
+
+def _marked(clause: Excerpt, sign: str) -> Note:
+    return joined([line_of_excerpt(clause, sign), *as_text(clause.shown)], "\n")
 
 
 def _as_json(entry: BatchEntry, reply: Answer | RagError | None) -> dict[str, object]:

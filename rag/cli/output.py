@@ -2,13 +2,13 @@
 
 import json
 import sys
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rag.errors import RagError
 from rag.location import without_password
 from rag.messages import Language, Note, verbatim, worded
+from rag.text.columns import columns
 from rag.text.decoding import as_text
 from rag.text.language import language_of
 from rag.text.strings import escaped_json, one_line, printable
@@ -36,11 +36,6 @@ def language() -> Language:
 def in_words(message: str) -> str:
     """A note as plain text in the language that the command speaks. Other text stays as it is."""
     return str(worded(message, _spoken))
-
-
-def columns(text: str) -> int:
-    """How many columns of a terminal the text fills. A Hangul syllable fills two."""
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def padded(text: str, width: int, *, right: bool = False) -> str:

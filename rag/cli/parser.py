@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from rag.cli.output import columns, in_words, language, replaced
+from rag.cli.output import in_words, language, replaced
 from rag.location import without_password
 from rag.messages import Note
+from rag.text.columns import columns
 
 _ARGPARSE_PHRASES = (
     *("usage", "positionals", "options", "help", "error", "about", "required", "one_required"),

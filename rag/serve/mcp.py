@@ -116,11 +116,13 @@ def create_server(
     ) -> dict[str, Any]:
         """Answer a question. `certainty` says how to treat the result.
 
-        "sure": `claims` have citations that code has checked. "none": not found.
-        "likely": not confirmed; say that you are not sure, and pass on `answer` with its cautions.
-        It may have whole clauses in `nearest`, or `claims` that rest on a draft or a rule not in
-        force, or whose meaning was not checked.
-        Pass on each claim's `conditions`, and any `warnings`.
+        "sure": `claims` and `citations` are the checked words. Pass on `answer` with `sources`.
+        If `status` is "partial", say that a part was not found, or was `dropped`.
+        "likely": nothing is confirmed, and there are no claims. Say that you are not sure, and pass
+        on `answer`, which has the cautions and the sentences to read. `nearest` has their clauses.
+        "none": not found.
+        Pass on any `warnings`, and ask which of the `choices` is the user's case.
+        `beside` is what a statute says on the subject; it is not the answer.
         """
         with opened() as shown:
             return shown.ask(question, file=file, folder=folder, as_of=as_of).to_dict()

@@ -55,6 +55,9 @@ class Answer(BaseModel):
     choices: list[str]
     also_searched: list[str]
     checks: list[str]
+    unconfirmed: list[Claim] = Field(description="Unticked: not in force, or meaning unchecked.")
+    beside: list[SearchResult] = Field(description="A statute, beside the rule that is cited.")
+    sources: list[str] = Field(description="Each cited place: title, clause, file and page.")
 
 
 class Feedback(BaseModel):

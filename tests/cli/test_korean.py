@@ -15,8 +15,8 @@ from types import SimpleNamespace
 import pytest
 
 from rag.cli import build_parser, main
-from rag.cli.output import columns
 from rag.messages import CATALOGUES, Note
+from rag.text.columns import columns
 from tests.support import ROOT
 from tests.support.services.ollama import Ollama
 

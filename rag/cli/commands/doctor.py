@@ -4,6 +4,7 @@ import argparse
 
 from rag.cli import common, output
 from rag.messages import Note
+from rag.text.columns import columns
 
 _MARKS = {"ok": "✓", "note": "!", "failed": "✗"}
 
@@ -64,7 +65,7 @@ def run_download(options: argparse.Namespace) -> int:
     ]
     wanted += [(settings.reranker, "", "reranker"), (settings.entailment, "", "entailment")]
     labels = {role: output.in_words(Note(f"doctor.part_{role}")) for *_, role in wanted}
-    width = max(map(output.columns, labels.values()))
+    width = max(map(columns, labels.values()))
     for name, revision, role in wanted:
         revision = revision or revision_of(name, settings.cache)
         folder = prepared(name, revision, cache=settings.cache, role=role)

@@ -4,11 +4,18 @@ import { t } from "./language.js";
 
 export const pageOf = ({ file, page }) => page && t(/\.(pptx?|odp)$/i.test(file) ? "slide" : "page", page);
 
-export function placeOf(source) {
+export function fileAndPageOf(source) {
   const origin = source.url ?? source.file ?? t(`kind.${source.kind}`);
   const printed = source.printed_page && `(${t("printed", source.printed_page)})`;
-  return joined([[origin, pageOf(source), printed].filter(Boolean).join(" "), source.section?.replace(/(?<=^| > )row (\d+)$/, (_, row) => t("sheetRow", row))]);
+  return [origin, pageOf(source), printed].filter(Boolean).join(" ");
 }
+
+const sectionOf = ({ section }) => section?.replace(/(?<=^| > )row (\d+)$/, (_, row) => t("sheetRow", row));
+
+export const placeOf = (source) => joined([fileAndPageOf(source), sectionOf(source)]);
+
+// A document's title and the clause, which may itself begin with the title.
+export const ruleOf = (title, source) => [!source.section?.startsWith(title) && title, sectionOf(source)].filter(Boolean).join(" ");
 
 export function remarksOn(source) {
   return joined([

@@ -2,12 +2,13 @@
 import { button, element, faint, joined, note } from "../dom.js";
 import { t } from "../language.js";
 import { linkTo } from "../links.js";
-import { placeOf, remarksOn } from "../places.js";
+import { fileAndPageOf, placeOf, remarksOn, ruleOf } from "../places.js";
+import { clauseOf, foldOf, tableOf } from "./clauses.js";
 import { nameOfScope } from "./scope.js";
 
-// What an answer amounts to. The card and the copied text must say the same.
+const MOST_MARKERS = 3;
 
-const likelyOf = (answer) => (answer.certainty === "none" ? [] : answer.nearest);
+// What an answer amounts to. The card and the copied text must say the same.
 
 // The name of its status text, or null for small talk. The server has decided how sure it is.
 function outcomeOf(answer) {
@@ -41,24 +42,45 @@ export function sourceCard(citation, index) {
 
 // Markers come from the claims, never from brackets that happen to be in the text.
 // The space and the brackets are real text, so that a copied "6 [1]" never reads "61".
-function claimLines(claim, answer) {
-  const markers = claim.citations.map((n) => linked(answer.citations[n - 1], { className: "marker", title: t("source", n) }, `[${n}]`));
-  const conditions = claim.conditions.map((text) => element("p", { className: "note" }, `↳ ${t("condition", text)}`));
-  return [element("p", { className: "claim" }, claim.text, " ", markers), ...conditions];
+function partOfBody(part, answer) {
+  const markersOf = ({ citations }) => citations.map((n) => linked(answer.citations[n - 1], { className: "marker", title: t("source", n) }, `[${n}]`));
+  if (part.rows) return tableOf(part, markersOf);
+  const conditions = part.conditions.map((text) => element("p", { className: "note" }, `↳ ${t("condition", text)}`));
+  return [element("p", { className: "claim" }, part.text, " ", markersOf(part)), conditions];
 }
 
-function likelyCard(clause) {
-  const place = joined([placeOf(clause), !clause.in_force && t("notInForce")]);
-  return element("div", { className: "likely-clause" }, element("a", { href: linkTo(clause) }, place), element("p", {}, clause.text));
+// The rule's title and clause, and under them its file and page.
+function nameAndPlace({ title, place }) {
+  const rule = ruleOf(title, place);
+  const details = joined([rule && fileAndPageOf(place), remarksOn(place)]);
+  return [element("b", {}, rule || fileAndPageOf(place)), details && element("small", {}, details)];
 }
 
-// The clause around the claims, with the sentence that answers marked.
-function clauseBlock(answer) {
-  const text = answer.parts.clauses.flat().join("\n");
-  const lead = [answer.citations[0].headers, answer.citations[0].quote, answer.claims[0].text].find((own) => own && text.includes(own));
-  const at = lead ? text.indexOf(lead) : -1;
-  const parts = at < 0 ? [text] : [text.slice(0, at), element("mark", {}, lead), text.slice(at + lead.length)];
-  return element("blockquote", { className: "clause", ariaLabel: t("inItsClause") }, parts);
+// Sentences that follow one another are opened as one stretch.
+function stretchOf(source, answer) {
+  const numbers = source.citations.map((n) => answer.citations[n - 1].sentence);
+  const isStretch = numbers.length > 1 && numbers.every((number, index) => number && number === numbers[0] + index);
+  return isStretch ? { ...source.place, quote: null, last_sentence: numbers.at(-1) } : source.place;
+}
+
+function citedCard(source, answer) {
+  const markers = source.citations.map((n) => `[${n}]`);
+  const shown = markers.length > MOST_MARKERS ? `${markers[0]}…${markers.at(-1)}` : markers.join("");
+  const link = linked(
+    stretchOf(source, answer),
+    { className: "source" },
+    shown && [element("span", { className: "marker" }, shown), " "],
+    nameAndPlace(source),
+    source.labels.map((label) => element("small", {}, label)),
+    source.quotes.map((quote) => quote.words && element("q", {}, quote.words[0].text)),
+  );
+  const tables = source.quotes.filter((quote) => quote.rows).map((table) => tableOf(table));
+  return element("div", { className: "cited" }, link, tables, foldOf(source.whole));
+}
+
+function excerptCard(excerpt, className) {
+  const link = element("a", { className: "source", href: linkTo(excerpt.place) }, nameAndPlace(excerpt));
+  return element("div", { className }, link, clauseOf(excerpt.shown), foldOf(excerpt.whole));
 }
 
 function choiceButtons(answer, ask) {
@@ -67,9 +89,9 @@ function choiceButtons(answer, ask) {
 }
 
 export function answerCard(answer, ask, ...tools) {
-  const { before, after, clauses } = answer.parts;
-  // With no claims, the notes are the answer.
-  const noteLine = (text) => element("p", { className: answer.claims.length ? "note" : "claim" }, text);
+  const { before, body, after, sources, law, to_read } = answer.parts;
+  // With nothing else to say, the notes are the answer.
+  const noteLine = (text) => element("p", { className: body.length || to_read.length ? "note" : "claim" }, text);
   const outcome = outcomeOf(answer);
   const unlikely = answer.certainty === "none" ? answer.nearest : [];
   const nearest = unlikely.map((near) => element("a", { className: "source", href: linkTo(near) }, placeOf(near)));
@@ -79,14 +101,15 @@ export function answerCard(answer, ask, ...tools) {
     { className: "answer" },
     outcome && element("p", { className: `status ${outcome}` }, t(outcome)),
     before.map(noteLine),
-    answer.claims.flatMap((claim) => claimLines(claim, answer)),
+    body.map((part) => partOfBody(part, answer)),
     after.map(noteLine),
-    clauses.length && clauseBlock(answer),
     answer.choices.length && choiceButtons(answer, ask),
     cautionsOf(answer).map(note),
-    answer.citations.map(sourceCard),
-    answer.claims.length && likelyOf(answer).length && note(t("likelyPart")),
-    likelyOf(answer).map(likelyCard),
+    sources.map((source) => citedCard(source, answer)),
+    law.length && faint(t("theLaw")),
+    law.map((excerpt) => excerptCard(excerpt, "law")),
+    answer.claims.length && to_read.length && note(t("likelyPart")),
+    to_read.map((excerpt) => excerptCard(excerpt, "likely-clause")),
     nearest.length && faint(t("nearest")),
     nearest,
     answer.also_searched.length && faint(t("alsoSearched", answer.also_searched.join(", "))),
@@ -94,27 +117,14 @@ export function answerCard(answer, ask, ...tools) {
   );
 }
 
-// An answer as text to forward, with everything that qualifies it on the screen.
+// An answer as text to forward: its words, whatever qualifies them, and its sources.
 
 const lines = (parts, separator = "\n") => parts.filter(Boolean).join(separator);
-const headOf = (source) => joined([placeOf(source), remarksOn(source)]);
 
 export const conditionsOf = ({ asOf, scope }) => [asOf && t("asOfDay", asOf), scope && t("within", nameOfScope(scope))];
 
 export function withSources(turn) {
   const { answer } = turn;
-  const outcome = outcomeOf(answer);
-  const sources = answer.citations.map((citation, index) =>
-    lines([`[${index + 1}] ${headOf(citation)}`, `"${citation.quote}"`, citation.headers], "\n    "),
-  );
-  const unsure = likelyOf(answer).map((clause) => `? ${headOf(clause)}\n${clause.text}`);
-  return lines(
-    [
-      lines([joined([outcome && t(outcome), ...conditionsOf(turn)]), answer.answer]),
-      lines(cautionsOf(answer).map((caution) => `! ${caution}`)),
-      lines(sources),
-      lines([answer.claims.length && unsure.length && t("likelyPart"), ...unsure]),
-    ],
-    "\n\n",
-  );
+  const cautions = cautionsOf(answer).map((caution) => `! ${caution}`);
+  return lines([lines([answer.answer, ...cautions, joined(conditionsOf(turn))]), answer.parts.cited], "\n\n");
 }

@@ -5,6 +5,7 @@ import { onCatalog } from "../catalog.js";
 import { showDialog } from "../dialog.js";
 import { $, button, element, faint, fill, quietButton, refill } from "../dom.js";
 import { t } from "../language.js";
+import { placeOf } from "../places.js";
 import { forget, recall, remember } from "../storage.js";
 import { scope } from "./scope.js";
 import { partsOf, stepOf } from "./turn.js";
@@ -16,13 +17,28 @@ function lasting({ question, asOf, scope, quote, steps, answer, questionId, thum
   return { question, asOf, scope, quote, steps, answer, questionId, thumb, comment };
 }
 
-// An earlier version saved an answer as one text, and called a draft sure. It is shown as that
-// text with its sources, and gets no tick.
+// Earlier versions saved an answer with other parts, or with none. One of those called a draft
+// sure, so its answers are shown as their text with their sources, and get no tick.
 function upgraded(turn) {
-  const { answer } = turn;
-  if (!answer || answer.parts) return turn;
-  const parts = { before: answer.answer.split("\n"), after: [], clauses: [], doubt: null };
-  return { ...turn, answer: { ...answer, parts, claims: [], status: answer.status === "answered" ? null : answer.status } };
+  if (!turn.answer || turn.answer.parts?.body) return turn;
+  const answer = turn.answer.parts ? turn.answer : asOneText(turn.answer);
+  const paragraph = (text) => ({ words: [{ text }] });
+  const sourceOf = (place, index) => ({ citations: [index + 1], place, labels: [place.headers].filter(Boolean), quotes: [paragraph(place.quote)], whole: [] });
+  const excerptOf = (clause) => ({ place: clause, shown: clause.text.split("\n").map(paragraph), whole: [] });
+  const parts = {
+    ...answer.parts,
+    body: answer.claims,
+    sources: answer.citations.map(sourceOf),
+    law: [],
+    to_read: answer.certainty === "none" ? [] : answer.nearest.map(excerptOf),
+    cited: answer.citations.map((place, index) => `[${index + 1}] ${placeOf(place)}`).join("\n"),
+  };
+  return { ...turn, answer: { ...answer, parts } };
+}
+
+function asOneText(answer) {
+  const parts = { before: answer.answer.split("\n"), after: [], doubt: null };
+  return { ...answer, parts, claims: [], status: answer.status === "answered" ? null : answer.status };
 }
 
 function savedConversations() {

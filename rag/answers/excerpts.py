@@ -1,0 +1,225 @@
+"""A clause as an answer shows it: paragraphs and tables, with some sentences marked and the rest
+folded.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+from rag.evidence.evidence import Evidence
+from rag.evidence.reader import GAP, EvidenceReader, clause_of
+from rag.text.markers import without_notes
+
+_SHORT_TABLE = 8  # rows; of a longer one, only the marked rows and their neighbours are shown
+
+Pieces = Sequence[Evidence | None]  # a clause's sentences in order; None marks a cut
+
+
+@dataclass(frozen=True)
+class Words:
+    """A sentence of a paragraph, or the ellipsis that stands for some."""
+
+    text: str
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """A heading, a paragraph, an item, or the prose in a table's cell."""
+
+    words: tuple[Words, ...]
+    label: str | None = None  # the row and column of the cell that it stands in
+    is_heading: bool = False
+
+    @property
+    def text(self) -> str:
+        """Its sentences as one line."""
+        return " ".join(words.text for words in self.words)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A value for each column, or one that spans them all."""
+
+    cells: tuple[str, ...]
+    marked: bool = False
+    sentence: int | None = None  # its number in the document
+    citations: tuple[int, ...] = ()  # of the claim that it is
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows under their headers, which are all empty if the table has none."""
+
+    headers: tuple[str, ...]
+    rows: tuple[Row, ...]
+    caption: str | None = None  # its unit
+
+
+Block = Paragraph | Table
+
+_GAP_ROW = Row((GAP,))
+
+
+def clause_holding(reader: EvidenceReader, marks: Sequence[Evidence], room: int) -> Pieces:
+    """The clause around the first mark, cut to `room`, with the other marks wherever they stand."""
+    clause = clause_of(reader, marks[0], room)
+    adjacent = {(one.key, other.key) for one, other in pairwise(clause) if one and other}
+    items = sorted({item.key: item for item in [*clause, *marks] if item}.values(), key=number_of)
+    pieces: list[Evidence | None] = [None, items[0]] if clause[:1] == [None] else [items[0]]
+    for one, other in pairwise(items):
+        is_next = (one.key, other.key) in adjacent or number_of(other) == number_of(one) + 1
+        pieces += [other] if is_next else [None, other]
+    return [*pieces, None] if clause[-1:] == [None] else pieces
+
+
+def number_of(evidence: Evidence) -> int:
+    """The number of its sentence in the document."""
+    return evidence.citations[0].sentence or 0
+
+
+def blocks_of(pieces: Pieces, marks: Sequence[Evidence]) -> tuple[Block, ...]:
+    """The sentences as paragraphs, and the rows as tables."""
+    marked = {item.key for item in marks}
+    blocks: list[Block] = []
+    for run in _runs(pieces):
+        items = [item for item in run if item]
+        if any(item.is_row and len(item.cells) > 1 for item in items):
+            blocks.append(_table(run, marked))
+        elif items and not items[0].is_row:
+            blocks.append(_paragraph(items, marked))
+        else:  # a cut, or a table of one column, which is only a box around its text
+            blocks += (_paragraph([i], marked) if i else Paragraph((Words(GAP),)) for i in run)
+    return tuple(blocks)
+
+
+def _runs(pieces: Pieces) -> list[list[Evidence | None]]:
+    """The sentences of each paragraph, and the rows of each table with the cuts beside them."""
+    runs: list[list[Evidence | None]] = []
+    for item in pieces:
+        if runs and _goes_on(runs[-1], item):
+            runs[-1].append(item)
+        else:
+            runs.append([item])
+    return runs
+
+
+def _goes_on(run: Pieces, item: Evidence | None) -> bool:
+    last = next((earlier for earlier in reversed(run) if earlier), None)
+    if last is None or item is None:
+        return any(piece.is_row for piece in (last, item) if piece)
+    if last.is_row and item.is_row:
+        above = next((row for row in reversed(run) if row and len(row.cells) > 1), None)
+        return last.context == item.context and (not above or _is_same_table(above, item))
+    assert last.origin
+    assert item.origin
+    one, other = last.origin.sentence, item.origin.sentence
+    return one.kind == other.kind == "text" and one.paragraph == other.paragraph
+
+
+def _is_same_table(row: Evidence, below: Evidence) -> bool:
+    """An empty cell is not stored, so two rows of one table may not have the same headers."""
+    ours, theirs = ({header for header, _ in r.cells if header} for r in (row, below))
+    is_alike = bool(ours & theirs) or ours == theirs
+    return len(below.cells) <= 1 or (is_alike and row.caption == below.caption)
+
+
+def _paragraph(items: Sequence[Evidence], marked: Collection[Hashable]) -> Paragraph:
+    first = items[0]
+    assert first.origin
+    texts = (without_notes(item.text if item.is_row else item.quote) for item in items)
+    return Paragraph(
+        tuple(Words(text, item.key in marked) for text, item in zip(texts, items, strict=True)),
+        label=None if first.is_row else first.origin.sentence.headed_cells,
+        is_heading=first.origin.sentence.kind == "heading",
+    )
+
+
+_Column = tuple[str, int]  # its header, and which of those with that header it is
+
+
+def _table(run: Pieces, marked: Collection[Hashable]) -> Table:
+    rows = [row for row in run if row]
+    columns: list[_Column] = []
+    for row in sorted(rows, key=lambda row: -len(row.cells)):  # the fullest rows set the order
+        position = 0
+        for column in () if _spans(row) else _by_column(row):
+            if column not in columns:
+                columns.insert(position, column)
+            position = columns.index(column) + 1
+
+    def laid_out(row: Evidence) -> Row:
+        values = _by_column(row)
+        cells = [row.quote] if _spans(row) else [values.get(column, "") for column in columns]
+        return Row(tuple(cells), row.key in marked, number_of(row))
+
+    return Table(
+        tuple(header for header, _ in columns),
+        tuple(laid_out(row) if row else _GAP_ROW for row in run),
+        next((row.caption for row in rows if row.caption), None),
+    )
+
+
+def _spans(row: Evidence) -> bool:
+    return len(row.cells) <= 1 and not any(header for header, _ in row.cells)
+
+
+def _by_column(row: Evidence) -> dict[_Column, str]:
+    seen: Counter[str] = Counter()
+    values = {}
+    for header, value in row.cells:
+        values[header, seen[header]] = value
+        seen[header] += 1
+    return values
+
+
+# Folding: what is not marked gives way to an ellipsis.
+
+
+def folded(blocks: Sequence[Block]) -> tuple[Block, ...]:
+    """Only what is marked. A heading leaves no ellipsis, since the clause's place names it."""
+    kept: list[Block] = []
+    is_cut = False
+    for block in blocks:
+        if not is_marked(block):
+            is_cut = is_cut or not (isinstance(block, Paragraph) and block.is_heading)
+            continue
+        if isinstance(block, Table):
+            kept.append(_folded_table(block))
+        else:
+            words = [Words(GAP), *block.words] if is_cut else block.words
+            kept.append(replace(block, words=tuple(_marked_words(words))))
+        is_cut = False
+    if is_cut and kept and isinstance(last := kept[-1], Paragraph):
+        kept[-1] = replace(last, words=tuple(_marked_words([*last.words, Words(GAP)])))
+    return tuple(kept)
+
+
+def is_marked(block: Block) -> bool:
+    """Whether any of its sentences or rows is marked."""
+    return any(part.marked for part in (block.rows if isinstance(block, Table) else block.words))
+
+
+def has_more(whole: Sequence[Block], shown: Sequence[Block]) -> bool:
+    """Whether folding has left out more than headings."""
+    return any(b not in shown and not (isinstance(b, Paragraph) and b.is_heading) for b in whole)
+
+
+def _marked_words(words: Sequence[Words]) -> Iterator[Words]:
+    for marked, run in groupby(words, key=lambda part: part.marked):
+        yield from run if marked else [Words(GAP)]
+
+
+def _folded_table(table: Table) -> Table:
+    if len(table.rows) <= _SHORT_TABLE:
+        return table
+    kept: set[int] = set()
+    subheading: list[int] = []  # the last row that spans the table, which those below belong to
+    for index, row in enumerate(table.rows):
+        if len(row.cells) == 1 and row != _GAP_ROW:
+            subheading = [index]
+        if row.marked:
+            kept |= {*subheading, index - 1, index, index + 1}
+    rows = (row if index in kept else _GAP_ROW for index, row in enumerate(table.rows))
+    return replace(table, rows=tuple(row for row, _ in groupby(rows)))
