@@ -77,7 +77,7 @@ def test_a_printed_number_is_shown_beside_the_page(library, docs):
     library.index(write_pdf(docs / "rules.pdf", [["House rules"], ["Preface"], numbered]))
     answer = library.ask("How much does parking cost?")
     assert (answer.citations[0].page, answer.citations[0].printed_page) == (3, "1")
-    assert "Sources: rules.pdf p. 3\n[1] rules.pdf p. 3 (printed 1)" in str(answer)
+    assert "Sources: rules.pdf p. 3 (printed 1)\n[1] House rules" in str(answer)
 
 
 def test_a_sentence_across_a_page_break_is_whole_and_cited_on_both(samples):

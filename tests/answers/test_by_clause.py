@@ -64,16 +64,10 @@ def texts(answer):
     return [claim.text for claim in answer.claims]
 
 
-def test_a_question_for_a_number_leads_with_one_and_shows_the_clause_in_order(rules):
+def test_a_question_for_a_number_leads_with_one(rules):
     answer = rules.ask("복무규정 연차휴가 유급휴가는 며칠인가요?")
     assert (answer.status, answer.certainty) == ("answered", "sure")
-    assert answer.answer.split("\n") == [
-        "1년을 근무한 직원에게 15일의 유급휴가를 준다. [1]",
-        "│ 제1조(연차휴가)",
-        "│ ① 연차휴가는 반일 단위로 나누어 쓸 수 있다.",
-        "│ ② 1년을 근무한 직원에게 15일의 유급휴가를 준다.",
-        "│ ③ 남은 휴가는 수당으로 보상한다.",
-    ]
+    assert answer.answer == "1년을 근무한 직원에게 15일의 유급휴가를 준다. [1]"
 
 
 def test_a_list_comes_whole_after_a_proviso(rules):

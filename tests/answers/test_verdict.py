@@ -26,8 +26,11 @@ def test_text_that_is_not_in_force_is_likely_with_its_words(library, docs, index
     library.index(write_rules(docs, case.files))
     answer = Library(index, model=model()).ask(QUESTION, file=case.file, as_of=TODAY)
     assert (answer.certainty, answer.doubt) == ("likely", "lapsed")
-    assert [claim.text for claim in answer.claims] == [CLAIM]
-    assert [citation.in_force for citation in answer.citations] == [False]
+    assert (answer.claims, answer.citations, answer.status) == ((), (), "not_found")
+    assert [(clause.marked, clause.in_force) for clause in answer.nearest] == [((CLAIM,), False)]
+    written = [] if answer.model == "quote" else [CLAIM]
+    assert [claim.text for claim in answer.unconfirmed] == written
+    assert answer.answer.endswith(f"효력 없음\n{CLAIM}")
     opening, caution, *_ = answer.answer.splitlines()
     assert opening.startswith(UNSURE)
     assert case.caution in caution
@@ -40,10 +43,12 @@ def test_text_that_is_not_in_force_is_likely_with_its_words(library, docs, index
 def test_the_command_shows_it_as_unsure(library, docs, index, rag, case):
     library.index(write_rules(docs, case.files))
     asking = ["ask", QUESTION, "--index", index, "--as-of", TODAY, "--file", case.file or ""]
-    assert rag(*asking, "--json").json["certainty"] == "likely"
+    sent = rag(*asking, "--json").json
+    assert (sent["certainty"], sent["claims"], sent["citations"]) == ("likely", [], [])
     said = rag(*asking).out
     assert said.startswith(UNSURE)
-    assert all(words in said for words in (f"{CLAIM} [1]", case.caution, "[1] 복무규정"))
+    assert all(words in said for words in (CLAIM, case.caution, "? 복무규정 제2조"))
+    assert "[1]" not in said
 
 
 @EACH_LAPSED
@@ -68,12 +73,13 @@ def test_a_claim_whose_meaning_was_not_checked_is_likely(library, docs, index, r
     library.index(write_rules(docs, {"복무규정.txt": OLD}))
     without_entailment(monkeypatch)
     answer = Library(index, model=model_that_claims()).ask(QUESTION)
-    assert (answer.certainty, answer.doubt, answer.claims[0].text) == ("likely", "unchecked", CLAIM)
+    assert (answer.certainty, answer.doubt, answer.claims) == ("likely", "unchecked", ())
+    assert (answer.unconfirmed[0].text, answer.nearest[0].marked) == (CLAIM, (CLAIM,))
     assert Library(index).ask(QUESTION).certainty == "sure"  # a quote has no meaning to check
     monkeypatch.setattr("rag.models.registry.ModelRegistry.chat", lambda _: model_that_claims())
     outcome = rag("ask", QUESTION, "--index", index)
     assert outcome.out.startswith(UNSURE)
-    assert f"{CLAIM} [1]" in outcome.out
+    assert f"\n{CLAIM}\n\n? 복무규정 제2조" in outcome.out
     assert "뜻이 근거와 맞는지는 확인하지 못했습니다" in outcome.err
 
 
@@ -92,7 +98,7 @@ def test_one_claim_from_a_draft_takes_the_tick_from_the_whole_answer(library, do
     searches = [call("search", terms="연차휴가"), call("search", terms="주차 요금")]
     both = answers((CLAIM, "15일로"), ("주차 요금은 월 30,000원입니다.", "30,000원"))
     answer = Library(index, model=Scripted(steps=[searches, both])).ask("연차휴가와 주차 요금은?")
-    assert (answer.certainty, [c.in_force for c in answer.citations]) == ("likely", [True, False])
+    assert (answer.certainty, [c.in_force for c in answer.nearest]) == ("likely", [True, False])
 
 
 def test_a_coming_wording_beside_the_one_in_force_stays_sure(library, docs):
@@ -110,7 +116,7 @@ def test_so_does_an_article_that_is_printed_twice(library, docs, index):
     def certainty(*claims):
         model = Scripted(steps=[call("read_page", file="a.txt", page=1), answers(*claims)])
         answer = Library(index, model=model).ask(QUESTION, as_of=TODAY)
-        assert len(answer.claims) == len(claims)
+        assert len(answer.claims or answer.unconfirmed) == len(claims)
         return answer.certainty
 
     assert [certainty(now), certainty(now, coming), certainty(coming)] == ["sure", "sure", "likely"]
@@ -127,7 +133,8 @@ def test_the_page_gets_the_parts_in_its_own_language(library, docs):
     sent = answer.for_page(lambda note: note.for_page("en"))
     assert list(sent) == [*answer.to_dict(), "parts"]
     assert sent["parts"]["before"][1] == "Note: 복무규정_초안.txt is a draft, and is not in force."
-    assert sent["answer"].splitlines() == [*sent["parts"]["before"], f"{CLAIM} [1]"]
+    place = "? 복무규정 제2조(연차휴가) · 복무규정_초안.txt · effective 2024-03-01 · not in force"
+    assert sent["answer"].splitlines() == [*sent["parts"]["before"], "", place, CLAIM]
 
 
 def test_a_check_gives_its_reasons_in_korean_but_not_in_json(library, docs, index, rag, tmp_path):

@@ -9,8 +9,10 @@ from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
 from rag import Library
-from rag.answers.answer import Answer
+from rag.answers.answer import Answer, Excerpt
+from rag.answers.excerpts import Paragraph, Words
 from rag.errors import ModelError
+from rag.evidence.evidence import Citation
 from rag.messages import verbatim
 from rag.search.results import SearchResult
 from tests.support import DEFECT_QUESTION
@@ -54,13 +56,17 @@ def model(monkeypatch):
             raise ModelError(verbatim("the model did not reply"))
         if question == "interrupt":
             raise KeyboardInterrupt
+        clause = SearchResult(file="a.pdf", page=2, section="제1조", text="Maybe. No.", score=0)
+        place = Citation(file="a.pdf", page=2, section="제1조", quote="Maybe.")
+        shown = (Paragraph((Words("Maybe.", marked=True),)),)
         return Answer(
             question=question,
             status="not_found",
             certainty="likely",
             before=(verbatim("=HYPERLINK(1)\x1b\uffff"),),
             model="quote",
-            nearest=(SearchResult(file="a.pdf", page=2, section="제1조", text="Maybe.", score=0),),
+            to_read=(Excerpt(clause=clause, title="Rules", place=place, shown=shown, whole=()),),
+            nearest=(clause,),
             warnings=(verbatim("a page was not read"),),
         )
 
@@ -77,7 +83,10 @@ def test_any_sheet_comes_back_as_either_with_sources(batch, tmp_path, source, ta
     _, header, sure, empty, unknown = rows_of(tmp_path / target)
     assert header == ["번호", "질문", *NEW_COLUMNS]
     assert sure[:4] == ["007", DEFECT_QUESTION, "sure", "answered"]
-    assert all(words in sure[5] for words in ("[1] 환불교환정책.pdf 1쪽", "제4조", "30일 이내"))
+    assert "".join(sure).count("30일 이내") == sure[4].count("30일 이내") == 1
+    assert sure[5].startswith(
+        "[1] 승승장구몰 환불·교환 정책 제4조(불량·하자) · 환불교환정책.pdf 1쪽"
+    )
     assert (any(empty[1:]), unknown[2:4], any(unknown[5:])) == (False, ["none", "not_found"], False)
 
 
@@ -88,7 +97,7 @@ def test_unsure_clauses_say_so_and_text_stays_text(batch, model, tmp_path):
     assert (header, model) == (["question", *NEW_COLUMNS], ["parking"])
     assert (row[3][:13], row[4], row[6]) == ("'=HYPERLINK(1", "", "a page was not read")
     assert row[5].startswith("I am not sure")
-    assert row[5].endswith("? a.pdf p. 2 · 제1조\nMaybe.")
+    assert row[5].endswith("? Rules 제1조 · a.pdf p. 2\nMaybe.")
     batch(saved(tmp_path / "q.xlsx", [["parking"]]))
     sheet = load_workbook(tmp_path / "q.answered.xlsx").active
     assert (sheet["A1"].value, sheet["A2"].value) == ("question", "parking")
@@ -281,7 +290,7 @@ def test_korean_questions_get_korean_cells_but_the_same_json(batch, model, tmp_p
     outcome = batch(saved(tmp_path / "q.csv", rows), "--json")
     header, asked, too_long, _, last = rows_of(tmp_path / "q.answered.csv")
     assert (header, asked[1:3]) == (["질문", *NEW_COLUMNS], ["likely", "not_found"])
-    assert asked[5].endswith("? a.pdf 2쪽 · 제1조\nMaybe.")
+    assert asked[5].endswith("? Rules 제1조 · a.pdf 2쪽\nMaybe.")
     assert last[-1] == "묻지 않음: 이 행에 이르기 전에 작업이 중단되었습니다"
     assert "2,000자" in too_long[-1]
     assert outcome.json["rows"][-1]["error"] == "not asked: the batch stopped before this row"

@@ -103,4 +103,5 @@ def test_an_answer_shows_the_headers_beside_the_quote(library, docs):
     library.index(write_pdf(docs / "여비규정.pdf", [captioned([HEADER, *BODY])]))
     answer = library.ask("과장의 숙박비는 얼마인가요?")
     assert answer.citations[0].quote == "과장 80 25"
-    assert "표: 직급: 과장 | 숙박비: 80 | 식비: 25 (단위: 천원)" in str(answer)
+    shown = ("직급 | 숙박비 | 식비\n", "과장 | 80     | 25   [1]\n", "  (단위: 천원)\n")
+    assert all(line in str(answer) for line in shown)

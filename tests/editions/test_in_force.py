@@ -144,7 +144,7 @@ def test_indexing_listing_and_answers_say_what_each_is(rag, library, docs, index
     doubt, why, *_ = filter(None, drafted.answer.splitlines())
     assert "효력이 없는" in doubt
     assert "초안" in why
-    assert not drafted.citations[0].in_force
+    assert not drafted.nearest[0].in_force
 
 
 def test_a_draft_confirms_no_claim(library, docs):

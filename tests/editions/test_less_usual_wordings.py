@@ -92,7 +92,7 @@ def test_one_sheet_of_a_workbook(library, docs, name, title, caution):
     book.save(docs / "수당.xlsx")
     library.index(docs)
     answer = library.ask("기술사 자격수당은 얼마인가요?")
-    assert "30만원" in answer.claims[0].text
+    assert "30만원" in (answer.nearest[0].marked[0] if caution else answer.claims[0].text)
     assert (answer.certainty == "sure") is (caution is None)
     assert (caution or "") in answer.answer
     assert library.find_quote("부장 12만원")[0].in_force

@@ -31,7 +31,11 @@ def test_keyboard_only_from_question_to_preview_and_back(visit, start, with_samp
     page.keyboard.press("Escape")
     expect(page.locator(".source")).to_be_focused()
     page.get_by_text("근거와 함께 복사").click()
-    assert "[1] 환불교환정책.pdf 1쪽 · 제4조" in page.evaluate("navigator.clipboard.readText()")
+    assert page.evaluate("navigator.clipboard.readText()").splitlines() == [
+        "상품 불량·하자로 인한 반품은 상품 수령일로부터 30일 이내에 신청하셔야 합니다. [1]",
+        "",
+        "[1] 승승장구몰 환불·교환 정책 제4조(불량·하자) · 환불교환정책.pdf 1쪽 · 2026-01-01 시행",
+    ]
     ask(page, "그럼 배송비는요?")
     expect(page.locator(".answer").last).to_contain_text("회사가 전액 부담")
     reopened = page.context.new_page()
@@ -72,7 +76,7 @@ def test_a_token_the_as_of_date_and_a_lost_server(visit, start, with_samples):
     expect(page.locator(".source")).to_contain_text("not in force")
     page.get_by_text("Copy with sources").click()
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied.startswith("! Not in force on this day · As of 2020-01-01\n")
+    assert copied.startswith("I am not sure. This rests on text that is not in force on 2020-01-01")
     assert "effective 2026-01-01 · not in force" in copied
     page.locator("#documents-tab").click()
     expect(page.locator("#documents-as-of")).to_have_value("2020-01-01")
@@ -125,7 +129,8 @@ def test_copying_keeps_figures_apart_and_every_caution(visit, start, library, do
     assert page.evaluate("navigator.clipboard.readText()").strip().endswith("4 to 6 [1]")
     page.get_by_text("Copy with sources").click()
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied.startswith("Partly answered\n")
+    assert "4 to 6 [1]\nNot found in the documents: the price\n" in copied
+    expect(page.locator(".status")).to_have_text("✓ Partly answered")
     assert re.search(r"^! .*hours\.txt.*changed", copied, re.M)
 
 
@@ -202,14 +207,14 @@ def test_asking_within_documents_or_a_folder(visit, start, library, docs):
     expect(page.locator("#scope")).to_have_text("In: busan/port/pier.txt")
     page.reload()
     ask(page, PARKING)
-    expect(page.locator(".source b")).to_have_text(["busan/port/pier.txt"])
+    expect(page.locator(".source small")).to_have_text(["busan/port/pier.txt"])
     page.locator("#clear").click()
     page.locator("#documents-tab").click()
     page.locator("#folder").select_option("seoul")
     page.locator("#ask-folder").click()
     expect(page.locator("#question")).to_be_focused()
     ask(page, PARKING)
-    expect(page.locator(".source b")).to_have_text(["seoul/lot.txt"])
+    expect(page.locator(".source small")).to_have_text(["seoul/lot.txt"])
     page.locator("#documents-tab").click()
     page.locator("#folder").select_option("busan")
     page.get_by_label("Choose busan/lot.txt").check()

@@ -1,6 +1,7 @@
 """The web page in real Chromium: it shows the server's verdict, and an answer's parts."""
 
 import json
+from dataclasses import asdict
 
 import pytest
 from playwright.sync_api import expect
@@ -41,7 +42,8 @@ def test_text_that_is_not_in_force_is_shown_without_a_tick(visit, start, library
     page.locator("#as-of").fill(TODAY)
     ask(page, QUESTION)
     expect(page.locator(".answer .status")).to_have_text("! 기준일에 효력 없는 내용")
-    expect(page.locator(".answer .claim")).to_have_text(f"{CLAIM} [1]")
+    expect(page.locator(".likely-clause mark").first).to_have_text(CLAIM)
+    expect(page.locator(".answer .marker")).to_have_count(0)
     expect(page.locator(".answer .note").nth(0)).to_contain_text("확실하지 않습니다")
     expect(page.locator(".answer .note").nth(1)).to_contain_text(case.caution)
     expect(page.locator(".answer .source")).to_contain_text("복무규정")
@@ -59,7 +61,7 @@ def test_nor_does_a_claim_whose_meaning_was_not_checked(visit, start, library, d
     page = visit(start(model_that_claims()), locale="en-US")
     ask(page, QUESTION)
     expect(page.locator(".answer .status")).to_have_text("~ Figures match; meaning not checked")
-    expect(page.locator(".answer .claim")).to_have_text(f"{CLAIM} [1]")
+    expect(page.locator(".answer .claim")).to_have_text(CLAIM)
     expect(page.locator(".answer .note").first).to_contain_text("I am not sure")
     expect(page.locator(".answer")).not_to_contain_text("cannot download")
 
@@ -76,7 +78,9 @@ def test_a_condition_follows_its_claim(visit, start, library, docs):
 def test_a_conversation_saved_by_an_earlier_version_opens_with_no_tick(visit, start, library, docs):
     library.index(write_rules(docs, LAPSED["draft"].files))
     text = f"※ 복무규정_초안.txt은(는) 초안(개정안)으로, 시행 중인 규정이 아닙니다.\n{CLAIM} [1]"
-    answer = library.ask(QUESTION).to_dict() | {"certainty": "sure", "answer": text}
+    saved = {"certainty": "sure", "status": "answered", "answer": text, "nearest": []}
+    citations = [asdict(citation) for citation in library.find_quote(CLAIM)]
+    answer = library.ask(QUESTION).to_dict() | saved | {"citations": citations}
     turns = [{"question": QUESTION, "steps": [], "answer": answer}]
     page = visit(start(), locale="ko-KR")
     reload_with(page, "conversations", {"current": turns, "earlier": [turns]})
