@@ -4,7 +4,7 @@ terminal.
 
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from itertools import groupby
 from typing import Any, Literal
@@ -13,7 +13,7 @@ from rag.answers.excerpts import Block, Table
 from rag.answers.plain_tables import lines_of_table, markers_of
 from rag.documents.content import sheet_and_row
 from rag.evidence.evidence import Citation
-from rag.messages import Language, Note, joined, worded
+from rag.messages import Language, Note, worded
 from rag.search.results import SearchResult
 from rag.settings import QUOTE
 from rag.text.language import language_of
@@ -186,6 +186,11 @@ def _as_json(value: Any) -> Any:
 _MOST_MARKERS = 3
 
 
+def _joined(pieces: Iterable[object], separator: str) -> Note:
+    """Unlike `messages.joined`, whose parts are messages, it may hold a document's words."""
+    return Note("answers.joined", pieces=list(pieces), separator=separator)
+
+
 def place_of(file: str | None, page: int | None) -> Note:
     """A file, with its page if it has pages."""
     if not page:
@@ -200,13 +205,13 @@ def section_of(section: str | None) -> str | None:
     sheet, row = sheet_and_row(section)
     if row is None:
         return section and one_line(section)
-    return joined(filter(None, [one_line(sheet), Note("answers.sheet_row", row=row)]), " > ")
+    return _joined(filter(None, [one_line(sheet), Note("answers.sheet_row", row=row)]), " > ")
 
 
 def place_of_result(result: SearchResult) -> Note:
     """A passage's file, page and section, and whether it is not in force."""
     caution = None if result.in_force else Note("answers.not_in_force")
-    return joined(
+    return _joined(
         filter(None, [place_of(result.file, result.page), section_of(result.section), caution]),
         " · ",
     )
@@ -215,7 +220,7 @@ def place_of_result(result: SearchResult) -> Note:
 def place_of_citation(citation: Citation) -> Note:
     """A citation's file, page and section, in one line."""
     caution = Note("answers.ocr") if citation.ocr else None
-    return joined(
+    return _joined(
         filter(None, [_source_of(citation), section_of(citation.section), caution]), " · "
     )
 
@@ -225,12 +230,12 @@ def line_of_source(source: Source, *, with_file: bool = True) -> Note:
     numbers = source.citations
     is_long_run = len(numbers) > _MOST_MARKERS and numbers[-1] - numbers[0] == len(numbers) - 1
     markers = f"[{numbers[0]}]-[{numbers[-1]}]" if is_long_run else markers_of(numbers) or "?"
-    return joined([markers, _rule_and_place(source.title, source.place, with_file)], " ")
+    return _joined([markers, _rule_and_place(source.title, source.place, with_file)], " ")
 
 
 def line_of_excerpt(excerpt: Excerpt, sign: str = "?") -> Note:
     """The same for a clause that has no tick."""
-    return joined([sign, _rule_and_place(excerpt.title, excerpt.place, with_file=True)], " ")
+    return _joined([sign, _rule_and_place(excerpt.title, excerpt.place, with_file=True)], " ")
 
 
 def _rule_and_place(title: str | None, place: Citation, with_file: bool) -> Note:
@@ -238,13 +243,13 @@ def _rule_and_place(title: str | None, place: Citation, with_file: bool) -> Note
         title = None
     name = [part for part in (title and one_line(title), section_of(place.section)) if part]
     parts = [
-        name and joined(name, " "),
+        name and _joined(name, " "),
         (with_file or not name) and _source_of(place),
         place.effective_date and Note("answers.effective", date=place.effective_date),
         not place.in_force and Note("answers.not_in_force"),
         place.ocr and Note("answers.ocr"),
     ]
-    return joined(filter(None, parts), " · ")
+    return _joined(filter(None, parts), " · ")
 
 
 def warning_of(file: str, page: int | None, notice: Note) -> Note:
@@ -255,7 +260,7 @@ def warning_of(file: str, page: int | None, notice: Note) -> Note:
 def _source_of(citation: Citation) -> Note:
     if not citation.file:
         kind = Note(f"answers.kind_{citation.kind}")
-        return joined(filter(None, [kind, one_line(citation.url or "")]), " ")
+        return _joined(filter(None, [kind, one_line(citation.url or "")]), " ")
     place = place_of(one_line(citation.file), citation.page)
     if citation.printed_page:
         return Note("answers.printed", place=place, printed=one_line(citation.printed_page))
@@ -284,7 +289,7 @@ def as_text(blocks: Sequence[Block]) -> Iterator[str]:
 
 def text_of_source(source: Source) -> Note:
     """Its place, and under that what the claims do not say of it."""
-    return joined([line_of_source(source), *_lines_under(source)], "\n    ")
+    return _joined([line_of_source(source), *_lines_under(source)], "\n    ")
 
 
 def _lines_under(source: Source, width: int | None = None) -> Iterator[str]:
@@ -341,7 +346,7 @@ def _lines(answer: Answer, width: int) -> Iterator[str]:
         yield Note("answers.searches", terms=[f'"{one_line(terms)}"' for terms in answer.searches])
         if answer.nearest:
             yield Note("answers.nearest")
-            yield from (joined(["-", place_of_result(near)], " ") for near in answer.nearest)
+            yield from (_joined(["-", place_of_result(near)], " ") for near in answer.nearest)
     yield ""
     if cut := [e.place for e in (*answer.to_read, *answer.law) if e.whole and e.place.section]:
         yield Note("answers.read_whole", command=_command_to_show(cut[0]))
@@ -358,7 +363,7 @@ def _sources(answer: Answer, width: int) -> Iterator[str]:
         yield Note("answers.sources", places=places)
     for source in answer.sources:
         yield line_of_source(source, with_file=len(places) != 1)
-        yield from (joined([_INDENT, line], "") for line in _lines_under(source, width - 4))
+        yield from (_joined([_INDENT, line], "") for line in _lines_under(source, width - 4))
 
 
 def _excerpt(excerpt: Excerpt, sign: str, width: int) -> Iterator[str]:

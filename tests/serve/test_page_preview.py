@@ -113,7 +113,7 @@ def test_the_reader_draws_the_clause_and_its_table(visit, start, library, docs, 
     library.index(write_policy(docs / name))
     page = visit(start(), locale="ko-KR")
     ask(page, "국외 숙박비 상한은?")
-    page.locator("a.source", has_text="300").first.click()
+    page.locator("tr.marked", has_text="300").locator("a.marker").click()
     expect(page.locator(".reader th")).to_have_text(["지역", "직급", "상한"])
     expect(page.locator(".reader tbody tr")).to_have_count(3)
     expect(page.locator(".reader p", has_text="직급")).to_have_count(0)
