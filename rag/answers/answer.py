@@ -135,6 +135,10 @@ class Answer:
 
     def for_page(self, word: Callable[[Note], str]) -> dict[str, Any]:
         """The same fields and the answer's `parts`, with each note as `word` gives it."""
+
+        def named(shown: Sequence[Source | Excerpt]) -> list[dict[str, Any]]:
+            return [_as_json(one) | {"name": word(_name_of(one.title, one.place))} for one in shown]
+
         return self.to_dict() | {
             "answer": self._text(word),
             "warnings": [word(note) for note in self.warnings],
@@ -142,7 +146,11 @@ class Answer:
                 "before": [word(note) for note in self.before],
                 "after": [word(note) for note in self.after],
                 "cited": "\n".join(word(text_of_source(source)) for source in self.sources),
-                **{name: _as_json(getattr(self, name)) for name in _PAGE_PARTS},
+                "doubt": self.doubt,
+                "body": _as_json(self.body),
+                "sources": named(self.sources),
+                "law": named(self.law),
+                "to_read": named(self.to_read),
             },
         }
 
@@ -170,7 +178,6 @@ _JSON_FIELDS = (
     *("citations", "nearest", "usage", "certainty", "choices", "also_searched", "checks"),
     *("unconfirmed", "beside"),
 )
-_PAGE_PARTS = ("doubt", "body", "sources", "law", "to_read")
 
 
 def _as_json(value: Any) -> Any:
@@ -238,12 +245,24 @@ def line_of_excerpt(excerpt: Excerpt, sign: str = "?") -> Note:
     return _joined([sign, _rule_and_place(excerpt.title, excerpt.place, with_file=True)], " ")
 
 
+def _name_of(title: str | None, place: Citation) -> Note:
+    """The rule's title and the clause's headings, without those that only repeat another."""
+    path, row = sheet_and_row(place.section)
+    names: list[str] = []
+    for heading in filter(None, map(one_line, path.split(" > "))):
+        if not (names and squash(names[-1]).endswith(squash(heading))):
+            names.append(heading)
+    if title and not (names and squash(names[0]).startswith(squash(title))):
+        title = one_line(title)
+        is_numbered = names and labels_in(names[0])  # "복무규정 제8조" is how people cite it
+        names[:1] = [f"{title} {names[0]}"] if is_numbered else [title, *names[:1]]
+    return _joined([*names, Note("answers.sheet_row", row=row)] if row else names, " > ")
+
+
 def _rule_and_place(title: str | None, place: Citation, with_file: bool) -> Note:
-    if title and squash(place.section or "").startswith(squash(title)):
-        title = None
-    name = [part for part in (title and one_line(title), section_of(place.section)) if part]
+    name = _name_of(title, place)
     parts = [
-        name and _joined(name, " "),
+        name,
         (with_file or not name) and _source_of(place),
         place.effective_date and Note("answers.effective", date=place.effective_date),
         not place.in_force and Note("answers.not_in_force"),
@@ -276,11 +295,7 @@ def as_text(blocks: Sequence[Block]) -> Iterator[str]:
     for block in blocks:
         if isinstance(block, Table):
             for row in (row for row in block.rows if row.marked):
-                headers = block.headers if len(row.cells) > 1 else [""]
-                cells = (
-                    ": ".join(filter(None, c)) for c in zip(headers, row.cells, strict=True) if c[1]
-                )
-                yield one_line(f"{' | '.join(cells)} {block.caption or ''}")
+                yield one_line(f"{' | '.join(block.headed(row))} {block.caption or ''}")
         else:
             is_new = block.label and block.label != label
             yield one_line(f"[{block.label}] {block.text}" if is_new else block.text)
@@ -379,8 +394,8 @@ def _excerpt(excerpt: Excerpt, sign: str, width: int) -> Iterator[str]:
 
 
 def _command_to_show(place: Citation) -> str:
-    heading = sheet_and_row(place.section)[0].rpartition(" > ")[2]
-    clause = next(iter(labels_in(heading)), heading)
+    headings = sheet_and_row(place.section)[0].split(" > ")[::-1]
+    clause = next((label for heading in headings for label in labels_in(heading)), headings[0])
     words = (one_line(word) for word in (place.file or "", clause))
     return " ".join(
         ["rag show", *(w if _PLAIN_WORD.fullmatch(w) else shlex.quote(w) for w in words)]

@@ -56,10 +56,15 @@ class Table:
     rows: tuple[Row, ...]
     caption: str | None = None  # its unit
 
+    def headed(self, row: Row) -> list[str]:
+        """Each of a row's values after its header."""
+        cells = zip(self.headers if len(row.cells) > 1 else [""], row.cells, strict=True)
+        return [f"{header}: {value}" if header else value for header, value in cells if value]
+
 
 Block = Paragraph | Table
 
-_GAP_ROW = Row((GAP,))
+_GAP, _GAP_ROW = Words(GAP), Row((GAP,))
 
 
 def clause_holding(reader: EvidenceReader, marks: Sequence[Evidence], room: int) -> Pieces:
@@ -90,7 +95,7 @@ def blocks_of(pieces: Pieces, marks: Sequence[Evidence]) -> tuple[Block, ...]:
         elif items and not items[0].is_row:
             blocks.append(_paragraph(items, marked))
         else:  # a cut, or a table of one column, which is only a box around its text
-            blocks += (_paragraph([i], marked) if i else Paragraph((Words(GAP),)) for i in run)
+            blocks += (_paragraph([i], marked) if i else Paragraph((_GAP,)) for i in run)
     return tuple(blocks)
 
 
@@ -188,11 +193,15 @@ def folded(blocks: Sequence[Block]) -> tuple[Block, ...]:
         if isinstance(block, Table):
             kept.append(_folded_table(block))
         else:
-            words = [Words(GAP), *block.words] if is_cut else block.words
-            kept.append(replace(block, words=tuple(_marked_words(words))))
+            words = [_GAP, *block.words] if is_cut else block.words
+            shown = tuple(_marked_words(words))
+            follows_gap = kept and isinstance(kept[-1], Paragraph) and kept[-1].words[-1] == _GAP
+            kept.append(
+                replace(block, words=shown[1:] if follows_gap and shown[0] == _GAP else shown)
+            )
         is_cut = False
     if is_cut and kept and isinstance(last := kept[-1], Paragraph):
-        kept[-1] = replace(last, words=tuple(_marked_words([*last.words, Words(GAP)])))
+        kept[-1] = replace(last, words=tuple(_marked_words([*last.words, _GAP])))
     return tuple(kept)
 
 
@@ -208,7 +217,7 @@ def has_more(whole: Sequence[Block], shown: Sequence[Block]) -> bool:
 
 def _marked_words(words: Sequence[Words]) -> Iterator[Words]:
     for marked, run in groupby(words, key=lambda part: part.marked):
-        yield from run if marked else [Words(GAP)]
+        yield from run if marked else [_GAP]
 
 
 def _folded_table(table: Table) -> Table:

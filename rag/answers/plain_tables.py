@@ -70,13 +70,12 @@ def _side_by_side(cells: Sequence[str], widths: Sequence[int]) -> list[str]:
 
 
 def _records(table: Table, room: int, mark: str) -> Iterator[str]:
-    """Each marked row downwards, with a value beside each header."""
-    left = max(1, min(room // 3, max(map(columns, table.headers))))
-    widths = [left, room - left - len(_BETWEEN)]
+    """Each marked row downwards, with each value after its header."""
     for index, row in enumerate(row for row in table.rows if row.marked):
-        headers = table.headers if len(row.cells) > 1 else [""]
-        pairs = [pair for pair in zip(headers, row.cells, strict=True) if pair[1]]
-        lines = [line.rstrip() for pair in pairs for line in _side_by_side(pair, widths)]
+        lines = []
+        for cell in table.headed(row):
+            first, *others = wrapped(one_line(cell), room - 2)
+            lines += [first, *(f"  {line}" for line in others)]
         if index:
             yield ""
         yield from _with_mark(row, lines, mark)

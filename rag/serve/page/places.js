@@ -14,9 +14,6 @@ const sectionOf = ({ section }) => section?.replace(/(?<=^| > )row (\d+)$/, (_, 
 
 export const placeOf = (source) => joined([fileAndPageOf(source), sectionOf(source)]);
 
-// A document's title and the clause, which may itself begin with the title.
-export const ruleOf = (title, source) => [!source.section?.startsWith(title) && title, sectionOf(source)].filter(Boolean).join(" ");
-
 export function remarksOn(source) {
   return joined([
     source.effective_date && t("effective", source.effective_date),

@@ -2,7 +2,7 @@
 import { button, element, faint, joined, note } from "../dom.js";
 import { t } from "../language.js";
 import { linkTo } from "../links.js";
-import { fileAndPageOf, placeOf, remarksOn, ruleOf } from "../places.js";
+import { fileAndPageOf, placeOf, remarksOn } from "../places.js";
 import { clauseOf, foldOf, tableOf } from "./clauses.js";
 import { nameOfScope } from "./scope.js";
 
@@ -50,10 +50,9 @@ function partOfBody(part, answer) {
 }
 
 // The rule's title and clause, and under them its file and page.
-function nameAndPlace({ title, place }) {
-  const rule = ruleOf(title, place);
-  const details = joined([rule && fileAndPageOf(place), remarksOn(place)]);
-  return [element("b", {}, rule || fileAndPageOf(place)), details && element("small", {}, details)];
+function nameAndPlace({ name, place }) {
+  const details = joined([name && fileAndPageOf(place), remarksOn(place)]);
+  return [element("b", {}, name || fileAndPageOf(place)), details && element("small", {}, details)];
 }
 
 // Sentences that follow one another are opened as one stretch.

@@ -2,9 +2,12 @@
 import { element } from "../dom.js";
 import { t } from "../language.js";
 
+const SHORT_CELL = 8; // characters, as of "100만 원", which must not break in two
+
 function rowOf(row, columns, endOf) {
   const colSpan = row.cells.length === 1 ? columns : 1;
-  const cells = row.cells.map((cell) => element("td", { colSpan }, row.marked ? cell && element("mark", {}, cell) : cell));
+  const classOf = (cell) => (cell.length <= SHORT_CELL ? "short" : "");
+  const cells = row.cells.map((cell) => element("td", { colSpan, className: classOf(cell) }, row.marked ? cell && element("mark", {}, cell) : cell));
   if (row.citations.length && endOf) cells.at(-1).append(" ", ...endOf(row));
   return element("tr", { className: row.marked ? "marked" : "" }, cells);
 }

@@ -23,8 +23,8 @@ function upgraded(turn) {
   if (!turn.answer || turn.answer.parts?.body) return turn;
   const answer = turn.answer.parts ? turn.answer : asOneText(turn.answer);
   const paragraph = (text) => ({ words: [{ text }] });
-  const sourceOf = (place, index) => ({ citations: [index + 1], place, labels: [place.headers].filter(Boolean), quotes: [paragraph(place.quote)], whole: [] });
-  const excerptOf = (clause) => ({ place: clause, shown: clause.text.split("\n").map(paragraph), whole: [] });
+  const sourceOf = (place, index) => ({ citations: [index + 1], name: place.section, place, labels: [place.headers].filter(Boolean), quotes: [paragraph(place.quote)], whole: [] });
+  const excerptOf = (clause) => ({ name: clause.section, place: clause, shown: clause.text.split("\n").map(paragraph), whole: [] });
   const parts = {
     ...answer.parts,
     body: answer.claims,
