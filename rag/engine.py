@@ -21,6 +21,7 @@ from rag.answers.answering import (
     checked_question,
     remembered,
 )
+from rag.answers.asked_dates import dated_request, for_the_whole_period, on_the_day, to_search_for
 from rag.answers.assembly import Conclusion, assemble
 from rag.answers.quoting.answerer import QuotingAnswerer
 from rag.editions.changes import Edition, edition_in
@@ -138,7 +139,7 @@ class Engine:
                     if by_quoting
                     else self._agent_or_quoting(inquiry.viewer, services)
                 )
-                answer = answerer.answer(request, run, services)
+                answer = _answer_as_of(answerer, request, run, services, inquiry.as_of)
         return replace(answer, model=QUOTE) if by_quoting else answer
 
     def greeting_or_changes(self, request: Request, services: Services) -> Conclusion | None:
@@ -315,6 +316,20 @@ class Engine:
         own, asked = snapshot.manifest.embedder, self.settings.embedder
         if own and asked and own.name not in (asked, str(Path(asked).expanduser().resolve())):
             log.warning(Note("answers.embedder_unused", own=own.name, asked=asked))
+
+
+def _answer_as_of(
+    answerer: Answerer, request: Request, run: Run, services: Services, as_of: Day
+) -> Answer:
+    """The answer as of the date in the question, unless the caller has given a day."""
+    dated = dated_request(request, services.day)
+    period = dated.period if as_of is None else None
+    if period:
+        services = on_the_day(period, services, run)
+    # A language model writes its own search terms, and may need the date for a sum.
+    put = to_search_for(dated, services) if isinstance(answerer, QuotingAnswerer) else request
+    answer = replace(answerer.answer(put, run, services), question=request.question)
+    return for_the_whole_period(answer, period, request, run, services) if period else answer
 
 
 def _names_in(file: Files) -> list[str]:

@@ -39,11 +39,12 @@ class Request:
     question: str
     within: StoredDocument | None = None  # the one document to answer from
     history: tuple[tuple[str, str], ...] = ()  # earlier questions and their answers
+    typed: str = ""  # the question as it was typed, if `question` has lost the words of a date
 
     @property
     def language(self) -> Language:
         """The language to answer in."""
-        return language_of(self.question)
+        return language_of(self.typed or self.question)
 
     @property
     def said(self) -> str:
@@ -183,6 +184,11 @@ class Services:
     def among(self, chosen: Sequence[StoredDocument]) -> "Services":
         """The same services, answering from these documents alone."""
         return replace(self, searcher=replace(self.searcher, chosen=tuple(chosen)))
+
+    def on(self, day: date) -> "Services":
+        """The same services, with the editions of another day."""
+        reader = EvidenceReader(self.snapshot, self.reader.editions, day, self.reader.on_withheld)
+        return replace(self, day=day, searcher=replace(self.searcher, day=day), reader=reader)
 
     def find(self, name: str) -> StoredDocument:
         """The one of `documents` that a name means."""
