@@ -16,7 +16,7 @@ from rag.documents.blocks import ocr_cache_in
 from rag.editions.listing import DocumentInfo
 from rag.engine import Day, Engine, Files, Inquiry
 from rag.errors import NotIndexed, UsageError
-from rag.evidence.evidence import Citation
+from rag.evidence.evidence import Citation, Evidence
 from rag.evidence.preview.pages import PageView, image_of, view_of
 from rag.evidence.reader import (
     ClauseView,
@@ -256,6 +256,9 @@ class Library:
 
     def read_clause(self, file: str, clause: str) -> list[ClauseView]:
         """Each clause with this number ("제4조", "4", "별표 1"), or these words in its heading."""
+        return [view_of_clause(sentences) for sentences in self._clauses(file, clause)]
+
+    def _clauses(self, file: str, clause: str) -> list[list[Evidence]]:
         run = Run()
         with self._asked(clause, run, file) as (request, services):
             if request.within is None:
@@ -265,7 +268,7 @@ class Library:
             if not found:
                 name, wanted = request.within.name, request.question
                 raise NotIndexed(Note("indexing.no_such_clause", file=name, clause=wanted))
-            return [view_of_clause(sentences) for sentences in found]
+            return found
 
     def page_image(self, file: str, page: int) -> bytes:
         """A PDF's page as PNG."""
@@ -291,6 +294,11 @@ class Library:
 def engine_of(library: Library) -> Engine:
     """The engine behind a library, for the desk and the server. It is not public."""
     return library._engine  # noqa: SLF001 (this module's own class)
+
+
+def sentences_of_clauses(library: Library, file: str, clause: str) -> list[list[Evidence]]:
+    """What `read_clause` reads, for the terminal to draw its tables. It is not public."""
+    return library._clauses(file, clause)  # noqa: SLF001 (this module's own class)
 
 
 def _checked(viewer: object) -> Viewer | None:

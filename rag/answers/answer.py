@@ -383,14 +383,19 @@ def _sources(answer: Answer, width: int) -> Iterator[str]:
 
 def _excerpt(excerpt: Excerpt, sign: str, width: int) -> Iterator[str]:
     yield line_of_excerpt(excerpt, sign)
-    for is_table, run in groupby(excerpt.shown, key=lambda block: isinstance(block, Table)):
-        blocks = list(run)
-        tables = (block for block in blocks if isinstance(block, Table))
-        drawn = (line for table in tables for line in lines_of_table(table, width - 2, _POINTER))
-        if is_table:
-            yield from (f"  {line}".rstrip() for line in drawn)
-        else:
-            yield from (_INDENT + line for line in as_text(blocks))
+    yield from lines_of_clause(excerpt.shown, width, _INDENT)
+
+
+def lines_of_clause(blocks: Sequence[Block], width: int, indent: str = "") -> Iterator[str]:
+    """Its paragraphs, and its tables drawn in `width`, with a pointer at each marked row."""
+    margin = indent[2:]  # a table has a margin of its own, for the pointer
+    for is_table, run in groupby(blocks, key=lambda block: isinstance(block, Table)):
+        if not is_table:
+            yield from (indent + line for line in as_text(list(run)))
+            continue
+        for table in (block for block in run if isinstance(block, Table)):
+            drawn = lines_of_table(table, width - len(margin), _POINTER)
+            yield from ((margin + line).rstrip() for line in drawn)
 
 
 def _command_to_show(place: Citation) -> str:

@@ -21,7 +21,7 @@ def markers_of(numbers: Sequence[int]) -> str:
 
 
 def lines_of_table(table: Table, width: int, mark: str) -> list[str]:
-    """`mark` begins each marked row. Where the columns cannot fit, only those rows are listed."""
+    """`mark` begins each marked row. Where the columns cannot fit, the rows are listed."""
     margin = max(len(markers_of(row.citations)) for row in table.rows)
     room = width - 2 - (margin + 1 if margin else 0)
     widths = _widths(table, room)
@@ -70,8 +70,8 @@ def _side_by_side(cells: Sequence[str], widths: Sequence[int]) -> list[str]:
 
 
 def _records(table: Table, room: int, mark: str) -> Iterator[str]:
-    """Each marked row downwards, with each value after its header."""
-    for index, row in enumerate(row for row in table.rows if row.marked):
+    """Each marked row, or every row if none is, downwards: a value after its header."""
+    for index, row in enumerate([row for row in table.rows if row.marked] or table.rows):
         lines = []
         for cell in table.headed(row):
             first, *others = wrapped(one_line(cell), room - 2)

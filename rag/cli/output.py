@@ -1,6 +1,7 @@
 """What the commands print, and the language that they print it in."""
 
 import json
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from rag.text.columns import columns
 from rag.text.decoding import as_text
 from rag.text.language import language_of
 from rag.text.strings import escaped_json, one_line, printable
+
+_NARROWEST, _USUAL_WIDTH, _WIDEST = 40, 80, 100
 
 _spoken: Language = "en"  # for the whole process, since its other threads print too
 
@@ -36,6 +39,12 @@ def language() -> Language:
 def in_words(message: str) -> str:
     """A note as plain text in the language that the command speaks. Other text stays as it is."""
     return str(worded(message, _spoken))
+
+
+def table_width() -> int:
+    """How many columns a document's table may fill."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _USUAL_WIDTH
+    return min(max(width, _NARROWEST), _WIDEST)
 
 
 def padded(text: str, width: int, *, right: bool = False) -> str:

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import CHROMIUM, ask
+from tests.support.certainty import with_chances
 from tests.support.doubts import (
     CLAIM,
     LAPSED,
@@ -92,3 +93,31 @@ def test_a_conversation_saved_by_an_earlier_version_opens_with_no_tick(visit, st
     page.reload()
     expect(page.locator(".answer")).to_have_count(2)
     expect(page.locator(".answer .status")).to_have_text("! 기준일에 효력 없는 내용")
+
+
+def test_one_that_was_saved_with_its_clause_as_lines_opens_too(visit, start, library, docs):
+    library.index(write_rules(docs, {"복무규정.txt": OLD}))
+    parts = {"before": [], "after": [], "clauses": [["제2조(연차휴가)", CLAIM]], "doubt": None}
+    answer = library.ask(QUESTION).to_dict() | {"parts": parts}
+    page = visit(start(), locale="ko-KR")
+    turns = [{"question": QUESTION, "steps": [], "answer": answer}]
+    reload_with(page, "conversations", {"current": turns, "earlier": []})
+    expect(page.locator(".answer .claim")).to_have_text(f"{CLAIM} [1]")
+    assert copied(page) == f"{CLAIM} [1]\n\n[1] 복무규정.txt · 제2조(연차휴가)"
+
+
+def test_a_row_is_marked_in_its_table_and_copied_alone(visit, start, library, docs, index):
+    rows = "| 복사 | 50원 |\n| 제본 | 900원 |"
+    rules = f"# 도서관 규정\n\n제1조(요금) 선불로 한다.\n\n| 구분 | 요금 |\n|---|---|\n{rows}"
+    library.index(write_rules(docs, {"library.md": rules}))
+    with_chances(index, 9, 9)
+    page = visit(start(), locale="ko-KR")
+    ask(page, "제본 요금은 얼마인가요?")
+    expect(page.locator(".answer > .rows th")).to_have_text(["구분", "요금"])
+    expect(page.locator(".answer > .rows .marked td")).to_have_text(["제본", "900원 [1]"])
+    expect(page.get_by_text("선불로 한다.")).to_be_hidden()
+    assert (
+        copied(page) == "구분: 제본 | 요금: 900원 [1]\n\n[1] 도서관 규정 제1조(요금) · library.md"
+    )
+    page.get_by_text("조항 전체 보기").click()
+    expect(page.get_by_text("선불로 한다.")).to_be_visible()

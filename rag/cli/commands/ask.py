@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import shutil
 import sys
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -16,8 +15,6 @@ from rag.text.decoding import as_text
 if TYPE_CHECKING:
     from rag.answers.answer import Answer
     from rag.answers.answering import Event
-
-_NARROWEST, _USUAL_WIDTH, _WIDEST = 40, 80, 100  # columns that a table may fill
 
 
 def add_ask(commands: common.Commands) -> None:
@@ -100,8 +97,7 @@ def show_answer(answer: "Answer", *, as_json: bool = False, traced: bool = False
     if as_json:
         output.show_json(answer.to_dict())
     else:
-        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _USUAL_WIDTH
-        output.show(render(answer, min(max(width, _NARROWEST), _WIDEST)))
+        output.show(render(answer, output.table_width()))
 
 
 def trace(event: "Event") -> None:

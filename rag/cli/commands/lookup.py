@@ -88,18 +88,23 @@ def _show_outline(options: argparse.Namespace) -> None:
 def _show_clauses(options: argparse.Namespace) -> None:
     from dataclasses import asdict
 
-    from rag.answers.answer import place_of, section_of
+    from rag.answers.answer import lines_of_clause, place_of, section_of
+    from rag.answers.excerpts import blocks_of
+    from rag.evidence.reader import view_of_clause
+    from rag.library import sentences_of_clauses
 
     output.speak_language_of(wanted := " ".join(options.clause))
-    clauses = common.open_library(options).read_clause(options.file, wanted)
+    clauses = sentences_of_clauses(common.open_library(options), options.file, wanted)
     if options.json:
-        output.show_json({"clauses": [asdict(clause) for clause in clauses]})
+        output.show_json({"clauses": [asdict(view_of_clause(found)) for found in clauses]})
         return
-    for clause in clauses:
+    for sentences in clauses:
+        clause = view_of_clause(sentences)
         caution = None if clause.in_force else Note("answers.not_in_force")
         where = [place_of(clause.file, clause.page), section_of(clause.section), caution]
         output.show(joined(filter(None, where), " · "))
-        output.show(f"{clause.text}\n")
+        lines = lines_of_clause(blocks_of(sentences, marks=()), output.table_width())
+        output.show("\n".join([*lines, ""]))
 
 
 def add_docs(commands: common.Commands) -> None:
