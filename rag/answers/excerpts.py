@@ -10,8 +10,10 @@ from itertools import groupby, pairwise
 from rag.evidence.evidence import Evidence
 from rag.evidence.reader import GAP, EvidenceReader, clause_of
 from rag.text.markers import without_notes
+from rag.text.strings import width
 
-_SHORT_TABLE = 8  # rows; of a longer one, only the marked rows and their neighbours are shown
+# Of a larger table only the marked rows are shown, with their neighbours if those are short.
+_FEW_ROWS, _SMALL_TABLE, _SHORT_ROW = 8, 400, 80  # the last two in text width
 
 Pieces = Sequence[Evidence | None]  # a clause's sentences in order; None marks a cut
 
@@ -64,7 +66,7 @@ class Table:
 
 Block = Paragraph | Table
 
-_GAP, _GAP_ROW = Words(GAP), Row((GAP,))
+_GAP, GAP_ROW = Words(GAP), Row((GAP,))
 
 
 def clause_holding(reader: EvidenceReader, marks: Sequence[Evidence], room: int) -> Pieces:
@@ -161,7 +163,7 @@ def _table(run: Pieces, marked: Collection[Hashable]) -> Table:
 
     return Table(
         tuple(header for header, _ in columns),
-        tuple(laid_out(row) if row else _GAP_ROW for row in run),
+        tuple(laid_out(row) if row else GAP_ROW for row in run),
         next((row.caption for row in rows if row.caption), None),
     )
 
@@ -221,14 +223,16 @@ def _marked_words(words: Sequence[Words]) -> Iterator[Words]:
 
 
 def _folded_table(table: Table) -> Table:
-    if len(table.rows) <= _SHORT_TABLE:
+    widths = [sum(map(width, row.cells)) for row in table.rows]
+    if len(widths) <= _FEW_ROWS and sum(widths) <= _SMALL_TABLE:
         return table
     kept: set[int] = set()
     subheading: list[int] = []  # the last row that spans the table, which those below belong to
     for index, row in enumerate(table.rows):
-        if len(row.cells) == 1 and row != _GAP_ROW:
+        if len(row.cells) == 1 and row != GAP_ROW:
             subheading = [index]
         if row.marked:
-            kept |= {*subheading, index - 1, index, index + 1}
-    rows = (row if index in kept else _GAP_ROW for index, row in enumerate(table.rows))
+            beside = (n for n in (index - 1, index + 1) if 0 <= n < len(widths))
+            kept |= {*subheading, index, *(n for n in beside if widths[n] <= _SHORT_ROW)}
+    rows = (row if index in kept else GAP_ROW for index, row in enumerate(table.rows))
     return replace(table, rows=tuple(row for row, _ in groupby(rows)))

@@ -6,7 +6,7 @@ The rules are ASCII, since terminals disagree on how wide a box-drawing characte
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from rag.answers.excerpts import Row, Table
+from rag.answers.excerpts import GAP_ROW, Row, Table
 from rag.text.columns import columns, wrapped
 from rag.text.strings import one_line
 
@@ -54,7 +54,7 @@ def _grid(table: Table, widths: list[int], mark: str) -> Iterator[str]:
     drawn = [_side_by_side(r.cells, widths if len(r.cells) > 1 else [whole]) for r in table.rows]
     is_ruled = any(len(lines) > 1 for lines in drawn)  # else one could not tell where a row ends
     for index, (row, lines) in enumerate(zip(table.rows, drawn, strict=True)):
-        if index and is_ruled:
+        if index and is_ruled and GAP_ROW not in (row, table.rows[index - 1]):
             yield rule
         yield from _with_mark(row, lines, mark)
 

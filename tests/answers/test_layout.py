@@ -8,7 +8,7 @@ from rag import Library
 from rag.answers.answer import render
 from rag.answers.answering import Request, Run
 from rag.answers.assembly import Conclusion, Supported, assemble, quoted
-from rag.answers.excerpts import Row, Table
+from rag.answers.excerpts import Row, Table, folded
 from rag.answers.plain_tables import lines_of_table
 from rag.library import engine_of
 from rag.messages import Note
@@ -110,6 +110,12 @@ def test_of_a_long_table_only_the_neighbours_are_shown(answered):
     shown = [row.cells[0] for row in table.rows]
     assert shown == ["…", "2층", "3층", "4층", "…", "8층", "9층", "10층", "…"]
     assert [row.citations for row in table.rows if row.marked] == [(1,), (2,)]
+
+
+def test_wordy_rows_are_folded_however_few_they_are():
+    rows = tuple(Row((f"{n}등급", "설명 " * 25), marked=n == 3) for n in range(1, 6))
+    (table,) = folded([Table(("구분", "내용"), rows)])
+    assert [row.cells[0] for row in table.rows] == ["…", "3등급", "…"]
 
 
 def test_a_likely_answer_marks_its_sentences_and_folds_the_rest(answered):

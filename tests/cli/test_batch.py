@@ -18,7 +18,7 @@ from rag.search.results import SearchResult
 from tests.support import DEFECT_QUESTION
 
 NEW_COLUMNS = ["certainty", "status", "answer", "sources", "unsure_clauses", "warnings", "error"]
-UNKNOWN = "What is the capital of France?"
+UNKNOWN = "Why do zebras have stripes?"
 
 
 def saved(path, rows):
