@@ -7,11 +7,12 @@ import numpy as np
 
 from rag.answers.answering import Run, Services
 from rag.answers.quoting.answerer import SEARCHED, model_names
-from rag.answers.quoting.certainty import FILE_NAME, Attempt, Coefficients, Fit, attempt
+from rag.answers.quoting.certainty import FILE_NAME, Coefficients, Fit, attempt
+from rag.answers.quoting.leads import Lead
+from rag.answers.quoting.question import case_of
 from rag.errors import RagError
 from rag.evaluation.questions import Question
 from rag.evaluation.run import with_indexed_names
-from rag.evidence.reader import clause_of
 from rag.library import Library, engine_of
 from rag.messages import Note
 from rag.search.results import Hit
@@ -20,7 +21,7 @@ from rag.store.names import find_document
 _FEWEST = 5  # of each outcome
 _RIDGE = 3.0  # pulls standardised weights toward zero, so that few questions give a timid fit
 _OFF_TOPIC = ("off_topic", "off-topic")
-_SHOWN, _CLAUSE_ROOM = 3, 1600
+_SHOWN = 3
 
 
 class Sample(NamedTuple):
@@ -39,50 +40,64 @@ def fit_certainty(
     advance: Callable[[], object] = lambda: None,
 ) -> str:
     """Saves the fit where this index's questions will find it, and returns that file."""
-    engine, samples = engine_of(library), []
-    has_off_topic = any(question.kind in _OFF_TOPIC for question in questions)
+    engine = engine_of(library)
     with engine.services(Run(), as_of) as services:
-        for question in with_indexed_names(library, questions):
-            advance()
-            if not question.is_labelled:
-                continue
-            within = find_document(services.snapshot, question.within) if question.within else None
-            hits = services.lead_searcher.search(question.question, SEARCHED, within)
-            if tried := attempt(hits, services):
-                samples.append(sample_of(question, tried, services, has_off_topic=has_off_topic))
+        samples = samples_of(with_indexed_names(library, questions), services, advance)
         embedder, reranker = model_names(services)
-    fit = Fit(
+    engine.store.write_small_file(FILE_NAME, fitted(samples, embedder, reranker).to_json())
+    return engine.store.place_of(FILE_NAME)
+
+
+def fitted(samples: Sequence[Sample], embedder: str, reranker: str) -> Fit:
+    """The two logistic fits of these samples."""
+    on_topic = [(s.features, s.is_on_topic) for s in samples if s.is_on_topic is not None]
+    return Fit(
         embedder=embedder,
         reranker=reranker,
         questions=len(samples),
         right=logistic([(sample.features, sample.is_right) for sample in samples]),
-        on_topic=logistic(
-            [(s.features, s.is_on_topic) for s in samples if s.is_on_topic is not None]
-        ),
+        on_topic=logistic(on_topic),
     )
-    engine.store.write_small_file(FILE_NAME, fit.to_json())
-    return engine.store.place_of(FILE_NAME)
 
 
-def sample_of(
-    question: Question, tried: Attempt, services: Services, *, has_off_topic: bool
-) -> Sample:
-    """A lead is right on a right page, and in the answering clause where that is labelled."""
+def samples_of(
+    questions: Sequence[Question], services: Services, advance: Callable[[], object] = lambda: None
+) -> list[Sample]:
+    """A sample for each labelled question that finds anything."""
+    has_off_topic = any(question.kind in _OFF_TOPIC for question in questions)
+    samples = []
+    for question in questions:
+        advance()
+        if question.is_labelled and (tried := attempt(hits_for(question, services), services)):
+            is_off_topic = (
+                question.kind in _OFF_TOPIC if has_off_topic else not question.is_answerable
+            )
+            is_found = any(_is_on_right_page(question, hit) for hit in tried.hits[:_SHOWN])
+            on_topic = True if is_found else False if is_off_topic else None
+            samples.append(Sample(tried.features, is_right(question, tried.lead), on_topic))
+    return samples
 
-    def is_found(hit: Hit) -> bool:
-        document = hit.passage.document
-        return question.is_answered_at(document.name, hit.passage.page if document.paged else None)
 
-    lead = tried.lead.evidence
-    cited = lead.citations[0]
-    is_right = any(question.is_answered_at(c.file, c.page) for c in lead.citations)
-    if is_right and question.names_its_clause:
-        clause = "\n".join(e.text for e in clause_of(services.reader, lead, _CLAUSE_ROOM) if e)
-        is_right = question.is_answered_in(cited.file, cited.section, clause)
-    if any(map(is_found, tried.hits[:_SHOWN])):
-        return Sample(tried.features, is_right, True)
-    is_off_topic = question.kind in _OFF_TOPIC if has_off_topic else not question.is_answerable
-    return Sample(tried.features, is_right, False if is_off_topic else None)
+def hits_for(question: Question, services: Services) -> list[Hit]:
+    """What the first search of a quoted answer finds."""
+    within = find_document(services.snapshot, question.within) if question.within else None
+    case = case_of(question.question, question.earlier)
+    return services.lead_searcher.search(case, SEARCHED, within)
+
+
+def is_right(question: Question, lead: Lead) -> bool:
+    """By its words where the question gives them, else by its clause, else by its page."""
+    cited = [citation for part in lead.parts for citation in part.citations]
+    if question.evidence:
+        return question.is_decided_by(cited)
+    if question.names_its_clause:
+        return any(question.is_answered_in(c.file, c.section, c.quote) for c in cited)
+    return any(question.is_answered_at(c.file, c.page) for c in cited)
+
+
+def _is_on_right_page(question: Question, hit: Hit) -> bool:
+    document = hit.passage.document
+    return question.is_answered_at(document.name, hit.passage.page if document.paged else None)
 
 
 def logistic(cases: Sequence[tuple[Mapping[str, float], bool]]) -> Coefficients:
@@ -90,8 +105,8 @@ def logistic(cases: Sequence[tuple[Mapping[str, float], bool]]) -> Coefficients:
     outcomes = np.array([outcome for _, outcome in cases], dtype=float)
     if min(outcomes.sum(), len(cases) - outcomes.sum()) < _FEWEST:
         raise RagError(Note("evaluation.too_few_to_fit", fewest=_FEWEST))
-    names = list(cases[0][0])
-    features = np.array([[own[name] for name in names] for own, _ in cases], dtype=float)
+    names = list(dict.fromkeys(name for own, _ in cases for name in own))
+    features = np.array([[own.get(name, 0) for name in names] for own, _ in cases], dtype=float)
     centre, spread = features.mean(axis=0), np.maximum(features.std(axis=0), 0.1)
     design = np.column_stack([(features - centre) / spread, np.ones(len(cases))])
     ridge = np.diag([*[_RIDGE] * len(names), 1e-6])
@@ -101,5 +116,5 @@ def logistic(cases: Sequence[tuple[Mapping[str, float], bool]]) -> Coefficients:
         curvature = design.T @ (design * (chances * (1 - chances))[:, None]) + ridge
         weights += np.linalg.solve(curvature, design.T @ (outcomes - chances) - ridge @ weights)
     slopes = weights[:-1] / spread
-    fitted = {"bias": weights[-1] - slopes @ centre, **dict(zip(names, slopes, strict=True))}
-    return {name: round(float(weight), 4) for name, weight in fitted.items()}
+    by_name = {"bias": weights[-1] - slopes @ centre, **dict(zip(names, slopes, strict=True))}
+    return {name: round(float(weight), 4) for name, weight in by_name.items()}

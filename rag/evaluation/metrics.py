@@ -109,6 +109,11 @@ class Trial:
         return self.citations if self.is_sure else ()
 
     @property
+    def is_ticked_rightly(self) -> bool:
+        """Whether the ticked words decide the asker's case."""
+        return self.is_sure and self.question.is_decided_by(self.ticked)
+
+    @property
     def right_citations(self) -> list[bool]:
         return [self.question.is_answered_at(c.file, c.page) for c in self.ticked]
 
@@ -139,6 +144,16 @@ class Trial:
         quotes = "".join(citation.quote for citation in self.answer.citations)
         texts = [self.answer.answer, quotes, *(clause.text for clause in self.likely)]
         return any(map(self.question.has_evidence_in, texts))
+
+    @property
+    def marks_evidence(self) -> bool:
+        """Whether they are ticked, or marked in a likely clause, so that nothing need be unfolded."""
+        marked = ["\n".join(clause.marked) for clause in self.likely]
+        ticked = [
+            "\n".join(c.headers or c.quote for c in self.ticked),
+            "".join(c.quote for c in self.ticked),
+        ]
+        return any(map(self.question.has_evidence_in, [*ticked, *marked]))
 
 
 # The figures that `rag eval` reports of answers and of clauses.
@@ -210,4 +225,27 @@ def clause_measures(trials: list[Trial]) -> dict[str, Measure | None]:
         "shows_right_clause": rate(trial.shows_right_clause for trial in answered),
         "right_clause_when_answering": rate(ticks),
         "wrong_ticks": Measure(ticks.count(False), len(ticks)) if answered else None,
+    }
+
+
+def word_measures(trials: list[Trial]) -> dict[str, Measure | None]:
+    """The measures by the ticked words, which are the strictest, for questions with `evidence`."""
+    worded = [t for t in trials if t.answer and t.question.is_answerable and t.question.evidence]
+    if not worded:
+        return {}
+    ticks = [t for t in (*worded, *(t for t in trials if t.question.is_unanswerable)) if t.is_sure]
+    lengths = [sum(len(citation.quote) for citation in trial.ticked) for trial in ticks]
+    kinds = sorted({trial.question.kind for trial in worded if trial.question.kind})
+    return {
+        "right_words_when_answering": rate(trial.is_ticked_rightly for trial in ticks),
+        "ticks_right_words": rate(trial.is_ticked_rightly for trial in worded),
+        **{
+            f"ticks_right_{kind}": rate(
+                t.is_ticked_rightly for t in worded if t.question.kind == kind
+            )
+            for kind in kinds
+            if len(kinds) > 1
+        },
+        "marks_evidence": rate(trial.marks_evidence for trial in worded),
+        "median_ticked_length": Measure(median(lengths), len(lengths)) if lengths else None,
     }

@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from rag.errors import DocumentError, RagError, system_cause
+from rag.evidence.evidence import Citation
 from rag.messages import Note, verbatim
 from rag.text.bounded import bounded_lines
 from rag.text.markers import labels_in
@@ -26,6 +28,10 @@ class Question:
     section: str | None = None  # the answering clause's number, or words of its heading
     within: str | None = None
     evidence: str | None = None
+    along_with: tuple[str, ...] = ()  # words without which the evidence would mislead
+    ruled_out: tuple[str, ...] = ()  # words of alternatives that are not the asker's case
+    elsewhere: tuple[tuple[str, str], ...] = ()  # other files and evidence that answer as well
+    earlier: tuple[str, ...] = ()  # the turns that it follows up, oldest first
     kind: str | None = None
     searches: tuple[str, ...] = ()
     by_clause: bool = False  # it gives no pages, only its section or evidence
@@ -62,11 +68,34 @@ class Question:
         return is_named or self.has_evidence_in(text)
 
     def has_evidence_in(self, text: str) -> bool:
-        """A row's cells count with their headers or without."""
-        if not self.evidence:
-            return False
-        bare = " ".join(cell.rpartition(": ")[2] for cell in re.split(r" \| |\n", text))
-        return any(squash(self.evidence) in squash(each) for each in (text, bare))
+        """Whether the deciding words stand in a text."""
+        spans = filter(None, [self.evidence, *(evidence for _, evidence in self.elsewhere)])
+        return any(_holds(text, span) for span in spans)
+
+    def is_decided_by(self, ticked: Sequence[Citation]) -> bool:
+        """Whether these words alone leave the asker with the right belief about their own case.
+
+        They must hold the deciding words with all that belongs to them, and no alternative that
+        the case rules out.
+        """
+
+        def has(span: str, file: str | None = None, *, or_heading: bool = False) -> bool:
+            own = [citation for citation in ticked if file in (None, citation.file)]
+            texts = ["\n".join(c.quote for c in own), "\n".join(c.headers or c.quote for c in own)]
+            headings = [citation.section or "" for citation in own] if or_heading else []
+            return any(_holds(text, span) for text in (*texts, *headings))
+
+        is_whole = bool(self.evidence and has(self.evidence, self.file)) and all(
+            has(span, self.file, or_heading=True) for span in self.along_with
+        )
+        decides = is_whole or any(has(span, file) for file, span in self.elsewhere)
+        return decides and not any(map(has, self.ruled_out))
+
+
+def _holds(text: str, span: str) -> bool:
+    """A row's cells count with their headers or without."""
+    bare = " ".join(cell.rpartition(": ")[2] for cell in re.split(r" \| |\n", text))
+    return any(squash(span) in squash(each) for each in (text, bare))
 
 
 def read_questions(path: Path) -> list[Question]:
@@ -107,7 +136,13 @@ def _question(fields: Any, line: int) -> Question:
             raise RagError(Note("evaluation.not_text", field=name))
         return nfc(fields.get(name) or "").strip() or None
 
-    pages, searches, question = fields.get("pages"), fields.get("searches") or [], text("question")
+    def texts(name: str) -> tuple[str, ...]:
+        own = fields.get(name) or []
+        if not isinstance(own, list) or not all(isinstance(item, str) and item for item in own):
+            raise RagError(Note("evaluation.not_texts", field=name))
+        return tuple(map(nfc, own))
+
+    pages, question = fields.get("pages"), text("question")
     if not question:
         raise RagError(Note("evaluation.field_missing", field="question"))
     by_clause = pages is None and ("section" in fields or "evidence" in fields)
@@ -118,8 +153,6 @@ def _question(fields: Any, line: int) -> Question:
         raise RagError(Note("evaluation.wrong_pages"))
     if (pages or (by_clause and (text("section") or text("evidence")))) and not text("file"):
         raise RagError(Note("evaluation.field_missing", field="file"))
-    if not isinstance(searches, list) or not all(isinstance(terms, str) for terms in searches):
-        raise RagError(Note("evaluation.wrong_searches"))
     return Question(
         id=str(fields.get("id", line)),
         question=question,
@@ -130,7 +163,18 @@ def _question(fields: Any, line: int) -> Question:
         within=text("within"),
         evidence=text("evidence"),
         kind=text("kind"),
-        searches=tuple(searches),
+        searches=texts("searches"),
+        along_with=texts("along_with"),
+        ruled_out=texts("ruled_out"),
+        elsewhere=_places(fields.get("or") or []),
+        earlier=texts("earlier"),
         is_labelled=is_labelled,
         by_thumb=fields.get("labelled_by") == "thumb",
     )
+
+
+def _places(places: Any) -> tuple[tuple[str, str], ...]:
+    try:
+        return tuple((nfc(place["file"]), nfc(place["evidence"])) for place in places)
+    except (TypeError, KeyError) as error:
+        raise RagError(Note("evaluation.wrong_places")) from error

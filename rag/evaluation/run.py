@@ -7,7 +7,14 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from rag.errors import RagError
-from rag.evaluation.metrics import Measure, Trial, answer_measures, clause_measures, search_measures
+from rag.evaluation.metrics import (
+    Measure,
+    Trial,
+    answer_measures,
+    clause_measures,
+    search_measures,
+    word_measures,
+)
 from rag.evaluation.questions import Question
 from rag.library import Library
 from rag.messages import Note, joined, verbatim
@@ -53,9 +60,14 @@ def evaluate(
         answer, started = None, time.perf_counter()
         try:
             if answers:
-                answer = library.ask(question.question, file=question.within, as_of=as_of)
+                history = [(turn, "") for turn in question.earlier]
+                answer = library.ask(
+                    question.question, file=question.within, as_of=as_of, history=history
+                )
             seconds = time.perf_counter() - started
-            queries = (replay and question.searches) or [question.question]
+            queries = (replay and question.searches) or [
+                " ".join([*question.earlier, question.question])
+            ]
             found = [
                 library.search(terms, k=_PASSAGES, file=question.within, as_of=as_of)
                 for terms in (queries if question.is_answerable else [])
@@ -67,7 +79,7 @@ def evaluate(
         advance()
     measures = search_measures([trial.rank for trial in trials if trial.question.is_answerable])
     if answers:
-        measures |= answer_measures(trials)
+        measures |= word_measures(trials) | answer_measures(trials)
     measures |= clause_measures(trials)
     metrics = {name: measure for name, measure in measures.items() if measure}
     misses = [miss for trial in trials if (miss := _miss(trial))]
@@ -123,6 +135,8 @@ def _miss(trial: Trial) -> Miss | None:
         got = [(citation.file, citation.page) for citation in answer.citations]
     elif answer and trial.is_sure and question.by_clause and not trial.cites_right_clause:
         problems.append(Note("evaluation.wrong_clause", section=answer.citations[0].section))
+    elif trial.is_sure and question.evidence and not trial.is_ticked_rightly:
+        problems.append(Note("evaluation.wrong_words"))
     elif answer and question.is_answerable and not trial.is_sure:
         status = Note(f"evaluation.status_{answer.status}")
         problems.append(Note("evaluation.only_likely") if answer.certainty == "likely" else status)

@@ -29,7 +29,13 @@ class Choice:
 
 def choose(query: Query, alternatives: Sequence[Evidence], frame: str = "") -> Choice:
     """`frame` is the text that they all stand under, whose words name the topic and not the case."""
-    everyone = [_Alternative(item, condition_of(item)) for item in alternatives]
+    shared = set.intersection(*(set(item.context) for item in alternatives))
+    everyone = [
+        _Alternative(
+            item, " | ".join([*(h for h in item.context if h not in shared), condition_of(item)])
+        )
+        for item in alternatives
+    ]
     live = [a for a in everyone if not is_opposite(query.case.asking, a.condition)]
     live = _not_negated(query, live)
     in_band = _in_band(query.case.figures, live, only_if_disjoint=True)

@@ -3,7 +3,7 @@ at all.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from pathlib import PurePosixPath
@@ -14,37 +14,32 @@ from rag.answers.answering import Event, Request, Run, Services
 from rag.answers.assembly import Conclusion, Supported, assemble, quoted
 from rag.answers.choices import choices_among
 from rag.answers.quoting.certainty import Attempt, Fit, attempt, chance, fit_for
-from rag.answers.quoting.leads import faq_reply, is_faq_question
+from rag.answers.quoting.leads import Lead, is_faq_question
 from rag.answers.quoting.question import (
+    case_of,
     parts_of,
-    split_follow_up,
     surely_follows_up,
-    topic_of,
     without_summary,
 )
 from rag.evidence.evidence import Evidence
 from rag.evidence.reader import (
-    clause_of,
     clauses_named,
-    cross_references,
     headings_of,
-    lines_of,
     view_of_clause,
 )
 from rag.messages import Note
-from rag.search.query import Query
-from rag.search.results import Hit, SearchResult, result_of
+from rag.search.cases import Case, read_case
+from rag.search.results import Hit, SearchResult
+from rag.search.scopes import unnamed_scopes
 from rag.search.thresholds import LIKELY, SURE
 from rag.settings import MAX_QUESTION_LENGTH
 from rag.store.protocol import Store
 from rag.store.stored import StoredDocument
-from rag.text.figures.finding import figures_in, normalised
 from rag.text.markers import labels_in, without_notes
-from rag.text.morphemes import topic_words
-from rag.text.strings import squash, width
+from rag.text.morphemes import topic_words, words_of
+from rag.text.strings import squash
 
 SEARCHED = 10  # passages
-_ABOUT_THE_NEW_PART = 0.5  # of its words, in a passage that answers a follow-up
 
 
 @dataclass(frozen=True)
@@ -83,175 +78,120 @@ class _Quoting:
 
     def conclusion(self) -> Conclusion:
         first, *others = parts = parts_of(self.request.question)
-        attempts = [self._opening(first)]
+        earlier = [asked[:MAX_QUESTION_LENGTH] for asked, _ in self.request.history]
+        attempts = [self._best_reading(case_of(first, earlier), surely_follows_up(first))]
         for part in others:  # "…, 배송비는 누가 내요?" goes on about the first part's subject
-            attempts.append(self._best_reading(topic_of(first), part, follows_up=False))
+            attempts.append(self._best_reading(read_case(part, [first]), False))
         sure = [tried for tried in attempts if tried and self._chance(tried) >= SURE]
         unsure = [(p, tried) for p, tried in zip(parts, attempts, strict=True) if tried not in sure]
         worth_reading = [
-            tried.hits
+            tried
             for _, tried in unsure
             if tried and chance(self.fit.on_topic, tried.features) >= LIKELY
         ]
-        in_turn = list(filter(None, chain.from_iterable(zip_longest(*worth_reading))))
-        likely = likely_clauses(in_turn, self.services)
+        conclusion = _likely(worth_reading)
         if not sure:
-            return Conclusion(likely=likely)
-        missing = " / ".join(part for part, _ in unsure) if unsure else None
-        return self._stated(sure, missing, likely)
-
-    def _stated(
-        self, sure: list[Attempt], missing: str | None, likely: list[SearchResult]
-    ) -> Conclusion:
-        supported: dict[str, Supported] = {}
-        choices: Sequence[str] = ()
-        clauses, after = [], []
-        for tried in sure:
-            stated = statements(tried.lead.evidence, tried.query, self.services)
-            clauses.append(in_its_clause(tried.lead.evidence, stated, self.services))
-            if tried.other:
-                file = tried.other.hit.passage.document.name
-                theirs = statements(tried.other.evidence, tried.query, self.services)[0]
-                stated.append(Supported(f"{file}: {theirs.text}", theirs.evidence))
-                after.append(
-                    Note("answers.differs", file=file, used=tried.lead.hit.passage.document.name)
-                )
-                choices = choices_among([tried.lead.evidence, tried.other.evidence])
-            for claim in stated:
-                supported.setdefault(claim.text, claim)
+            return conclusion
+        ticked = {part.key: part for tried in sure for part in _ticked(tried.lead)}
         return Conclusion(
-            list(supported.values()),
-            missing=missing,
-            likely=likely,
-            clauses=list(dict.fromkeys(tuple(lines) for lines in clauses if lines)),
-            after=after,
-            choices=choices,
+            [quoted(part) for part in ticked.values()],
+            missing=" / ".join(part for part, _ in unsure) if unsure else None,
+            to_read=conclusion.to_read,
+            beside=[law.parts for tried in sure for law in _law_beside(tried)],
         )
 
-    def _opening(self, question: str) -> Attempt | None:
-        earlier = [asked[:MAX_QUESTION_LENGTH] for asked, _ in self.request.history]
-        if follow_up := split_follow_up(question, earlier):
-            topic, new = follow_up
-            return self._best_reading(topic, new, follows_up=surely_follows_up(question))
-        return attempt(self._search(question), self.services)
-
-    def _best_reading(self, topic: str, new: str, *, follows_up: bool) -> Attempt | None:
-        """The new part under the earlier topic, or by itself."""
-        by_itself = None
-        if stands_alone := not follows_up and len(topic_words(new)) > 1:
-            by_itself = attempt(self._search(new), self.services)
-            if self._chance(by_itself) >= SURE:
-                return by_itself
-        query = self.services.searcher.query(new, self.request.within)
-        # Only a passage about the new part will do, or the last answer would come again.
-        hits = [
-            hit
-            for hit in self._search(f"{topic} {new}")
-            if not query.words or query.coverage(hit.passage.text) >= _ABOUT_THE_NEW_PART
-        ]
-        carried = attempt(hits, self.services, query)
-        if self._chance(carried) >= SURE:
+    def _best_reading(self, case: Case, follows_up: bool) -> Attempt | None:
+        """With the turns before it, or else by itself if it can stand alone."""
+        carried = attempt(self._search(case), self.services)
+        if follows_up or not case.earlier or self._chance(carried) >= SURE:
             return carried
-        if not stands_alone:
-            by_itself = attempt(self._search(new), self.services)
-        return max(carried, by_itself, key=self._chance)
+        alone = replace(case, earlier=())
+        if sum(word.is_noun for word in words_of(alone.whole)) < 2:
+            return carried
+        return max(carried, attempt(self._search(alone), self.services), key=self._chance)
 
     def _chance(self, tried: Attempt | None) -> float:
-        return chance(self.fit.right, tried.features) if tried and not tried.is_wrong_row else 0
+        """That the lead is right. Where the case bars it, too little for the tick."""
+        probable = chance(self.fit.right, tried.features) if tried else 0
+        return probable * SURE if tried and tried.bar else probable
 
-    def _search(self, terms: str) -> Sequence[Hit]:
-        self.run.report(Event("call", "search", {"terms": terms}))
-        hits = self.run.search(self.services.lead_searcher, terms, SEARCHED, self.request.within)
+    def _search(self, case: Case) -> Sequence[Hit]:
+        self.run.report(Event("call", "search", {"terms": case.whole}))
+        hits = self.run.search(self.services.lead_searcher, case, SEARCHED, self.request.within)
         found = [f"{hit.score:5.1f} {hit.passage.heading}" for hit in hits[:5]]
         self.run.report(Event("result", "search", {"text": "\n".join(found)}))
         return hits
 
 
-# Turns the lead of an attempt into what the answer states and shows.
+# Turns attempts into what the answer states and shows.
 
-_CLAUSE_ROOM, _LIKELY_ROOM = 1600, 6000  # in text width
-_LONGEST_REFERENCE = 400
-_MOST_LIKELY = 3
+_MOST_LIKELY = 3  # clauses
 
 
-def statements(lead: Evidence, query: Query, services: Services) -> list[Supported]:
-    """The lead, then what it cannot be read without: its list, and the clause it points to."""
-    reader = services.reader
-    if is_faq_question(lead) and (reply := faq_reply(lead, services)):
-        return [quoted(item) for item in reply]
-    above = [*reader.rule_of(lead), *reader.lead_in(lead)]
-    if above and _is_any_item(lead, above[-1], query):
-        lead, above = above[-1], []
-    text = _asked_cells(lead, query) or quoted(lead).text
-    # What stands above it is cited with it, and read in its clause.
-    first = Supported(text, [lead] if lead.is_row else [lead, *above])
-    rest = [*reader.items(lead), *_referred_to(lead, query, services)]
-    return [first, *map(quoted, rest)]
+def _ticked(lead: Lead) -> list[Evidence]:
+    return [part for part in lead.parts if not is_faq_question(part)] or lead.parts
 
 
-def in_its_clause(lead: Evidence, stated: Sequence[Supported], services: Services) -> list[str]:
-    """The clause in order. Empty if the statements and their provisos are all of it, in order."""
-    pieces = clause_of(services.reader, lead, _CLAUSE_ROOM)
-    said = {claim.evidence[0].key for claim in stated}
-    said |= {e.key for claim in stated for e in services.reader.provisos(claim.evidence[0])}
-    is_all_said = all(item and (item.key in said or item.is_only_a_place) for item in pieces)
-    has_clause = lead.origin is not None and (lead.origin.sentence.path or stated[0].evidence[1:])
-    return lines_of(pieces) if has_clause and not is_all_said else []
-
-
-def likely_clauses(hits: Sequence[Hit], services: Services) -> list[SearchResult]:
-    """The whole clauses of the best hits, each once."""
-    reader = services.reader
-    shown: set[object] = set()
-    clauses: list[SearchResult] = []
-    for hit in hits:
-        found = [item for item in reader.read_passage(hit.passage) if not item.is_only_a_place]
-        if not found or found[0].key in shown:
-            continue
-        pieces = clause_of(reader, found[len(found) // 2], _LIKELY_ROOM)
-        shown |= {item.key for item in pieces if item}
-        result = result_of(hit, reader.standing(hit.passage.document))
-        numbers = [item.citations[0].sentence for item in pieces if item]
-        text = "\n".join(lines_of(pieces))
-        clauses.append(replace(result, text=text, sentence=numbers[0], last_sentence=numbers[-1]))
-        if len(clauses) == _MOST_LIKELY:
-            break
-    return clauses
-
-
-def _is_any_item(item: Evidence, lead_in: Evidence, query: Query) -> bool:
-    """Whether the question is about the list, since this item has none of its words."""
-    is_item = item.origin is not None and item.origin.sentence.lead_in is not None
-    above = " ".join([*item.context, lead_in.text])
-    adds_nothing = query.coverage(f"{above} {item.text}") <= query.coverage(above)
-    return is_item and not item.is_row and adds_nothing and query.coverage(above) > 0.8
-
-
-def _asked_cells(row: Evidence, query: Query) -> str | None:
-    """The row without the columns of figures that the question does not name, if it names any."""
-    valued = [cell for cell in row.cells[1:] if figures_in(normalised(cell[1]))]
-    fits = {cell: query.coverage(cell[0]) for cell in valued}
-    best = max(fits.values(), default=0)
-    # Only on a clear difference, and never a cell whose value the question names.
-    unasked = [c for c, fit in fits.items() if best - fit > 0.15 and not query.coverage(c[1])]
-    if not row.is_row or not unasked:
-        return None
-    kept = [
-        f"{name}: {value}" if name else value
-        for name, value in row.cells
-        if (name, value) not in unasked
+def _law_beside(tried: Attempt) -> list[Lead]:
+    """A statute's statement on the same question, where the organisation's own rule answers."""
+    own = tried.lead.features
+    laws = [
+        lead
+        for lead in tried.leads
+        if lead.features["statute"]
+        and lead.features["sentence"] > max(0, own["sentence"] - 2)
+        and not lead.features["ruled_out"]
     ]
-    return " ".join(filter(None, [" | ".join(kept), row.caption]))
+    return [] if own["statute"] else laws[:1]
 
 
-def _referred_to(lead: Evidence, query: Query, services: Services) -> list[Evidence]:
-    """The first clause that the sentence points to. Of a long one, its best sentence."""
-    clause = next(cross_references(services.reader, lead), [])
-    if sum(width(item.text) for item in clause) <= _LONGEST_REFERENCE:
-        return clause
-    clause = sorted(clause, key=lambda item: -query.coverage(item.text))[:6]
-    scores = services.models.reranker().scores(query.text, [item.text for item in clause])
-    return [clause[scores.index(max(scores))]]
+def _likely(attempts: Sequence[Attempt]) -> Conclusion:
+    """The best clauses of each attempt in turn, and why the first is not sure."""
+    marks: dict[object, list[Evidence]] = {}
+    for own in filter(None, chain.from_iterable(zip_longest(*map(_marks, attempts)))):
+        marks.setdefault(_clause_at(own[0]), own)
+    conclusion = Conclusion(to_read=list(marks.values())[:_MOST_LIKELY])
+    if not attempts:
+        return conclusion
+    tried = attempts[0]
+    lead, choice = tried.lead, tried.lead.choice
+    if tried.differing:
+        files = (own.hit.passage.document.name for own in (lead, tried.differing))
+        note = Note("answers.differs", used=next(files), file=next(files))
+        return replace(
+            conclusion, before=[note], choices=choices_among([lead.core, tried.differing.core])
+        )
+    if tried.bar == "other_scope":
+        title = lead.core.context[0]
+        note = Note(
+            "answers.covers_only", title=title, who=", ".join(unnamed_scopes(title, tried.query))
+        )
+        return replace(
+            conclusion, before=[note], choices=choices_among([m[0] for m in conclusion.to_read])
+        )
+    if choice and choice.is_named and len(choice.fitting) > 1:
+        if unknown := [
+            w.word.stem for w in tried.unexplained if w.word.stem in tried.query.case.asking
+        ]:
+            note = Note("answers.not_listed", words=unknown)
+        else:
+            note = Note("answers.several_fit")
+        return replace(conclusion, before=[note], choices=choices_among(choice.fitting))
+    return conclusion
+
+
+def _marks(tried: Attempt) -> Iterator[list[Evidence]]:
+    """For each lead, its sentences and those of the alternatives that fit as well."""
+    leads = [tried.lead, *filter(None, [tried.differing]), *tried.leads[1:]]
+    for lead in leads:
+        if lead is tried.lead or not lead.features["demoted"]:
+            fitting = lead.choice.fitting if lead.choice and lead.choice.is_named else ()
+            yield list({e.key: e for e in (lead.core, *_ticked(lead), *fitting)}.values())
+
+
+def _clause_at(evidence: Evidence) -> object:
+    place = evidence.citations[0]
+    return place.file, evidence.context[1:] or place.page
 
 
 # Questions that need no search: a clause asked for by its number, and a document's outline.

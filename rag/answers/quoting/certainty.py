@@ -3,120 +3,144 @@ them.
 """
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from statistics import fmean
-from typing import Self
+from typing import Literal, Self
 
 from rag.answers.answering import Services
-from rag.answers.quoting.leads import Lead, differing, leads_in
-from rag.answers.quoting.question import wanted_units
+from rag.answers.quoting.leads import Features, Lead, leads_in, title_of
+from rag.answers.quoting.question import compares_rows, wanted_units
 from rag.errors import StoreError
+from rag.evidence.evidence import Evidence
 from rag.messages import Note
 from rag.models.cross_encoders import probability
-from rag.search.query import Query
+from rag.search.query import Query, TopicWord
 from rag.search.results import Hit
 from rag.store.protocol import Store
-from rag.text.markers import labels_in
+from rag.text.figures.finding import Reading, figures_in, normalised
+from rag.text.markers import without_marker, without_notes
 
 # One reading of a question, tried: what was found for it, and the features of that result.
 
 _WIDEST_MARGIN = 6.0
 _ENOUGH_WORDS = 4
-_RIVALS = 4  # passages
-_LOGITS = (-8.0, 6.0)  # beyond these a logit says nothing more
+_RIVAL = 1.5  # how far behind the lead another rule's statement may score
+
+# Why a lead gets no tick, however probable it is.
+Bar = Literal["other_case", "not_listed", "several_fit", "other_scope", "rules_differ"]
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """The hits for a question, the sentence that would lead its answer, and any that differs."""
+    """The hits for one reading of a question, and their statements, best first."""
 
-    query: Query
     hits: Sequence[Hit]
-    lead: Lead
-    other: Lead | None  # another rule's figure for the same thing
-    is_wrong_row: bool = False  # the question names what only another row of its table has
+    leads: Sequence[Lead]
+    differing: Lead | None = None  # another rule's figure for the same thing
 
     @property
-    def features(self) -> dict[str, float]:
+    def query(self) -> Query:
+        return self.hits[0].query
+
+    @property
+    def lead(self) -> Lead:
+        return self.leads[0]
+
+    @cached_property
+    def unexplained(self) -> list[TopicWord]:
+        """The asked nouns that are nowhere in the lead, its headings or its rule's title."""
+        lead = self.lead
+        texts = [title_of(lead), lead.statements[0].frame, *(part.text for part in lead.parts)]
+        return [w for w in self.query.asked if w.word.is_noun and not any(map(w.is_in, texts))]
+
+    @cached_property
+    def bar(self) -> Bar | None:
+        """What the asker's case has against the lead."""
+        own = self.lead.features
+        if own["ruled_out"] or own["opposite"] or own.get("twin_fits_better"):
+            return "other_case"
+        if own["several"] or (own["row"] and compares_rows(self.query.case.asking)):
+            return "several_fit"
+        if self.differing:
+            return "rules_differ"
+        return None
+
+    @cached_property
+    def features(self) -> Features:
         """The inputs of the logistic fit below. A change here needs a new fit."""
-        lead, hit = self.lead, self.lead.hit
-        searched, document = hit.query, hit.passage.document
-        text = f"{document.name} {hit.passage.headed_text} {lead.evidence.text}"
-        title = f"{document.name} {document.title}"
-        topic = [word for word in searched.words if not word.is_in(title)]
-        own = " ".join([*lead.evidence.context[1:], lead.evidence.text])
-        lacking = [word for word in searched.words if not word.is_in(text)]
-        rivals = " ".join(other.passage.text for other in self.hits[:_RIVALS])
-        lacks_figure = bool(wanted_units(self.query.case.asking)) and not lead.has_figure
-        return {
-            "passage": _clipped(hit.logit),
-            "sentence": _clipped(lead.logit),
-            "fused": hit.fused,
-            "margin": self._margin(),
-            "coverage": searched.coverage(text),
-            "topic_in_lead": fmean(word.is_in(own) for word in topic) if topic else 1,
-            "topic_in_heading": fmean(w.is_in(_last_heading(lead)) for w in topic) if topic else 0,
-            "words_found": min(_ENOUGH_WORDS, len(searched.words) - len(lacking)),
-            "word_elsewhere": 1 if any(word.is_in(rivals) for word in lacking) else 0,
-            "lacks_figure": 1 if lacks_figure else 0,
-            "named": 1 if hit.named else 0,
+        lead, query = self.lead, self.query
+        ticked = {part.key for part in lead.parts}
+        others = [other for other in self.leads if other.core.key not in ticked]
+        odds = [math.exp(other.score - lead.score) for other in others]
+        agreeing = sum(math.exp(o.score - lead.score) for o in self.leads) - sum(odds)
+        lacking, units = self.unexplained, wanted_units(query.case.asking)
+        elsewhere = [hit for hit in self.hits if _place(hit) != _place(lead.hit)]
+        return lead.features | {
+            "share": agreeing / (agreeing + sum(odds)),
+            "margin": min([_WIDEST_MARGIN, *(lead.score - other.score for other in others)]),
+            "passage_margin": min([_WIDEST_MARGIN, *(lead.hit.score - h.score for h in elsewhere)]),
+            "sentence_margin": min(
+                [
+                    _WIDEST_MARGIN,
+                    *(lead.features["sentence"] - o.features["sentence"] for o in others),
+                ]
+            ),
+            "words_found": min(_ENOUGH_WORDS, len(query.asked) - len(lacking)),
+            "words_lacking": min(_ENOUGH_WORDS, len(lacking)),
+            "rarest_lacking": max((word.rarity for word in lacking), default=0),
+            "word_elsewhere": any(w.is_in(other.core.text) for w in lacking for other in others),
+            "wants_figure": bool(units),
+            "has_story": bool(query.case.story),
+            "follows_up": bool(query.case.earlier),
+            "own_figure_unused": bool(query.case.figures) and not lead.features["in_band"],
         }
 
-    def _margin(self) -> float:
-        """How far its passage outscores the clauses that are not shown and do not refer to it."""
-        shown = [_place(lead.hit) for lead in (self.lead, self.other) if lead]
-        rivals = [
-            hit.score
-            for hit in self.hits
-            if _place(hit) not in shown and not _points_to(hit, self.lead.hit)
-        ]
-        return min(_WIDEST_MARGIN, self.lead.hit.score - max(rivals, default=-99))
 
-
-def attempt(hits: Sequence[Hit], services: Services, query: Query | None = None) -> Attempt | None:
-    """Picks the sentence that answers. In a follow-up, `query` is only the new part."""
-    if not hits:
+def attempt(hits: Sequence[Hit], services: Services) -> Attempt | None:
+    """Ranks the statements of these hits."""
+    if not hits or not (leads := leads_in(hits, services)):
         return None
-    query = query or hits[0].query
-    if not (leads := leads_in(hits, query, services)):
-        return None
-    other = differing(leads[0], hits, query, services)
-    return Attempt(query, hits, leads[0], other, _names_another_row(query, leads))
-
-
-def _names_another_row(query: Query, leads: Sequence[Lead]) -> bool:
-    row, *rest = [lead.evidence for lead in leads]
-    keys = " | ".join(e.cells[0][1] for e in rest if e.cells and e.shares_table_with(row))
-    own = " ".join([*row.context, row.text])
-    return any(word.is_in(keys) and not word.is_in(own) for word in query.words)
-
-
-def _last_heading(lead: Lead) -> str:
-    return "".join(lead.evidence.context[1:][-1:])
-
-
-def _points_to(hit: Hit, target: Hit) -> bool:
-    labels = labels_in(target.passage.section or "")[:1]
-    is_same_rule = hit.passage.document.id == target.passage.document.id
-    return is_same_rule and bool(set(labels) & set(labels_in(hit.passage.text, own_only=True)))
+    return Attempt(hits, leads, _differing(leads, services))
 
 
 def _place(hit: Hit) -> tuple[int, object]:
     return hit.passage.document.id, hit.passage.section or hit.passage.page
 
 
-def _clipped(logit: float) -> float:
-    return min(max(logit, _LOGITS[0]), _LOGITS[1])
+def _differing(leads: Sequence[Lead], services: Services) -> Lead | None:
+    """Another rule in force that fits the case as well, and gives another figure."""
+    lead, *others = leads
+    standing = services.reader.standing(lead.hit.passage.document)
+    # Other editions have their own notes.
+    same_rule = {d.id for d in (standing.document, *standing.editions, *standing.lookalikes)}
+    own = _readings(lead.core)
+    for other in others:
+        theirs, features = _readings(other.core), other.features
+        if (
+            other.hit.passage.document.id not in same_rule
+            and other.score > lead.score - _RIVAL
+            and features["asked_anywhere"] >= lead.features["asked_anywhere"]
+            and not any(features.get(name) for name in ("statute", "demoted", "twin_fits_better"))
+            and {unit for _, unit in own - theirs} & {unit for _, unit in theirs - own}
+            and other.core.citations[0].in_force
+        ):
+            return other
+    return None
+
+
+def _readings(evidence: Evidence) -> set[Reading]:
+    figures = figures_in(normalised(without_marker(without_notes(evidence.quote))))
+    return {reading for f in figures if not f.incidental for reading in f.readings}
 
 
 # How probable it is that an attempt is right: a logistic fit, made for one pair of models.
 
 BUILT_IN = Path(__file__).with_name("certainty.json")
 FILE_NAME = "certainty.json"  # among a store's small files
-_VERSION = 1  # raise it when the features or the deltas change, so that older fits are passed over
+_VERSION = 2  # raise it when the features or the deltas change, so that older fits are passed over
 
 Coefficients = Mapping[str, float]  # by feature, and "bias"
 
@@ -128,7 +152,7 @@ class Fit:
     embedder: str
     reranker: str
     questions: int
-    right: Coefficients  # that the lead is from a right page
+    right: Coefficients  # that the lead's words decide the asker's case
     on_topic: Coefficients  # that the clauses found are worth reading
     version: int = _VERSION
 

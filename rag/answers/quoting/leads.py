@@ -1,94 +1,326 @@
-"""Finds the lead, the sentence or row that best answers, and any other rule that gives another
-figure.
-"""
+"""Ranks the statements of the passages that search found. The best, the lead, may get the tick."""
 
+import json
+import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from pathlib import Path
 
 from rag.answers.answering import Services
-from rag.answers.quoting.question import EVENT, wanted_units
-from rag.documents.content import Sentence
+from rag.answers.quoting.question import EVENT, asks_for_the_law, wanted_units
+from rag.documents.content import Sentence, place_in_outline
+from rag.evidence.alternatives import Choice, choose
 from rag.evidence.evidence import Evidence
+from rag.evidence.reader import cross_references, is_proviso
 from rag.evidence.stated_figures import stated_figures
-from rag.search.lazy_reranking import Contender, logits_of
-from rag.search.query import Query
-from rag.search.results import Hit
-from rag.store.stored import under_heading
-from rag.text.figures.finding import Reading, figures_in, normalised
-from rag.text.markers import without_marker, without_notes
-from rag.text.strings import squash
-
-# Finds the sentence or row that best answers a question, among the passages that search found.
-
-_RIVAL_PASSAGE = 2.0  # a passage that scores within this of the best is read too
-_PASSAGES, _SENTENCES = 3, 8  # that are read; that the reranker scores
-# In a sentence's score, beside its logit. They are chosen on data/calibration.
-_PASSAGE_WEIGHT, _COVERAGE_WEIGHT, _FIGURE_WEIGHT = 0.7, 5.0, 3.0
-_OPENING, _OPENING_OF_THE_TOPIC, _ALL_WORDS = 1.0, 4.0, 0.9
-_MOST_LOGIT_GAIN = 2.0  # as a logit; chosen there too
-_FAQ_QUESTION = re.compile(r"(?:Q|문|질문)\s?\d{0,3}\s?[.:)]", re.IGNORECASE)
-_UNTIL_AN_EVENT = re.compile(
-    r"[가-힣] (?:전에?만|전까지|이?전에|때까지|[가-힣]{0,3}날까지)|\b(?:before|until|when)\b"
+from rag.evidence.statements import (
+    Statement,
+    alternatives_of,
+    are_twins,
+    condition_of,
+    in_order,
+    statement_of,
 )
-_LONGEST_REPLY = 12  # sentences of an FAQ's answer
+from rag.search.cases import is_opposite, sides_named
+from rag.search.query import Query, TopicWord
+from rag.search.results import Hit
+from rag.search.scopes import unnamed_scopes
+from rag.store.stored import under_heading
+from rag.text.morphemes import vocabulary_of
+from rag.text.strings import shorten, squash, width
+
+WEIGHTS = Path(__file__).with_name("ranking.json")  # scripts/fit_quoting.py makes it
+Features = dict[str, float]
+
+_PASSAGES, _RIVAL_PASSAGE = 8, 7.0  # that are read: so many, if they score within this of the best
+_WHOLE_CLAUSES = 2  # of the best passages, the rest of the clause is read too
+_CONSIDERED, _RERANKED = 24, 6  # statements
+_LOGITS = (-8.0, 6.0)  # beyond these a logit says nothing more
+_LEAD_IN = 70  # characters of a lead-in that the reranker reads
 
 
 @dataclass(frozen=True)
 class Lead:
-    """A sentence or row that may answer, and what speaks for it."""
+    """A statement that may answer, or several alternatives together, and what speaks for it."""
 
-    evidence: Evidence
+    statements: tuple[Statement, ...]
     hit: Hit  # its passage, or the best one of its clause
-    logit: float
-    coverage: float  # of the question's topic words, with its heading
-    has_figure: bool  # of the kind that is asked for
-    precedence: float = 0  # for the sentence that opens its clause, which is the main rule
+    choice: Choice | None = None  # what the case makes of its table or list
+    features: Features = field(default_factory=dict)
 
     @property
+    def core(self) -> Evidence:
+        return self.statements[0].core
+
+    @cached_property
+    def parts(self) -> list[Evidence]:
+        """The words that would be ticked, in the document's order."""
+        return in_order(part for statement in self.statements for part in statement.parts)
+
+    @cached_property
     def score(self) -> float:
         """What leads are ordered by."""
-        figure = _FIGURE_WEIGHT if self.has_figure else 0
-        words = _COVERAGE_WEIGHT * self.coverage
-        return self.logit + _PASSAGE_WEIGHT * self.hit.score + words + figure + self.precedence
+        weights = ranking_weights()
+        return sum(weights.get(name, 0) * value for name, value in self.features.items())
+
+    @property
+    def reading(self) -> str:
+        """What the reranker reads."""
+        statement = self.statements[0]
+        above = [shorten(item.text, _LEAD_IN) for item in statement.above[-1:]]
+        return under_heading(_section(self.core), " ".join([*above, self.core.text]))
 
 
-def leads_in(hits: Sequence[Hit], query: Query, services: Services) -> list[Lead]:
-    """The sentences of the top passages, and of the best one's whole clause, best first."""
-    rivals = [hit for hit in hits[:_PASSAGES] if hit.score > hits[0].score - _RIVAL_PASSAGE]
-    reader, units = services.reader, wanted_units(query.case.asking)
-    found = {e.key: (e, hit) for hit in reversed(rivals) for e in reader.read_passage(hit.passage)}
-    own = {e.key for e, _ in found.values()}
-    origin = next((e.origin for e, hit in found.values() if hit is hits[0]), None)
-    if origin and origin.sentence.path:
-        for item in reader.read(origin.document, reader.clause_around(*origin).body):
-            found.setdefault(item.key, (item, hits[0]))
-    headers = {header for e, _ in found.values() for header, _ in e.cells}
-    unscored = [
-        Lead(
-            e,
-            hit,
-            0,
-            query.coverage(_headed(e)),
-            has_figure(e, units),
-            _precedence(e, query, services),
-        )
-        for e, hit in found.values()
-        if (not e.is_only_a_place or is_faq_question(e)) and not _is_header_row(e, headers)
-    ] or [Lead(e, hit, 0, 0, False) for e, hit in found.values()]
-    unscored.sort(key=lambda lead: (lead.score, lead.evidence.key in own), reverse=True)
-    unscored = unscored[:_SENTENCES]
-    contenders = [Contender(_section(u.evidence), u.evidence.text, u.score) for u in unscored]
-    reranker = services.models.reranker()
-    logits = logits_of(
-        reranker, query.text, contenders, shallow=_SENTENCES, most_gain=_MOST_LOGIT_GAIN
+@cache
+def ranking_weights() -> Mapping[str, float]:
+    weights: dict[str, float] = json.loads(WEIGHTS.read_bytes())
+    return weights
+
+
+def leads_in(hits: Sequence[Hit], services: Services, reranked: int = _RERANKED) -> list[Lead]:
+    """The statements of the top passages, best first."""
+    query = hits[0].query
+    leads = list(_candidates(hits, services))
+    has_own_rule = any(not _is_statute(lead, services) for lead in leads)
+    prefers_own_rule = has_own_rule and not asks_for_the_law(query.case.whole)
+    for lead in leads:
+        lead.features.update(_of_words(lead, query) | _of_kind(lead, query) | _of_case(lead, query))
+        lead.features.update(_against_twins(lead, leads, query))
+        lead.features["statute"] = prefers_own_rule and _is_statute(lead, services)
+    leads = sorted(leads, key=lambda lead: lead.score, reverse=True)[:reranked]
+    readings = list(dict.fromkeys(lead.reading for lead in leads))
+    logits = dict(
+        zip(readings, services.models.reranker().scores(query.focus, readings), strict=True)
     )
-    logits += [min(logits, default=0)] * (len(unscored) - len(logits))
-    leads = [replace(lead, logit=logit) for lead, logit in zip(unscored, logits, strict=True)]
+    leads = [
+        replace(lead, features=lead.features | {"sentence": clipped(logits[lead.reading])})
+        for lead in leads
+    ]
     return sorted(leads, key=lambda lead: lead.score, reverse=True)
 
 
-def has_figure(evidence: Evidence, units: frozenset[str]) -> bool:
+def clipped(logit: float) -> float:
+    return min(max(logit, _LOGITS[0]), _LOGITS[1])
+
+
+# What may answer.
+
+
+def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
+    reader, query = services.reader, hits[0].query
+    found = _sentences_near(hits, services)
+    choices: dict[Hashable, Choice] = {}
+
+    def choice_among(alternatives: Sequence[Evidence]) -> Choice | None:
+        if len(alternatives) > 1 and (key := alternatives[0].key) not in choices:
+            choices[key] = choose(query, alternatives, statement_of(reader, alternatives[0]).frame)
+        return choices.get(alternatives[0].key)
+
+    def promise(pair: tuple[Evidence, Hit]) -> float:
+        evidence, hit = pair
+        choice = choice_among(alternatives_of(reader, evidence))
+        is_chosen = choice is not None and choice.is_named and evidence in choice.fitting
+        return 0.5 * hit.score + 5 * query.coverage(_headed(evidence)) + 2 * is_chosen
+
+    grouped: set[Hashable] = set()
+    for evidence, hit in sorted(found.values(), key=promise, reverse=True)[:_CONSIDERED]:
+        statement = statement_of(reader, evidence)
+        if is_faq_question(evidence):
+            statement = replace(statement, items=tuple(faq_reply(evidence, services)))
+        alternatives = alternatives_of(reader, evidence)
+        choice = choice_among(alternatives)
+        own = {
+            "in_passage": float(
+                hit.passage.first_sentence <= _number(evidence) <= hit.passage.last_sentence
+            )
+        }
+        if statement.items and (
+            of_items := choice_among(alternatives_of(reader, statement.items[0]))
+        ):
+            own["item_is_named"] = of_items.is_named
+        yield Lead((statement,), hit, choice, own | _opening(evidence, query, services))
+        is_one_of_several = choice and len(choice.fitting) > 1 and evidence in choice.fitting
+        if choice and is_one_of_several and alternatives[0].key not in grouped:
+            grouped.add(alternatives[0].key)
+            others = (
+                statement_of(reader, e) for e in choice.fitting[:_MOST_TOGETHER] if e != evidence
+            )
+            yield Lead((statement, *others), hit, choice, {"in_passage": 1})
+
+
+_MOST_TOGETHER = 30  # rows or items
+
+
+def _sentences_near(
+    hits: Sequence[Hit], services: Services
+) -> dict[Hashable, tuple[Evidence, Hit]]:
+    """Those of the best passages, of the rest of their clauses, and of the annexes that they cite."""
+    reader = services.reader
+    rivals = [hit for hit in hits[:_PASSAGES] if hit.score > hits[0].score - _RIVAL_PASSAGE]
+    found = {e.key: (e, hit) for hit in reversed(rivals) for e in reader.read_passage(hit.passage)}
+    for hit in rivals[:_WHOLE_CLAUSES]:
+        own = [e for e, of in found.values() if of is hit and e.origin]
+        if own and own[-1].origin and own[-1].origin.sentence.path:
+            body = reader.clause_around(*own[-1].origin).body
+            annexes = [
+                item
+                for evidence in own
+                if _ANNEX.search(evidence.quote)
+                for clause in cross_references(reader, evidence)
+                for item in clause
+                if item.is_row
+            ]
+            for item in (*reader.read(hit.passage.document, body), *annexes):
+                found.setdefault(item.key, (item, hit))
+    headers = {header for e, _ in found.values() for header, _ in e.cells}
+    stating = {
+        key: (e, hit)
+        for key, (e, hit) in found.items()
+        if (not e.is_only_a_place or is_faq_question(e)) and not _is_header_row(e, headers)
+    }
+    return stating or found
+
+
+_ANNEX = re.compile(r"별\s?표|\b(?:Annex|Appendix|Schedule) ")
+
+
+def _is_header_row(evidence: Evidence, headers: set[str]) -> bool:
+    values = {value for _, value in evidence.cells}
+    return evidence.is_row and len(values) > 1 and values <= headers
+
+
+# What speaks for a lead. A change here needs a new fit.
+
+_ALL_WORDS = 0.9
+_POINTS_ELSEWHERE = re.compile(
+    r"별\s?표|별\s?지|준용|따로 정|별도로 정|정하는 바|[령칙]으로 정|\b(?:see|refer to)\b"
+)
+_ON_THE_RULE_ITSELF = re.compile(r"목적으로 한다|\(목적\)|부터 시행한다")
+
+
+def share_of(words: Sequence[TopicWord], text: str) -> float:
+    """How much of these words a text has as whole words, the rarer ones counting for more."""
+    total = sum(word.weight for word in words)
+    return sum(word.weight for word in words if word.is_in(text)) / total if total else 0
+
+
+def _of_words(lead: Lead, query: Query) -> Features:
+    statement, hit = lead.statements[0], lead.hit
+    title, context = title_of(lead), [word for word in query.words if word.distance]
+    texts = [lead.core.text, statement.frame, title, *(part.text for part in lead.parts[:12])]
+
+    def share(words: Sequence[TopicWord], texts: Sequence[str]) -> float:
+        total = sum(word.weight for word in words)
+        return sum(w.weight for w in words if any(map(w.is_in, texts))) / total if total else 0
+
+    titled = vocabulary_of(lead.core.context[0]).stems
+    return {
+        "passage": clipped(hit.logit),
+        "sentence": clipped(hit.logit),  # until the reranker has read it
+        "fused": hit.fused,
+        "named": hit.named,
+        "demoted": hit.is_demoted,
+        "coverage": query.coverage(_headed(lead.core)),
+        "asked_in_core": share(query.asked, texts[:1]),
+        "asked_in_frame": share(query.asked, texts[:2]),
+        "asked_in_heading": share(query.asked, lead.core.context[1:][-1:]),
+        "asked_anywhere": share(query.asked, texts),
+        "context_in_core": share(context, texts[:1]),
+        "context_anywhere": share(context, texts),
+        "title_named": sum(any(w.is_in(stem) for w in query.words) for stem in titled)
+        / max(1, len(titled)),
+    }
+
+
+def _of_kind(lead: Lead, query: Query) -> Features:
+    core, units = lead.core, wanted_units(query.case.asking)
+    statement = lead.statements[0]
+    assert core.origin
+    has_figure = any(_has_figure(e, units) for e in (core, *statement.items[:4]))
+    return {
+        "has_figure": has_figure,
+        "lacks_figure": bool(units) and not any(_has_figure(e, units) for e in lead.parts[:8]),
+        "row": core.is_row,
+        "proviso": is_proviso(core.quote),
+        "list": bool(statement.items),
+        "fragment": not core.is_row
+        and not statement.above
+        and not statement.items
+        and width(core.text) < 30,
+        "length": math.log1p(sum(width(part.text) for part in lead.parts) / 100),
+        "points_elsewhere": bool(_POINTS_ELSEWHERE.search(core.quote)),
+        "on_the_rule_itself": bool(_ON_THE_RULE_ITSELF.search(_headed(core))),
+        "addendum": place_in_outline(core.origin.sentence).kind == "addendum",
+    }
+
+
+def _of_case(lead: Lead, query: Query) -> Features:
+    choice, own = (
+        lead.choice,
+        " | ".join([title_of(lead), lead.statements[0].frame, lead.core.text]),
+    )
+    fits = choice is not None and lead.core in choice.fitting
+    is_alone, is_named = len(lead.statements) == 1, bool(choice and choice.is_named)
+    is_the_one = bool(choice and fits and len(choice.fitting) == 1)
+    vocabulary = vocabulary_of(lead.core.text)
+    shared = [word.word for word in query.words if word.word.stem in vocabulary.stems]
+    return {
+        "the_one": is_the_one,
+        "the_one_wholly": bool(choice and is_the_one and choice.is_whole),
+        "in_band": bool(choice and fits and choice.by_band),
+        "ruled_out": choice is not None and not fits,
+        "one_of_several": fits and is_alone and is_named and not is_the_one,
+        "one_of_all": fits and is_alone and not is_named,
+        "several": not is_alone and is_named,
+        "all": not is_alone and not is_named,
+        "opposite": is_opposite(query.case.asking, own) or is_opposite(query.case.whole, own),
+        "same_side": any(side.search(own) for side, _ in sides_named(query.case.whole)),
+        "negation_clash": any(w.is_negated == (w.stem in vocabulary.affirmed) for w in shared),
+        "negation_match": any(w.is_negated and w.stem not in vocabulary.affirmed for w in shared),
+        "other_scope": bool(unnamed_scopes(lead.core.context[0], query)),
+    }
+
+
+def _against_twins(lead: Lead, leads: Sequence[Lead], query: Query) -> Features:
+    """Twins are paragraphs that differ in their case, in one clause, two clauses or two rules."""
+    own = {part.key for part in lead.parts}
+    rivals = (other.core for other in leads if other.core.key not in own)
+    twins = in_order([e for e in rivals if are_twins(lead.core, e)][:_MOST_TWINS])
+    if lead.choice:  # its own table or list has been chosen among
+        twins = [twin for twin in twins if twin.context != lead.core.context]
+    if not twins:
+        return {}
+    fitting = choose(query, [lead.core, *twins]).fitting
+    others = {squash(condition_of(twin)) for twin in fitting} - {squash(condition_of(lead.core))}
+    fits = lead.core in fitting
+    return {
+        "twin_fits_better": not fits,
+        "twin_fits_too": fits and bool(others),
+        "twins_ruled_out": fitting == (lead.core,),
+    }
+
+
+_MOST_TWINS = 5
+
+
+def _opening(evidence: Evidence, query: Query, services: Services) -> Features:
+    """A question that says no more than the heading asks for the rule, not for a special case."""
+    assert evidence.origin
+    body = services.reader.clause_around(*evidence.origin).body
+    if evidence.is_row or not body or body[0].number != _number(evidence):
+        return {}
+    is_topic = query.coverage(f"{evidence.context[0]} {evidence.context[-1]}") >= _ALL_WORDS
+    return {"opening": 1, "opening_of_the_topic": is_topic}
+
+
+_UNTIL_AN_EVENT = re.compile(
+    r"[가-힣] (?:전에?만|전까지|이?전에|때까지|[가-힣]{0,3}날까지)|\b(?:before|until|when)\b"
+)
+
+
+def _has_figure(evidence: Evidence, units: frozenset[str]) -> bool:
     """Whether its own words state a figure in one of these units. A bare cell may be in any."""
     if not units:
         return False
@@ -101,6 +333,34 @@ def has_figure(evidence: Evidence, units: frozenset[str]) -> bool:
         if (is_cell or in_unit) and not figure.incidental and squash(figure.text) in own:
             return True
     return False
+
+
+def _is_statute(lead: Lead, services: Services) -> bool:
+    return services.reader.standing(lead.hit.passage.document).is_statute
+
+
+def title_of(lead: Lead) -> str:
+    """Its document's title and name."""
+    document = lead.hit.passage.document
+    return f"{document.title} | {document.name}"
+
+
+def _headed(evidence: Evidence) -> str:
+    return under_heading(_section(evidence), evidence.text)
+
+
+def _section(evidence: Evidence) -> str:
+    return evidence.citations[0].section or ""
+
+
+def _number(evidence: Evidence) -> int:
+    return evidence.citations[0].sentence or 0
+
+
+# An FAQ's question is answered by what follows it.
+
+_FAQ_QUESTION = re.compile(r"(?:Q|문|질문)\s?\d{0,3}\s?[.:)]", re.IGNORECASE)
+_LONGEST_REPLY = 12  # sentences
 
 
 def is_faq_question(evidence: Evidence) -> bool:
@@ -122,69 +382,5 @@ def faq_reply(question: Evidence, services: Services) -> list[Evidence]:
     return services.reader.read(document, [s for s in reply if s.kind != "note"])
 
 
-def _precedence(evidence: Evidence, query: Query, services: Services) -> float:
-    """A question that says no more than the heading asks for the rule, not for a special case."""
-    assert evidence.origin
-    document, sentence = evidence.origin
-    before = services.snapshot.sentences(document.id, sentence.number - 2, sentence.number - 1)
-    if evidence.is_row or any(
-        s.path == sentence.path and s.kind in ("text", "row") for s in before
-    ):
-        return 0
-    is_topic = query.coverage(f"{evidence.context[0]} {evidence.context[-1]}") >= _ALL_WORDS
-    return _OPENING_OF_THE_TOPIC if is_topic else _OPENING
-
-
-def _is_header_row(evidence: Evidence, headers: set[str]) -> bool:
-    values = {value for _, value in evidence.cells}
-    return evidence.is_row and len(values) > 1 and values <= headers
-
-
 def _asks(text: str) -> bool:
     return text.endswith("?") or bool(_FAQ_QUESTION.match(text))
-
-
-def _headed(evidence: Evidence) -> str:
-    return under_heading(_section(evidence), evidence.text)
-
-
-def _section(evidence: Evidence) -> str:
-    return evidence.citations[0].section or ""
-
-
-# Spots another rule in force that gives a different figure for the thing that is asked.
-
-_READ = 2  # passages of other rules
-_RIVAL = 2.0  # how far behind the other rule's sentence may be
-_COVERED = 0.9  # of the question's topic words, by each of the two
-
-
-def differing(lead: Lead, hits: Sequence[Hit], query: Query, services: Services) -> Lead | None:
-    """Another rule's sentence with a different figure. Both must have all the question's words."""
-    units, reader = wanted_units(query.case.asking), services.reader
-    own = _readings(lead.evidence, units)
-    if not own or query.coverage(lead.hit.passage.headed_text) < _COVERED:
-        return None
-    standing = reader.standing(lead.hit.passage.document)
-    # Other editions have their own notes.
-    same_rule = {d.id for d in (standing.document, *standing.editions, *standing.lookalikes)}
-    others = [
-        hit
-        for hit in hits
-        if hit.passage.document.id not in same_rule
-        and not hit.is_demoted
-        and query.coverage(hit.passage.headed_text) >= _COVERED
-        and reader.standing(hit.passage.document).in_force
-    ]
-    for other in (best for hit in others[:_READ] for best in leads_in([hit], query, services)[:1]):
-        theirs = _readings(other.evidence, frozenset(unit for _, unit in own if unit))
-        is_as_good = other.logit > lead.logit - _RIVAL and other.coverage >= lead.coverage - 0.1
-        if theirs and not theirs & own and is_as_good:
-            return other
-    return None
-
-
-def _readings(evidence: Evidence, units: frozenset[str]) -> set[Reading]:
-    figures = figures_in(normalised(without_marker(without_notes(evidence.quote))))
-    readings = {reading for f in figures if not f.incidental for reading in f.readings}
-    return {(value, unit) for value, unit in readings if unit in units}

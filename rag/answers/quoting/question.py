@@ -5,7 +5,9 @@ up.
 import re
 from collections.abc import Sequence
 
+from rag.search.cases import Case, asks, read_case
 from rag.text.figures.units import COUNTS, CURRENCY_SIGNS, PERIODS
+from rag.text.morphemes import words_of
 
 # What kind of answer a question asks for, and whether it is several questions.
 
@@ -25,9 +27,11 @@ _WANTED: tuple[tuple[str, frozenset[str]], ...] = (
     (r"언제(?:까지|부터)?|\bwhen\b|deadline", PERIODS | {"date", "time", EVENT}),
 )
 _PATTERNS = [(re.compile(pattern, re.IGNORECASE), units) for pattern, units in _WANTED]
-_ASKS = re.compile(
-    r"며칠|몇|얼마|언제|어떻|어디|무엇|뭐|누가|누구|왜|나요|까요|가요|되는지|있는지|\?"
-    r"|\b(?:how|what|when|where|who|which|why)\b",
+_THE_LAW = re.compile(
+    r"(?<![방해비])법(?:적|정|상|에|으로|대로|률|령)|[가-힣]{2}법(?<!방법)(?![가-힣]{2})|\b(?:law|legal|statut)"
+)
+_COMPARES = re.compile(
+    r"가장 |제일 |몇 ?(?:곳|군데|가지|종류)|\b(?:most|least|(?:high|low|cheap|long|short|larg|small)est)\b",
     re.IGNORECASE,
 )
 _BETWEEN_PARTS = re.compile(
@@ -51,6 +55,16 @@ def wanted_units(question: str) -> frozenset[str]:
     return next((units for pattern, units in _PATTERNS if pattern.search(question)), frozenset())
 
 
+def asks_for_the_law(question: str) -> bool:
+    """Whether it wants what a statute says, and not what the organisation's own rule does."""
+    return bool(_THE_LAW.search(question.lower()))
+
+
+def compares_rows(question: str) -> bool:
+    """Whether it asks for the most, the least or a count, which no one row can show."""
+    return bool(_COMPARES.search(question))
+
+
 def parts_of(question: str) -> list[str]:
     """Each part that asks something. One that only tells the asker's case joins the next."""
     if pair := _PAIR.fullmatch(question):
@@ -58,7 +72,7 @@ def parts_of(question: str) -> list[str]:
     parts, pending = [], ""
     for piece in _BETWEEN_PARTS.split(question):
         pending = f"{pending} {piece}".strip()
-        if _ASKS.search(piece):
+        if asks(piece):
             parts.append(pending)
             pending = ""
     return parts if 1 < len(parts) <= _MOST_PARTS and not pending else [question]
@@ -77,26 +91,19 @@ _CONNECTIVE = re.compile(
     r"|(?:and|then|so|in that case|what about|how about)\b,?\s*)+",
     re.IGNORECASE,
 )
-_ELLIPTIC = re.compile(r"^(?:\S+ )?\S+[은는]요?\?*$")
-_ASKING = re.compile(
-    r"(?:며칠|몇|얼마|언제|어떻|어디|무엇|뭐|누가|누구|왜).*|(?<!\S)\S+(?:나요|까요|가요)\W*$|[?]"
-    r"|\b(?:how(?: many| much| long)?|what|when|where|who|which|why|is|are|do|does|can|may|i)\b",
-    re.IGNORECASE,
-)
+_ELLIPTIC = re.compile(r"(?:[은는]요?|[이라]면요?|도요)\W*$")
+_FEW_NOUNS = 2
 
 
-def split_follow_up(question: str, earlier: Sequence[str]) -> tuple[str, str] | None:
-    """The topic carried over and the new part, or None if the question stands alone."""
-    if not earlier or not _follows_up(question):
-        return None
-    opening = next((text for text in reversed(earlier) if not _follows_up(text)), earlier[0])
-    topic, new = topic_of(opening), re.sub(r"(?<=[은는])요", "", _CONNECTIVE.sub("", question))
-    return (topic, new) if topic and new else None
-
-
-def topic_of(question: str) -> str:
-    """A question without its asking words."""
-    return " ".join(_ASKING.sub("", question).split())
+def case_of(question: str, earlier: Sequence[str]) -> Case:
+    """The question's case, with the turns that it follows up, back to one that stands alone."""
+    turns: list[str] = []
+    if follows_up(question):
+        for turn in reversed(earlier):
+            turns.insert(0, _CONNECTIVE.sub("", turn))
+            if not follows_up(turn):
+                break
+    return read_case(_CONNECTIVE.sub("", question) or question, turns)
 
 
 def surely_follows_up(question: str) -> bool:
@@ -104,5 +111,7 @@ def surely_follows_up(question: str) -> bool:
     return bool(_CONNECTIVE.match(question))
 
 
-def _follows_up(question: str) -> bool:
-    return bool(_CONNECTIVE.match(question) or _ELLIPTIC.match(question))
+def follows_up(question: str) -> bool:
+    """Whether it may lean on the turn before it."""
+    is_short = sum(word.is_noun for word in words_of(question)) <= _FEW_NOUNS
+    return is_short or surely_follows_up(question) or bool(_ELLIPTIC.search(question[-8:]))
