@@ -30,6 +30,7 @@ class Sample(NamedTuple):
     features: Mapping[str, float]
     is_right: bool
     is_on_topic: bool | None  # None: neither showing its clauses nor hiding them would be wrong
+    may_be_sure: bool = True  # the case does not bar its lead
 
 
 def fit_certainty(
@@ -74,7 +75,7 @@ def samples_of(
             )
             is_found = any(_is_on_right_page(question, hit) for hit in tried.hits[:_SHOWN])
             on_topic = True if is_found else False if is_off_topic else None
-            samples.append(Sample(tried.features, is_right(question, tried.lead), on_topic))
+            samples.append(Sample(tried.features, is_right(question, tried.lead), on_topic, not tried.bar))
     return samples
 
 
