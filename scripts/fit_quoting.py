@@ -79,14 +79,18 @@ def curve(samples: dict[str, list[Sample]]) -> Iterator[str]:
     for name, own in samples.items():
         others = [s for other, theirs in samples.items() if other != name for s in theirs]
         weights = logistic([(sample.features, sample.is_right) for sample in others])
-        judged += [(certainty.chance(weights, s.features), s.is_right) for s in own if s.may_be_sure]
+        judged += [
+            (certainty.chance(weights, s.features), s.is_right) for s in own if s.may_be_sure
+        ]
     for cut in (0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95):
         ticks = [right for chance, right in judged if chance >= cut]
         yield f"from {cut:.2f}: {len(ticks)} ticks, {sum(ticks) / max(1, len(ticks)):.3f} right"
 
 
 def main(work: Path) -> None:
-    questions = {own.name: read_questions(own / "questions.jsonl") for own in sorted(CASES.iterdir())}
+    questions = {
+        own.name: read_questions(own / "questions.jsonl") for own in sorted(CASES.iterdir())
+    }
     lists: list[Ranked] = []
     for name, own in questions.items():
         with services_of(work / name) as services:

@@ -75,7 +75,9 @@ def samples_of(
             )
             is_found = any(_is_on_right_page(question, hit) for hit in tried.hits[:_SHOWN])
             on_topic = True if is_found else False if is_off_topic else None
-            samples.append(Sample(tried.features, is_right(question, tried.lead), on_topic, not tried.bar))
+            samples.append(
+                Sample(tried.features, is_right(question, tried.lead), on_topic, not tried.bar)
+            )
     return samples
 
 

@@ -9,11 +9,13 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from rag.evidence.evidence import Evidence
-from rag.evidence.stated_figures import stated_figures
+from rag.evidence.stated_figures import StatedFigure, stated_figures
 from rag.evidence.statements import condition_of
 from rag.search.cases import is_opposite, sides_named
 from rag.search.query import Query, TopicWord
-from rag.text.figures.finding import Figure
+from rag.text.figures.finding import Figure, normalised
+from rag.text.language import is_korean
+from rag.text.markers import ends_sentence
 from rag.text.morphemes import Vocabulary, is_form_of, vocabulary_of, words_of
 
 
@@ -65,16 +67,24 @@ class _Alternative(NamedTuple):
     def words(self) -> Vocabulary:
         return vocabulary_of(self.condition)
 
-    def phrases_named_by(self, query: Query) -> Iterator[set[str]]:
+    def phrases_named_by(self, query: Query, text: str | None = None) -> Iterator[set[str]]:
         """The words of each of its phrases that the case names in full."""
-        said = {stem for word in query.words for name in word.names for stem in name}
-        for phrase in _PHRASES.split(self.condition):
-            own = {w.stem for w in words_of(phrase) if w.is_noun} - _GOES_WITHOUT_SAYING
-            if own and all(any(is_form_of(stem, word) for stem in said) for word in own):
-                yield own
+        for phrase in _PHRASES.split(text or self.condition):
+            own = vocabulary_of(phrase)
+            names = (name for word in query.words for name in word.names if own.has_all(name))
+            said = {stem for name in names for stem in name}
+            nouns = {w.stem for w in words_of(phrase) if w.is_noun} - _GOES_WITHOUT_SAYING
+            if nouns and all(any(is_form_of(stem, noun) for stem in said) for noun in nouns):
+                yield nouns
 
     def has_phrase_named_by(self, query: Query) -> bool:
         return any(self.phrases_named_by(query))
+
+    def is_keyed_by(self, word: TopicWord, query: Query) -> bool:
+        """Whether the word is in a whole phrase of its first cell, or of what precedes its colon."""
+        stems = {stem for name in word.names for stem in name}
+        key = re.split("[|:]", self.condition)[0]
+        return any(stems & phrase for phrase in self.phrases_named_by(query, key))
 
 
 def _best_named(
@@ -84,11 +94,9 @@ def _best_named(
     named: list[set[object]] = [set() for _ in live]
     for word in words:
         holders = _holders(word, live)
-        if word.is_in(frame) or not word.word.is_noun and not word.same:
-            stems = {stem for name in word.names for stem in name}
-            holders = [
-                n for n in holders if any(stems & p for p in live[n].phrases_named_by(query))
-            ]
+        in_frame = any(map(vocabulary_of(frame).has_all, word.names))
+        if in_frame or not (word.word.is_noun or word.same):
+            holders = [number for number in holders if live[number].is_keyed_by(word, query)]
         for number in holders:
             named[number].add(word.word.stem)
     for side, _ in sides_named(query.case.asking):
@@ -100,9 +108,8 @@ def _best_named(
 
 def _holders(word: TopicWord, live: Sequence[_Alternative]) -> list[int]:
     """Those that have the very word, or else those that have a form of it."""
-    vocabularies = list(enumerate(alternative.words for alternative in live))
-    exact = [n for n, own in vocabularies if any(own.stems.issuperset(s) for s in word.names)]
-    return exact or [n for n, own in vocabularies if any(all(map(own.has, s)) for s in word.names)]
+    having = [n for n, own in enumerate(live) if any(map(own.words.has_all, word.names))]
+    return [n for n in having if any(map(live[n].words.stems.issuperset, word.names))] or having
 
 
 def _not_negated(query: Query, live: list[_Alternative]) -> list[_Alternative]:
@@ -119,8 +126,11 @@ def _not_negated(query: Query, live: list[_Alternative]) -> list[_Alternative]:
 
 # Bands.
 
-_EXCLUSIVE = ("미만", "초과", "넘", "more than", "less than", "fewer than", "longer than", "over")
-_EXCLUSIVE_TOO = ("under", "below", "above", "exceeds", "exceeding", "after")
+_EXCLUSIVE = frozenset(
+    "미만|초과|넘|지난|more than|less than|fewer than|longer than|over|under|below|above|exceeds"
+    "|exceeding|after".split("|")
+)
+_MOST_FIGURES = 4  # of a case, that are tried
 
 
 class Band(NamedTuple):
@@ -134,34 +144,62 @@ class Band(NamedTuple):
         return is_above and (self.high is None or (value, self.high[1]) < (self.high[0], True))
 
 
+_END_OF_CONDITION = re.compile(r":|경우|때에?는|[이하으]면 |[자원람]에?게?[은는] ")
+_JOINED = 10  # characters between the two ends of a band
+
+
 def bands_in(evidence: Evidence, figure: Figure) -> list[tuple[Band, Fraction]]:
-    """The ranges that it states in this figure's unit, each with the figure's value in that unit.
+    """The ranges that its condition states in a figure's unit, each with that figure's value.
 
     A figure with no bound is a range of one value, unless it is the last one: that is the outcome.
     """
+    text = normalised(condition_of(evidence))
+    ends = [found.end() for found in _END_OF_CONDITION.finditer(text)]
+    if not evidence.is_row and ends:
+        cut = text.index(":") if ":" in text else ends[-1]
+        stated = _figures(replace(evidence, quote=f"{text[:cut]}.", cells=()))
+        return list(_bands(stated, figure, is_key=True))
+    if not evidence.is_row:
+        is_outcome = is_korean(text) and ends_sentence(text)
+        stated = _figures(replace(evidence, cells=()))
+        return list(
+            _bands(stated[:-1] if is_outcome and len(stated) == 1 else stated, figure, is_key=False)
+        )
+    for place, cell in enumerate(evidence.cells):
+        stated = _figures(replace(evidence, cells=(cell,)))
+        if bands := list(_bands(stated, figure, is_key=place < len(evidence.cells) - 1)):
+            return bands
+    return []
+
+
+def _figures(evidence: Evidence) -> list[StatedFigure]:
+    stated = stated_figures(replace(evidence, context=()))
+    return [(figure, bound) for figure, bound in stated if figure.label and not figure.incidental]
+
+
+def _bands(
+    stated: Sequence[StatedFigure], figure: Figure, *, is_key: bool
+) -> list[tuple[Band, Fraction]]:
     bands: list[tuple[Band, Fraction]] = []
-    headers = " ".join(header for header, _ in evidence.cells)
-    stated = [pair for pair in stated_figures(replace(evidence, context=())) if pair[0].label]
+    last_end = 0
     for place, (own, bound) in enumerate(stated):
-        if own.incidental or not (values := _in_one_unit(own, figure)):
+        if not (values := _in_one_unit(own, figure)):
             continue
         limit, value = values
-        side = bound.side if bound.side in ("lower", "upper") else None
-        side = side or (bound.end_of[0] if bound.end_of else None)
-        end = limit, bound.word in (*_EXCLUSIVE, *_EXCLUSIVE_TOO)
-        last = bands[-1][0] if bands else Band()
-        if bound.end_of and bound.end_of[0] == "upper" and last.low and not last.high:
-            side = "upper"  # "90일 ~ 61일 전" runs downwards
-        if side == "upper" and last.low and not last.high:
-            bands[-1] = Band(*sorted([last.low, end])), value
+        side = bound.end_of[0] if bound.end_of else bound.side
+        end = limit, bound.word in _EXCLUSIVE
+        last = bands[-1][0] if bands and own.start - last_end <= _JOINED else Band()
+        last_end = own.end
+        if side == "upper" and last.low and last.high in (None, last.low):
+            bands[-1] = Band(*sorted([last.low, end])), value  # "90일 ~ 61일 전" runs downwards
         elif side == "lower" and last.high and not last.low and limit < last.high[0]:
             bands[-1] = Band(end, last.high), value
         elif side == "upper":
             bands.append((Band(None, end), value))
-        elif side == "lower" or bound.side == "ahead":
+        elif side:  # "7일 전까지" is 7 days or more
             bands.append((Band(end, None), value))
-        elif place < len(stated) - 1 and own.text not in headers:
-            bands.append((Band((limit, False), (limit, False)), value))
+        elif is_key or place < len(stated) - 1:
+            bands.append((Band(end, end), value))
     return bands
 
 
@@ -201,6 +239,3 @@ def _in_band(
             if any(band in nearest or (band.low and band.high) for band in own)
         ]
     return result
-
-
-_MOST_FIGURES = 4

@@ -3,20 +3,34 @@ the statements that differ from it in their condition.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
-from rag.documents.content import Sentence
+from rag.documents.content import Clause, Sentence, circled_number
 from rag.evidence.evidence import Evidence
 from rag.evidence.reader import EvidenceReader, is_proviso
-from rag.text.markers import LEGAL_HEADINGS, marker_of, without_marker, without_notes
+from rag.text.markers import (
+    LEGAL_HEADINGS,
+    introduces_list,
+    labels_in,
+    marker_of,
+    without_marker,
+    without_notes,
+)
 from rag.text.morphemes import vocabulary_of
+from rag.text.strings import width
 
 _LEANS_BACK = re.compile(
-    r"\W*(?:[이그] ?(?:경우|때)|이에 |이를 |이는 |위 (?:경우|기간)|in (?:this|that|such) case|otherwise)",
+    r"\W*(?:[이그] ?(?:경우|때)|그렇지 (?:않|아니)|이에 |이를 |이는 |위 (?:경우|기간)|in (?:this|that|such) case|otherwise)",
     re.IGNORECASE,
 )
+_REFERENCE = re.compile(
+    r"(?=제\s?\d)(?P<article>제\s?\d{1,4}조(?:의\d{1,3})?)?\s?(?:제\s?(?P<paragraph>\d{1,2})\s?항)?"
+    r"\s?(?:제\s?(?P<item>\d{1,2})\s?호)?"
+)
+_SHORT = 400  # in text width: about 200 characters of Korean
 _DEEPEST = 6  # lead-ins and rules above one sentence
 _TWINS = 0.4  # the share of their words that two paragraphs have in common
 
@@ -49,13 +63,14 @@ def statement_of(reader: EvidenceReader, core: Evidence) -> Statement:
         above += parents
     own = {item.key for item in (core, *above)}
     exceptions = []
-    for item in (core, *above):
-        for exception in (*reader.provisos(item), *_continuations(reader, item, core)):
-            if exception.key not in own:
-                own.add(exception.key)
-                # The list after a proviso may be the rule's own, of which `core` is one item.
-                listed = reader.items(exception)
-                exceptions += [exception, *([] if any(e.key in own for e in listed) else listed)]
+    provisos = [proviso for item in (core, *above) for proviso in reader.provisos(item)]
+    for exception in (*provisos, *_continuations(reader, core)):
+        if exception.key not in own:
+            own.add(exception.key)
+            # The list after a proviso may be the rule's own, of which `core` is one item.
+            listed = reader.items(exception)
+            exceptions += [exception, *([] if any(e.key in own for e in listed) else listed)]
+    above += [item for item in _referred_to(reader, core) if item.key not in own]
     return Statement(core, tuple(in_order(above)), tuple(exceptions), tuple(reader.items(core)))
 
 
@@ -71,35 +86,75 @@ def _parents(reader: EvidenceReader, item: Evidence) -> list[Evidence]:
     document, sentence = item.origin
     if rule := reader.rule_of(item):
         return rule
-    before = [
-        s for s in reader.clause_around(document, sentence).body if s.number < sentence.number
-    ]
+    body = reader.clause_around(document, sentence).body
+    before = [s for s in body if s.number < sentence.number and s.kind == "text"]
     opening = next((s for s in before if s.paragraph == sentence.paragraph), None)
     if before and _LEANS_BACK.match(without_marker(item.quote)) and not item.is_row:
         return reader.read(document, before[-1:])
     if opening and _is_item(opening) and not item.is_row:  # it goes on about that item
         return reader.read(document, [opening])
+    if sentence.lead_in is None and _is_item(sentence) and not sentence.cells:
+        kind = _marker_kind(sentence)
+        items = {s.paragraph for s in before if _marker_kind(s) == kind}
+        unlisted = [s for s in before if s.paragraph not in items][-1:]
+        return reader.read(document, [s for s in unlisted if introduces_list(s.text)])
     return [lead_in for lead_in in reader.lead_in(item) if not lead_in.is_only_a_place]
 
 
-def _continuations(reader: EvidenceReader, item: Evidence, core: Evidence) -> Iterator[Evidence]:
-    """ "이 경우, …" after a sentence, and the notes under a table that qualify this row."""
-    if item.origin is None or item is not core:
-        return
-    document, sentence = item.origin
-    after = [s for s in reader.clause_around(document, sentence).body if s.number > sentence.number]
-    if not item.is_row:
-        if after and after[0].paragraph == sentence.paragraph and _LEANS_BACK.match(after[0].text):
-            yield from reader.read(document, after[:1])
-        return
-    key = vocabulary_of(item.cells[0][1] if item.cells else "").stems
-    for note in (s for s in after if s.kind == "text"):
-        marker = marker_of(note.text)
-        is_remark = marker is not None and marker.kind == "remark"
-        if not is_remark and not is_proviso(note.text):
-            return
-        if is_proviso(note.text) or (key and key <= vocabulary_of(note.text).stems):
-            yield from reader.read(document, [note])
+def _continuations(reader: EvidenceReader, core: Evidence) -> list[Evidence]:
+    """The rest of a short paragraph or cell, or the notes under a table that qualify this row."""
+    if core.origin is None:
+        return []
+    document, own = core.origin
+    body = reader.clause_around(document, own).body
+    if core.is_row:
+        return reader.read(document, _notes_on(own, [s for s in body if s.number > own.number]))
+    rest = [
+        s
+        for s in body
+        if s is not own and (s.cells == own.cells if own.cells else s.paragraph == own.paragraph)
+    ]
+    if sum(width(s.text) for s in (own, *rest)) > _SHORT:
+        rest = [s for s in rest if s.number == own.number + 1 and _LEANS_BACK.match(s.text)]
+    return [other for other in reader.read(document, rest) if not are_twins(core, other)]
+
+
+def _notes_on(row: Sentence, following: Sequence[Sentence]) -> list[Sentence]:
+    texts = (s for s in following if s.kind == "text" and not s.cells)
+    notes = list(takewhile(lambda s: _marker_kind(s) == "remark" or is_proviso(s.text), texts))
+    if sum(width(note.text) for note in notes) <= _SHORT / 2:
+        return notes
+    key = vocabulary_of(row.cells[0][1] if row.cells else "").stems
+    return [n for n in notes if is_proviso(n.text) or (key and key <= vocabulary_of(n.text).stems)]
+
+
+def _referred_to(reader: EvidenceReader, core: Evidence) -> list[Evidence]:
+    """The paragraph or item that "제8항에 따른" or "제25조제2항제6호" stands for, if it is short."""
+    if core.origin is None or core.is_row:
+        return []
+    document, own = core.origin
+    found: list[Sentence] = []
+    for named in _REFERENCE.finditer(core.quote):
+        if named["article"] and not labels_in(
+            core.quote[max(0, named.start() - 12) : named.end()], own_only=True
+        ):
+            return []  # another document's, and so are the paragraphs named after it
+        clause = reader.clause_around(document, own)
+        if named["article"]:
+            openings = reader.snapshot.openings(document.id, labels_in(named["article"])[0])
+            clause = reader.clause(document, openings[0]) if openings else Clause(())
+        if named["paragraph"]:
+            within = clause.paragraph(int(named["paragraph"]))
+        elif named["article"]:
+            within = clause.body
+        else:  # the list of its own paragraph
+            circled = [circled_number(s) for s in clause.body if s.number <= own.number]
+            within = clause.paragraph(max(filter(None, circled), default=0)) or clause.body
+        if named["item"]:
+            found += [s for s in within if s.text.startswith(f"{named['item']}.")][:1]
+        elif named["paragraph"] and not named["article"]:
+            found += [s for s in within[:1] if not introduces_list(s.text)]
+    return reader.read(document, found) if sum(width(s.text) for s in found) <= _SHORT else []
 
 
 # Alternatives.

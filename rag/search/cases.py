@@ -10,9 +10,6 @@ from functools import cached_property, lru_cache
 from rag.text.figures.finding import Figure, figures_in, normalised
 from rag.text.morphemes import Morpheme, morphemes_of, words_of
 
-_ENOUGH_WORDS = 5  # for the reranker to know what a question is about
-_LONG = 14  # words, from which a message is ranked by its asking part
-
 
 @dataclass(frozen=True)
 class Case:
@@ -32,18 +29,6 @@ class Case:
     def whole(self) -> str:
         """All of it, as it is searched for."""
         return " ".join([*map(topic_of, reversed(self.earlier)), *self.story, self.asking])
-
-    @cached_property
-    def focus(self) -> str:
-        """What is asked, after as much of the story as says what it is about."""
-        if len(words_of(self.whole)) < _LONG:
-            return self.whole
-        focus = self.asking
-        for before in (*reversed(self.story), *map(topic_of, self.earlier)):
-            if len(words_of(focus)) >= _ENOUGH_WORDS:
-                break
-            focus = f"{before} {focus}"
-        return focus
 
     @cached_property
     def figures(self) -> list[Figure]:

@@ -29,7 +29,9 @@ class Lexicon:
 
     def __init__(self, entries: Iterable[tuple[str, Sequence[str]]]) -> None:
         self._terms: dict[str, list[str]] = {}
+        self._spaced: set[str] = set()
         for form, terms in entries:
+            self._spaced.add(" ".join(_words(form)))
             self._terms.setdefault(_key(_words(form)), []).extend(terms)
 
     def matches(self, question: str) -> Iterator[tuple[str, list[str]]]:
@@ -37,11 +39,17 @@ class Lexicon:
         words, covered = _words(question), 0
         for start in range(len(words)):
             for form in _beginnings(words[start : start + _LONGEST_FORM]):
-                if terms := self._terms.get(_key(form)):
+                if (terms := self._terms.get(_key(form))) and self._is_spaced_so(form):
                     if start + len(form) > covered:  # else it lies within a longer form
                         yield " ".join(form), terms
                         covered = start + len(form)
                     break
+
+    def _is_spaced_so(self, typed: list[str]) -> bool:
+        """A lone syllable is not part of the next word: "사망 시 부모" has no 시부모."""
+        has_lone_syllable = len(typed) > 1 and 1 in (len(typed[0]), len(typed[-1]))
+        begins = " ".join(typed)
+        return not has_lone_syllable or begins.isascii() or begins in self._spaced or len(typed) > 2
 
 
 @cache
@@ -177,6 +185,7 @@ def _is_named_by(word: str, name: list[str]) -> bool:
 # Turns a question as it was typed into one that the documents' own words can match.
 
 _MOST_WORDS = 32  # of a message, that are looked up
+_LONG, _STORY_WORDS = 10, 8  # words: from which a message is long; of its story, that are kept
 _MOST_CORRECTED = 3
 _MOST_TERMS = 12  # added to one question
 _TERMS_A_FORM = 3
@@ -198,6 +207,12 @@ class TopicWord:
         """How much it says about the topic."""
         return (0.3 + self.rarity) * (1 if self.word.is_noun else 0.5)
 
+    @property
+    def in_documents_words(self) -> str:
+        """Its first name for the same thing, or else itself."""
+        own = self.word.typed.strip(".,") if self.word.stem.isascii() else self.word.stem
+        return (*self.same, own)[0]
+
     @cached_property
     def names(self) -> list[tuple[str, ...]]:
         """The stems of itself, and of each name for the same thing."""
@@ -205,8 +220,7 @@ class TopicWord:
 
     def is_in(self, text: str) -> bool:
         """Whether it, or any of its terms, stands in a text as a whole word."""
-        vocabulary = vocabulary_of(text)
-        return any(all(map(vocabulary.has, stems)) for stems in self._stand_ins)
+        return any(map(vocabulary_of(text).has_all, self._stand_ins))
 
     def share_in(self, terms: set[str]) -> float:
         """How much of it, or of one of its terms, is among a text's terms: from 0 to 1."""
@@ -237,11 +251,14 @@ class Query:
 
     @cached_property
     def focus(self) -> str:
-        """What the reranker is given: the question, with as much of its story as it needs."""
-        own = {word.stem for word in words_of(self.case.focus)}
-        terms = {t for w in self.words if w.word.stem in own for t in (*w.same, *w.related)}
-        added = [t for t in self.added if t in terms or self.case.focus == self.case.whole]
-        return " ".join([self.case.focus, *added])
+        """What the reranker is given. Of a long story it reads only the rarest words."""
+        if len(self.words) < _LONG or not self.case.context:
+            return self.text
+        story = [w for w in self.words if w.distance and w.word.is_noun and w.rarity < 1]
+        rarest = sorted(story, key=lambda word: -word.rarity)[:_STORY_WORDS]
+        terms = (term for word in self.asked for term in (*word.same, *word.related))
+        told = " ".join(dict.fromkeys(word.in_documents_words for word in rarest))
+        return " ".join([f"{told}.", self.case.asking, *dict.fromkeys(terms)])
 
     @cached_property
     def asked(self) -> list[TopicWord]:
@@ -267,7 +284,8 @@ def query_of(case: Case, index: IndexWords | None = None) -> Query:
             if word.stem not in words and len(words) < _MOST_WORDS:
                 words[word.stem] = _topic_word(word, distance, found, index)
     typed = squash(case.whole).lower()
-    terms = (term.removeprefix(_SAME) for own in found.values() for term in own)
+    nearest = (term for word in words.values() for term in (*word.same, *word.related))
+    terms = (*nearest, *(term.removeprefix(_SAME) for own in found.values() for term in own))
     new = dict.fromkeys(term for term in terms if squash(term).lower() not in typed)
     return Query(case, tuple(new)[:_MOST_TERMS], tuple(words.values()))
 

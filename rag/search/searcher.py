@@ -3,6 +3,7 @@ the best.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -12,7 +13,7 @@ from rag.models.embedders import check_width
 from rag.models.registry import ModelRegistry
 from rag.search.cases import Case, is_opposite, read_case
 from rag.search.lazy_reranking import Contender, logits_of
-from rag.search.query import IndexWords, Query, query_of
+from rag.search.query import IndexWords, Query, TopicWord, query_of
 from rag.search.results import Hit
 from rag.search.thresholds import LOOKS_LIKE_AN_ANSWER
 from rag.store.protocol import Snapshot
@@ -23,12 +24,17 @@ from rag.text.terms import terms_of
 
 _BY_KEYWORDS, _BY_VECTORS = 300, 100  # candidates
 _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
+_ASKING_SHARE = 0.3  # of the keywords' score, beside that of all the words; fitted on data/cases
 _SHALLOW, _DEEP = 12, 30  # passages reranked: at first, and if none of those looks like an answer
 _DEEP_FOR_A_LEAD, _MOST_LOGIT_GAIN = 24, 4.0  # passages, and a logit; chosen on data/calibration
 _NAMED_DOCUMENTS = 3  # the best, in which a clause that the query names is looked for
 _MOST_NAMESAKES = 60  # riders each have their own 제1조
 _PASSAGES_A_CLAUSE, _MOST_NAMED = 4, 6
 _FORM = re.compile(r"서식|양식|별\s?지|\bform\b")
+_ADDENDUM = re.compile(
+    r"부\s?칙|시행|경과 ?(?:조치|규정)|적용례|종전|언제부터|\d{2}\s?(?:학번|학?년도?)"
+)
+_ADDENDUM_HEADING = re.compile(r"(?:^| > )부\s{0,4}칙")
 _FORM_HEADING = re.compile(r"[\[<(【〈［]\s?(?:별\s?지|서\s?식)")
 
 
@@ -61,7 +67,7 @@ class Searcher:
         """The first results do not depend on `limit`: those past the reranked keep fused order."""
         among, query = self._filter(within), self.query(asked, within)
         question = query.case.whole
-        keywords = self._keyword_scores(query.text, among)
+        keywords = self._keyword_scores(query, among)
         fused = _fuse(keywords, self._vector_scores(query.text, among))
         passages = self.snapshot.passages(sorted(fused, key=fused.__getitem__, reverse=True))
         passages = [passage for passage in passages if not self._is_reprinted_in_force(passage)]
@@ -132,10 +138,21 @@ class Searcher:
         void = {passage.id for passage in passages if passage.document.id in documents}
         return void if len(void) < len(passages) else set()
 
-    def _keyword_scores(self, query: str, among: Filter) -> Scores:
+    def _keyword_scores(self, query: Query, among: Filter) -> Scores:
+        """Of a story or a conversation only the words count, and those that ask count twice."""
         if not self.stages.keywords:
             return {}
-        return self.snapshot.by_keywords(terms_of(query), _BY_KEYWORDS, among)
+        shares = {query.text: 1.0}
+        if query.case.context and query.words:
+            asking = f"{query.case.asking} {_listed(query.asked)}"
+            shares = {_listed(query.words): 1 - _ASKING_SHARE, asking: _ASKING_SHARE}
+        summed: Scores = {}
+        for text, share in shares.items():
+            scores = self.snapshot.by_keywords(terms_of(text), _BY_KEYWORDS, among)
+            best = max(scores.values(), default=0)
+            for passage, score in scores.items():
+                summed[passage] = summed.get(passage, 0) + share * score / best
+        return summed
 
     def _vector_scores(self, query: str, among: Filter) -> Scores:
         manifest = self.snapshot.manifest
@@ -179,10 +196,16 @@ class Searcher:
 
 
 def _is_demoted(passage: StoredPassage, question: str) -> bool:
-    """A blank form names every subject, and a contrasting rule has nearly all the right words."""
+    """A blank form or 부칙 names every subject, and a contrasting rule has nearly all the right words."""
     if _FORM_HEADING.search(passage.heading) and not _FORM.search(question):
         return True
+    if _ADDENDUM_HEADING.search(passage.heading) and not _ADDENDUM.search(question):
+        return True
     return is_opposite(question, passage.heading) and is_opposite(question, passage.headed_text)
+
+
+def _listed(words: Sequence[TopicWord]) -> str:
+    return ", ".join(term for w in words for term in (w.word.stem, *w.same, *w.related))
 
 
 def _fuse(keywords: Scores, vectors: Scores) -> Scores:

@@ -74,7 +74,7 @@ _NO_TOPIC = frozenset(
     며칠 얼마 언제 무엇 경우 최대 최소 정도 내용 관련 관하 대하 전부 모두 가능 궁금 알리 나오 어떻 어떡 그렇
     이렇 그러 어쩌 드리 모르 괜찮 안녕 문의 질문 이번 지금 요즘 이것 그것 여쭈 따르 위하 의하 인하 다음 아래
     각호 해당 사항 이상 이하 미만 초과 이내 프로 퍼센트 아니 건가 건지 짜리 어치
-    어떤 어느 무슨 이런 그런 모든 하 되 받 있 없 주 싶 보 가 오 맞 알 들 나 치 두
+    때문 동안 하나 사람 건가요 어떤 어느 무슨 이런 그런 모든 하 되 받 있 없 주 싶 보 가 오 맞 알 들 나 치 두
     many much long get got need about should could would must may any you your we our us am why
     im ve ll m d t not no non but so just been had they them he she his her than then also still
     hi hello thanks please know want like without don doesn didn isn haven won cannot
@@ -171,7 +171,7 @@ def _glued(pieces: Sequence[str]) -> list[str]:
 _NEGATING = frozenset(
     {"아니", "없", "없이", "않", "못하", "아니하", "말고", "빼", "제외", "이외", "외"}
 )
-_NOT = re.compile(r"(?:without|not|no|non|never|except|excluding|\w+n['’]t)")
+_NOT = re.compile(r"(?:without|not|no|non|never|except|exception|excluding|\w+n['’]t)")
 _ENGLISH_REACH = 3  # words
 
 
@@ -229,12 +229,13 @@ class Vocabulary:
     """The words of one text, to look others up in."""
 
     def __init__(self, text: str) -> None:
-        words = words_of(text)
+        words, squashed = words_of(text), squash(text)
         self.stems = frozenset(word.stem for word in words)
         self.affirmed = frozenset(word.stem for word in words if not word.is_negated)
         # The analyser cuts 계약직원 into 계약 and 직원, and 계약직 is neither.
         joined = (a.stem + b.stem for a, b in pairwise(words) if a.is_noun and b.is_noun)
-        self._forms = self.stems | {pair for pair in joined if pair in squash(text)}
+        self._forms = self.stems | {pair for pair in joined if pair in squashed}
+        self._text = " ".join(word.stem for word in words)
         self._all = " ".join(self._forms)
 
     def has(self, stem: str) -> bool:
@@ -243,6 +244,12 @@ class Vocabulary:
             return True
         could = stem[:2] in self._all or stem[-2:] in self._all
         return could and any(is_form_of(stem, form) for form in self._forms)
+
+    def has_all(self, stems: Sequence[str]) -> bool:
+        """Whether it has the words of a term, in order: 배우자의 형제 is not 형제의 배우자."""
+        if not all(map(self.has, stems)):
+            return False
+        return len(stems) == 1 or self._text.find(stems[0]) <= self._text.rfind(stems[-1])
 
 
 @lru_cache(maxsize=4096)

@@ -69,6 +69,14 @@ class Deltas:
                     f"step {step} of {len(batches)}: loss {loss:.3f}, {seconds:.0f} s", flush=True
                 )
 
+    def load(self, name: str) -> None:
+        """Goes on from the deltas that the package has."""
+        saved = np.load(DELTAS / f"{PINNED_REVISIONS[name]}.npz")
+        for matrix, down, up in self._factors:
+            ups = np.concatenate([saved[f"up{number}"] for number in matrix.numbers], axis=1)
+            down.data = torch.tensor(saved[f"down{matrix.numbers[0]}"]).float()
+            up.data = torch.tensor(ups).float() / _SCALE
+
     def save(self, name: str) -> None:
         arrays: dict[str, Any] = {}
         for matrix, down, up in self._factors:

@@ -1,6 +1,6 @@
 """Tunes the reranker on its two jobs, choosing a passage and a sentence, and on saying no."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
 from typing import NamedTuple
@@ -44,6 +44,12 @@ class Choice(NamedTuple):
 
 
 def tune_reranker(indexes: Mapping[str, Services]) -> None:
+    passes = enumerate(_PASSES)
+    train((rate, _drawn(indexes, Random(seed), share, off)) for seed, (rate, share, off) in passes)
+
+
+def train(passes: Iterable[tuple[float, list[Choice]]], *, goes_on: bool = False) -> None:
+    """Each pass is a rate and its choices. With `goes_on`, it starts from the present deltas."""
     model, tokenize = base_model(DEFAULT_RERANKER, AutoModelForSequenceClassification)
     deltas = Deltas(
         [
@@ -72,8 +78,9 @@ def tune_reranker(indexes: Mapping[str, Services]) -> None:
         (loss / len(batch)).backward()
         return float(loss.detach()) / len(batch)
 
-    for seed, (rate, share, off_topic) in enumerate(_PASSES):
-        choices = _drawn(indexes, Random(seed), share, off_topic)
+    if goes_on:
+        deltas.load(DEFAULT_RERANKER)
+    for rate, choices in passes:
         batches = [choices[start : start + _BATCH] for start in range(0, len(choices), _BATCH)]
         deltas.train(batches, backward, rate)
     deltas.save(DEFAULT_RERANKER)

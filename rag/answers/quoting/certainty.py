@@ -91,6 +91,7 @@ class Attempt:
             "words_found": min(_ENOUGH_WORDS, len(query.asked) - len(lacking)),
             "words_lacking": min(_ENOUGH_WORDS, len(lacking)),
             "rarest_lacking": max((word.rarity for word in lacking), default=0),
+            "kind_lacking": any(word.same for word in lacking),
             "word_elsewhere": any(w.is_in(other.core.text) for w in lacking for other in others),
             "wants_figure": bool(units),
             "has_story": bool(query.case.story),

@@ -11,7 +11,7 @@ from pathlib import Path
 from rag.answers.answering import Services
 from rag.answers.quoting.question import EVENT, asks_for_the_law, wanted_units
 from rag.documents.content import Sentence, place_in_outline
-from rag.evidence.alternatives import Choice, choose
+from rag.evidence.alternatives import Choice, bands_in, choose
 from rag.evidence.evidence import Evidence
 from rag.evidence.reader import cross_references, is_proviso
 from rag.evidence.stated_figures import stated_figures
@@ -28,6 +28,7 @@ from rag.search.query import Query, TopicWord
 from rag.search.results import Hit
 from rag.search.scopes import unnamed_scopes
 from rag.store.stored import under_heading
+from rag.text.markers import without_notes
 from rag.text.morphemes import vocabulary_of
 from rag.text.strings import shorten, squash, width
 
@@ -38,7 +39,7 @@ _PASSAGES, _RIVAL_PASSAGE = 8, 7.0  # that are read: so many, if they score with
 _WHOLE_CLAUSES = 2  # of the best passages, the rest of the clause is read too
 _CONSIDERED, _RERANKED = 24, 6  # statements
 _LOGITS = (-8.0, 6.0)  # beyond these a logit says nothing more
-_LEAD_IN = 70  # characters of a lead-in that the reranker reads
+_LEAD_IN, _CORE = 70, 320  # characters of each that the reranker reads
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,9 @@ class Lead:
     def reading(self) -> str:
         """What the reranker reads."""
         statement = self.statements[0]
-        above = [shorten(item.text, _LEAD_IN) for item in statement.above[-1:]]
-        return under_heading(_section(self.core), " ".join([*above, self.core.text]))
+        above = [shorten(without_notes(item.text), _LEAD_IN) for item in statement.above[-1:]]
+        own = shorten(without_notes(self.core.text), _CORE)
+        return under_heading(_section(self.core), " ".join([*above, own]))
 
 
 @cache
@@ -80,24 +82,26 @@ def ranking_weights() -> Mapping[str, float]:
 
 
 def leads_in(hits: Sequence[Hit], services: Services, reranked: int = _RERANKED) -> list[Lead]:
-    """The statements of the top passages, best first."""
+    """The best statements of the top passages, once the reranker has read them, best first."""
+    leads = unread_leads(hits, services)[:reranked]
+    readings = list(dict.fromkeys(lead.reading for lead in leads))
+    scores = services.models.reranker().scores(hits[0].query.focus, readings)
+    logits = dict(zip(readings, map(clipped, scores), strict=True))
+    leads = [replace(n, features=n.features | {"sentence": logits[n.reading]}) for n in leads]
+    return sorted(leads, key=lambda lead: lead.score, reverse=True)
+
+
+def unread_leads(hits: Sequence[Hit], services: Services) -> list[Lead]:
+    """The statements of the top passages, ordered with no further model."""
     query = hits[0].query
     leads = list(_candidates(hits, services))
     has_own_rule = any(not _is_statute(lead, services) for lead in leads)
     prefers_own_rule = has_own_rule and not asks_for_the_law(query.case.whole)
     for lead in leads:
         lead.features.update(_of_words(lead, query) | _of_kind(lead, query) | _of_case(lead, query))
-        lead.features.update(_against_twins(lead, leads, query))
         lead.features["statute"] = prefers_own_rule and _is_statute(lead, services)
-    leads = sorted(leads, key=lambda lead: lead.score, reverse=True)[:reranked]
-    readings = list(dict.fromkeys(lead.reading for lead in leads))
-    logits = dict(
-        zip(readings, services.models.reranker().scores(query.focus, readings), strict=True)
-    )
-    leads = [
-        replace(lead, features=lead.features | {"sentence": clipped(logits[lead.reading])})
-        for lead in leads
-    ]
+    for lead in leads:
+        lead.features.update(_against_rivals(lead, leads) | _against_twins(lead, leads, query))
     return sorted(leads, key=lambda lead: lead.score, reverse=True)
 
 
@@ -197,13 +201,11 @@ _ALL_WORDS = 0.9
 _POINTS_ELSEWHERE = re.compile(
     r"별\s?표|별\s?지|준용|따로 정|별도로 정|정하는 바|[령칙]으로 정|\b(?:see|refer to)\b"
 )
+_DEFINES = re.compile(r"[이]?[라란] 함은|[”’\"']이?란 | means ")
+_ASKS_MEANING = re.compile(
+    r"뜻|의미|정의|[뭐뭔]|무엇|[이]?란|해당|포함|기준|\bmean|\bcount|what is"
+)
 _ON_THE_RULE_ITSELF = re.compile(r"목적으로 한다|\(목적\)|부터 시행한다")
-
-
-def share_of(words: Sequence[TopicWord], text: str) -> float:
-    """How much of these words a text has as whole words, the rarer ones counting for more."""
-    total = sum(word.weight for word in words)
-    return sum(word.weight for word in words if word.is_in(text)) / total if total else 0
 
 
 def _of_words(lead: Lead, query: Query) -> Features:
@@ -226,6 +228,7 @@ def _of_words(lead: Lead, query: Query) -> Features:
         "asked_in_core": share(query.asked, texts[:1]),
         "asked_in_frame": share(query.asked, texts[:2]),
         "asked_in_heading": share(query.asked, lead.core.context[1:][-1:]),
+        "asked_in_title": share(query.words, [title]),
         "asked_anywhere": share(query.asked, texts),
         "context_in_core": share(context, texts[:1]),
         "context_anywhere": share(context, texts),
@@ -252,6 +255,8 @@ def _of_kind(lead: Lead, query: Query) -> Features:
         "length": math.log1p(sum(width(part.text) for part in lead.parts) / 100),
         "points_elsewhere": bool(_POINTS_ELSEWHERE.search(core.quote)),
         "on_the_rule_itself": bool(_ON_THE_RULE_ITSELF.search(_headed(core))),
+        "defines": bool(_DEFINES.search(core.quote))
+        and not _ASKS_MEANING.search(query.case.asking),
         "addendum": place_in_outline(core.origin.sentence).kind == "addendum",
     }
 
@@ -270,6 +275,7 @@ def _of_case(lead: Lead, query: Query) -> Features:
         "the_one": is_the_one,
         "the_one_wholly": bool(choice and is_the_one and choice.is_whole),
         "in_band": bool(choice and fits and choice.by_band),
+        "outside_band": _is_outside(lead.core, query),
         "ruled_out": choice is not None and not fits,
         "one_of_several": fits and is_alone and is_named and not is_the_one,
         "one_of_all": fits and is_alone and not is_named,
@@ -278,15 +284,49 @@ def _of_case(lead: Lead, query: Query) -> Features:
         "opposite": is_opposite(query.case.asking, own) or is_opposite(query.case.whole, own),
         "same_side": any(side.search(own) for side, _ in sides_named(query.case.whole)),
         "negation_clash": any(w.is_negated == (w.stem in vocabulary.affirmed) for w in shared),
+        "excluded_above": any(
+            word.word.stem in above.stems - above.affirmed and not word.word.is_negated
+            for above in (vocabulary_of(item.text) for item in lead.statements[0].above)
+            for word in query.asked
+        ),
         "negation_match": any(w.is_negated and w.stem not in vocabulary.affirmed for w in shared),
         "other_scope": bool(unnamed_scopes(lead.core.context[0], query)),
+    }
+
+
+def _is_outside(core: Evidence, query: Query) -> bool:
+    """Whether it sets ranges, in its words or its headers, and the asker's figure is in none."""
+    headers = replace(core, cells=(*(("", header) for header, _ in core.cells), ("", "")))
+    columns = [replace(headers, cells=(cell, ("", ""))) for cell in headers.cells] * core.is_row
+    for figure in query.case.figures[:2]:
+        bands = bands_in(core, figure)
+        if (
+            not bands
+            and len(own := [b for column in columns for b in bands_in(column, figure)]) > 1
+        ):
+            bands = own
+        if bands and not any(band.holds(value) for band, value in bands):
+            return True
+    return False
+
+
+def _against_rivals(lead: Lead, leads: Sequence[Lead]) -> Features:
+    """How far others have more of the asker's words: in their title, and in the same clause."""
+    own = lead.features
+    beside = [other.features for other in leads if other.core.context == lead.core.context]
+    return {
+        "title_behind": max(other.features["asked_in_title"] for other in leads)
+        - own["asked_in_title"],
+        "behind_in_clause": max(other["asked_anywhere"] for other in beside)
+        - own["asked_anywhere"],
     }
 
 
 def _against_twins(lead: Lead, leads: Sequence[Lead], query: Query) -> Features:
     """Twins are paragraphs that differ in their case, in one clause, two clauses or two rules."""
     own = {part.key for part in lead.parts}
-    rivals = (other.core for other in leads if other.core.key not in own)
+    is_law = lead.features["statute"]
+    rivals = (o.core for o in leads if o.core.key not in own and o.features["statute"] == is_law)
     twins = in_order([e for e in rivals if are_twins(lead.core, e)][:_MOST_TWINS])
     if lead.choice:  # its own table or list has been chosen among
         twins = [twin for twin in twins if twin.context != lead.core.context]

@@ -87,7 +87,7 @@ def without_summary(question: str) -> str | None:
 # Understands "그럼 배송비는요?" without a language model, from the question before it.
 
 _CONNECTIVE = re.compile(
-    r"^(?:(?:그럼|그러면|그렇다면|그건|그거|그때|그 경우|그리고|이 경우)\S?,?\s*"
+    r"^(?:(?:그럼|그러면|그렇다면|그[건거걸게것]|이[건거걸]|거기|그때|그 경우|그리고|이 경우|근데|그런데)\S?,?\s*"
     r"|(?:and|then|so|in that case|what about|how about)\b,?\s*)+",
     re.IGNORECASE,
 )
