@@ -43,17 +43,20 @@ class Statement:
     above: tuple[Evidence, ...] = ()  # its lead-ins, the rule that it bends, the case of "이 경우"
     exceptions: tuple[Evidence, ...] = ()  # its own and those of what is above, with their lists
     items: tuple[Evidence, ...] = ()  # the list or table that it introduces
+    referred: tuple[Evidence, ...] = ()  # what its "제1항에 따른" stands for
 
     @cached_property
     def parts(self) -> list[Evidence]:
-        """Each sentence once, in the document's order."""
-        return in_order([*self.above, self.core, *self.exceptions, *self.items])
+        """Each sentence once, in the document's order; but what it refers to comes last."""
+        return parts_of([self])
 
     @cached_property
     def frame(self) -> str:
         """What it shares with its alternatives: headings, lead-ins and column headers."""
         headers = (header for header, _ in self.core.cells)
-        return " | ".join([*self.core.context[1:], *(e.text for e in self.above), *headers])
+        return " | ".join(
+            [*self.core.context[1:], *(e.text for e in (*self.above, *self.referred)), *headers]
+        )
 
 
 def statement_of(reader: EvidenceReader, core: Evidence) -> Statement:
@@ -70,8 +73,16 @@ def statement_of(reader: EvidenceReader, core: Evidence) -> Statement:
             # The list after a proviso may be the rule's own, of which `core` is one item.
             listed = reader.items(exception)
             exceptions += [exception, *([] if any(e.key in own for e in listed) else listed)]
-    above += [item for item in _referred_to(reader, core) if item.key not in own]
-    return Statement(core, tuple(in_order(above)), tuple(exceptions), tuple(reader.items(core)))
+    referred = tuple(item for item in _referred_to(reader, core) if item.key not in own)
+    items = tuple(reader.items(core))
+    return Statement(core, tuple(in_order(above)), tuple(exceptions), items, referred)
+
+
+def parts_of(statements: Sequence[Statement]) -> list[Evidence]:
+    """The sentences of several statements of one document, as they are to be read."""
+    own = in_order(e for s in statements for e in (*s.above, s.core, *s.exceptions, *s.items))
+    referred = in_order(item for statement in statements for item in statement.referred)
+    return list({item.key: item for item in (*own, *referred)}.values())
 
 
 def in_order(evidence: Iterable[Evidence]) -> list[Evidence]:

@@ -3,7 +3,7 @@ own figures, and the figures that they merely assume.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -31,6 +31,15 @@ class Case:
         return " ".join([*map(topic_of, reversed(self.earlier)), *self.story, self.asking])
 
     @cached_property
+    def subject(self) -> frozenset[str]:
+        """The words of what is asked about: 고객센터 운영 시간 in "고객센터 운영 시간은 언제인가요?"."""
+        phrases = _noun_phrases(self.asking)
+        marked = [phrase for phrase in phrases if phrase[-1].rstrip("요?").endswith(("은", "는"))]
+        return frozenset(
+            w.stem for phrase in (marked or phrases)[-1:] for w in words_of(" ".join(phrase))
+        )
+
+    @cached_property
     def figures(self) -> list[Figure]:
         """The figures of their own situation, nearest first."""
         found = (f for text in (self.asking, *self.context) for f in figures_in(normalised(text)))
@@ -47,9 +56,35 @@ def read_case(message: str, earlier: Sequence[str] = ()) -> Case:
     return Case(
         " ".join(text for text, _ in read),
         story,
-        tuple(_without_assumed(turn)[0] for turn in reversed(earlier)),
+        tuple(_still_meant(message, earlier)),
         tuple(figure for _, assumed in read for figure in assumed),
     )
+
+
+def _still_meant(message: str, earlier: Sequence[str]) -> Iterator[str]:
+    """The turns, latest first. After "불량 반품은?" the 단순 변심 of "단순 변심 반품" is meant no more."""
+    later = _noun_phrases(message)
+    for turn in reversed(earlier):
+        heads = {w.stem for own in later if len(own) > 1 for w in words_of(own[-1])[-1:]}
+        kept = _without_assumed(turn)[0]
+        for *modifiers, head in _noun_phrases(kept):
+            if modifiers and heads.intersection(word.stem for word in words_of(head)):
+                kept = kept.replace(" ".join([*modifiers[-2:], head]), head)
+        later += _noun_phrases(turn)
+        yield kept
+
+
+def _noun_phrases(text: str) -> list[list[str]]:
+    """Each run of bare nouns, with the word that ends it by a particle."""
+    phrases: list[list[str]] = [[]]
+    for typed, morphemes in zip(text.split(), morphemes_of(text), strict=True):
+        is_noun = not typed.isascii() and any(word.is_noun for word in words_of(typed))
+        is_verb = any(morpheme.tag in ("XSV", "XSA", "VCP") for morpheme in morphemes)
+        if is_noun and not is_verb:
+            phrases[-1].append(typed)
+        if not is_noun or is_verb or morphemes[-1].tag[0] not in "NX":
+            phrases.append([])
+    return [phrase for phrase in phrases if phrase]
 
 
 # Sentences as people type them, often with no full stop.

@@ -17,8 +17,10 @@ from rag.errors import StoreError
 from rag.evidence.evidence import Evidence
 from rag.messages import Note
 from rag.models.cross_encoders import probability
+from rag.search.cases import sides_named
 from rag.search.query import Query, TopicWord
 from rag.search.results import Hit
+from rag.search.scopes import scopes_of
 from rag.store.protocol import Store
 from rag.text.figures.finding import Reading, figures_in, normalised
 from rag.text.markers import without_marker, without_notes
@@ -27,10 +29,20 @@ from rag.text.markers import without_marker, without_notes
 
 _WIDEST_MARGIN = 6.0
 _ENOUGH_WORDS = 4
+_ABOUT_THE_NEW_PART = 0.5  # of its words, in what answers a follow-up
+_OWN_RULE = 3.0  # how far behind a statute the organisation's rule still comes first
 _RIVAL = 1.5  # how far behind the lead another rule's statement may score
 
 # Why a lead gets no tick, however probable it is.
-Bar = Literal["other_case", "not_listed", "several_fit", "other_scope", "rules_differ"]
+Bar = Literal[
+    "other_case",
+    "not_listed",
+    "several_fit",
+    "other_scope",
+    "other_subject",
+    "own_rule_first",
+    "rules_differ",
+]
 
 
 @dataclass(frozen=True)
@@ -59,14 +71,35 @@ class Attempt:
     @cached_property
     def bar(self) -> Bar | None:
         """What the asker's case has against the lead."""
-        own = self.lead.features
+        own, case = self.lead.features, self.query.case
         if own["ruled_out"] or own["opposite"] or own.get("twin_fits_better"):
             return "other_case"
-        if own["several"] or (own["row"] and compares_rows(self.query.case.asking)):
+        if own["side_lacking"] and self._has_side_elsewhere():
+            return "other_case"
+        if own["several"] or own["one_of_several"] or (own["row"] and compares_rows(case.asking)):
             return "several_fit"
-        if self.differing:
-            return "rules_differ"
-        return None
+        if own["row"] and (own["one_of_all"] or own["outside_band"]):
+            return "not_listed"
+        if own["other_scope"] and self._has_other_rule():
+            return "other_scope"
+        if own["statute"] and any(not lead.features["statute"] for lead in self._close(_OWN_RULE)):
+            return "own_rule_first"
+        if case.earlier and self.query.asked and own["asked_anywhere"] < _ABOUT_THE_NEW_PART:
+            return "other_subject"
+        return "rules_differ" if self.differing else None
+
+    def _close(self, within: float) -> list[Lead]:
+        return [lead for lead in self.leads[1:] if lead.score > self.lead.score - within]
+
+    def _has_side_elsewhere(self) -> bool:
+        """Whether another passage is headed by the side, such as 해외, that the lead lacks."""
+        sides = [side for side, _ in sides_named(self.query.case.asking)]
+        return any(side.search(hit.passage.heading) for hit in self.hits for side in sides)
+
+    def _has_other_rule(self) -> bool:
+        """Whether search also found a rule that is not only for the lead's people."""
+        scopes = scopes_of(self.lead.core.context[0])
+        return any(scopes_of(hit.passage.document.title) != scopes for hit in self.hits)
 
     @cached_property
     def features(self) -> Features:
@@ -91,6 +124,8 @@ class Attempt:
             "words_found": min(_ENOUGH_WORDS, len(query.asked) - len(lacking)),
             "words_lacking": min(_ENOUGH_WORDS, len(lacking)),
             "rarest_lacking": max((word.rarity for word in lacking), default=0),
+            "subject_lacking": any(word.word.stem in query.case.subject for word in lacking),
+            "short": len(query.words) <= _ENOUGH_WORDS,
             "kind_lacking": any(word.same for word in lacking),
             "word_elsewhere": any(w.is_in(other.core.text) for w in lacking for other in others),
             "wants_figure": bool(units),

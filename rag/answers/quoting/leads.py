@@ -21,6 +21,7 @@ from rag.evidence.statements import (
     are_twins,
     condition_of,
     in_order,
+    parts_of,
     statement_of,
 )
 from rag.search.cases import is_opposite, sides_named
@@ -58,7 +59,7 @@ class Lead:
     @cached_property
     def parts(self) -> list[Evidence]:
         """The words that would be ticked, in the document's order."""
-        return in_order(part for statement in self.statements for part in statement.parts)
+        return parts_of(self.statements)
 
     @cached_property
     def score(self) -> float:
@@ -70,7 +71,8 @@ class Lead:
     def reading(self) -> str:
         """What the reranker reads."""
         statement = self.statements[0]
-        above = [shorten(without_notes(item.text), _LEAD_IN) for item in statement.above[-1:]]
+        leaned_on = (*statement.referred, *statement.above)[-1:]
+        above = [shorten(without_notes(item.text), _LEAD_IN) for item in leaned_on]
         own = shorten(without_notes(self.core.text), _CORE)
         return under_heading(_section(self.core), " ".join([*above, own]))
 
@@ -144,14 +146,21 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
             of_items := choice_among(alternatives_of(reader, statement.items[0]))
         ):
             own["item_is_named"] = of_items.is_named
-        yield Lead((statement,), hit, choice, own | _opening(evidence, query, services))
+        if not (choice and _names_no_case(query, choice, statement, hit)):
+            yield Lead((statement,), hit, choice, own | _opening(evidence, query, services))
         is_one_of_several = choice and len(choice.fitting) > 1 and evidence in choice.fitting
         if choice and is_one_of_several and alternatives[0].key not in grouped:
             grouped.add(alternatives[0].key)
-            others = (
-                statement_of(reader, e) for e in choice.fitting[:_MOST_TOGETHER] if e != evidence
-            )
-            yield Lead((statement, *others), hit, choice, {"in_passage": 1})
+            others = (e for e in choice.fitting[:_MOST_TOGETHER] if e != evidence)
+            together = (statement, *(statement_of(reader, other) for other in others))
+            yield Lead(together, hit, choice, {"in_passage": 1})
+
+
+def _names_no_case(query: Query, choice: Choice, statement: Statement, hit: Hit) -> bool:
+    """Whether the question is about the whole table or list, since all its words stand above it."""
+    above = f"{hit.passage.document.title} | {statement.frame}"
+    nouns = [word for word in query.words if word.word.is_noun]
+    return not choice.is_named and not query.case.figures and all(w.is_in(above) for w in nouns)
 
 
 _MOST_TOGETHER = 30  # rows or items
@@ -231,6 +240,10 @@ def _of_words(lead: Lead, query: Query) -> Features:
         "asked_in_title": share(query.words, [title]),
         "asked_anywhere": share(query.asked, texts),
         "context_in_core": share(context, texts[:1]),
+        "nearest_context_anywhere": share([w for w in context if w.distance == 1], texts),
+        "subject_anywhere": share(
+            [w for w in query.asked if w.word.stem in query.case.subject], texts
+        ),
         "context_anywhere": share(context, texts),
         "title_named": sum(any(w.is_in(stem) for w in query.words) for stem in titled)
         / max(1, len(titled)),
@@ -283,6 +296,7 @@ def _of_case(lead: Lead, query: Query) -> Features:
         "all": not is_alone and not is_named,
         "opposite": is_opposite(query.case.asking, own) or is_opposite(query.case.whole, own),
         "same_side": any(side.search(own) for side, _ in sides_named(query.case.whole)),
+        "side_lacking": any(not side.search(own) for side, _ in sides_named(query.case.asking)),
         "negation_clash": any(w.is_negated == (w.stem in vocabulary.affirmed) for w in shared),
         "excluded_above": any(
             word.word.stem in above.stems - above.affirmed and not word.word.is_negated
