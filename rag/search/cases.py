@@ -194,6 +194,8 @@ def is_opposite(case: str, text: str) -> bool:
 @lru_cache(maxsize=8)  # it is asked for each of a search's candidates
 def sides_named(case: str) -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
     """Of each pair of which the case names just one side: that side, and the other."""
+    negated = {word.typed for word in words_of(case) if word.is_negated}
+    case = " ".join(typed for typed in case.lower().split() if typed not in negated)
     return [
         (own, other)
         for pair in _OPPOSITES

@@ -219,10 +219,7 @@ def is_form_of(word: str, other: str) -> bool:
         return True
     if word.isascii() or word[0].isdigit() or min(len(word), len(other)) < 2:
         return False
-    shorter, longer = sorted((word, other), key=len)
-    if longer is word and len(longer) - len(shorter) > 1:  # a mere part of it
-        return False
-    return longer.find(shorter) not in (-1, 1)
+    return other.startswith(word) or word[:-1] == other
 
 
 class Vocabulary:
@@ -242,8 +239,7 @@ class Vocabulary:
         """Whether it has this word, or a form of it."""
         if stem in self._forms:
             return True
-        could = stem[:2] in self._all or stem[-2:] in self._all
-        return could and any(is_form_of(stem, form) for form in self._forms)
+        return stem[:2] in self._all and any(is_form_of(stem, form) for form in self._forms)
 
     def has_all(self, stems: Sequence[str]) -> bool:
         """Whether it has the words of a term, in order: 배우자의 형제 is not 형제의 배우자."""

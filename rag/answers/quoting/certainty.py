@@ -72,11 +72,13 @@ class Attempt:
     def bar(self) -> Bar | None:
         """What the asker's case has against the lead."""
         own, case = self.lead.features, self.query.case
-        if own["ruled_out"] or own["opposite"] or own.get("twin_fits_better"):
+        if any(map(own.get, ("ruled_out", "opposite", "twin_fits_better", "turn_behind"))):
             return "other_case"
         if own["side_lacking"] and self._has_side_elsewhere():
             return "other_case"
-        if own["several"] or own["one_of_several"] or (own["row"] and compares_rows(case.asking)):
+        if any(map(own.get, ("several", "one_of_several", "cut"))) or (
+            own["row"] and compares_rows(case.asking)
+        ):
             return "several_fit"
         if own["row"] and (own["one_of_all"] or own["outside_band"]):
             return "not_listed"

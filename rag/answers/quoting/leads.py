@@ -103,7 +103,8 @@ def unread_leads(hits: Sequence[Hit], services: Services) -> list[Lead]:
         lead.features.update(_of_words(lead, query) | _of_kind(lead, query) | _of_case(lead, query))
         lead.features["statute"] = prefers_own_rule and _is_statute(lead, services)
     for lead in leads:
-        lead.features.update(_against_rivals(lead, leads) | _against_twins(lead, leads, query))
+        lead.features.update(_against_rivals(lead, leads, len(query.case.earlier) > 1))
+        lead.features.update(_against_twins(lead, leads, query))
     return sorted(leads, key=lambda lead: lead.score, reverse=True)
 
 
@@ -115,45 +116,49 @@ def clipped(logit: float) -> float:
 
 
 def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
+    """Each promising statement, as the case narrows or widens it within its table or list."""
     reader, query = services.reader, hits[0].query
-    found = _sentences_near(hits, services)
     choices: dict[Hashable, Choice] = {}
 
-    def choice_among(alternatives: Sequence[Evidence]) -> Choice | None:
-        if len(alternatives) > 1 and (key := alternatives[0].key) not in choices:
-            choices[key] = choose(query, alternatives, statement_of(reader, alternatives[0]).frame)
-        return choices.get(alternatives[0].key)
+    def choice_around(evidence: Evidence) -> Choice | None:
+        first, *others = alternatives_of(reader, evidence)
+        if others and first.key not in choices:
+            choices[first.key] = choose(query, [first, *others], statement_of(reader, first).frame)
+        return choices.get(first.key)
 
     def promise(pair: tuple[Evidence, Hit]) -> float:
         evidence, hit = pair
-        choice = choice_among(alternatives_of(reader, evidence))
+        choice = choice_around(evidence)
         is_chosen = choice is not None and choice.is_named and evidence in choice.fitting
         return 0.5 * hit.score + 5 * query.coverage(_headed(evidence)) + 2 * is_chosen
 
-    grouped: set[Hashable] = set()
-    for evidence, hit in sorted(found.values(), key=promise, reverse=True)[:_CONSIDERED]:
-        statement = statement_of(reader, evidence)
+    near = _sentences_near(hits, services)
+    pending = sorted(near.values(), key=promise, reverse=True)[:_CONSIDERED]
+    seen, grouped = {evidence.key for evidence, _ in pending}, set()
+    for evidence, hit in pending:
+        statement, choice = statement_of(reader, evidence), choice_around(evidence)
         if is_faq_question(evidence):
             statement = replace(statement, items=tuple(faq_reply(evidence, services)))
-        alternatives = alternatives_of(reader, evidence)
-        choice = choice_among(alternatives)
-        own = {
-            "in_passage": float(
-                hit.passage.first_sentence <= _number(evidence) <= hit.passage.last_sentence
-            )
-        }
-        if statement.items and (
-            of_items := choice_among(alternatives_of(reader, statement.items[0]))
-        ):
-            own["item_is_named"] = of_items.is_named
+        inner = choice_around(statement.items[0]) if statement.items else None
+        if inner and inner.is_named and inner.fitting and _is_clear(inner):
+            pending += [(item, hit) for item in inner.fitting[:1] if item.key not in seen]
+            seen.add(inner.fitting[0].key)
+            continue  # the case has picked from its list, and that item brings it along
+        is_inside = hit.passage.first_sentence <= _number(evidence) <= hit.passage.last_sentence
+        own: Features = {"in_passage": is_inside, "item_is_named": bool(inner and inner.is_named)}
         if not (choice and _names_no_case(query, choice, statement, hit)):
             yield Lead((statement,), hit, choice, own | _opening(evidence, query, services))
-        is_one_of_several = choice and len(choice.fitting) > 1 and evidence in choice.fitting
-        if choice and is_one_of_several and alternatives[0].key not in grouped:
-            grouped.add(alternatives[0].key)
-            others = (e for e in choice.fitting[:_MOST_TOGETHER] if e != evidence)
-            together = (statement, *(statement_of(reader, other) for other in others))
-            yield Lead(together, hit, choice, {"in_passage": 1})
+        fitting = choice.fitting if choice and evidence in choice.fitting else ()
+        if 1 < len(fitting) and fitting[0].key not in grouped:
+            grouped.add(fitting[0].key)
+            others = (statement_of(reader, e) for e in fitting[:_MOST_TOGETHER] if e != evidence)
+            cut = {"cut": len(fitting) > _MOST_TOGETHER}
+            yield Lead((statement, *others), hit, choice, {"in_passage": 1} | cut)
+
+
+def _is_clear(choice: Choice) -> bool:
+    """An item of prose may have a word of the question by chance. A row, band or whole phrase not."""
+    return choice.by_band or choice.is_whole or choice.fitting[0].is_row
 
 
 def _names_no_case(query: Query, choice: Choice, statement: Statement, hit: Hit) -> bool:
@@ -324,11 +329,14 @@ def _is_outside(core: Evidence, query: Query) -> bool:
     return False
 
 
-def _against_rivals(lead: Lead, leads: Sequence[Lead]) -> Features:
-    """How far others have more of the asker's words: in their title, and in the same clause."""
+def _against_rivals(lead: Lead, leads: Sequence[Lead], follows_up: bool) -> Features:
+    """How far others have more of the asker's words: of the last turn, in a title, in one clause."""
     own = lead.features
     beside = [other.features for other in leads if other.core.context == lead.core.context]
+    as_apt = [o.features for o in leads if o.features["asked_anywhere"] >= own["asked_anywhere"]]
+    nearest = "nearest_context_anywhere"
     return {
+        "turn_behind": follows_up and max(other[nearest] for other in as_apt) - own[nearest] > 0.5,
         "title_behind": max(other.features["asked_in_title"] for other in leads)
         - own["asked_in_title"],
         "behind_in_clause": max(other["asked_anywhere"] for other in beside)

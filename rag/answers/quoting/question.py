@@ -31,7 +31,7 @@ _THE_LAW = re.compile(
     r"(?<![방해비])법(?:적|정|상|에|으로|대로|률|령)|[가-힣]{2}법(?<!방법)(?![가-힣]{2})|\b(?:law|legal|statut)"
 )
 _COMPARES = re.compile(
-    r"가장 |제일 |몇 ?(?:곳|군데|가지|종류)|\b(?:most|least|(?:high|low|cheap|long|short|larg|small)est)\b",
+    r"가장 |제일 |몇 ?(?:곳|군데|가지|종류)|\b(?:(?<!at )(?:most|least)|(?:high|low|cheap|long|short|larg|small)est)\b",
     re.IGNORECASE,
 )
 _BETWEEN_PARTS = re.compile(
