@@ -13,7 +13,6 @@ from rag.answers.answer import (
     Claim,
     Doubt,
     Dropped,
-    Excerpt,
     Usage,
 )
 from rag.answers.answering import Request, Run, Services
@@ -24,11 +23,10 @@ from rag.answers.cautions import (
     counterparts,
     deferrals,
     edition_notes,
-    notices_of_page,
     notices_on,
     wording_until_then,
 )
-from rag.answers.excerpts import Paragraph, Words, number_of
+from rag.answers.excerpts import number_of
 from rag.answers.layout import Layout, by_clause, excerpt_of
 from rag.answers.layout import Supported as Supported
 from rag.documents.dates import OwnDate
@@ -62,8 +60,6 @@ class Conclusion:
     # For each clause that may answer what no claim does, best first, the sentences or rows to mark.
     to_read: Sequence[Sequence[Evidence]] = ()
     beside: Sequence[Sequence[Evidence]] = ()  # the same for a statute, beside a rule of one's own
-    likely: Sequence[SearchResult] = ()  # whole clauses that may answer what no claim does
-    clauses: Sequence[Sequence[str]] = ()  # the lines of the clauses that the claims stand in
     before: Sequence[Note] = ()
     after: Sequence[Note] = ()
     choices: Sequence[str] = ()
@@ -96,7 +92,6 @@ def assemble(conclusion: Conclusion, request: Request, run: Run, services: Servi
     if any(map(_is_from_the_web, supported)):
         after.append(Note("answers.not_policy"))
     to_read = tuple(excerpt_of(reader, marks) for marks in conclusion.to_read if marks)
-    to_read += tuple(map(_whole, conclusion.likely))
     answer = Answer(
         question=request.question,
         status="not_found" if doubt else _status(conclusion),
@@ -124,19 +119,6 @@ def assemble(conclusion: Conclusion, request: Request, run: Run, services: Servi
         nearest=_nearest(run, reader) if certainty == "none" else clauses,
         warnings=tuple(warning.text(request.language) for warning in run.warnings),
     )
-
-
-def _whole(clause: SearchResult) -> Excerpt:
-    place = Citation(
-        file=clause.file,
-        page=clause.page,
-        section=clause.section,
-        quote="",
-        in_force=clause.in_force,
-        sentence=clause.sentence,
-    )
-    shown = tuple(Paragraph((Words(line),)) for line in clause.text.split("\n"))
-    return Excerpt(clause=clause, title="", place=place, shown=shown, whole=())
 
 
 def _ticked(
@@ -172,7 +154,7 @@ def _verdict(
 ) -> tuple[Certainty, Doubt | None]:
     """Whether the answer gets the tick. This is the only place that decides it."""
     if not conclusion.supported:
-        return "likely" if conclusion.to_read or conclusion.likely else "none", None
+        return "likely" if conclusion.to_read else "none", None
     lapsed = [item for item in evidence if not item.citations[0].in_force]
     if conclusion.compares:  # it cites the earlier edition on purpose
         is_in_force = len(lapsed) < len(evidence)
@@ -335,13 +317,11 @@ def _notes(
         return list(conclusion.before), list(conclusion.after)
     if not conclusion.supported:
         _, code = _WITHOUT_CLAIMS[conclusion.otherwise]
-        opening = Note("answers.likely" if conclusion.to_read or conclusion.likely else code)
+        opening = Note("answers.likely" if conclusion.to_read else code)
         marks = [item for marks in conclusion.to_read for item in marks[:1]]
         marks = [item for item in marks if not item.citations[0].in_force]
         shown = {e.origin.document.id: e.origin.document for e in marks if e.origin}.values()
-        lapsed = {result.file for result in conclusion.likely if not result.in_force}
-        old = [d for d in services.snapshot.documents if d.name in lapsed] if lapsed else []
-        unsure = map(services.reader.standing, [*shown, *old])
+        unsure = map(services.reader.standing, shown)
         warned = [note for standing in unsure for note in cautions(standing, services.day)]
         warned += [note for item in marks for note in clause_cautions(services, item)]
         return [opening, *dict.fromkeys(warned), *conclusion.before], list(conclusion.after)
@@ -376,13 +356,8 @@ def _warn_of_pages(
     conclusion: Conclusion, evidence: list[Evidence], run: Run, services: Services
 ) -> None:
     """Warns of each page that is cited or shown, and was not read in full."""
-    shown = {(result.file, result.section) for result in conclusion.likely}
-    passages = (
-        hit.passage for hit in run.hits if (hit.passage.document.name, hit.passage.section) in shown
-    )
     marks = [item for marks in (*conclusion.to_read, *conclusion.beside) for item in marks]
     notes = [note for item in (*evidence, *marks) for note in notices_on(services.snapshot, item)]
-    notes += [n for p in passages for n in notices_of_page(services.snapshot, p.document, p.page)]
     for note in notes:
         run.warn(note)
 

@@ -60,6 +60,8 @@ _GOES_WITHOUT_SAYING = frozenset({"본인", "직원", "근로자", "고객", "�
 
 
 class _Alternative(NamedTuple):
+    """A row, item or paragraph, with the words by which it can differ from the others."""
+
     evidence: Evidence
     condition: str
 
@@ -73,7 +75,9 @@ class _Alternative(NamedTuple):
             own = vocabulary_of(phrase)
             names = (name for word in query.words for name in word.names if own.has_all(name))
             said = {stem for name in names for stem in name}
-            nouns = {w.stem for w in words_of(phrase) if w.is_noun} - _GOES_WITHOUT_SAYING
+            nouns = {word.stem for word in words_of(phrase) if word.is_noun}
+            if not _is_about_another(query, own):
+                nouns -= _GOES_WITHOUT_SAYING
             if nouns and all(any(is_form_of(stem, noun) for stem in said) for noun in nouns):
                 yield nouns
 
@@ -85,6 +89,13 @@ class _Alternative(NamedTuple):
         stems = {stem for name in word.names for stem in name}
         key = re.split("[|:]", self.condition)[0]
         return any(stems & phrase for phrase in self.phrases_named_by(query, key))
+
+
+def _is_about_another(query: Query, phrase: Vocabulary) -> bool:
+    """Whether a noun that the phrase lacks leads up to one that it has: 삼촌 결혼 is not 본인 결혼."""
+    named = [(word, any(map(phrase.has_all, word.names))) for word in query.words]
+    first = next((place for place, (_, is_named) in enumerate(named) if is_named), 0)
+    return first > 0 and named[first - 1][0].word.is_noun
 
 
 def _best_named(

@@ -250,6 +250,7 @@ class Vocabulary:
 
 @lru_cache(maxsize=4096)
 def vocabulary_of(text: str) -> Vocabulary:
+    """The words of a text. Recent texts are remembered."""
     return Vocabulary(text)
 
 

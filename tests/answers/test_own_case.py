@@ -96,6 +96,7 @@ def test_one_row_or_band_is_ticked_alone(ask):
         "할머니가 돌아가셨는데 경조휴가 며칠?": "3일",
         "장인어른이 돌아가셨는데 경조휴가 며칠?": "4일",
         "자녀 결혼 효도휴가는 며칠인가요?": "2일",
+        "결혼 경조휴가는 며칠인가요?": "6일",
         "450만원 구매 결재권자는?": "본부장",
         "100만원 구매 결재권자는?": "본부장",
         "500만원 구매 결재권자는?": "사장",
@@ -111,8 +112,11 @@ def test_a_question_that_names_no_case_gets_every_row(ask):
 
 
 def test_several_rows_or_none_are_only_likely(ask):
-    several = ask("결혼 경조휴가는 며칠인가요?")
-    assert (several.certainty, several.choices) == ("likely", ("본인 결혼", "자녀 결혼"))
+    several = ask("사망 경조휴가는 며칠인가요?")
+    assert several.certainty == "likely"
+    assert several.choices == ("조부모 사망", "배우자의 부모 사망", "부모 또는 자녀 사망")
+    assert "3일" in ticked(ask(several.question, f"{several.question} (조부모 사망)"))
+    assert ask("동생 결혼 경조휴가는 며칠인가요?").certainty == "likely"
     unlisted = ask("삼촌이 돌아가셨는데 경조휴가 며칠?")
     assert unlisted.certainty == "likely"
     assert "나오지 않는 말입니다: 삼촌" in unlisted.answer

@@ -19,6 +19,7 @@ from rag.answers.quoting.question import (
     case_of,
     parts_of,
     surely_follows_up,
+    without_repeat,
     without_summary,
 )
 from rag.evidence.evidence import Evidence
@@ -77,8 +78,8 @@ class _Quoting:
     fit: Fit
 
     def conclusion(self) -> Conclusion:
-        first, *others = parts = parts_of(self.request.question)
         earlier = [asked[:MAX_QUESTION_LENGTH] for asked, _ in self.request.history]
+        first, *others = parts = parts_of(without_repeat(self.request.question, earlier))
         attempts = [self._best_reading(case_of(first, earlier), surely_follows_up(first))]
         for part in others:  # "…, 배송비는 누가 내요?" goes on about the first part's subject
             attempts.append(self._best_reading(read_case(part, [first]), False))

@@ -72,7 +72,7 @@ class Attempt:
     def bar(self) -> Bar | None:
         """What the asker's case has against the lead."""
         own, case = self.lead.features, self.query.case
-        if any(map(own.get, ("ruled_out", "opposite", "twin_fits_better", "turn_behind"))):
+        if any(map(own.get, ("ruled_out", "opposite", "twin_fits_better"))):
             return "other_case"
         if own["side_lacking"] and self._has_side_elsewhere():
             return "other_case"

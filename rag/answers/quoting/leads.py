@@ -102,8 +102,10 @@ def unread_leads(hits: Sequence[Hit], services: Services) -> list[Lead]:
     for lead in leads:
         lead.features.update(_of_words(lead, query) | _of_kind(lead, query) | _of_case(lead, query))
         lead.features["statute"] = prefers_own_rule and _is_statute(lead, services)
+    if len(query.case.earlier) > 1:
+        leads = [lead for lead in leads if not _is_on_an_older_topic(lead, leads)]
     for lead in leads:
-        lead.features.update(_against_rivals(lead, leads, len(query.case.earlier) > 1))
+        lead.features.update(_against_rivals(lead, leads))
         lead.features.update(_against_twins(lead, leads, query))
     return sorted(leads, key=lambda lead: lead.score, reverse=True)
 
@@ -329,14 +331,18 @@ def _is_outside(core: Evidence, query: Query) -> bool:
     return False
 
 
-def _against_rivals(lead: Lead, leads: Sequence[Lead], follows_up: bool) -> Features:
-    """How far others have more of the asker's words: of the last turn, in a title, in one clause."""
+def _is_on_an_older_topic(lead: Lead, leads: Sequence[Lead]) -> bool:
+    """Whether another has as much of the question, and clearly more of the turn before it."""
+    own, last_turn = lead.features, "nearest_context_anywhere"
+    as_apt = [o.features for o in leads if o.features["asked_anywhere"] >= own["asked_anywhere"]]
+    return max(other[last_turn] for other in as_apt) - own[last_turn] > 0.5
+
+
+def _against_rivals(lead: Lead, leads: Sequence[Lead]) -> Features:
+    """How far others have more of the asker's words: in their title, and in the same clause."""
     own = lead.features
     beside = [other.features for other in leads if other.core.context == lead.core.context]
-    as_apt = [o.features for o in leads if o.features["asked_anywhere"] >= own["asked_anywhere"]]
-    nearest = "nearest_context_anywhere"
     return {
-        "turn_behind": follows_up and max(other[nearest] for other in as_apt) - own[nearest] > 0.5,
         "title_behind": max(other.features["asked_in_title"] for other in leads)
         - own["asked_in_title"],
         "behind_in_clause": max(other["asked_anywhere"] for other in beside)

@@ -95,6 +95,13 @@ _ELLIPTIC = re.compile(r"(?:[은는]요?|[이라]면요?|도요)\W*$")
 _FEW_NOUNS = 2
 
 
+def without_repeat(question: str, earlier: Sequence[str]) -> str:
+    """The page sends one of `choices` in brackets after the last question. It is a follow-up."""
+    if earlier and question.startswith(f"{earlier[-1]} (") and question.endswith(")"):
+        return f"Then {question[len(earlier[-1]) + 2 : -1]}"
+    return question
+
+
 def case_of(question: str, earlier: Sequence[str]) -> Case:
     """The question's case, with the turns that it follows up, back to one that stands alone."""
     turns: list[str] = []
