@@ -44,7 +44,7 @@ def choose(query: Query, alternatives: Sequence[Evidence], frame: str = "") -> C
     live = live if in_band is None else in_band
     for distance in sorted({word.distance for word in query.words}):
         live = _best_named([w for w in query.words if w.distance == distance], live, query, frame)
-    if in_band is None and (in_band := _in_band(query.case.figures, live)):
+    if in_band is None and (in_band := _in_band(query.case.figures, live)) is not None:
         live = in_band
     whole = [a for a in live if a.has_phrase_named_by(query)]
     if len(live) < len(everyone) and whole:  # "배우자" means that row, not "배우자의 부모"

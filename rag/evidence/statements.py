@@ -74,7 +74,9 @@ def statement_of(reader: EvidenceReader, core: Evidence) -> Statement:
             listed = reader.items(exception)
             exceptions += [exception, *([] if any(e.key in own for e in listed) else listed)]
     referred = tuple(item for item in _referred_to(reader, core) if item.key not in own)
-    items = tuple(reader.items(core))
+    items = tuple(
+        reader.items(core) or [i for rule in reader.rule_of(core) for i in reader.items(rule)]
+    )
     return Statement(core, tuple(in_order(above)), tuple(exceptions), items, referred)
 
 
@@ -125,6 +127,8 @@ def _continuations(reader: EvidenceReader, core: Evidence) -> list[Evidence]:
         for s in body
         if s is not own and (s.cells == own.cells if own.cells else s.paragraph == own.paragraph)
     ]
+    rest = [s for s in rest if not (_is_item(s) and _marker_kind(s) == _marker_kind(own))]
+    rest = [s for s in rest if vocabulary_of(s.text).stems - {"개정", "신설"}]
     if sum(width(s.text) for s in (own, *rest)) > _SHORT:
         rest = [s for s in rest if s.number == own.number + 1 and _LEANS_BACK.match(s.text)]
     return [other for other in reader.read(document, rest) if not are_twins(core, other)]

@@ -29,7 +29,7 @@ from rag.text.markers import without_marker, without_notes
 
 _WIDEST_MARGIN = 6.0
 _ENOUGH_WORDS = 4
-_ABOUT_THE_NEW_PART = 0.5  # of its words, in what answers a follow-up
+_ABOUT_THE_NEW_PART = 0.25  # of its words, in what answers a follow-up
 _OWN_RULE = 3.0  # how far behind a statute the organisation's rule still comes first
 _RIVAL = 1.5  # how far behind the lead another rule's statement may score
 
@@ -74,7 +74,7 @@ class Attempt:
         own, case = self.lead.features, self.query.case
         if any(map(own.get, ("ruled_out", "opposite", "twin_fits_better"))):
             return "other_case"
-        if own["side_lacking"] and self._has_side_elsewhere():
+        if self._is_excepted_nearby() or (own["side_lacking"] and self._has_side_elsewhere()):
             return "other_case"
         if any(map(own.get, ("several", "one_of_several", "cut"))) or (
             own["row"] and compares_rows(case.asking)
@@ -92,6 +92,12 @@ class Attempt:
 
     def _close(self, within: float) -> list[Lead]:
         return [lead for lead in self.leads[1:] if lead.score > self.lead.score - within]
+
+    def _is_excepted_nearby(self) -> bool:
+        """Whether an exception elsewhere in the clause names what the lead does not."""
+        nearby = (o for o in self.leads[1:] if o.core.context == self.lead.core.context)
+        provisos = [other.core.text for other in nearby if other.features["proviso"]]
+        return any(word.is_in(text) for word in self.unexplained for text in provisos)
 
     def _has_side_elsewhere(self) -> bool:
         """Whether another passage is headed by the side, such as 해외, that the lead lacks."""

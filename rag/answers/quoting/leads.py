@@ -137,15 +137,23 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
     near = _sentences_near(hits, services)
     pending = sorted(near.values(), key=promise, reverse=True)[:_CONSIDERED]
     seen, grouped = {evidence.key for evidence, _ in pending}, set()
+    referrers: dict[Hashable, Evidence] = {}  # of an annex's rows: the sentence that cites it
     for evidence, hit in pending:
         statement, choice = statement_of(reader, evidence), choice_around(evidence)
         if is_faq_question(evidence):
             statement = replace(statement, items=tuple(faq_reply(evidence, services)))
-        inner = choice_around(statement.items[0]) if statement.items else None
+        if referrer := referrers.get(evidence.key):
+            statement = replace(statement, referred=(referrer,))
+        annex = [] if statement.items else _annexed_rows(evidence, services)
+        listed = statement.items or annex
+        inner = choice_around(listed[0]) if listed else None
         if inner and inner.is_named and inner.fitting and _is_clear(inner):
             pending += [(item, hit) for item in inner.fitting[:1] if item.key not in seen]
             seen.add(inner.fitting[0].key)
+            referrers |= {row.key: evidence for row in annex}
             continue  # the case has picked from its list, and that item brings it along
+        if annex and sum(width(row.text) for row in annex) <= _SMALL_ANNEX:
+            statement = replace(statement, items=tuple(annex))
         is_inside = hit.passage.first_sentence <= _number(evidence) <= hit.passage.last_sentence
         own: Features = {"in_passage": is_inside, "item_is_named": bool(inner and inner.is_named)}
         if not (choice and _names_no_case(query, choice, statement, hit)):
@@ -171,6 +179,7 @@ def _names_no_case(query: Query, choice: Choice, statement: Statement, hit: Hit)
 
 
 _MOST_TOGETHER = 30  # rows or items
+_SMALL_ANNEX = 500  # in text width
 
 
 def _sentences_near(
@@ -184,14 +193,7 @@ def _sentences_near(
         own = [e for e, of in found.values() if of is hit and e.origin]
         if own and own[-1].origin and own[-1].origin.sentence.path:
             body = reader.clause_around(*own[-1].origin).body
-            annexes = [
-                item
-                for evidence in own
-                if _ANNEX.search(evidence.quote)
-                for clause in cross_references(reader, evidence)
-                for item in clause
-                if item.is_row
-            ]
+            annexes = [row for evidence in own for row in _annexed_rows(evidence, services)]
             for item in (*reader.read(hit.passage.document, body), *annexes):
                 found.setdefault(item.key, (item, hit))
     headers = {header for e, _ in found.values() for header, _ in e.cells}
@@ -204,6 +206,13 @@ def _sentences_near(
 
 
 _ANNEX = re.compile(r"별\s?표|\b(?:Annex|Appendix|Schedule) ")
+
+
+def _annexed_rows(evidence: Evidence, services: Services) -> list[Evidence]:
+    """The table of the last annex that a sentence cites."""
+    clauses = cross_references(services.reader, evidence) if _ANNEX.search(evidence.quote) else ()
+    tables = [rows for clause in clauses if (rows := [item for item in clause if item.is_row])]
+    return tables[-1] if tables else []
 
 
 def _is_header_row(evidence: Evidence, headers: set[str]) -> bool:
