@@ -4,25 +4,32 @@ reports.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, get_args
 
 from rag.answers.answer import place_of_citation
 from rag.answers.answering import Run, Services
 from rag.answers.cautions import notices_on
 from rag.errors import UsageError
+from rag.evidence.alternatives import choose
 from rag.evidence.evidence import Citation, Evidence
-from rag.evidence.grounds import grounds_of
+from rag.evidence.grounds import Grounds, grounds_of
+from rag.evidence.reader import EvidenceReader
+from rag.evidence.statements import alternatives_of, statement_of
+from rag.evidence.wording import without_names
 from rag.messages import Language, Note, joined, worded
 from rag.models.cross_encoders import probability
-from rag.search.thresholds import CONFIRMED, RELATED, SAME_SUBJECT
+from rag.search.thresholds import BEYOND_DOUBT, CONFIRMED, CONFIRMED_LATER, RELATED, SAME_SUBJECT
 from rag.store.stored import under_heading
 from rag.text.courtesies import is_courtesy
 from rag.text.figures.finding import figures_in, normalised, without_figures
 from rag.text.markers import without_marker
+from rag.text.morphemes import morphemes_of
+from rag.text.pairs import unpaired
 from rag.text.sentences import sentence_ranges
 from rag.text.strings import clean
+from rag.verify.cases import case_of, exceptions_met
 from rag.verify.outcome import Verification
 
 # What the audit makes of one sentence.
@@ -80,9 +87,27 @@ def sentences_of(text: str) -> list[str]:
     return [sentence for sentence in sentences if not is_courtesy(sentence)]
 
 
+# "배송비 무료" states something, though it has no verb.
+_STATES = re.compile(
+    r"가능|불가|무료|유료|면제|필수|필요|제외|부담|지급|유급|무급|:"
+    r"|\b(?:is|are|no|not|can|cannot|may|must|will|only|free|we|you)\b",
+    re.IGNORECASE,
+)
+_LONGEST_HEADING = 5  # words
+
+
+def is_a_heading(sentence: str) -> bool:
+    """Whether it only names a subject, like "반품 안내". Any clause on that would pass it."""
+    text = sentence.rstrip(": ")
+    if len(text.split()) > _LONGEST_HEADING or text.endswith((".", "!")) or _STATES.search(text):
+        return False
+    has_verb = any(m.last_tag[0] == "E" for word in morphemes_of(text)[-1:] for m in word[-1:])
+    return not has_verb and not figures_in(normalised(text))
+
+
 # Finds the sentences that a statement may come from, in either language and in any words.
 
-_PASSAGES, _SCORED = 5, 16  # that are read; sentences that the reranker scores
+_PASSAGES, _SCORED = 8, 16  # that are read; sentences that the reranker scores
 _PASSAGE_WEIGHT, _COVERAGE_WEIGHT = 0.3, 6.0  # in a source's score, beside its logit
 
 
@@ -112,19 +137,28 @@ def sources_of(statement: str, run: Run, services: Services) -> list[Source]:
         run.search(services.searcher, subject, _PASSAGES) if any(map(str.isalpha, subject)) else []
     )
     scored = [
-        (_PASSAGE_WEIGHT * hit.score + _COVERAGE_WEIGHT * hit.query.coverage(_headed(item)), item)
+        (_PASSAGE_WEIGHT * hit.score + _COVERAGE_WEIGHT * hit.query.coverage(_in_place(item)), item)
         for hit in hits
         for item in services.reader.read_passage(hit.passage)
         if not item.is_only_a_place
     ]
     scored = sorted(scored, key=lambda pair: -pair[0])[:_SCORED]
     reranker = services.models.reranker(tuned=False)
-    logits = reranker.scores(subject, [_headed(item) for _, item in scored])
+    logits = [
+        reranker.scores(without_names(subject, [item]), [_headed(item)])[0] for _, item in scored
+    ]
     sources = [
         Source(item, logit, score + logit)
         for (score, item), logit in zip(scored, logits, strict=True)
     ]
     return sorted(sources, key=lambda source: -source.score)
+
+
+def _in_place(evidence: Evidence) -> str:
+    """With its document's names, which a statement uses and the sentence itself seldom does."""
+    document = evidence.origin.document if evidence.origin else None
+    names = [document.name, document.title, *document.facts.owners] if document else []
+    return " ".join([*names, _headed(evidence)])
 
 
 def _headed(evidence: Evidence) -> str:
@@ -134,10 +168,17 @@ def _headed(evidence: Evidence) -> str:
 # Has the Verifier compare each sentence of a text with its likeliest sources.
 
 _WITHIN = 6.0  # a source that scores this much less than the best is not tried
-_ROW_WITHIN = 1.0  # nor is another row of its table, which may merely have the claim's figure
-_SINGLES, _PARTNERS = 6, 3
-_MOST_READINGS = 4  # by the entailment model, for one sentence
+_SINGLES, _PARTNERS, _MOST_FITTING = 6, 2, 3
+_MOST_READINGS = 3  # by the entailment model, for one sentence
+_SPEAK_AGAINST = ("verify.contradicted", "verify.forbidden", "verify.mixes_cases")
 _LEANS_BACK = re.compile(r"\W*(?:[이그] ?(?:때|경우)|in (?:this|that) case)", re.IGNORECASE)
+
+
+class _Attempt(NamedTuple):
+    """Evidence that did not confirm a sentence, and why."""
+
+    grounds: Grounds
+    found: Verification
 
 
 def audit(sentences: Sequence[str], run: Run, services: Services) -> list[Finding]:
@@ -146,7 +187,9 @@ def audit(sentences: Sequence[str], run: Run, services: Services) -> list[Findin
     known: dict[tuple[str, tuple[Citation, ...]], Finding] = {}
     for sentence in sentences:
         case = findings[-1].citations if findings and _LEANS_BACK.match(sentence) else ()
-        if (sentence, case) not in known:
+        if is_a_heading(sentence):
+            known[sentence, case] = Finding(sentence, "no_source", Note("audit.only_a_heading"))
+        elif (sentence, case) not in known:
             sources = sources_of(
                 f"{findings[-1].text} {sentence}" if case else sentence, run, services
             )
@@ -166,13 +209,17 @@ def _finding(sentence: str, sources: list[Source], run: Run, services: Services)
     if not sources:
         return Finding(sentence, "no_source")
     reader, seen = services.reader, [source.evidence for source in sources]
-    tried: list[Verification] = []
-    for named in _readings(sentence, sources):
+    sources = _fitting(sentence, sources, reader)
+    tried: list[_Attempt] = []
+    for named in _readings(sentence, sources, reader):
         grounds = grounds_of(reader, named, seen)
+        if any(attempt.grounds.cited == grounds.cited for attempt in tried):
+            continue
         found = services.verifier.verify(sentence, grounds)
         run.note_checks(found)
-        tried.append(found)
-        if _confirms(found, named[0], sources[0]):
+        if _confirms(
+            found, tried, is_the_best=named[0] is sources[0].evidence and sources[0].is_on_subject
+        ):
             evidence = [*grounds.cited, *(p for item in named for p in reader.provisos(item))]
             cited = tuple(dict.fromkeys(c for item in evidence for c in item.citations))
             for note in (n for item in evidence for n in notices_on(services.snapshot, item)):
@@ -180,10 +227,11 @@ def _finding(sentence: str, sources: list[Source], run: Run, services: Services)
             if reason := _why_not_the_rule(grounds.cited, services):
                 return Finding(sentence, "no_source", reason, related=cited, checks=found.checks)
             return Finding(sentence, "supported", None, cited, (), found.conditions, found.checks)
-        readings = sum(1 for attempt in tried if "meaning" in attempt.checks)
+        tried.append(_Attempt(grounds, found))
+        readings = sum(1 for attempt in tried if "meaning" in attempt.found.checks)
         if "judge" in found.checks or readings == _MOST_READINGS:
             break
-    return _unconfirmed(sentence, sources[0], tried[0], services)
+    return _unconfirmed(sentence, sources, tried, services)
 
 
 def _why_not_the_rule(evidence: Sequence[Evidence], services: Services) -> Note | None:
@@ -204,44 +252,101 @@ def _why_not_the_rule(evidence: Sequence[Evidence], services: Services) -> Note 
     return None
 
 
-def _readings(sentence: str, sources: list[Source]) -> Iterator[list[Evidence]]:
+def _fitting(sentence: str, sources: list[Source], reader: EvidenceReader) -> list[Source]:
+    """Each row or item gives way to those that fit the sentence's case, a lead-in to such items,
+    and a rule to the exception that the case falls under.
+    """
+    query = case_of(sentence)
+    found: dict[Hashable, Source] = {}
+    for source in sources[:_SINGLES]:
+        own = source.evidence
+        items = reader.items(own)
+        alternatives = alternatives_of(reader, items[0] if items else own)
+        choice = choose(query, alternatives, statement_of(reader, alternatives[0]).frame)
+        fitting = choice.fitting if choice.is_named and len(choice.fitting) <= _MOST_FITTING else ()
+        ranked = [s.evidence for s in sources if s.evidence in fitting]
+        # A bare lead-in says nothing of any one case, so it waits behind all the rest.
+        itself = [] if items and not _numbers(sentence) & _numbers(own.text) else [own]
+        for item in (*ranked, *fitting, *exceptions_met(query, own, reader)[:1], *itself):
+            found.setdefault(item.key, replace(source, evidence=item))
+    return [*found.values(), *(s for s in sources if s.evidence.key not in found)]
+
+
+def _readings(
+    sentence: str, sources: list[Source], reader: EvidenceReader
+) -> Iterator[list[Evidence]]:
     """Single sentences, and the best with another of its document, since a reply may join two."""
-    best, top = sources[0].evidence, sources[0].score
-    others = [
-        s.evidence
-        for s in sources[1:]
-        if s.score > top - (_ROW_WITHIN if s.evidence.shares_table_with(best) else _WITHIN)
-    ]
+    best = sources[0].evidence
+    near = [s.evidence for s in sources if s.score > sources[0].score - _WITHIN]
+    if len(parts := unpaired(sentence)) > 1:
+        for file in dict.fromkeys(item.citations[0].file for item in near[:2]):
+            own = [s for s in sources if s.evidence.citations[0].file == file]
+            picked = [_best_for(part, own, reader) for part in parts]
+            yield list({item.key: item for item in picked}.values())
+    yield from ([item] for item in near[:2])
+    yield from ([best, item] for item in _partners(sentence, sources, reader)[:_PARTNERS])
+    yield from ([item] for item in near[2:_SINGLES])
+
+
+def _partners(sentence: str, sources: list[Source], reader: EvidenceReader) -> list[Evidence]:
+    """Those that have a figure which the best lacks, or else its neighbours in the paragraph."""
+    best, *others = (source.evidence for source in sources)
+    if reader.items(best):  # a lead-in must not lend its outcome to the item of another
+        return []
+    siblings = alternatives_of(reader, best)
+    apart = [*reader.lead_in(best), *(siblings if _numbers(best.text) else ())]
     own = best.citations[0]
-    partners = [s.evidence for s in sources[1:] if s.evidence.citations[0].file == own.file]
-    if (claimed := _numbers(sentence)) and not claimed & _numbers(best.text):
-        partners = [item for item in partners if not item.shares_table_with(best)]
-    partners.sort(key=lambda item: item.context != best.context)
-    yield [best]
-    yield from ([item] for item in others[:1])
-    yield from ([best, item] for item in partners[:_PARTNERS])
-    yield from ([item] for item in others[1 : _SINGLES - 1])
+    others = [e for e in others if e.citations[0].file == own.file and e not in apart]
+    if lacking := _numbers(sentence) - _numbers(best.text):
+        return [e for e in others if lacking & _numbers(e.text) and not reader.items(e)]
+    others = [e for e in others if e not in (*siblings, *reader.provisos(best))]
+    return [e for e in others if abs((e.citations[0].sentence or 0) - (own.sentence or 0)) == 1]
+
+
+def _best_for(part: str, sources: list[Source], reader: EvidenceReader) -> Evidence:
+    """For one case of a sentence that has several."""
+    query, numbers = case_of(part), _numbers(part)
+
+    def score(source: Source) -> float:
+        return source.score + _COVERAGE_WEIGHT * query.coverage(source.evidence.text)
+
+    fitting = _fitting(part, sorted(sources, key=score, reverse=True), reader)
+    found = [source.evidence for source in fitting]
+    return next((item for item in found[:_SINGLES] if numbers & _numbers(item.text)), found[0])
 
 
 def _numbers(text: str) -> set[object]:
-    return {figure.number for figure in figures_in(normalised(text))}
+    return {value for figure in figures_in(normalised(text)) for value in figure.readings}
 
 
-def _confirms(found: Verification, evidence: Evidence, best: Source) -> bool:
+def _confirms(found: Verification, tried: Sequence[_Attempt], *, is_the_best: bool) -> bool:
+    """The more sources are tried, the likelier one is to pass by chance."""
     if found.fault:
         return False
     if found.entailment is None:  # then only the choice of source stands between it and any text
-        return best.is_on_subject and evidence is best.evidence
-    return found.entailment >= CONFIRMED
+        return is_the_best
+    read = [attempt.found for attempt in tried if "meaning" in attempt.found.checks]
+    if any(one.fault and one.fault.reason.code in _SPEAK_AGAINST for one in read):
+        return found.entailment >= BEYOND_DOUBT
+    return found.entailment >= (CONFIRMED_LATER if read else CONFIRMED)
 
 
-def _unconfirmed(sentence: str, best: Source, found: Verification, services: Services) -> Finding:
+def _unconfirmed(
+    sentence: str, sources: list[Source], tried: Sequence[_Attempt], services: Services
+) -> Finding:
+    """It disagrees only with the best source, and only if no other nearly bore it out."""
+    best, (grounds, found) = sources[0], tried[0]
     if not best.is_related:
-        return Finding(sentence, "no_source", checks=found.checks)
-    reason, citations = found.fault.reason if found.fault else None, best.evidence.citations
-    if lapse := _why_not_the_rule([best.evidence], services):
+        related = next((s.evidence.citations for s in sources[:_SINGLES] if s.is_related), ())
+        return Finding(sentence, "no_source", related=related, checks=found.checks)
+    reason = found.fault.reason if found.fault else None
+    citations = tuple(citation for item in grounds.cited for citation in item.citations)
+    is_clear = best.is_on_subject and all(
+        one.fault or (one.entailment or 0) < CONFIRMED for _, one in tried
+    )
+    if lapse := _why_not_the_rule(grounds.cited, services):
         reason = lapse
-    elif found.fault and found.fault.is_contrary and best.is_on_subject:
+    elif found.fault and found.fault.is_contrary and is_clear:
         return Finding(sentence, "disagrees", reason, citations, checks=found.checks)
     return Finding(sentence, "no_source", reason, related=citations, checks=found.checks)
 

@@ -5,14 +5,13 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rag.evidence.evidence import Evidence
-from rag.evidence.reader import EvidenceReader, cross_references
+from rag.evidence.reader import EvidenceReader
+from rag.evidence.statements import statement_of
+from rag.text.markers import without_marker
 from rag.text.strings import width
 
-_PARAGRAPH = re.compile(r"(?<![조\d)])(?<![조)] )제\s?(\d{1,2})\s?항")
-_LEANS_BACK = re.compile(
-    r"\W*(?:이 ?경우|이 ?때|전항|이에|이를|이는|위 |해당 |그 |이 |또한"
-    r"|(?:it|this|these|they|such|that)\b)",
-    re.IGNORECASE,
+_POINTS_BACK = re.compile(
+    r"\W*(?:전항|위 |해당 |그 |이 |또한|(?:it|this|these|they|such|that)\b)", re.IGNORECASE
 )
 _BACKGROUND_ROOM = 360  # in text width, for each cited sentence
 
@@ -24,6 +23,20 @@ class Grounds:
     cited: Sequence[Evidence]
     background: Sequence[Evidence] = ()
     rivals: Sequence[Evidence] = ()
+    reader: EvidenceReader | None = None  # that knows their exceptions and alternatives
+
+    @property
+    def cores(self) -> list[Evidence]:
+        """What is cited for its own sake, and not as the lead-in of a cited item."""
+        origins = [item.origin for item in self.cited if item.origin and not item.is_row]
+        lead_ins = {(document.id, sentence.lead_in) for document, sentence in origins}
+        return [item for item in self.cited if item.key not in lead_ins]
+
+    def on(self, named: Sequence[Evidence]) -> "Grounds":
+        """The grounds of other evidence, of which all that was cited here is a rival."""
+        if self.reader is None:
+            return Grounds(named)
+        return grounds_of(self.reader, named, [*self.cited, *self.rivals])
 
 
 def grounds_of(
@@ -43,25 +56,19 @@ def grounds_of(
         rivals |= {e.key: e for e in reader.read(document, reader.clause_around(*item.origin).body)}
         room = _BACKGROUND_ROOM
         for other in _leaned_on(reader, item):
-            if width(other.text) <= room and other.key not in cited:
+            if width(other.text) <= room and other.key not in cited and other.key not in background:
                 background[other.key], room = other, room - width(other.text)
     others = [item for key, item in rivals.items() if key not in cited]
-    return Grounds(list(cited.values()), list(background.values()), others)
+    return Grounds(list(cited.values()), list(background.values()), others, reader)
 
 
 def _leaned_on(reader: EvidenceReader, item: Evidence) -> Iterator[Evidence]:
-    """The rule of a proviso, the subject of "이 경우", and the target of "제1항에 따른"."""
+    """What stands above it in its statement, and what its "그" or "제1항에 따른" stands for."""
     assert item.origin
     document, sentence = item.origin
-    if item.is_row:
-        yield from reader.lead_in(item)
-        return
-    clause = reader.clause_around(document, sentence)
-    yield from reader.rule_of(item)
-    if _LEANS_BACK.match(item.quote.lstrip("①②③④⑤⑥⑦⑧⑨⑩")):
-        yield from reader.read(
-            document, [s for s in clause.body if s.number < sentence.number][-1:]
-        )
-    for number in _PARAGRAPH.findall(item.quote)[:2]:
-        yield from reader.read(document, clause.paragraph(int(number))[:1])
-    yield from next(cross_references(reader, item), [])[:1]
+    statement = statement_of(reader, item)
+    yield from reversed(statement.above)
+    if not item.is_row and _POINTS_BACK.match(without_marker(item.quote)):
+        body = reader.clause_around(document, sentence).body
+        yield from reader.read(document, [s for s in body if s.number < sentence.number][-1:])
+    yield from statement.referred

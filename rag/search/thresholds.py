@@ -16,11 +16,18 @@ WEAK_MATCH = 0.04743
 SURE = 0.7
 LIKELY = 0.7
 
-# On the entailment model's probabilities: a claim passes from ENTAILED. The audit tries several
-# sources, so it asks for CONFIRMED. From CONTRADICTED the evidence says otherwise.
+# On the entailment model's probabilities: a claim passes from ENTAILED. The audit asks for
+# CONFIRMED of the likeliest source, and for CONFIRMED_LATER of any that it tries next. Where
+# something else speaks against a claim, it needs BEYOND_DOUBT.
 ENTAILED = 0.3
-CONFIRMED = 0.6
+CONFIRMED = 0.45
+CONFIRMED_LATER = 0.6
+BEYOND_DOUBT = 0.95
+
+# From CONTRADICTED the evidence says otherwise. From CLEAR the audit says so, and a claim of
+# several cases may pass as a whole where one of them did not.
 CONTRADICTED = 0.6
+CLEAR = 0.8
 
 # The audit shows a sentence as related from here. Where there is no entailment model, a claim that
 # shares few words with the evidence it cites must reach it too.

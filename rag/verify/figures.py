@@ -4,20 +4,19 @@ thing.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import islice
 
 from rag.evidence.evidence import Evidence
-from rag.evidence.grounds import Grounds
 from rag.evidence.stated_figures import CURRENCIES, StatedFigure, stated_figures
 from rag.messages import Note
 from rag.text.figures.bounds import NEGATION, Bound, bounded_figures, conflict, end_named
-from rag.text.figures.finding import Figure, Reading, figures_in, normalised, without_figures
+from rag.text.figures.finding import Figure, Reading, figures_in, normalised
 from rag.text.figures.units import PERIODS
 from rag.text.morphemes import topic_words
 from rag.text.sentences import phrase_at
 from rag.text.strings import shorten, squash
+from rag.verify.cases import band_holding, is_case, ranges_in
 from rag.verify.outcome import Fault
 
 _MOST_NAMED = 6
@@ -33,7 +32,6 @@ _RESULT = re.compile(
 _DESCRIBES = re.compile(
     r"\s?(?:전에|째|차|짜리|동안|간\s|된|지난|[가-힣]{2,4}(?:자|생|한|하신|중))"
 )
-_NAMES = re.compile(r"(?:짜리|어치)? [가-힣]{2,4}[은는이] ")
 _OPENS_A_CONDITION = re.compile(
     r"\b(?:if|when|since|because|although|though|as|given|not|with|after|at|for)\b"
 )
@@ -46,6 +44,7 @@ class Claimed:
     figure: Figure
     bound: Bound
     backing: list[StatedFigure]
+    band: tuple[str, ...] = ()  # where it is the claim's own case: the ends of the band it lies in
 
 
 def claimed_figures(text: str, evidence: Sequence[Evidence]) -> list[Claimed]:
@@ -60,8 +59,17 @@ def claimed_figures(text: str, evidence: Sequence[Evidence]) -> list[Claimed]:
                 for pair in stated
                 if supports(pair[0], figure, dated) or _same_rate(pair, (figure, bound))
             ]
+            # A case of exactly 18세 is not one of "18세 미만".
+            if backing and not bound.side and all(other.side for _, other in backing):
+                backing = [] if _is_outside(figure, bound, text, evidence) else backing
             claimed.append(Claimed(figure, bound, backing))
-    return claimed
+    has_result = any(own.backing for own in claimed)
+    return [
+        replace(own, band=band_holding(own.figure, text, evidence, has_result=has_result))
+        if not own.backing and is_case(own.figure, own.bound, text)
+        else own
+        for own in claimed
+    ]
 
 
 def unsupported_figure(
@@ -73,50 +81,33 @@ def unsupported_figure(
     for own in claimed:
         figure = own.figure
         faults = [_misstated(own, stated, claimed, text) for stated in own.backing]
-        if None in faults:
+        if None in faults or own.band:
             continue
         if faults and faults[0]:
             return Fault("figures", faults[0], is_contrary=True)
-        falls_in = [_falls_in(figure, item) for item in evidence]
-        is_case = (
-            has_result
-            and not own.bound.side
-            and _is_condition(figure, text, own.bound, has_result=True)
-        )
-        if is_case and True in falls_in:
-            continue
-        if is_case and False in falls_in and all(item.is_row for item in evidence):
+        is_own_case = is_case(figure, own.bound, text)
+        is_outside = _is_outside(figure, own.bound, text, evidence)
+        if is_outside and has_result and all(item.is_row for item in evidence):
             return Fault("figures", Note("verify.outside_row", figure=figure.text), True)
         if not any(supports(other, figure, []) for other in asked):
             stated = [f for item in evidence for f, _ in stated_figures(item)]
-            instead = dict.fromkeys(f.text for f in stated if is_comparable(f, figure))
-            # "4만 원 주문" may be a case of "3만 원 이상": unproven, but not contradicted.
-            is_within = any(_falls_in(figure, item, even_negated=True) for item in evidence)
-            may_be_case = is_within and not own.bound.side and _NAMES.match(text, figure.end)
+            stated = [f for f in stated if is_comparable(f, figure)]
+            instead = list(dict.fromkeys(f.text for f in stated))
             code = "verify.figure_differs" if instead else "verify.figure_absent"
-            reason = Note(code, figure=figure.text, others=list(instead)[:_MOST_NAMED])
-            return Fault("figures", reason, bool(instead) and not may_be_case)
+            reason = Note(code, figure=figure.text, others=instead[:_MOST_NAMED])
+            is_contrary = bool(is_outside if is_own_case else instead)
+            return Fault("figures", reason, is_contrary)
         if not _is_condition(figure, text, own.bound, has_result=has_result):
             return Fault("figures", Note("verify.figure_from_question", figure=figure.text))
     return None
 
 
-def _falls_in(figure: Figure, evidence: Evidence, *, even_negated: bool = False) -> bool | None:
-    """Whether a case such as "7년이면" lies in the one range of that unit. None without one."""
-    sides: dict[str, bool] = {}
-    for other, bound in stated_figures(evidence):
-        side = bound.end_of[0] if bound.end_of else bound.side
-        pairs = [(v, w) for v, u in figure.readings for w, own in other.readings if u and u == own]
-        for value, limit in pairs[:1]:
-            if side in sides or (bound.negated and not bound.end_of and not even_negated):
-                return None
-            if (
-                side in ("lower", "upper")
-                and isinstance(value, Fraction)
-                and isinstance(limit, Fraction)
-            ):
-                sides[side] = value > limit if side == "lower" else value < limit
-    return all(sides.values()) if sides else None
+def _is_outside(figure: Figure, bound: Bound, text: str, evidence: Sequence[Evidence]) -> bool:
+    """Whether it is the claim's own case, and lies in none of the evidence's bands."""
+    if not is_case(figure, bound, text):
+        return False
+    held = [band.holds(value) for item in evidence for band, value in ranges_in(item, figure)]
+    return bool(held) and not any(held)
 
 
 def is_comparable(one: Figure, other: Figure) -> bool:
@@ -207,10 +198,9 @@ def _is_condition(figure: Figure, text: str, bound: Bound, *, has_result: bool) 
     return bool(marked) or (has_result and bool(_DESCRIBES.match(after)))
 
 
-# A figure belongs to something: its column, its row, its part of a sentence, its clause.
+# A figure belongs to something: its column, or its part of a sentence.
 
 _NAMED = 0.5  # of the words that set a label apart, in a claim that is about it
-_KEY_CELLS = 3
 _QUOTED = 120  # characters of a rival, in a reason
 _SEVERAL_MARKS = re.compile(r"[○◯●◎✓✔√O](?:\s+[○◯●◎✓✔√O])+")
 
@@ -224,57 +214,26 @@ def unpaired_marks(cited: Sequence[Evidence]) -> Note | None:
     return None
 
 
-def misplaced(text: str, claimed: Sequence[Claimed], grounds: Grounds) -> Note | None:
-    """Names a figure that the claim gives to another cell, part or row than its own."""
+def misplaced(text: str, claimed: Sequence[Claimed], cited: Sequence[Evidence]) -> Note | None:
+    """Names a figure that the claim gives to another cell or part of a sentence than its own."""
     for own in (own for own in claimed if own.backing):
         phrase = phrase_at(text, own.figure.start)
         labels = " | ".join(_label(figure) for figure, _ in own.backing)
-        sources = [item for item in grounds.cited if _states(item, own.figure)]
         if not all(figure.label for figure, _ in own.backing):
             continue  # it stands in a heading, which all that is under it shares
-        for item in sources:
-            for other in _alternatives(item, own.figure):
+        for item in (item for item in cited if states(item, own.figure)):
+            for other in in_place_of(item, own.figure):
                 is_apart = all(other.label != figure.label for figure, _ in own.backing)
                 is_said = any(
                     supports(other, c.figure, []) and phrase_at(text, c.figure.start) == phrase
                     for c in claimed
                 )
                 if is_apart and not is_said and _is_about(_label(other), labels, phrase, text):
-                    return _reason(own.figure, own.backing[0][0].label, other, other.label)
-        if not sources or not all(item.is_row for item in sources):
-            continue
-        keys = " | ".join(_key(item, own.figure) for item in sources)
-        for row in (*grounds.cited, *grounds.rivals):
-            if row.shares_table_with(sources[0]) and not _states(row, own.figure):
-                others = list(_alternatives(row, own.figure))
-                key = _key(row, own.figure)
-                names = (key, _key(row, own.figure, cells=1))  # later cells may dilute the first
-                if others and any(_is_about(name, keys, phrase, text) for name in names):
-                    return _reason(own.figure, keys, _in_column_of(own, others), key)
+                    return misplacement(own.figure, own.backing[0][0].label, other, other.label)
     return None
 
 
-def better_fitting(
-    text: str, claimed: Sequence[Claimed], grounds: Grounds
-) -> Iterator[tuple[Evidence, str]]:
-    """Sentences with another figure, and with more of the claim's words than its own has.
-
-    Each comes with the claim as it would read with that figure.
-    """
-    words = topic_words(without_figures(text))
-    for own in (own for own in claimed if own.backing):
-        # Evidence that gives no such figure is cited for the subject, as a lead-in is.
-        unused = [e for e in grounds.cited if not any(_states(e, c.figure) for c in claimed)]
-        others = [e for e in unused if any(_alternatives(e, own.figure))]
-        leaned_on = [e for e in (*grounds.cited, *grounds.background) if e not in others]
-        had = _found(words, " ".join(e.text for e in leaned_on))
-        for rival in (*others, *grounds.rivals):
-            if had and _found(words, rival.text) > had and not _states(rival, own.figure):
-                for figure in islice(_alternatives(rival, own.figure), 1):
-                    yield rival, text[: own.figure.start] + figure.text + text[own.figure.end :]
-
-
-def _alternatives(evidence: Evidence, figure: Figure) -> Iterator[Figure]:
+def in_place_of(evidence: Evidence, figure: Figure) -> Iterator[Figure]:
     """Its own figures that could stand in this one's place."""
     stated = list(stated_figures(evidence))
     # A threshold is no alternative to an amount.
@@ -287,25 +246,12 @@ def _alternatives(evidence: Evidence, figure: Figure) -> Iterator[Figure]:
             yield other
 
 
-def _states(evidence: Evidence, figure: Figure) -> bool:
+def states(evidence: Evidence, figure: Figure) -> bool:
     return any(supports(other, figure, []) for other, _ in stated_figures(evidence))
 
 
 def _label(figure: Figure) -> str:
     return figure.label.replace(figure.text, " ")
-
-
-def _key(row: Evidence, figure: Figure, cells: int = _KEY_CELLS) -> str:
-    """The cells that say whose row it is."""
-    valued = {f.text for f, _ in stated_figures(row) if f.label and is_comparable(f, figure)}
-    first, *rest = [normalised(value) for _, value in row.cells][:cells] or [""]
-    names = [first, *(value for value in rest if without_figures(value).strip())]  # no amounts
-    return " ".join(name for name in names if not any(v in name for v in valued))
-
-
-def _in_column_of(own: Claimed, others: list[Figure]) -> Figure:
-    column = _label(own.backing[0][0])
-    return next((figure for figure in others if _label(figure) == column), others[0])
 
 
 def _is_about(theirs: str, own: str, phrase: str, claim: str) -> bool:
@@ -327,7 +273,7 @@ def _found(words: Iterable[str], text: str) -> set[str]:
     return {word for word in words if word.removesuffix("s") in squashed}
 
 
-def _reason(figure: Figure, label: str, other: Figure, their_label: str) -> Note:
+def misplacement(figure: Figure, label: str, other: Figure, their_label: str) -> Note:
     own, theirs = (shorten(text.strip(" ,|"), _QUOTED) for text in (label, their_label))
     return Note(
         "verify.figure_misplaced", figure=figure.text, own=own, theirs=theirs, other=other.text

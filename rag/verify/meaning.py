@@ -4,22 +4,27 @@ without.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import Match, SequenceMatcher
 from itertools import groupby
 from pathlib import PurePosixPath
 
 from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import Grounds
+from rag.evidence.wording import composed, without_names
 from rag.messages import Note
 from rag.models.cross_encoders import Chances, probability
 from rag.models.registry import ModelRegistry
-from rag.search.thresholds import CONTRADICTED, ENTAILED, RELATED
-from rag.text.figures.bounds import NEGATION, bounded_figures
+from rag.search.cases import is_opposite
+from rag.search.thresholds import BEYOND_DOUBT, CLEAR, CONTRADICTED, ENTAILED, RELATED
+from rag.text.figures.bounds import bounded_figures
 from rag.text.figures.finding import normalised, without_figures
 from rag.text.language import is_korean
-from rag.text.markers import without_marker, without_notes
+from rag.text.markers import without_notes
 from rag.text.morphemes import topic_words
-from rag.text.strings import shorten, squash
+from rag.text.pairs import mixes_cases
+from rag.text.polarity import denies, mentions_leave, permits
+from rag.text.strings import find_span, shorten, squash
 from rag.text.terms import likeness, terms_of
 from rag.verify.figures import Claimed, claimed_figures
 from rag.verify.outcome import Fault
@@ -27,44 +32,47 @@ from rag.verify.outcome import Fault
 # Words a claim and its grounds for the entailment model. Its tuning uses the same wording.
 
 _LONGEST_HEADING, _HEADINGS = 40, 2
+_LONGEST_BAND = 40  # characters
 _SAME_NAME = 0.5  # the likeness from which a file's name adds nothing to its title
 
 
 def worded(text: str, grounds: Grounds) -> tuple[str, str]:
     """The premise and the `normalised` claim, as the model reads them."""
-    return premise_of(grounds), _as_in_evidence(text, claimed_figures(text, grounds.cited))
+    premise, claimed = premise_of(grounds, text), claimed_figures(text, grounds.cited)
+    for at, own in enumerate(claimed):
+        # The model cannot compare, so the band that holds the claim's case becomes that case.
+        spans = [find_span(premise, end) for end in own.band]
+        if spans and spans[0] and spans[-1] and 0 < spans[-1][1] - spans[0][0] <= _LONGEST_BAND:
+            premise = premise[: spans[0][0]] + own.figure.text + premise[spans[-1][1] :]
+            claimed[at] = replace(own, band=())
+    return premise, without_names(_as_in_evidence(text, claimed), grounds.cited)
 
 
-def premise_of(grounds: Grounds) -> str:
+def premise_of(grounds: Grounds, claim: str = "") -> str:
     """The evidence in the document's order, each stretch under its title and headings."""
-    items = [*grounds.background, *grounds.cited]
-    items.sort(
-        key=lambda e: (e.origin.document.id, e.origin.sentence.number) if e.origin else (0, 0)
-    )
     stretches = [
-        f"[{heading}] {' '.join(map(_stated, under))}"
-        for heading, under in groupby(items, _heading)
+        f"[{heading}] {' '.join(text for _, text in under)}"
+        for heading, under in groupby(
+            composed(grounds.cited, grounds.background, claim), lambda pair: _heading(pair[0])
+        )
     ]
     return normalised(" ".join(stretches).removeprefix("[] "))
 
 
 def _as_in_evidence(text: str, claimed: Sequence[Claimed]) -> str:
-    """The claim with each figure spelt as its evidence has it: the model cannot convert units."""
+    """The claim with each figure as its evidence has it: the model cannot convert or compare."""
     for own in reversed(claimed):
-        spellings = [figure.text for figure, _ in own.backing]
+        spellings = [figure.text for figure, _ in own.backing] or [" ".join(own.band)]
         digits = _digits(own.figure.text)
         is_date = any(unit == "date" for _, unit in own.figure.readings)
-        if spellings and not is_date and not (digits and digits in map(_digits, spellings)):
+        is_alike = own.backing and digits and digits in map(_digits, spellings)
+        if spellings[0] and not is_date and not is_alike:
             text = text[: own.figure.start] + spellings[0] + text[own.figure.end :]
     return text
 
 
 def _digits(text: str) -> str:
     return re.sub(r"\D", "", text)
-
-
-def _stated(evidence: Evidence) -> str:
-    return without_notes(evidence.text if evidence.is_row else without_marker(evidence.text))
 
 
 def _heading(evidence: Evidence) -> str:
@@ -80,6 +88,7 @@ def _heading(evidence: Evidence) -> str:
 # The estimated check: does the claim follow from its evidence?
 
 _MOST_WORDS, _QUOTED = 5, 200
+_CHECK_THE_CASE = "Check who, which case, and may or may not"
 
 
 def not_entailed(claim: str, premise: str, grounds: Grounds, chances: Chances) -> Fault | None:
@@ -90,8 +99,8 @@ def not_entailed(claim: str, premise: str, grounds: Grounds, chances: Chances) -
     if chances.entailment >= ENTAILED or (is_data and chances.contradiction < CONTRADICTED):
         return None
     if chances.contradiction >= CONTRADICTED:
-        advice = "Check who, which case, and may or may not"
-        return Fault("meaning", Note("verify.contradicted", quote=quote), True, advice)
+        reason = Note("verify.contradicted", quote=quote)
+        return Fault("meaning", reason, chances.contradiction >= CLEAR, _CHECK_THE_CASE)
     absent = [w for w in topic_words(without_figures(claim)) if w not in squash(premise)]
     if absent and is_korean(claim) == is_korean(premise):
         advice = "Cite the sentence that does, or keep to its words and conditions"
@@ -101,10 +110,29 @@ def not_entailed(claim: str, premise: str, grounds: Grounds, chances: Chances) -
     return Fault("meaning", Note("verify.does_not_follow", quote=quote), advice=advice)
 
 
+def doubt_of(claim: str, grounds: Grounds, chances: Chances) -> Fault | None:
+    """What the model is known to overlook: a twin case, swapped cases, and a ban read as leave."""
+    cited = grounds.cited
+    quote = shorten(cited[-1].text, _QUOTED)
+    if chances.entailment >= BEYOND_DOUBT:
+        return None
+    if any(mixes_cases(claim, without_notes(item.quote)) for item in cited if not item.is_row):
+        return Fault("meaning", Note("verify.mixes_cases", quote=quote), advice=_CHECK_THE_CASE)
+    stated = [text for item, text in composed(cited, grounds.background, claim) if item in cited]
+    lead_ins = [item.quote for item in cited if item not in grounds.cores]
+    is_banned = all(map(denies, stated)) or any(map(denies, lead_ins))
+    if permits(claim) and is_banned and not any(map(mentions_leave, stated)):
+        return Fault("meaning", Note("verify.forbidden", quote=quote), advice=_CHECK_THE_CASE)
+    whole = " ".join([*cited[-1].context, *(item.text for item in (*cited, *grounds.background))])
+    if is_opposite(claim, whole) and denies(claim) == is_banned:
+        return Fault("meaning", Note("verify.other_case", quote=quote), advice=_CHECK_THE_CASE)
+    return None
+
+
 # What stands in for the entailment model where that cannot be had. Its claims are unsure.
 
 _SHARED_TERMS = 0.6
-_ENDING, _PREDICATE = 45, 14  # characters
+_ENDING = 45  # characters
 _NEAR_COPY = 0.75
 _MOST_PAIRS = 4_000_000  # of characters compared: six times two sentences of 800
 
@@ -137,7 +165,7 @@ def reversed_copy(claim: str, evidence: Sequence[Evidence]) -> Note | None:
     said = _ending(claim)
     endings = [_ending(item.quote) for item in evidence]
     # A claim may join a rule and its exception, so any cited sentence can supply its "not".
-    if _is_negative(said) in map(_is_negative, endings):
+    if denies(claim) in (denies(item.quote) for item in evidence):
         return None
     for ending in endings:
         # "Not after 7 days" restates "within 7 days".
@@ -167,10 +195,6 @@ def _ending(sentence: str) -> str:
     """Korean negates at the end of a sentence; English anywhere."""
     text = normalised(re.sub(r"\([^()]*\)", "", without_notes(sentence)))
     return text[-_ENDING:] if is_korean(text) else text
-
-
-def _is_negative(ending: str) -> bool:
-    return bool(NEGATION.search(ending[-_PREDICATE:] if is_korean(ending) else ending))
 
 
 def _sides(text: str) -> list[str]:

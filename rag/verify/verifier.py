@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Protocol
 
 from rag.errors import ModelError
@@ -10,25 +9,28 @@ from rag.evidence.grounds import Grounds
 from rag.messages import Note
 from rag.models.cross_encoders import Entailment
 from rag.models.registry import ModelRegistry
-from rag.search.thresholds import CONFIRMED
+from rag.search.thresholds import CLEAR, CONFIRMED
 from rag.text.figures.finding import normalised
-from rag.text.strings import shorten
+from rag.text.pairs import unpaired
+from rag.verify.cases import case_of, named_in
 from rag.verify.conditions import omitted_conditions
 from rag.verify.figures import (
-    better_fitting,
     claimed_figures,
+    in_place_of,
     misplaced,
     swapped_term,
     unpaired_marks,
     unsupported_figure,
 )
-from rag.verify.meaning import not_entailed, premise_of, reversed_copy, unrelated, worded
+from rag.verify.meaning import doubt_of, not_entailed, premise_of, reversed_copy, unrelated, worded
 from rag.verify.outcome import Check, Fault, Verification
 from rag.verify.provenance import misattributed, without_own_places
+from rag.verify.rivals import other_rows_figure, overruled
 
 Judge = Callable[[str, str], Note | None]  # from evidence and a claim to an objection
 
-_MOST_RIVALS, _QUOTED = 2, 200
+# The entailment model's own misgivings, as against those that code has found.
+_ESTIMATES = ("verify.contradicted", "verify.words_lacking", "verify.does_not_follow")
 
 
 class Verifier(Protocol):
@@ -61,6 +63,24 @@ class CodeVerifier:
         return replace(found, conditions=omitted_conditions(claim, grounds.cited, said))
 
     def _content(self, claim: str, grounds: Grounds, said: str) -> Verification:
+        """A claim that pairs several cases with their outcomes is judged a case at a time."""
+        if all(item.is_only_a_place for item in grounds.cited):
+            return Verification(("provenance",), Fault("provenance", Note("verify.only_a_heading")))
+        parts, found = unpaired(claim), []
+        for part in parts:
+            own = _narrowed(normalised(part), grounds, is_a_part=len(parts) > 1)
+            found.append(last := self._one_case(part, own, said))
+            if last.fault and last.fault.reason.code not in _ESTIMATES:
+                return last
+        worst = min(found, key=lambda one: (not one.fault, one.entailment or 0))
+        if worst.fault and len(parts) > 1:  # a part may read badly without the rest
+            whole = self._one_case(claim, grounds, said)
+            is_denied = any(o.fault and o.fault.reason.code == _ESTIMATES[0] for o in found)
+            if not whole.fault and (whole.entailment or 0) >= (CLEAR if is_denied else CONFIRMED):
+                return whole
+        return worst
+
+    def _one_case(self, claim: str, grounds: Grounds, said: str) -> Verification:
         text, cited = normalised(claim), grounds.cited
         claimed = claimed_figures(text, cited)
         exact: tuple[Check, ...] = ("provenance", "figures")
@@ -68,23 +88,26 @@ class CodeVerifier:
             return Verification(exact, fault)
         if reason := unpaired_marks(cited):
             return Verification(exact, Fault("figures", reason))
-        if reason := misplaced(text, claimed, grounds) or swapped_term(text, premise_of(grounds)):
+        premise, hypothesis = worded(text, grounds)
+        if reason := (
+            misplaced(text, claimed, cited)
+            or other_rows_figure(text, claimed, grounds)
+            or swapped_term(text, premise)
+        ):
             return Verification(exact, Fault("figures", reason, is_contrary=True))
         model, unchecked = self._entailment()
-        for rival, mended in islice(better_fitting(text, claimed, grounds), _MOST_RIVALS):
-            # Words alone cannot tell a rival from a rule on another side of the same subject.
-            theirs = premise_of(Grounds([rival]))
-            if model is None or model.chances(theirs, mended).entailment >= CONFIRMED:
-                reason = Note("verify.better_sentence", quote=shorten(rival.text, _QUOTED))
-                return Verification(exact, Fault("figures", reason, True), unchecked=unchecked)
         if model is None:
             reverse = reversed_copy(claim, cited)
             reason = reverse or unrelated(claim, cited, self.models)
             fault = Fault("meaning", reason, bool(reverse)) if reason else None
+            fault = overruled(text, claimed, grounds, None, 0) or fault
             return Verification(exact, fault, unchecked=unchecked)
-        premise, hypothesis = worded(text, grounds)
         chances = model.chances(premise, hypothesis)
-        fault = not_entailed(claim, premise, grounds, chances)
+        fault = (
+            not_entailed(claim, premise, grounds, chances)
+            or overruled(text, claimed, grounds, model, chances.entailment)
+            or doubt_of(claim, grounds, chances)
+        )
         return Verification((*exact, "meaning"), fault, entailment=chances.entailment)
 
     def _entailment(self) -> tuple[Entailment | None, Note | None]:
@@ -92,3 +115,19 @@ class CodeVerifier:
             return self.models.entailment(), None
         except ModelError as error:
             return None, error.note
+
+
+def _narrowed(text: str, grounds: Grounds, *, is_a_part: bool) -> Grounds:
+    """What is cited for another figure or case than the claim's can only tell against it."""
+    cores = grounds.cores
+    if len(cores) < 2:
+        return grounds
+    figures = [own.figure for own in claimed_figures(text, grounds.cited)]
+    own = [grounds.on([core]).cited for core in cores]
+    backs = [any(c.backing for c in claimed_figures(text, cited)) for cited in own]
+    differs = [any(any(in_place_of(e, f)) for e in cited for f in figures) for cited in own]
+    kept = [at for at in range(len(cores)) if backs[at] or not (differs[at] and any(backs))]
+    if is_a_part and not any(backs):
+        named = [len(named_in(case_of(text), cited)) for cited in own]
+        kept = [at for at in kept if named[at] == max(named)]
+    return grounds.on([cores[at] for at in kept]) if len(kept) < len(cores) else grounds

@@ -7,7 +7,8 @@ import pytest
 from openpyxl import Workbook, load_workbook
 
 from rag import RagError
-from rag.answers.audit import sentences_of
+from rag.answers.audit import is_a_heading, sentences_of
+from tests.support.editions import write_rules
 
 RIGHT = "상품 불량·하자로 인한 반품은 수령일로부터 30일 이내에 신청하세요."
 WRONG = RIGHT.replace("30", "61")
@@ -78,6 +79,51 @@ def test_another_rows_figure_is_not_confirmed_across_languages(samples):
         " ".join(f"Debit card refunds take {days} business days." for days in ("2 to 4", "3 to 5"))
     )
     assert [finding.verdict == "supported" for finding in findings] == [True, False]
+
+
+@pytest.mark.real_models
+def test_a_sentence_is_held_to_the_statement_for_its_case(samples):
+    wrong = [
+        "밀봉 포장을 개봉한 화장품도 청약철회를 할 수 있습니다.",
+        "냉동식품도 청약철회를 할 수 있습니다.",
+        "수습 기간 중에도 재택근무를 할 수 있습니다.",
+        "국내 출장은 대표이사의 승인을 받아야 합니다.",
+        "제주 추가 배송비도 면제됩니다.",
+    ]
+    findings = samples.check(" ".join([*wrong, "수습 기간 중에는 재택근무를 할 수 없습니다."]))
+    assert [finding.verdict == "supported" for finding in findings] == [False] * 5 + [True]
+    assert "수습 기간 중인 직원" in " ".join(citation.quote for citation in findings[-1].citations)
+
+
+@pytest.mark.real_models
+def test_one_partys_period_does_not_confirm_anothers(library, docs):
+    rules = (
+        "재심규정\n제2조(청구) 재심의 청구는 처분서를 받은 날부터 10일 이내에 하여야 한다.\n"
+        "제4조(심사) 재심위원회는 재심청구서를 접수한 때에는 30일 이내에 이를 심사하여야 한다."
+    )
+    library.index(write_rules(docs, {"재심규정.txt": rules}))
+    findings = library.check(" ".join(f"재심 청구는 {n}일 이내에 하여야 한다." for n in (30, 10)))
+    assert [finding.verdict == "supported" for finding in findings] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *((text, True) for text in ("반품 안내", "청약철회의 제한", "배송비:", "Return policy")),
+        *(
+            (text, False)
+            for text in ("배송비 무료", "반품 기간 7일", "반품은 안 돼요", "담당: 총무팀")
+        ),
+        *((text, False) for text in ("Returns are free", "Refunds take time.")),
+    ],
+)
+def test_a_heading_only_names_a_subject(text, expected):
+    assert is_a_heading(text) is expected
+
+
+def test_a_heading_gets_no_tick(samples):
+    (finding,) = samples.check("## 상품 불량·하자로 인한 반품")
+    assert (finding.verdict, finding.reason.code) == ("no_source", "audit.only_a_heading")
 
 
 def test_a_source_that_is_not_in_force_says_so(rag, sample_index, tmp_path):

@@ -51,10 +51,12 @@ def test_a_rejection_says_what_did_not_match(samples, claim, cited, reason):
     assert reason in verified(samples, claim, cited).fault.reason
 
 
-@pytest.mark.parametrize(("claim", "is_contrary"), [("4만 원", False), ("2만 원", True)])
-def test_a_case_within_the_bound_is_unproven_not_contrary(samples, claim, is_contrary):
-    found = verified(samples, f"{claim} 주문은 배송비가 무료입니다.", "3만 원 이상인 주문은 기본")
-    assert found.fault.is_contrary == is_contrary
+def test_a_case_within_the_bound_passes_and_one_outside_is_contrary(samples):
+    within, outside = (
+        verified(samples, f"{amount} 주문은 배송비가 무료입니다.", "3만 원 이상인 주문은 기본")
+        for amount in ("4만 원", "2만 원")
+    )
+    assert (within.fault, outside.fault.is_contrary) == (None, True)
 
 
 @pytest.mark.parametrize(("marks", "passes"), [("○", True), ("○ ○", False)])
@@ -105,7 +107,7 @@ def test_without_the_entailment_model_nothing_gets_a_tick(sample_index, offline,
     assert offline == []  # quoting never needs it
     model = Scripted(steps=[SEARCH, answers((RIGHT, DEFECT), ("Staff park for free.", DEFECT))])
     answer = Library(sample_index, model=model).ask(DEFECT_QUESTION)
-    assert ([claim.text for claim in answer.claims], len(offline)) == ([RIGHT], 1)
+    assert ([claim.text for claim in answer.unconfirmed], len(offline)) == ([RIGHT], 1)
     assert (answer.certainty, answer.checks) == ("likely", ("provenance", "figures"))
     assert "cannot download it" in answer.warnings[0]
     (reply := tmp_path / "reply.txt").write_text(RIGHT, encoding="utf-8")

@@ -8,10 +8,10 @@ from rag.text.figures.finding import Figure, figures_in
 from rag.text.figures.units import PERIODS
 
 _AFTER = re.compile(
-    r"\s?(?:[을를이가]\s?)??(?:"
+    r"(?:\)|\(\d{1,4}[가-힣]{1,2}\))?\s?(?:[을를이가]\s?)??(?:"  # as in "1개월(30일) 미만"
     r"(?P<upper>이내|이하|미만|까지|안에|안으로|내에|내로|한도|이전"
     r"|or less|or fewer|or under)"
-    r"|(?P<lower>이상|초과|이후|넘|지난|지나|경과|후에|후부터|뒤에"
+    r"|(?P<lower>이상|초과|이후|넘|지난|지나|지날|경과|후에|후부터|뒤에"
     r"|or more|or over|or longer|or later))"
 )
 _BEFORE = re.compile(

@@ -123,8 +123,10 @@ _PARTICLE = re.compile(r"|[은는이가을를의에도만과와간째씩입으�
 _AFTER_ONE_TIME = re.compile(
     r" ?(?:[.,;!]|$)| (?:per|only|for|in|and|within|an? (?:day|week|month|year)|each)\b"
 )
-# "한 명이라도", and the rate in "1년에 여섯 번"
-_NOT_A_COUNT = re.compile(r"이?라도|에 (?:최대 |최소 )?(?:\d|[한두세네] |다섯|여섯|열)")
+# "한 명이라도", "한 번도", "신고를 한 사람은", and the rate in "1년에 여섯 번"
+_NOT_A_COUNT = re.compile(
+    r"이?라도|도 |(?<=사람)[은이에의]|에 (?:최대 |최소 )?(?:\d|[한두세네] |다섯|여섯|열)"
+)
 _DISTRIBUTIVE = re.compile(r"\s?(?:당|마다|에(?!만)|\d|최대|기준|평균|한도)")
 
 
@@ -232,7 +234,8 @@ _READERS: tuple[tuple[str, Callable[[re.Match[str]], set[Reading]]], ...] = (
     (_VAGUE, lambda match: {(match.group().replace(" ", ""), "vague")}),
     (r"(?<![가-힣])반\s?년|\bhalf a year\b", _fixed(6, "month")),
     (r"\bhalf an hour\b", _fixed(30, "minute")),
-    (r"절반|반액|반값|(?<!and a )\bhalf\b(?![ -](?:a )?day)", _fixed(50, "percent")),
+    (r"절반|반액|반값|(?<![가-힣])반(?=씩)", _fixed(50, "percent")),
+    (r"(?<!and a )\bhalf\b(?![ -](?:a )?day)", _fixed(50, "percent")),
     (r"\bone[ -]third\b(?![ -]part)|\ba third(?= of\b)", _fixed(Fraction(100, 3), "percent")),
     (r"\btwo[ -]thirds\b", _fixed(Fraction(200, 3), "percent")),
     (r"\ba quarter(?= of\b)", _fixed(25, "percent")),

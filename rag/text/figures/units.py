@@ -55,6 +55,7 @@ _UNITS: tuple[tuple[str, int | Fraction, str, str], ...] = (
     ("megabyte", 1, "메가바이트", "mb"),
     ("gigabyte", 1, "기가바이트", "gb"),
     ("night", 1, "박", "nights?"),
+    ("gram", 10**6, "톤", "tonnes?"),
     ("gram", 1000, "킬로그램", "kg|kilograms?"),
     ("gram", 1, "그램", "g|grams?"),
     ("square metre", 1, "제곱미터", "m2|square met(?:re|er)s?"),
