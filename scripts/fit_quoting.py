@@ -1,10 +1,11 @@
-"""Fits the weights that rank statements, and then certainty, on data/cases/fitting.
+"""Fits the weights that rank statements, and then certainty, on labelled questions.
 
     python -m scripts.fit_quoting WORK
 
-WORK/NAME is an index of the documents that data/cases/fitting/NAME/sources.jsonl lists. The two
-files in rag/answers/quoting are written again. It prints the curve from which SURE is chosen, with
-each collection judged by a fit on the others.
+The collections are data/calibration and those of data/cases/fitting. WORK/NAME is an index of the
+documents that the sources.jsonl of collection NAME lists. The two files in rag/answers/quoting are
+written again. It prints the curve from which SURE is chosen, with each collection judged by a fit
+on the others.
 """
 
 import json
@@ -24,9 +25,22 @@ from rag.library import engine_of
 from rag.settings import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 
 DATA = Path(__file__).parents[1] / "data"
-CASES = DATA / "cases" / "fitting"
+CASES, CALIBRATION = DATA / "cases" / "fitting", DATA / "calibration"
 _RERANKED = 10  # more than an answer reads, so that the fit sees what it should have read
-_RIDGE, _STEPS, _RATE = 2.0, 600, 0.05
+_RIDGE, _STEPS, _RATE = 4.0, 600, 0.05
+# What the cases are too few to teach. The ridge pulls toward these weights, and the others to zero.
+_PRIORS = {
+    "named": 6.0,
+    "demoted": -3.0,
+    "opposite": -3.0,
+    "addendum": -1.5,
+    "on_the_rule_itself": -2.0,
+    "ruled_out": -2.0,
+    "side_lacking": -1.5,
+    "statute": -2.5,
+    "other_scope": -1.5,
+    "opens_topic": 1.0,
+}
 _STRAYS = 12  # questions that are also asked of each collection's farthest other, as off topic
 _FARTHEST = {"money": "university", "public": "money"}
 
@@ -55,19 +69,22 @@ def ranking_weights(lists: Sequence[Ranked]) -> dict[str, float]:
     question = np.repeat(np.arange(len(lists)), [len(own) for own in lists])
     spread = np.maximum(rows.std(axis=0), 0.3)
     rows = (rows - rows.mean(axis=0)) / spread
-    weights, speed = np.zeros(len(names)), np.zeros(len(names))
+    priors = np.array([_PRIORS.get(name, 0) for name in names]) * spread
+    weights, speed = priors.copy(), np.zeros(len(names))
     for _ in range(_STEPS):
         odds = np.exp(rows @ weights)
         given = odds / np.bincount(question, odds)[question]
         wanted = odds * right / np.bincount(question, odds * right)[question]
-        speed = 0.9 * speed + (rows.T @ (wanted - given) - _RIDGE * weights) / len(lists)
+        speed = 0.9 * speed + (rows.T @ (wanted - given) - _RIDGE * (weights - priors)) / len(lists)
         weights += _RATE * speed
     return {name: round(float(w), 3) for name, w in zip(names, weights / spread, strict=True)}
 
 
 def off_topic(name: str) -> list[Question]:
     """Everyday questions on no policy, and some that were written for a far collection."""
-    calibration = read_questions(DATA / "calibration" / "questions.jsonl")
+    if name == CALIBRATION.name:
+        return []  # it has its own
+    calibration = read_questions(CALIBRATION / "questions.jsonl")
     far = read_questions(CASES / _FARTHEST.get(name, "money") / "questions.jsonl")
     strays = [*far[:: len(far) // _STRAYS], *(q for q in calibration if q.kind == "off_topic")]
     return [Question(id=q.id, question=q.question, kind="off_topic") for q in strays]
@@ -87,9 +104,8 @@ def curve(samples: dict[str, list[Sample]]) -> Iterator[str]:
 
 
 def main(work: Path) -> None:
-    questions = {
-        own.name: read_questions(own / "questions.jsonl") for own in sorted(CASES.iterdir())
-    }
+    folders = [*sorted(CASES.iterdir()), CALIBRATION]
+    questions = {own.name: read_questions(own / "questions.jsonl") for own in folders}
     lists: list[Ranked] = []
     for name, own in questions.items():
         with services_of(work / name) as services:

@@ -105,7 +105,8 @@ def _best_named(
     named: list[set[object]] = [set() for _ in live]
     for word in words:
         holders = _holders(word, live)
-        in_frame = any(map(vocabulary_of(frame).has_all, word.names))
+        is_own_word = any(word.word.stem in live[number].words.stems for number in holders)
+        in_frame = any(map(vocabulary_of(frame).has_all, word.names[: 1 if is_own_word else None]))
         if in_frame or not (word.word.is_noun or word.same):
             holders = [number for number in holders if live[number].is_keyed_by(word, query)]
         for number in holders:
@@ -118,9 +119,12 @@ def _best_named(
 
 
 def _holders(word: TopicWord, live: Sequence[_Alternative]) -> list[int]:
-    """Those that have the very word, or else those that have a form of it."""
+    """Those that have the very word; or else a name for the same thing; or else a form of one."""
     having = [n for n, own in enumerate(live) if any(map(own.words.has_all, word.names))]
-    return [n for n in having if any(map(live[n].words.stems.issuperset, word.names))] or having
+    for names in (word.names[:1], word.names):
+        if exact := [n for n in having if any(map(live[n].words.stems.issuperset, names))]:
+            return exact
+    return having
 
 
 def _not_negated(query: Query, live: list[_Alternative]) -> list[_Alternative]:
@@ -141,6 +145,7 @@ _EXCLUSIVE = frozenset(
     "미만|초과|넘|지난|more than|less than|fewer than|longer than|over|under|below|above|exceeds"
     "|exceeding|after".split("|")
 )
+_MEASURES = frozenset({"percent", "square metre", "point"})
 _MOST_FIGURES = 4  # of a case, that are tried
 
 
@@ -156,6 +161,7 @@ class Band(NamedTuple):
 
 
 _END_OF_CONDITION = re.compile(r":|경우|때에?는|[이하으]면 |[자원람]에?게?[은는] ")
+_RESTATED = re.compile(r"(?<=[월일년째]) ?\(\d{1,4} ?(?:일|개월|년)\)")  # "3개월(90일) 이상"
 _JOINED = 10  # characters between the two ends of a band
 
 
@@ -176,15 +182,20 @@ def bands_in(evidence: Evidence, figure: Figure) -> list[tuple[Band, Fraction]]:
         return list(
             _bands(stated[:-1] if is_outcome and len(stated) == 1 else stated, figure, is_key=False)
         )
-    for place, cell in enumerate(evidence.cells):
-        stated = _figures(replace(evidence, cells=(cell,)))
-        if bands := list(_bands(stated, figure, is_key=place < len(evidence.cells) - 1)):
-            return bands
-    return []
+    cells = [
+        _bands(_figures(replace(evidence, cells=(cell,))), figure, is_key=is_key)
+        for place, cell in enumerate(evidence.cells, 1)
+        for is_key in [place < len(evidence.cells)]
+    ]
+    # A later key cell narrows an earlier one: "15일 초과 | 31일~60일 | 20%".
+    narrower = (own for own in reversed(cells[:-1]) if any(b.low != b.high for b, _ in own))
+    return next(narrower, next(filter(None, cells), []))
 
 
 def _figures(evidence: Evidence) -> list[StatedFigure]:
-    stated = stated_figures(replace(evidence, context=()))
+    cells = tuple((header, _RESTATED.sub("", value)) for header, value in evidence.cells)
+    quote = _RESTATED.sub("", evidence.quote)
+    stated = stated_figures(replace(evidence, context=(), quote=quote, cells=cells))
     return [(figure, bound) for figure, bound in stated if figure.label and not figure.incidental]
 
 
@@ -220,6 +231,10 @@ def _in_one_unit(stated: Figure, given: Figure) -> tuple[Fraction, Fraction] | N
             is_alike = own == unit or (own is None and unit in stated.open_units)
             if is_alike and isinstance(limit, Fraction) and isinstance(value, Fraction):
                 return limit, value
+    # People leave a measure's unit out: "수치 0.12", "전용 59".
+    is_measure = any(unit in _MEASURES for _, unit in stated.readings)
+    if given.is_bare and is_measure and given.number is not None and stated.number is not None:
+        return stated.number, given.number
     return None
 
 

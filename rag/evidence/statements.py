@@ -30,6 +30,8 @@ _REFERENCE = re.compile(
     r"(?=제\s?\d)(?P<article>제\s?\d{1,4}조(?:의\d{1,3})?)?\s?(?:제\s?(?P<paragraph>\d{1,2})\s?항)?"
     r"\s?(?:제\s?(?P<item>\d{1,2})\s?호)?"
 )
+_GRADE = re.compile("^[가나다라마A-F]$")  # alone in its cell
+_DELETED = re.compile(r"\S{1,4} ?[<(\[]?삭 ?제[^가-힣]{0,40}")
 _SHORT = 400  # in text width: about 200 characters of Korean
 _DEEPEST = 6  # lead-ins and rules above one sentence
 _TWINS = 0.4  # the share of their words that two paragraphs have in common
@@ -191,7 +193,7 @@ def alternatives_of(reader: EvidenceReader, core: Evidence) -> list[Evidence]:
     else:
         kind = _marker_kind(own)
         found = [s for s in body if s.lead_in == own.lead_in and _marker_kind(s) == kind]
-    return reader.read(document, found) or [core]
+    return reader.read(document, [s for s in found if not _DELETED.fullmatch(s.text)]) or [core]
 
 
 def are_twins(one: Evidence, other: Evidence) -> bool:
@@ -205,7 +207,7 @@ def are_twins(one: Evidence, other: Evidence) -> bool:
 def condition_of(evidence: Evidence) -> str:
     """The words by which it can differ from its alternatives."""
     if evidence.is_row and evidence.cells:
-        return " | ".join(value for _, value in evidence.cells)
+        return " | ".join(_GRADE.sub(r"\g<0>등급", value) for _, value in evidence.cells)
     return without_marker(without_notes(evidence.quote))
 
 

@@ -11,6 +11,9 @@ from rag.text.figures.finding import Figure, figures_in, normalised
 from rag.text.morphemes import Morpheme, morphemes_of, words_of
 
 
+_A_LABEL = re.compile(r" ?(?:급|등|학년|종|호|순위|군)")  # "2급" is a word, and in no band
+
+
 @dataclass(frozen=True)
 class Case:
     """What someone asks, and what they have said of their situation."""
@@ -42,8 +45,12 @@ class Case:
     @cached_property
     def figures(self) -> list[Figure]:
         """The figures of their own situation, nearest first."""
-        found = (f for text in (self.asking, *self.context) for f in figures_in(normalised(text)))
-        return [figure for figure in found if not figure.incidental]
+        return [
+            figure
+            for text in map(normalised, (self.asking, *self.context))
+            for figure in figures_in(text)
+            if not figure.incidental and not (figure.is_bare and _A_LABEL.match(text, figure.end))
+        ]
 
 
 def read_case(message: str, earlier: Sequence[str] = ()) -> Case:
@@ -202,3 +209,16 @@ def sides_named(case: str) -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
         for own, other in (pair, (pair[1], pair[0]))
         if own.search(case) and not other.search(case)
     ]
+
+
+# Rules list relatives one by one, and to a model an uncle is as good as a parent.
+
+_RELATIVE = re.compile(
+    r"부모|자녀|배우자|형제|자매|친족|인척|직계|친구|지인"
+    r"|\b(?:grand|step)?(?:parent|child|spous|sibling|relative|friend)"
+)
+
+
+def names_a_relative(*texts: str) -> bool:
+    """Whether any of them speaks of a relative or a friend."""
+    return any(_RELATIVE.search(text.lower()) for text in texts)

@@ -19,13 +19,16 @@ from rag.text.terms import english_stems, terms_of
 
 _FOLDER = Path(__file__).with_name("words")
 _WORD = re.compile(r"[^\W_]+")
+_PARTICLE = re.compile("[이가은는을를의도과와]?|한테|에게|에는?|이?랑|으?로|인데요?|이요|이면요?")
 _SAME = "="  # before a term that names the same thing
 _ANY_SPACING = 3  # syllables from which spacing is ignored: "안 내" is not "안내"
 _LONGEST_FORM, _MOST_ENGLISH_WORDS = 40, 5
 
 
 class Lexicon:
-    """A Korean form matches the start of a word; an English one, whole words by their stems."""
+    """A Korean form matches the start of a word, but one syllable only before a particle: 딸이 and
+    not 딸기. An English form matches whole words by their stems.
+    """
 
     def __init__(self, entries: Iterable[tuple[str, Sequence[str]]]) -> None:
         self._terms: dict[str, list[str]] = {}
@@ -85,6 +88,8 @@ def _beginnings(words: list[str]) -> Iterator[list[str]]:
     text = " ".join(words)[:_LONGEST_FORM]
     for end in range(len(text), 0, -1):
         begun = text[:end].split()
+        if end == 1 and not _PARTICLE.fullmatch(words[0][1:]):
+            continue
         # A particle may follow an English word: "PTO는".
         ends_word = not (text[end : end + 1].isalnum() and text[end].isascii())
         if text[end - 1] == " " or (text[:end].isascii() and len(begun) > _MOST_ENGLISH_WORDS):
@@ -280,13 +285,19 @@ def query_of(case: Case, index: IndexWords | None = None) -> Query:
             found[typed] = [*found.get(typed, []), f"{_SAME}{spelling}"]
     words: dict[str, TopicWord] = {}
     for distance, text in enumerate([case.asking, *case.context]):
-        for word in words_of(text):
+        # The analyser's words have two syllables or more, so only the lexicon knows 딸 and 형.
+        typed = (
+            Word(own[0], own)
+            for own in _words(text)
+            if own[0] in found and _PARTICLE.fullmatch(own[1:])
+        )
+        for word in (*typed, *words_of(text)):
             if word.stem not in words and len(words) < _MOST_WORDS:
                 words[word.stem] = _topic_word(word, distance, found, index)
-    typed = squash(case.whole).lower()
+    said = squash(case.whole).lower()
     nearest = (term for word in words.values() for term in (*word.same, *word.related))
     terms = (*nearest, *(term.removeprefix(_SAME) for own in found.values() for term in own))
-    new = dict.fromkeys(term for term in terms if squash(term).lower() not in typed)
+    new = dict.fromkeys(term for term in terms if squash(term).lower() not in said)
     return Query(case, tuple(new)[:_MOST_TERMS], tuple(words.values()))
 
 
@@ -325,6 +336,8 @@ def _topic_word(
 
 def _covers(form: str, word: Word) -> bool:
     """Whether a form that was matched in the question stands where this word does."""
+    if len(word.stem) == 1 and word.is_noun:
+        return form == word.stem
     if word.stem.isascii():
         return word.stem in english_stems(form.split())
     if not word.is_noun:

@@ -13,8 +13,8 @@ WEAK_MATCH = 0.04743
 # With no language model, on the probabilities of answers/quoting/certainty.py, which
 # `rag eval --fit` keeps true for other models: an answer gets the tick from SURE, and its clauses
 # are shown as likely from LIKELY.
-SURE = 0.7
-LIKELY = 0.7
+SURE = 0.8
+LIKELY = 0.5
 
 # On the entailment model's probabilities: a claim passes from ENTAILED. The audit asks for
 # CONFIRMED of the likeliest source, and for CONFIRMED_LATER of any that it tries next. Where

@@ -84,6 +84,8 @@ _LATIN, _SYLLABLES = re.compile(r"[a-z]+"), re.compile("[가-힣一-鿿]+")
 _LABEL = re.compile(
     r"제?(\d{1,2}(?:급|종|등급|등|학년|군|호봉|순위|차|단계|유형|형|분위|구간|층|인실))"
 )
+_GRADE = re.compile(r"(?<![가-힣a-z])[\"“‘']?([가나다라마a-f])[\"”’']? ?(?:등급|급지)")
+_GRADES = re.compile(r"(?<![\d.])(\d) ?([,~∼]) ?(\d)(?=(급|학년))")
 _PLURAL_OR_POLITE = re.compile(r"(?<=[가-힣]{2})(?:들|님|끼리|짜리|어치|쯤|씩)$")
 
 
@@ -92,8 +94,9 @@ def words_of(text: str) -> tuple[Word, ...]:
     """The words of a text in order, without figures, asking words and other empty ones."""
     text = re.sub(r"[·ㆍ․‧/]", ", ", text)
     text = re.sub(r"(?<=\S)(?=[(\[「])|(?<=[,)\]」])(?=[^\s\d])", " ", nfkc(text).lower())
+    words = [Word(f"{found[1]}등급", found[0]) for found in _GRADE.finditer(text)]
+    text = _GRADES.sub(_each_grade, _GRADE.sub("등급", text))
     spaced, analysed = text.split(), morphemes_of(text)
-    words: list[Word] = []
     for place, (typed, morphemes) in enumerate(zip(spaced, analysed, strict=True)):
         own = [(label, True) for label in _LABEL.findall(typed)] + list(_korean(morphemes))
         own = [(stem, is_noun) for stem, is_noun in own if stem not in _NO_TOPIC]
@@ -107,6 +110,13 @@ def words_of(text: str) -> tuple[Word, ...]:
             is_negated = _follows_a_not(spaced, place)
             words += [Word(stem, typed, True, is_negated) for stem in english_stems(english)]
     return tuple(words)
+
+
+def _each_grade(found: re.Match[str]) -> str:
+    """Writes out "3, 4급" and "1~3학년"."""
+    first, last = int(found[1]), int(found[3])
+    numbers = (first, last) if found[2] == "," else range(first, max(first, last) + 1)
+    return f"{found[4]}, ".join(map(str, numbers))
 
 
 def _korean(morphemes: Sequence[Morpheme]) -> Iterator[tuple[str, bool]]:
@@ -217,7 +227,7 @@ def is_form_of(word: str, other: str) -> bool:
     """Whether `other` may be what `word` means: 제주 for 제주도, but never 부모 for 조부모."""
     if word == other:
         return True
-    if word.isascii() or word[0].isdigit() or min(len(word), len(other)) < 2:
+    if word.isascii() or word[0].isdigit() or _GRADE.match(word) or min(len(word), len(other)) < 2:
         return False
     return other.startswith(word) or word[:-1] == other
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from rag.answers.answering import Services
 from rag.documents.content import Sentence
@@ -25,6 +26,14 @@ class Example:
     passage: StoredPassage
     sentence: Sentence
     answers: bool
+
+
+class Choice(NamedTuple):
+    """Texts for one query. The first answers it, unless none does."""
+
+    query: str
+    texts: list[str]
+    is_answered: bool
 
 
 def mark_of(sentence: str) -> str:

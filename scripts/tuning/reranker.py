@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
-from typing import NamedTuple
 
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
@@ -15,7 +14,7 @@ from rag.search.searcher import Stages
 from rag.settings import DEFAULT_RERANKER
 from rag.store.stored import StoredPassage, under_heading
 from rag.text.terms import likeness
-from scripts.tuning.examples import Example, examples_in, sentences_of
+from scripts.tuning.examples import Choice, Example, examples_in, sentences_of
 from scripts.tuning.low_rank import Deltas, Matrix, base_model, has_fast_bfloat16, padded
 
 _BATCH = 12
@@ -33,14 +32,6 @@ _PRODUCTS = (  # in the order of the ONNX graph
     "intermediate.dense",
     "output.dense",
 )
-
-
-class Choice(NamedTuple):
-    """Texts for one query. The first answers it, unless none does."""
-
-    query: str
-    texts: list[str]
-    is_answered: bool
 
 
 def tune_reranker(indexes: Mapping[str, Services]) -> None:

@@ -12,12 +12,12 @@ from typing import Literal, Self
 
 from rag.answers.answering import Services
 from rag.answers.quoting.leads import Features, Lead, leads_in, title_of
-from rag.answers.quoting.question import compares_rows, wanted_units
+from rag.answers.quoting.question import compares_rows
 from rag.errors import StoreError
 from rag.evidence.evidence import Evidence
 from rag.messages import Note
 from rag.models.cross_encoders import probability
-from rag.search.cases import sides_named
+from rag.search.cases import names_a_relative, sides_named
 from rag.search.query import Query, TopicWord
 from rag.search.results import Hit
 from rag.search.scopes import scopes_of
@@ -27,7 +27,8 @@ from rag.text.markers import without_marker, without_notes
 
 # One reading of a question, tried: what was found for it, and the features of that result.
 
-_WIDEST_MARGIN = 6.0
+# More of its features fit the cases better, and other documents worse.
+_OF_THE_LEAD = "passage sentence fused named subject_anywhere lacks_figure all in_band".split()
 _ENOUGH_WORDS = 4
 _ABOUT_THE_NEW_PART = 0.25  # of its words, in what answers a follow-up
 _OWN_RULE = 3.0  # how far behind a statute the organisation's rule still comes first
@@ -72,21 +73,25 @@ class Attempt:
     def bar(self) -> Bar | None:
         """What the asker's case has against the lead."""
         own, case = self.lead.features, self.query.case
-        if any(map(own.get, ("ruled_out", "opposite", "twin_fits_better"))):
+        if any(map(own.get, ("opposite", "twin_fits_better", "set_aside"))):
+            return "other_case"
+        if own["ruled_out"] and own["own_outcome"]:
             return "other_case"
         if self._is_excepted_nearby() or (own["side_lacking"] and self._has_side_elsewhere()):
             return "other_case"
-        if any(map(own.get, ("several", "one_of_several", "cut"))) or (
-            own["row"] and compares_rows(case.asking)
-        ):
+        if own.get("cut") or (own["own_outcome"] and (own["several"] or own["one_of_several"])):
             return "several_fit"
-        if own["row"] and (own["one_of_all"] or own["outside_band"]):
+        if own["row"] and compares_rows(case.asking):
+            return "several_fit"
+        if (own["row"] and (own["one_of_all"] or own["outside_band"])) or self._lacks_relative():
             return "not_listed"
         if own["other_scope"] and self._has_other_rule():
             return "other_scope"
         if own["statute"] and any(not lead.features["statute"] for lead in self._close(_OWN_RULE)):
             return "own_rule_first"
         if case.earlier and self.query.asked and own["asked_anywhere"] < _ABOUT_THE_NEW_PART:
+            return "other_subject"
+        if self._lacks_subject():
             return "other_subject"
         return "rules_differ" if self.differing else None
 
@@ -98,6 +103,18 @@ class Attempt:
         nearby = (o for o in self.leads[1:] if o.core.context == self.lead.core.context)
         provisos = [other.core.text for other in nearby if other.features["proviso"]]
         return any(word.is_in(text) for word in self.unexplained for text in provisos)
+
+    def _lacks_subject(self) -> bool:
+        """Whether it has no word of the subject, though the documents use each of them."""
+        subject = [word for word in self.query.asked if word.word.stem in self.query.case.subject]
+        return bool(subject) and all(w in self.unexplained and w.rarity < 1 for w in subject)
+
+    def _lacks_relative(self) -> bool:
+        """Whether the lead is about some relatives, and the case only about others."""
+        named = [word for word in self.query.words if names_a_relative(word.word.stem, *word.same)]
+        ticked = [part.text for part in self.lead.parts]
+        is_listed = any(word.is_in(text) for word in named for text in ticked)
+        return bool(named) and not is_listed and names_a_relative(self.lead.core.text)
 
     def _has_side_elsewhere(self) -> bool:
         """Whether another passage is headed by the side, such as 해외, that the lead lacks."""
@@ -112,34 +129,15 @@ class Attempt:
     @cached_property
     def features(self) -> Features:
         """The inputs of the logistic fit below. A change here needs a new fit."""
-        lead, query = self.lead, self.query
+        lead, lacking = self.lead, self.unexplained
         ticked = {part.key for part in lead.parts}
-        others = [other for other in self.leads if other.core.key not in ticked]
-        odds = [math.exp(other.score - lead.score) for other in others]
-        agreeing = sum(math.exp(o.score - lead.score) for o in self.leads) - sum(odds)
-        lacking, units = self.unexplained, wanted_units(query.case.asking)
-        elsewhere = [hit for hit in self.hits if _place(hit) != _place(lead.hit)]
-        return lead.features | {
-            "share": agreeing / (agreeing + sum(odds)),
-            "margin": min([_WIDEST_MARGIN, *(lead.score - other.score for other in others)]),
-            "passage_margin": min([_WIDEST_MARGIN, *(lead.hit.score - h.score for h in elsewhere)]),
-            "sentence_margin": min(
-                [
-                    _WIDEST_MARGIN,
-                    *(lead.features["sentence"] - o.features["sentence"] for o in others),
-                ]
-            ),
-            "words_found": min(_ENOUGH_WORDS, len(query.asked) - len(lacking)),
-            "words_lacking": min(_ENOUGH_WORDS, len(lacking)),
+        odds = [(math.exp(o.score - lead.score), o.core.key in ticked) for o in self.leads]
+        return {name: lead.features[name] for name in _OF_THE_LEAD} | {
+            "share": sum(odd for odd, agrees in odds if agrees) / sum(odd for odd, _ in odds),
+            "parts": math.log(len(lead.parts)),
+            "words_found": min(_ENOUGH_WORDS, len(self.query.asked) - len(lacking)),
             "rarest_lacking": max((word.rarity for word in lacking), default=0),
-            "subject_lacking": any(word.word.stem in query.case.subject for word in lacking),
-            "short": len(query.words) <= _ENOUGH_WORDS,
-            "kind_lacking": any(word.same for word in lacking),
-            "word_elsewhere": any(w.is_in(other.core.text) for w in lacking for other in others),
-            "wants_figure": bool(units),
-            "has_story": bool(query.case.story),
-            "follows_up": bool(query.case.earlier),
-            "own_figure_unused": bool(query.case.figures) and not lead.features["in_band"],
+            "short": len(self.query.words) <= _ENOUGH_WORDS,
         }
 
 
@@ -148,10 +146,6 @@ def attempt(hits: Sequence[Hit], services: Services) -> Attempt | None:
     if not hits or not (leads := leads_in(hits, services)):
         return None
     return Attempt(hits, leads, _differing(leads, services))
-
-
-def _place(hit: Hit) -> tuple[int, object]:
-    return hit.passage.document.id, hit.passage.section or hit.passage.page
 
 
 def _differing(leads: Sequence[Lead], services: Services) -> Lead | None:

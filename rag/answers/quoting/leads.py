@@ -29,7 +29,8 @@ from rag.search.query import Query, TopicWord
 from rag.search.results import Hit
 from rag.search.scopes import unnamed_scopes
 from rag.store.stored import under_heading
-from rag.text.markers import without_notes
+from rag.text.figures.finding import figures_in, normalised
+from rag.text.markers import ends_sentence, without_notes
 from rag.text.morphemes import vocabulary_of
 from rag.text.strings import shorten, squash, width
 
@@ -105,7 +106,6 @@ def unread_leads(hits: Sequence[Hit], services: Services) -> list[Lead]:
     if len(query.case.earlier) > 1:
         leads = [lead for lead in leads if not _is_on_an_older_topic(lead, leads)]
     for lead in leads:
-        lead.features.update(_against_rivals(lead, leads))
         lead.features.update(_against_twins(lead, leads, query))
     return sorted(leads, key=lambda lead: lead.score, reverse=True)
 
@@ -146,7 +146,7 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
             statement = replace(statement, referred=(referrer,))
         annex = [] if statement.items else _annexed_rows(evidence, services)
         listed = statement.items or annex
-        inner = choice_around(listed[0]) if listed else None
+        inner = choice_around(listed[-1 if annex else 0]) if listed else None
         if inner and inner.is_named and inner.fitting and _is_clear(inner):
             pending += [(item, hit) for item in inner.fitting[:1] if item.key not in seen]
             seen.add(inner.fitting[0].key)
@@ -155,9 +155,9 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
         if annex and sum(width(row.text) for row in annex) <= _SMALL_ANNEX:
             statement = replace(statement, items=tuple(annex))
         is_inside = hit.passage.first_sentence <= _number(evidence) <= hit.passage.last_sentence
-        own: Features = {"in_passage": is_inside, "item_is_named": bool(inner and inner.is_named)}
         if not (choice and _names_no_case(query, choice, statement, hit)):
-            yield Lead((statement,), hit, choice, own | _opening(evidence, query, services))
+            opens = _opens_the_topic(evidence, query, services)
+            yield Lead((statement,), hit, choice, {"in_passage": is_inside, "opens_topic": opens})
         fitting = choice.fitting if choice and evidence in choice.fitting else ()
         if 1 < len(fitting) and fitting[0].key not in grouped:
             grouped.add(fitting[0].key)
@@ -250,8 +250,6 @@ def _of_words(lead: Lead, query: Query) -> Features:
         "named": hit.named,
         "demoted": hit.is_demoted,
         "coverage": query.coverage(_headed(lead.core)),
-        "asked_in_core": share(query.asked, texts[:1]),
-        "asked_in_frame": share(query.asked, texts[:2]),
         "asked_in_heading": share(query.asked, lead.core.context[1:][-1:]),
         "asked_in_title": share(query.words, [title]),
         "asked_anywhere": share(query.asked, texts),
@@ -298,14 +296,13 @@ def _of_case(lead: Lead, query: Query) -> Features:
     fits = choice is not None and lead.core in choice.fitting
     is_alone, is_named = len(lead.statements) == 1, bool(choice and choice.is_named)
     is_the_one = bool(choice and fits and len(choice.fitting) == 1)
-    vocabulary = vocabulary_of(lead.core.text)
-    shared = [word.word for word in query.words if word.word.stem in vocabulary.stems]
     return {
         "the_one": is_the_one,
         "the_one_wholly": bool(choice and is_the_one and choice.is_whole),
         "in_band": bool(choice and fits and choice.by_band),
         "outside_band": _is_outside(lead.core, query),
         "ruled_out": choice is not None and not fits,
+        "own_outcome": bool(choice) and _has_own_outcome(lead.core),
         "one_of_several": fits and is_alone and is_named and not is_the_one,
         "one_of_all": fits and is_alone and not is_named,
         "several": not is_alone and is_named,
@@ -313,15 +310,28 @@ def _of_case(lead: Lead, query: Query) -> Features:
         "opposite": is_opposite(query.case.asking, own) or is_opposite(query.case.whole, own),
         "same_side": any(side.search(own) for side, _ in sides_named(query.case.whole)),
         "side_lacking": any(not side.search(own) for side, _ in sides_named(query.case.asking)),
-        "negation_clash": any(w.is_negated == (w.stem in vocabulary.affirmed) for w in shared),
-        "excluded_above": any(
-            word.word.stem in above.stems - above.affirmed and not word.word.is_negated
-            for above in (vocabulary_of(item.text) for item in lead.statements[0].above)
-            for word in query.asked
-        ),
-        "negation_match": any(w.is_negated and w.stem not in vocabulary.affirmed for w in shared),
+        "set_aside": _is_set_aside(lead, query),
         "other_scope": bool(unnamed_scopes(lead.core.context[0], query)),
     }
+
+
+def _has_own_outcome(item: Evidence) -> bool:
+    """A row has, and "자녀 결혼: 1일". A bare item has the outcome of its lead-in, like the others."""
+    text = condition_of(item)
+    return item.is_row or ":" in text or ends_sentence(text) or bool(figures_in(normalised(text)))
+
+
+_EXCEPT = re.compile(
+    r"\([^()]{0,80}제외[^()]{0,20}\)|\b(?:except(?! as| where| when)|exception of|excluding) [^,.;()]{1,60}"
+)
+
+
+def _is_set_aside(lead: Lead, query: Query) -> bool:
+    """Whether it has an asked word only in an aside that leaves it out: "(긴급여권은 제외한다)"."""
+    text = " ".join(item.text for item in (*lead.statements[0].above, lead.core))
+    asides, rest = " ".join(_EXCEPT.findall(text)), _EXCEPT.sub(" ", text)
+    own = (word for word in query.asked if word.word.is_noun and not word.word.is_negated)
+    return bool(asides) and any(word.is_in(asides) and not word.is_in(rest) for word in own)
 
 
 def _is_outside(core: Evidence, query: Query) -> bool:
@@ -329,7 +339,7 @@ def _is_outside(core: Evidence, query: Query) -> bool:
     headers = replace(core, cells=(*(("", header) for header, _ in core.cells), ("", "")))
     columns = [replace(headers, cells=(cell, ("", ""))) for cell in headers.cells] * core.is_row
     for figure in query.case.figures[:2]:
-        bands = bands_in(core, figure)
+        bands = [(band, value) for band, value in bands_in(core, figure) if band.low != band.high]
         if (
             not bands
             and len(own := [b for column in columns for b in bands_in(column, figure)]) > 1
@@ -345,18 +355,6 @@ def _is_on_an_older_topic(lead: Lead, leads: Sequence[Lead]) -> bool:
     own, last_turn = lead.features, "nearest_context_anywhere"
     as_apt = [o.features for o in leads if o.features["asked_anywhere"] >= own["asked_anywhere"]]
     return max(other[last_turn] for other in as_apt) - own[last_turn] > 0.5
-
-
-def _against_rivals(lead: Lead, leads: Sequence[Lead]) -> Features:
-    """How far others have more of the asker's words: in their title, and in the same clause."""
-    own = lead.features
-    beside = [other.features for other in leads if other.core.context == lead.core.context]
-    return {
-        "title_behind": max(other.features["asked_in_title"] for other in leads)
-        - own["asked_in_title"],
-        "behind_in_clause": max(other["asked_anywhere"] for other in beside)
-        - own["asked_anywhere"],
-    }
 
 
 def _against_twins(lead: Lead, leads: Sequence[Lead], query: Query) -> Features:
@@ -382,14 +380,13 @@ def _against_twins(lead: Lead, leads: Sequence[Lead], query: Query) -> Features:
 _MOST_TWINS = 5
 
 
-def _opening(evidence: Evidence, query: Query, services: Services) -> Features:
+def _opens_the_topic(evidence: Evidence, query: Query, services: Services) -> bool:
     """A question that says no more than the heading asks for the rule, not for a special case."""
     assert evidence.origin
     body = services.reader.clause_around(*evidence.origin).body
     if evidence.is_row or not body or body[0].number != _number(evidence):
-        return {}
-    is_topic = query.coverage(f"{evidence.context[0]} {evidence.context[-1]}") >= _ALL_WORDS
-    return {"opening": 1, "opening_of_the_topic": is_topic}
+        return False
+    return query.coverage(f"{evidence.context[0]} {evidence.context[-1]}") >= _ALL_WORDS
 
 
 _UNTIL_AN_EVENT = re.compile(

@@ -34,7 +34,7 @@ _UNITS: tuple[tuple[str, int | Fraction, str, str], ...] = (
     ("JPY", 1, "엔", "yen|jpy"),
     ("GBP", 1, "파운드", "gbp"),
     ("month", 1, r"개\s?월|달(?!러)", _KIND + "months?"),
-    ("day", 7, "주일|주(?![택소문민거차])", _KIND + "weeks?"),
+    ("day", 7, "주일|주(?![택소문민거차])|(?<=\\d)주(?=차(?![장비료]))", _KIND + "weeks?"),
     ("day", 1, "일(?![반부시]|정(?!도))", _KIND + "days?"),
     ("age", 1, "세(?!대)|살", "years?[ -]olds?|years? of age"),
     ("month", 12, "개년|년", "years?"),
