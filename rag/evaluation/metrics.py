@@ -147,7 +147,7 @@ class Trial:
 
     @property
     def marks_evidence(self) -> bool:
-        """Whether they are ticked, or marked in a likely clause, so that nothing need be unfolded."""
+        """Whether they are ticked, or marked in a likely clause, and so not folded away."""
         marked = ["\n".join(clause.marked) for clause in self.likely]
         ticked = [
             "\n".join(c.headers or c.quote for c in self.ticked),

@@ -30,7 +30,7 @@ class Choice:
 
 
 def choose(query: Query, alternatives: Sequence[Evidence], frame: str = "") -> Choice:
-    """`frame` is the text that they all stand under, whose words name the topic and not the case."""
+    """`frame` is the text that they all stand under. Its words name the topic, not the case."""
     shared = set.intersection(*(set(item.context) for item in alternatives))
     everyone = [
         _Alternative(
@@ -85,14 +85,14 @@ class _Alternative(NamedTuple):
         return any(self.phrases_named_by(query))
 
     def is_keyed_by(self, word: TopicWord, query: Query) -> bool:
-        """Whether the word is in a whole phrase of its first cell, or of what precedes its colon."""
+        """Whether the word is in a whole phrase of its first cell, or of its words to a colon."""
         stems = {stem for name in word.names for stem in name}
         key = re.split("[|:]", self.condition)[0]
         return any(stems & phrase for phrase in self.phrases_named_by(query, key))
 
 
 def _is_about_another(query: Query, phrase: Vocabulary) -> bool:
-    """Whether a noun that the phrase lacks leads up to one that it has: 삼촌 결혼 is not 본인 결혼."""
+    """Whether a noun that it lacks leads up to one that it has: 삼촌 결혼 is not 본인 결혼."""
     named = [(word, any(map(phrase.has_all, word.names))) for word in query.words]
     first = next((place for place, (_, is_named) in enumerate(named) if is_named), 0)
     return first > 0 and named[first - 1][0].word.is_noun
@@ -141,9 +141,8 @@ def _not_negated(query: Query, live: list[_Alternative]) -> list[_Alternative]:
 
 # Bands.
 
-_EXCLUSIVE = frozenset(
-    "미만|초과|넘|지난|more than|less than|fewer than|longer than|over|under|below|above|exceeds"
-    "|exceeding|after".split("|")
+_EXCLUSIVE = re.compile(
+    "미만|초과|넘|지난|(?:more|less|fewer|longer) than|over|under|below|above|exceed(?:s|ing)|after"
 )
 _MEASURES = frozenset({"percent", "square metre", "point"})
 _MOST_FIGURES = 4  # of a case, that are tried
@@ -209,7 +208,7 @@ def _bands(
             continue
         limit, value = values
         side = bound.end_of[0] if bound.end_of else bound.side
-        end = limit, bound.word in _EXCLUSIVE
+        end = limit, bool(_EXCLUSIVE.fullmatch(bound.word))
         last = bands[-1][0] if bands and own.start - last_end <= _JOINED else Band()
         last_end = own.end
         if side == "upper" and last.low and last.high in (None, last.low):

@@ -23,7 +23,8 @@ from rag.text.morphemes import vocabulary_of
 from rag.text.strings import width
 
 _LEANS_BACK = re.compile(
-    r"\W*(?:[이그] ?(?:경우|때)|그렇지 (?:않|아니)|이에 |이를 |이는 |위 (?:경우|기간)|in (?:this|that|such) case|otherwise)",
+    r"\W*(?:[이그] ?(?:경우|때)|그렇지 (?:않|아니)|이에 |이를 |이는 |위 (?:경우|기간)"
+    r"|in (?:this|that|such) case|otherwise)",
     re.IGNORECASE,
 )
 _REFERENCE = re.compile(
@@ -146,7 +147,7 @@ def _notes_on(row: Sentence, following: Sequence[Sentence]) -> list[Sentence]:
 
 
 def _referred_to(reader: EvidenceReader, core: Evidence) -> list[Evidence]:
-    """The paragraph or item that "제8항에 따른" or "제25조제2항제6호" stands for, if it is short."""
+    """The paragraph or item that "제8항에 따른" or "제25조제2항제6호" stands for, if short."""
     if core.origin is None or core.is_row:
         return []
     document, own = core.origin

@@ -10,7 +10,6 @@ from functools import cached_property, lru_cache
 from rag.text.figures.finding import Figure, figures_in, normalised
 from rag.text.morphemes import Morpheme, morphemes_of, words_of
 
-
 _A_LABEL = re.compile(r" ?(?:급|등|학년|종|호|순위|군)")  # "2급" is a word, and in no band
 
 
@@ -35,7 +34,7 @@ class Case:
 
     @cached_property
     def subject(self) -> frozenset[str]:
-        """The words of what is asked about: 고객센터 운영 시간 in "고객센터 운영 시간은 언제인가요?"."""
+        """The words of what is asked about: 운영 시간 in "운영 시간은 언제인가요?"."""
         phrases = _noun_phrases(self.asking)
         marked = [phrase for phrase in phrases if phrase[-1].rstrip("요?").endswith(("은", "는"))]
         return frozenset(
@@ -69,7 +68,7 @@ def read_case(message: str, earlier: Sequence[str] = ()) -> Case:
 
 
 def _still_meant(message: str, earlier: Sequence[str]) -> Iterator[str]:
-    """The turns, latest first. After "불량 반품은?" the 단순 변심 of "단순 변심 반품" is meant no more."""
+    """The turns, latest first. After "불량 반품은?", "변심 반품" is no longer about 변심."""
     later = _noun_phrases(message)
     for turn in reversed(earlier):
         heads = {w.stem for own in later if len(own) > 1 for w in words_of(own[-1])[-1:]}
@@ -96,8 +95,8 @@ def _noun_phrases(text: str) -> list[list[str]]:
 
 # Sentences as people type them, often with no full stop.
 
-_ASKING_WORDS = frozenset(
-    "며칠 몇 얼마 얼마나 언제 어떻 어떻게 어떡하 어디 무엇 뭐 뭔 뭘 무슨 누가 누구 왜 궁금 문의".split()
+_ASKING_WORD = re.compile(
+    "며칠|몇|얼마나?|언제|어떻게?|어떡하|어디|무엇|뭐|뭔|뭘|무슨|누가|누구|왜|궁금|문의"
 )
 _ASKING_ENDINGS = ("나요", "까요", "가요", "니까", "는지", "는지요", "죠")
 _ASKS_IN_ENGLISH = re.compile(
@@ -142,13 +141,14 @@ def topic_of(question: str) -> str:
 
 
 def _is_asking_word(morphemes: Sequence[Morpheme]) -> bool:
-    return any({m.text, *m.parts[:1]} & _ASKING_WORDS for m in morphemes[:1])
+    return any(_ASKING_WORD.fullmatch(own) for m in morphemes[:1] for own in (m.text, *m.parts[:1]))
 
 
 # A figure that the asker only wants confirmed says nothing about which clause answers.
 
 _CONFIRMS = re.compile(
-    r"(?:죠|지요|[맞되이]지|맞[가-힣]{1,4}|아닌가요?|아니[야에][가-힣]?|잖아요?|던데[가-힣 ]{0,8})\W*$"
+    r"(?:죠|지요|[맞되이]지|맞[가-힣]{1,4}|아닌가요?|아니[야에][가-힣]?|잖아요?"
+    r"|던데[가-힣 ]{0,8})\W*$"
     r"|(?:\bright|\bcorrect|isn['’]t it|\byes)\W*$|^(?:is it true|so)\b",
     re.IGNORECASE,
 )
@@ -166,8 +166,9 @@ def _without_assumed(sentence: str) -> tuple[str, list[Figure]]:
         if len(between) > 4 or _AFTER_THE_CASE.search(between):
             break
         assumed.append(figure)
+    how_many = "how many" if text.isascii() else "몇"
     for figure in assumed:
-        text = f"{text[: figure.start]}{'몇' if not text.isascii() else 'how many'}{_unit(figure)}{text[figure.end :]}"
+        text = f"{text[: figure.start]}{how_many}{_unit(figure)}{text[figure.end :]}"
     return (text if assumed else sentence), assumed
 
 

@@ -196,7 +196,7 @@ class Searcher:
 
 
 def _is_demoted(passage: StoredPassage, question: str) -> bool:
-    """A blank form or 부칙 names every subject, and a contrasting rule has nearly all the right words."""
+    """A blank form or 부칙 names every subject. A contrasting rule has most of the words."""
     if _FORM_HEADING.search(passage.heading) and not _FORM.search(question):
         return True
     if _ADDENDUM_HEADING.search(passage.heading) and not _ADDENDUM.search(question):

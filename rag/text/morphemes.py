@@ -25,7 +25,7 @@ class Morpheme(NamedTuple):
 
 
 class Word(NamedTuple):
-    """A word that means something by itself. 경조휴가 is two, but 조부모 and 배송비 are one each."""
+    """A word that means something by itself. 경조휴가 is two; 조부모 and 배송비 are one each."""
 
     stem: str
     typed: str  # all that stands between the spaces around it
@@ -69,17 +69,17 @@ def morphemes_of(text: str) -> tuple[tuple[Morpheme, ...], ...]:
 
 _NOMINAL = frozenset({"NNG", "NNP", "NNB", "NNBC", "NR", "XPN", "XSN", "XR", "SH", "UNKNOWN"})
 _VERBS = frozenset({"VV", "VA"})
-_NO_TOPIC = frozenset(
-    """
-    며칠 얼마 언제 무엇 경우 최대 최소 정도 내용 관련 관하 대하 전부 모두 가능 궁금 알리 나오 어떻 어떡 그렇
-    이렇 그러 어쩌 드리 모르 괜찮 안녕 문의 질문 이번 지금 요즘 이것 그것 여쭈 따르 위하 의하 인하 다음 아래
-    각호 해당 사항 이상 이하 미만 초과 이내 프로 퍼센트 아니 건가 건지 짜리 어치
-    때문 동안 하나 사람 건가요 어떤 어느 무슨 이런 그런 모든 하 되 받 있 없 주 싶 보 가 오 맞 알 들 나 치 두
-    many much long get got need about should could would must may any you your we our us am why
-    im ve ll m d t not no non but so just been had they them he she his her than then also still
-    hi hello thanks please know want like without don doesn didn isn haven won cannot
-    """.split()
-)
+_SAY_NOTHING = """
+며칠 얼마 언제 무엇 경우 최대 최소 정도 내용 관련 관하 대하 전부 모두 가능 궁금 알리 나오
+어떻 어떡 그렇 이렇 그러 어쩌 드리 모르 괜찮 안녕 문의 질문 이번 지금 요즘 이것 그것 여쭈
+따르 위하 의하 인하 다음 아래 각호 해당 사항 이상 이하 미만 초과 이내 프로 퍼센트 아니 건가
+건지 짜리 어치 때문 동안 하나 사람 건가요 어떤 어느 무슨 이런 그런 모든 하 되 받 있 없 주
+싶 보 가 오 맞 알 들 나 치 두
+many much long get got need about should could would must may any you your we our us am why im
+ve ll m d t not no non but so just been had they them he she his her than then also still hi
+hello thanks please know want like without don doesn didn isn haven won cannot
+"""
+_NO_TOPIC = frozenset(_SAY_NOTHING.split())
 _LATIN, _SYLLABLES = re.compile(r"[a-z]+"), re.compile("[가-힣一-鿿]+")
 _LABEL = re.compile(
     r"제?(\d{1,2}(?:급|종|등급|등|학년|군|호봉|순위|차|단계|유형|형|분위|구간|층|인실))"
@@ -152,7 +152,7 @@ def _korean(morphemes: Sequence[Morpheme]) -> Iterator[tuple[str, bool]]:
 
 
 def _is_misread_noun(morphemes: Sequence[Morpheme], place: int) -> bool:
-    """The analyser may take the last syllable of 배송비 for a verb, or the first of 한빛 for "one"."""
+    """The analyser may take the end of 배송비 for a verb, or the 한 of 한빛 for "one"."""
     own = morphemes[place]
     is_odd = own.tag == own.last_tag and own.tag in ("VV", "MM", "MAG", "NP", "IC")
     if not is_odd or len(own.text) > 1 or own.text in "하되받있없안못주쓰내가오몇뭐왜좀제그이각":

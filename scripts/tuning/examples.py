@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rag.answers.answering import Services
 from rag.documents.content import Sentence
+from rag.evidence.grounds import Grounds
 from rag.store.stored import StoredPassage
 from rag.text.strings import squash
 
@@ -34,6 +35,14 @@ class Choice(NamedTuple):
     query: str
     texts: list[str]
     is_answered: bool
+
+
+class Claim(NamedTuple):
+    """A claim, and whether it follows from these grounds."""
+
+    text: str
+    grounds: Grounds
+    is_right: bool
 
 
 def mark_of(sentence: str) -> str:

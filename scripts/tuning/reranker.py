@@ -16,10 +16,12 @@ from rag.store.stored import StoredPassage, under_heading
 from rag.text.terms import likeness
 from scripts.tuning.examples import Choice, Example, examples_in, sentences_of
 from scripts.tuning.low_rank import Deltas, Matrix, base_model, has_fast_bfloat16, padded
+from scripts.tuning.statements import choices_in
 
 _BATCH = 12
 # Each pass: its rate, its share of the answered questions, and the share asked in another field.
 _PASSES = ((7e-4, 1.0, 0.0), (5e-4, 0.6, 0.2))
+_RATE_ON_CASES = 5e-4
 _FROZEN_LAYERS = 3  # the lowest; going back through them costs more than it gives
 _REPEAT = 0.5  # the likeness from which another passage is no wrong answer
 _CANDIDATES, _WRONG = 6, 2
@@ -37,6 +39,11 @@ _PRODUCTS = (  # in the order of the ONNX graph
 def tune_reranker(indexes: Mapping[str, Services]) -> None:
     passes = enumerate(_PASSES)
     train((rate, _drawn(indexes, Random(seed), share, off)) for seed, (rate, share, off) in passes)
+
+
+def tune_reranker_on_cases(collections: Mapping[str, Services]) -> None:
+    choices = [choice for pair in collections.items() for choice in choices_in(*pair)]
+    train([(_RATE_ON_CASES, Random(0).sample(choices, len(choices)))], goes_on=True)
 
 
 def train(passes: Iterable[tuple[float, list[Choice]]], *, goes_on: bool = False) -> None:

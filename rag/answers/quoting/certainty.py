@@ -28,7 +28,16 @@ from rag.text.markers import without_marker, without_notes
 # One reading of a question, tried: what was found for it, and the features of that result.
 
 # More of its features fit the cases better, and other documents worse.
-_OF_THE_LEAD = "passage sentence fused named subject_anywhere lacks_figure all in_band".split()
+_OF_THE_LEAD = (
+    "passage",
+    "sentence",
+    "fused",
+    "named",
+    "subject_anywhere",
+    "lacks_figure",
+    "all",
+    "in_band",
+)
 _ENOUGH_WORDS = 4
 _ABOUT_THE_NEW_PART = 0.25  # of its words, in what answers a follow-up
 _OWN_RULE = 3.0  # how far behind a statute the organisation's rule still comes first

@@ -159,7 +159,7 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
             opens = _opens_the_topic(evidence, query, services)
             yield Lead((statement,), hit, choice, {"in_passage": is_inside, "opens_topic": opens})
         fitting = choice.fitting if choice and evidence in choice.fitting else ()
-        if 1 < len(fitting) and fitting[0].key not in grouped:
+        if len(fitting) > 1 and fitting[0].key not in grouped:
             grouped.add(fitting[0].key)
             others = (statement_of(reader, e) for e in fitting[:_MOST_TOGETHER] if e != evidence)
             cut = {"cut": len(fitting) > _MOST_TOGETHER}
@@ -167,7 +167,7 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
 
 
 def _is_clear(choice: Choice) -> bool:
-    """An item of prose may have a word of the question by chance. A row, band or whole phrase not."""
+    """Prose may have one word of the question by chance, unlike a row, band or whole phrase."""
     return choice.by_band or choice.is_whole or choice.fitting[0].is_row
 
 
@@ -185,7 +185,7 @@ _SMALL_ANNEX = 500  # in text width
 def _sentences_near(
     hits: Sequence[Hit], services: Services
 ) -> dict[Hashable, tuple[Evidence, Hit]]:
-    """Those of the best passages, of the rest of their clauses, and of the annexes that they cite."""
+    """Those of the best passages, the rest of their clauses, and the annexes that they cite."""
     reader = services.reader
     rivals = [hit for hit in hits[:_PASSAGES] if hit.score > hits[0].score - _RIVAL_PASSAGE]
     found = {e.key: (e, hit) for hit in reversed(rivals) for e in reader.read_passage(hit.passage)}
@@ -316,13 +316,14 @@ def _of_case(lead: Lead, query: Query) -> Features:
 
 
 def _has_own_outcome(item: Evidence) -> bool:
-    """A row has, and "자녀 결혼: 1일". A bare item has the outcome of its lead-in, like the others."""
+    """A row has, and "자녀 결혼: 1일". A bare item shares the outcome of its lead-in."""
     text = condition_of(item)
     return item.is_row or ":" in text or ends_sentence(text) or bool(figures_in(normalised(text)))
 
 
 _EXCEPT = re.compile(
-    r"\([^()]{0,80}제외[^()]{0,20}\)|\b(?:except(?! as| where| when)|exception of|excluding) [^,.;()]{1,60}"
+    r"\([^()]{0,80}제외[^()]{0,20}\)"
+    r"|\b(?:except(?! as| where| when)|exception of|excluding) [^,.;()]{1,60}"
 )
 
 

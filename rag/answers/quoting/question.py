@@ -28,10 +28,12 @@ _WANTED: tuple[tuple[str, frozenset[str]], ...] = (
 )
 _PATTERNS = [(re.compile(pattern, re.IGNORECASE), units) for pattern, units in _WANTED]
 _THE_LAW = re.compile(
-    r"(?<![방해비])법(?:적|정|상|에|으로|대로|률|령)|[가-힣]{2}법(?<!방법)(?![가-힣]{2})|\b(?:law|legal|statut)"
+    r"(?<![방해비])법(?:적|정|상|에|으로|대로|률|령)|[가-힣]{2}법(?<!방법)(?![가-힣]{2})"
+    r"|\b(?:law|legal|statut)"
 )
 _COMPARES = re.compile(
-    r"가장 |제일 |몇 ?(?:곳|군데|가지|종류)|\b(?:(?<!at )(?:most|least)|(?:high|low|cheap|long|short|larg|small)est)\b",
+    r"가장 |제일 |몇 ?(?:곳|군데|가지|종류)"
+    r"|\b(?:(?<!at )(?:most|least)|(?:high|low|cheap|long|short|larg|small)est)\b",
     re.IGNORECASE,
 )
 _BETWEEN_PARTS = re.compile(
@@ -87,7 +89,8 @@ def without_summary(question: str) -> str | None:
 # Understands "그럼 배송비는요?" without a language model, from the question before it.
 
 _CONNECTIVE = re.compile(
-    r"^(?:(?:그럼|그러면|그렇다면|그[건거걸게것]|이[건거걸]|거기|그때|그 경우|그리고|이 경우|근데|그런데)\S?,?\s*"
+    r"^(?:(?:그럼|그러면|그렇다면|그[건거걸게것]|이[건거걸]|거기|그때|그 경우"
+    r"|그리고|이 경우|근데|그런데)\S?,?\s*"
     r"|(?:and|then|so|in that case|what about|how about)\b,?\s*)+",
     re.IGNORECASE,
 )
