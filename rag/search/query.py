@@ -286,12 +286,12 @@ def query_of(case: Case, index: IndexWords | None = None) -> Query:
     words: dict[str, TopicWord] = {}
     for distance, text in enumerate([case.asking, *case.context]):
         # The analyser's words have two syllables or more, so only the lexicon knows 딸 and 형.
-        typed = (
+        short = (
             Word(own[0], own)
             for own in _words(text)
             if own[0] in found and _PARTICLE.fullmatch(own[1:])
         )
-        for word in (*typed, *words_of(text)):
+        for word in (*short, *words_of(text)):
             if word.stem not in words and len(words) < _MOST_WORDS:
                 words[word.stem] = _topic_word(word, distance, found, index)
     said = squash(case.whole).lower()

@@ -23,14 +23,10 @@ from rag.answers.quoting.question import (
     without_summary,
 )
 from rag.evidence.evidence import Evidence
-from rag.evidence.reader import (
-    clauses_named,
-    headings_of,
-    view_of_clause,
-)
+from rag.evidence.reader import clauses_named, headings_of
 from rag.messages import Note
 from rag.search.cases import Case, read_case
-from rag.search.results import Hit, SearchResult
+from rag.search.results import Hit
 from rag.search.scopes import unnamed_scopes
 from rag.search.thresholds import LIKELY, SURE
 from rag.settings import MAX_QUESTION_LENGTH
@@ -241,16 +237,7 @@ def _clause(documents: list[StoredDocument], name: str, services: Services) -> C
             break
     if len(clauses) == 1:
         return Conclusion([Supported(without_notes(e.text) or e.text, [e]) for e in clauses[0]])
-    likely = [
-        SearchResult(
-            **vars(view_of_clause(clause)),
-            score=0,
-            sentence=clause[0].citations[0].sentence,
-            last_sentence=clause[-1].citations[0].sentence,
-        )
-        for clause in clauses[:_MOST_CLAUSES]
-    ]
-    return Conclusion(likely=likely) if likely else None
+    return Conclusion(to_read=clauses[:_MOST_CLAUSES]) if clauses else None
 
 
 def _outline(document: StoredDocument, services: Services) -> Conclusion | None:

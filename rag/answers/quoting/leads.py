@@ -162,8 +162,8 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
         if len(fitting) > 1 and fitting[0].key not in grouped:
             grouped.add(fitting[0].key)
             others = (statement_of(reader, e) for e in fitting[:_MOST_TOGETHER] if e != evidence)
-            cut = {"cut": len(fitting) > _MOST_TOGETHER}
-            yield Lead((statement, *others), hit, choice, {"in_passage": 1} | cut)
+            is_cut = len(fitting) > _MOST_TOGETHER
+            yield Lead((statement, *others), hit, choice, {"in_passage": True, "cut": is_cut})
 
 
 def _is_clear(choice: Choice) -> bool:
