@@ -32,6 +32,7 @@ _RIDGE, _STEPS, _RATE = 4.0, 600, 0.05
 _PRIORS = {
     "named": 6.0,
     "demoted": -3.0,
+    "borrowed": -2.0,
     "opposite": -3.0,
     "addendum": -1.5,
     "on_the_rule_itself": -2.0,
@@ -56,7 +57,8 @@ def services_of(index: Path) -> Iterator[Services]:
 def ranked(questions: Sequence[Question], services: Services) -> Iterator[Ranked]:
     for question in questions:
         if question.is_answerable and (hits := hits_for(question, services)):
-            found = leads.leads_in(hits, services, _RERANKED)
+            unread = leads.unread_leads(hits, services)[:_RERANKED]
+            found = leads.read_leads(unread, services) if unread else []
             yield [(lead.features, is_right(question, lead)) for lead in found]
 
 

@@ -34,6 +34,7 @@ _REFERENCE = re.compile(
 _GRADE = re.compile("^[가나다라마A-F]$")  # alone in its cell
 _DELETED = re.compile(r"\S{1,4} ?[<(\[]?삭 ?제[^가-힣]{0,40}")
 _SHORT = 400  # in text width: about 200 characters of Korean
+_SAYS_ENOUGH = 100  # in text width, beside its references
 _DEEPEST = 6  # lead-ins and rules above one sentence
 _TWINS = 0.4  # the share of their words that two paragraphs have in common
 
@@ -158,6 +159,8 @@ def _referred_to(reader: EvidenceReader, core: Evidence) -> list[Evidence]:
         ):
             return []  # another document's, and so are the paragraphs named after it
         clause = reader.clause_around(document, own)
+        if named["article"] and width(_REFERENCE.sub("", core.quote)) > _SAYS_ENOUGH:
+            return []  # it may waive that article, whose items would then read as its own
         if named["article"]:
             openings = reader.snapshot.openings(document.id, labels_in(named["article"])[0])
             clause = reader.clause(document, openings[0]) if openings else Clause(())

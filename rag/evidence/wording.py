@@ -245,7 +245,9 @@ def _after(word: str, particle: str) -> str:
 
 # A claim names the company or the product, where its own document says "we" or nothing.
 
-_NAME = re.compile(r"(?:(?:at|for|from|by|on) )?(?P<word>[a-z\d가-힣]+)(?:['’]s)?(?: |(?=[.,]))")
+_NAME = re.compile(
+    r"(?<![a-z\d가-힣])(?:(?:at|for|from|by|on) )?(?P<word>[a-z\d가-힣]+)(?:['’]s)?(?: |(?=[.,]))"
+)
 _SHORTEST_NAME = 4  # syllables
 _PARTICLE = re.compile(r"(?:에서는|에서|으로|에는|[은는이가을를의에과와로상])$")
 

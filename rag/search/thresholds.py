@@ -13,7 +13,7 @@ WEAK_MATCH = 0.04743
 # With no language model, on the probabilities of answers/quoting/certainty.py, which
 # `rag eval --fit` keeps true for other models: an answer gets the tick from SURE, and its clauses
 # are shown as likely from LIKELY.
-SURE = 0.8
+SURE = 0.75
 LIKELY = 0.5
 
 # On the entailment model's probabilities: a claim passes from ENTAILED. The audit asks for

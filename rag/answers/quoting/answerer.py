@@ -179,7 +179,7 @@ def _likely(attempts: Sequence[Attempt]) -> Conclusion:
 
 def _marks(tried: Attempt) -> Iterator[list[Evidence]]:
     """For each lead, its sentences and those of the alternatives that fit as well."""
-    leads = [tried.lead, *filter(None, [tried.differing]), *tried.leads[1:]]
+    leads = [tried.lead, *filter(None, [tried.differing]), *tried.leads[1:], *tried.unread]
     for lead in leads:
         if lead is tried.lead or not lead.features["demoted"]:
             fitting = lead.choice.fitting if lead.choice and lead.choice.is_named else ()

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from rag.answers.answering import Services
-from rag.answers.quoting.leads import Features, Lead, leads_in, title_of
+from rag.answers.quoting.leads import Features, Lead, read_leads, title_of, unread_leads
 from rag.answers.quoting.question import compares_rows
 from rag.errors import StoreError
 from rag.evidence.evidence import Evidence
@@ -38,6 +38,7 @@ _OF_THE_LEAD = (
     "all",
     "in_band",
 )
+_READ = 6  # statements, by the reranker
 _ENOUGH_WORDS = 4
 _ABOUT_THE_NEW_PART = 0.25  # of its words, in what answers a follow-up
 _OWN_RULE = 3.0  # how far behind a statute the organisation's rule still comes first
@@ -61,6 +62,7 @@ class Attempt:
 
     hits: Sequence[Hit]
     leads: Sequence[Lead]
+    unread: Sequence[Lead]  # those that were not promising enough for the reranker
     differing: Lead | None = None  # another rule's figure for the same thing
 
     @property
@@ -82,9 +84,7 @@ class Attempt:
     def bar(self) -> Bar | None:
         """What the asker's case has against the lead."""
         own, case = self.lead.features, self.query.case
-        if any(map(own.get, ("opposite", "twin_fits_better", "set_aside"))):
-            return "other_case"
-        if own["ruled_out"] and own["own_outcome"]:
+        if _is_for_another_case(self.lead) or own["opposite"] or own["set_aside"]:
             return "other_case"
         if self._is_excepted_nearby() or (own["side_lacking"] and self._has_side_elsewhere()):
             return "other_case"
@@ -114,9 +114,15 @@ class Attempt:
         return any(word.is_in(text) for word in self.unexplained for text in provisos)
 
     def _lacks_subject(self) -> bool:
-        """Whether it has no word of the subject, though the documents use each of them."""
-        subject = [word for word in self.query.asked if word.word.stem in self.query.case.subject]
-        return bool(subject) and all(w in self.unexplained and w.rarity < 1 for w in subject)
+        """Whether a short question's subject has a word that the documents use, and it does not.
+
+        A longer question is known by its other words too, and the fit weighs what it lacks.
+        """
+        if len(self.query.asked) > _ENOUGH_WORDS or self.query.case.story:
+            return False
+        ticked = " ".join(part.text for part in self.lead.parts)
+        lacking = (w for w in self.unexplained if w.rarity < 1 and w.word.stem not in ticked)
+        return any(word.word.stem in self.query.case.subject for word in lacking)
 
     def _lacks_relative(self) -> bool:
         """Whether the lead is about some relatives, and the case only about others."""
@@ -140,7 +146,8 @@ class Attempt:
         """The inputs of the logistic fit below. A change here needs a new fit."""
         lead, lacking = self.lead, self.unexplained
         ticked = {part.key for part in lead.parts}
-        odds = [(math.exp(o.score - lead.score), o.core.key in ticked) for o in self.leads]
+        live = [lead, *(other for other in self.leads[1:] if not _is_for_another_case(other))]
+        odds = [(math.exp(other.score - lead.score), other.core.key in ticked) for other in live]
         return {name: lead.features[name] for name in _OF_THE_LEAD} | {
             "share": sum(odd for odd, agrees in odds if agrees) / sum(odd for odd, _ in odds),
             "parts": math.log(len(lead.parts)),
@@ -150,11 +157,17 @@ class Attempt:
         }
 
 
+def _is_for_another_case(lead: Lead) -> bool:
+    own = lead.features
+    return bool(own.get("twin_fits_better") or (own["ruled_out"] and own["own_outcome"]))
+
+
 def attempt(hits: Sequence[Hit], services: Services) -> Attempt | None:
     """Ranks the statements of these hits."""
-    if not hits or not (leads := leads_in(hits, services)):
+    if not hits or not (found := unread_leads(hits, services)):
         return None
-    return Attempt(hits, leads, _differing(leads, services))
+    leads = read_leads(found[:_READ], services)
+    return Attempt(hits, leads, found[_READ:], _differing(leads, services))
 
 
 def _differing(leads: Sequence[Lead], services: Services) -> Lead | None:

@@ -39,7 +39,7 @@ Features = dict[str, float]
 
 _PASSAGES, _RIVAL_PASSAGE = 8, 7.0  # that are read: so many, if they score within this of the best
 _WHOLE_CLAUSES = 2  # of the best passages, the rest of the clause is read too
-_CONSIDERED, _RERANKED = 24, 6  # statements
+_CONSIDERED = 24  # statements
 _LOGITS = (-8.0, 6.0)  # beyond these a logit says nothing more
 _LEAD_IN, _CORE = 70, 320  # characters of each that the reranker reads
 
@@ -84,11 +84,10 @@ def ranking_weights() -> Mapping[str, float]:
     return weights
 
 
-def leads_in(hits: Sequence[Hit], services: Services, reranked: int = _RERANKED) -> list[Lead]:
-    """The best statements of the top passages, once the reranker has read them, best first."""
-    leads = unread_leads(hits, services)[:reranked]
+def read_leads(leads: Sequence[Lead], services: Services) -> list[Lead]:
+    """The same leads once the reranker has read them, best first."""
     readings = list(dict.fromkeys(lead.reading for lead in leads))
-    scores = services.models.reranker().scores(hits[0].query.focus, readings)
+    scores = services.models.reranker().scores(leads[0].hit.query.focus, readings)
     logits = dict(zip(readings, map(clipped, scores), strict=True))
     leads = [replace(n, features=n.features | {"sentence": logits[n.reading]}) for n in leads]
     return sorted(leads, key=lambda lead: lead.score, reverse=True)
@@ -102,6 +101,7 @@ def unread_leads(hits: Sequence[Hit], services: Services) -> list[Lead]:
     prefers_own_rule = has_own_rule and not asks_for_the_law(query.case.whole)
     for lead in leads:
         lead.features.update(_of_words(lead, query) | _of_kind(lead, query) | _of_case(lead, query))
+        lead.features["named"] = lead.hit.named and not _in_other_paragraph(lead, query, services)
         lead.features["statute"] = prefers_own_rule and _is_statute(lead, services)
     if len(query.case.earlier) > 1:
         leads = [lead for lead in leads if not _is_on_an_older_topic(lead, leads)]
@@ -126,7 +126,10 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
         first, *others = alternatives_of(reader, evidence)
         if others and first.key not in choices:
             choices[first.key] = choose(query, [first, *others], statement_of(reader, first).frame)
-        return choices.get(first.key)
+        choice = choices.get(first.key)
+        # A list of whole sentences is mostly of separate rules, and no word chooses among those.
+        is_by_chance = choice and choice.is_named and not _is_clear(choice, evidence)
+        return None if is_by_chance and _is_a_sentence(evidence) else choice
 
     def promise(pair: tuple[Evidence, Hit]) -> float:
         evidence, hit = pair
@@ -147,7 +150,7 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
         annex = [] if statement.items else _annexed_rows(evidence, services)
         listed = statement.items or annex
         inner = choice_around(listed[-1 if annex else 0]) if listed else None
-        if inner and inner.is_named and inner.fitting and _is_clear(inner):
+        if inner and inner.is_named and inner.fitting and _is_clear(inner, inner.fitting[0]):
             pending += [(item, hit) for item in inner.fitting[:1] if item.key not in seen]
             seen.add(inner.fitting[0].key)
             referrers |= {row.key: evidence for row in annex}
@@ -166,9 +169,14 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
             yield Lead((statement, *others), hit, choice, {"in_passage": True, "cut": is_cut})
 
 
-def _is_clear(choice: Choice) -> bool:
+def _is_clear(choice: Choice, alternative: Evidence) -> bool:
     """Prose may have one word of the question by chance, unlike a row, band or whole phrase."""
-    return choice.by_band or choice.is_whole or choice.fitting[0].is_row
+    return choice.by_band or choice.is_whole or alternative.is_row
+
+
+def _is_a_sentence(item: Evidence) -> bool:
+    text = condition_of(item)
+    return ends_sentence(text) and ":" not in text
 
 
 def _names_no_case(query: Query, choice: Choice, statement: Statement, hit: Hit) -> bool:
@@ -247,7 +255,10 @@ def _of_words(lead: Lead, query: Query) -> Features:
         "passage": clipped(hit.logit),
         "sentence": clipped(hit.logit),  # until the reranker has read it
         "fused": hit.fused,
-        "named": hit.named,
+        "borrowed": any(
+            query.coverage(item.text) > query.coverage(lead.core.text)
+            for item in statement.referred
+        ),
         "demoted": hit.is_demoted,
         "coverage": query.coverage(_headed(lead.core)),
         "asked_in_heading": share(query.asked, lead.core.context[1:][-1:]),
@@ -325,6 +336,7 @@ _EXCEPT = re.compile(
     r"\([^()]{0,80}제외[^()]{0,20}\)"
     r"|\b(?:except(?! as| where| when)|exception of|excluding) [^,.;()]{1,60}"
 )
+_LEFT_OUT = re.compile(r"\(([가-힣]{3,12})[은는을를] 제외")
 
 
 def _is_set_aside(lead: Lead, query: Query) -> bool:
@@ -332,7 +344,12 @@ def _is_set_aside(lead: Lead, query: Query) -> bool:
     text = " ".join(item.text for item in (*lead.statements[0].above, lead.core))
     asides, rest = " ".join(_EXCEPT.findall(text)), _EXCEPT.sub(" ", text)
     own = (word for word in query.asked if word.word.is_noun and not word.word.is_negated)
-    return bool(asides) and any(word.is_in(asides) and not word.is_in(rest) for word in own)
+    # The analyser may cut a rare compound differently in the question.
+    typed = (name for name in _LEFT_OUT.findall(asides) if name in query.case.asking)
+    return bool(asides) and (
+        any(word.is_in(asides) and not word.is_in(rest) for word in own)
+        or any(name not in rest for name in typed)
+    )
 
 
 def _is_outside(core: Evidence, query: Query) -> bool:
@@ -408,6 +425,18 @@ def _has_figure(evidence: Evidence, units: frozenset[str]) -> bool:
         if (is_cell or in_unit) and not figure.incidental and squash(figure.text) in own:
             return True
     return False
+
+
+_NAMES_A_PARAGRAPH = re.compile(r"조(?:의\d{1,3})? ?제? ?(\d{1,2}) ?항")
+
+
+def _in_other_paragraph(lead: Lead, query: Query, services: Services) -> bool:
+    """Whether the question names a paragraph of the lead's clause, and the lead is not in it."""
+    assert lead.core.origin
+    clause = services.reader.clause_around(*lead.core.origin)
+    named = _NAMES_A_PARAGRAPH.findall(query.case.asking)
+    meant = {sentence.number for number in named for sentence in clause.paragraph(int(number))}
+    return bool(meant) and _number(lead.core) not in meant
 
 
 def _is_statute(lead: Lead, services: Services) -> bool:
