@@ -18,6 +18,7 @@ from rag.answers.answering import Run, Services
 from rag.answers.audit import sources_of
 from rag.answers.quoting.answerer import SEARCHED, model_names
 from rag.answers.quoting.certainty import attempt, chance, fit_for
+from rag.evaluation import fitting
 from rag.evaluation.questions import Question, read_questions
 from rag.library import engine_of
 from rag.models.cross_encoders import probability
@@ -56,7 +57,9 @@ def question_cases(services: Services, question: Question) -> Iterator[Case]:
     hits = services.lead_searcher.search(question.question, SEARCHED, within)
     if tried := attempt(hits, services):
         fit, _ = fit_for(*model_names(services), open_store(services.models.settings.index))
-        yield Case("SURE", chance(fit.right, tried.features), is_right(tried.lead.hit))
+        yield Case(
+            "SURE", chance(fit.right, tried.features), fitting.is_right(question, tried.lead)
+        )
         yield Case("LIKELY", chance(fit.on_topic, tried.features), any(map(is_right, hits[:3])))
 
 
@@ -65,9 +68,11 @@ def claim_cases(services: Services, row: Row) -> Iterator[Case]:
     found = services.verifier.verify(row["claim"], grounds)
     if found.entailment is not None:
         yield Case("ENTAILED", found.entailment, row["right"])
-        yield Case("CONFIRMED", found.entailment, row["right"])
+        for name in ("CONFIRMED", "CONFIRMED_LATER", "BEYOND_DOUBT"):
+            yield Case(name, found.entailment, row["right"])
         chances = services.models.entailment().chances(*worded(normalised(row["claim"]), grounds))
-        yield Case("CONTRADICTED", chances.contradiction, not row["right"])
+        for name in ("CONTRADICTED", "CLEAR"):
+            yield Case(name, chances.contradiction, not row["right"])
     own = {item.citations[0].section for item in grounds.cited}
     for source in sources_of(row["claim"], Run(), services)[:1]:
         is_own = source.evidence.citations[0].section in own

@@ -77,7 +77,7 @@ def test_questions_are_grouped_by_topic(library):
     embedder = engine.models.embedder(identify(DEFAULT_EMBEDDER, None, engine.settings.cache))
     vectors = dict(zip(labelled, meaning_vectors(list(labelled), embedder), strict=True))
     precision, recall, _ = topics.scores(grouped(list(labelled), vectors), labelled)
-    assert_floors({"precision": precision, "recall": recall}, {"precision": 0.66, "recall": 0.5})
+    assert_floors({"precision": precision, "recall": recall}, {"precision": 0.74, "recall": 0.5})
 
 
 @needs_shared

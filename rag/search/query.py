@@ -32,9 +32,9 @@ class Lexicon:
 
     def __init__(self, entries: Iterable[tuple[str, Sequence[str]]]) -> None:
         self._terms: dict[str, list[str]] = {}
-        self._spaced: set[str] = set()
+        self._spaced: dict[str, list[str]] = {}
         for form, terms in entries:
-            self._spaced.add(" ".join(_words(form)))
+            self._spaced.setdefault(_key(_words(form)), []).append(" ".join(_words(form)))
             self._terms.setdefault(_key(_words(form)), []).extend(terms)
 
     def matches(self, question: str) -> Iterator[tuple[str, list[str]]]:
@@ -50,9 +50,10 @@ class Lexicon:
 
     def _is_spaced_so(self, typed: list[str]) -> bool:
         """A lone syllable is not part of the next word: "사망 시 부모" has no 시부모."""
-        has_lone_syllable = len(typed) > 1 and 1 in (len(typed[0]), len(typed[-1]))
+        has_lone_syllable = len(typed) == 2 and 1 in map(len, typed)
         begins = " ".join(typed)
-        return not has_lone_syllable or begins.isascii() or begins in self._spaced or len(typed) > 2
+        parts_there = any(own.startswith(f"{typed[0]} ") for own in self._spaced[_key(typed)])
+        return not has_lone_syllable or begins.isascii() or parts_there
 
 
 @cache

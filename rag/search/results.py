@@ -7,7 +7,7 @@ from rag.models.cross_encoders import probability
 from rag.search.query import Query
 from rag.store.stored import StoredPassage
 
-_FUSED_WEIGHT, _NAMED_BONUS, _DEMOTION = 10, 6, 4  # beside the logit, in a hit's score
+_NAMED_BONUS, _DEMOTION = 6, 4  # beside the logit, in a hit's score
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,14 +36,13 @@ class Hit:
     logit: float  # the reranker's
     fused: float  # 1: first by both keywords and vectors
     named: bool  # the query names this clause by its number
-    is_demoted: (
-        bool  # a blank form, a draft or repealed rule, or the opposite of the case asked for
-    )
+    is_demoted: bool  # a blank form, a draft or repealed rule, or the opposite of the case
+    fused_weight: float  # beside the logit
 
     @property
     def score(self) -> float:
         """What hits are ordered by."""
-        score = self.logit + _FUSED_WEIGHT * self.fused + (_NAMED_BONUS if self.named else 0)
+        score = self.logit + self.fused_weight * self.fused + (_NAMED_BONUS if self.named else 0)
         return score - _DEMOTION if self.is_demoted else score
 
     @property

@@ -27,6 +27,8 @@ _VECTOR_SHARE = 0.41  # of the fused score; keywords have the rest
 _ASKING_SHARE = 0.3  # of the keywords' score, beside that of all the words; fitted on data/cases
 _SHALLOW, _DEEP = 12, 30  # passages reranked: at first, and if none of those looks like an answer
 _DEEP_FOR_A_LEAD, _MOST_LOGIT_GAIN = 24, 4.0  # passages, and a logit; chosen on data/calibration
+# Beside a logit; chosen on data/calibration. For a lead the reranker reads only excerpts.
+_FUSED_WEIGHT, _FUSED_FOR_A_LEAD = 7, 10
 _NAMED_DOCUMENTS = 3  # the best, in which a clause that the query names is looked for
 _MOST_NAMESAKES = 60  # riders each have their own 제1조
 _PASSAGES_A_CLAUSE, _MOST_NAMED = 4, 6
@@ -78,8 +80,10 @@ class Searcher:
         named = self._named(question, passages, fused)
         asked_for = [p for p in self.snapshot.passages(named) if not self._is_reprinted_in_force(p)]
         passages = asked_for + [p for p in passages if p.id not in named]
+        weight = _FUSED_FOR_A_LEAD if self.for_a_lead else _FUSED_WEIGHT
         hits = [
-            Hit(p, query, 0, fused.get(p.id, 0), p.id in named, p.id in demoted) for p in passages
+            Hit(p, query, 0, fused.get(p.id, 0), p.id in named, p.id in demoted, weight)
+            for p in passages
         ]
         logits = self._rerank(query.focus, hits[: _DEEP if self.stages.deepen else _SHALLOW])
         logits += [min(logits, default=0)] * (len(hits) - len(logits))

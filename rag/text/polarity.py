@@ -16,6 +16,7 @@ _PERMITS = re.compile(
     r"|도 ?(?:[되된됩돼]|괜찮|상관 ?없|문제[가는 ]{0,2}(?:없|되지)))[가-힣 ]{0,8}\W{0,3}$"
     r"|\b(?:can|may|allowed|permitted)\b"
 )
+_DENIES_A_DENIAL = re.compile(r"(?:제외|제한|금지|아니)[하되]지 (?:않|아니)[가-힣]{1,5}\W{0,3}$")
 _LIMITS = re.compile(r"[지에는야때]만 |까지 |\b(?:only|up to)\b")  # these restate "no more than"
 _LEAVE = re.compile(
     r"수 ?있|(?<!불)가능|허용[한합된됩]|\b(?:can|may|is allowed|are allowed)\b(?! n|['’])"
@@ -28,7 +29,7 @@ def denies(sentence: str) -> bool:
     if is_korean(text):
         if _LISTS_DENIALS.search(text):
             return True
-        if _PERMITS.search(text):
+        if _PERMITS.search(text) or _DENIES_A_DENIAL.search(text):
             return False
         text = text[-_PREDICATE:]
     return bool(NEGATION.search(text) or _DENIES.search(text))

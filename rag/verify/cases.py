@@ -21,6 +21,7 @@ from rag.text.morphemes import Morpheme, morphemes_of, vocabulary_of
 from rag.text.polarity import denies
 
 _ELAPSED = ("지난", "지나", "경과", "후에", "뒤에", "after")  # these date a case, and set no limit
+_NEXT_WORDS = re.compile(r"[이가] (?:지나|지난|경과)[가-힣]{0,3}")
 _IS_STATED = re.compile(r"\s?(?:간|동안)?\s?(?:입니다|이다|이며|이고|이에요|예요|임\b|[.!,]|$)")
 _IS_ENOUGH = re.compile(r"면 (?:됩니다|된다|돼요|됨|충분)")  # "3일 보관하면 됩니다" gives a result
 _CONDITIONAL = ("면", "도", "므로", "니까", "으니", "는데", "은데", "지만")
@@ -39,9 +40,9 @@ def case_of(claim: str) -> Query:
     return query_of(Case(text))
 
 
-def named_in(case: Query, evidence: Sequence[Evidence]) -> set[TopicWord]:
-    """The words of a case that the evidence or its headings have."""
-    texts = {text for item in evidence for text in (item.text, *item.context)}
+def named_in(case: Query, evidence: Sequence[Evidence], *, headed: bool = True) -> set[TopicWord]:
+    """The words of a case that the evidence has, or if `headed`, its headings."""
+    texts = {text for item in evidence for text in (item.text, *(item.context if headed else ()))}
     return {word for word in case.words if any(map(word.is_in, texts))}
 
 
@@ -123,6 +124,8 @@ def band_holding(
     bands = [(band, value, item) for item in evidence for band, value in ranges_in(item, figure)]
     for band, value, item in bands:
         is_condition = has_result or not _is_an_outcome(band, item)
+        if _takes_the_limits_place(figure, text, band, item):
+            return ()
         if band.holds(value) and is_condition and not _is_outside_another_cell(figure, item):
             return tuple(dict.fromkeys(_ends(band, item, figure)))
     if len(bands) == 1 and denies(text) and not any(denies(e.quote) for e in evidence):
@@ -130,6 +133,14 @@ def band_holding(
         if not (band.low and band.high) and not band.holds(value):
             return tuple(_beyond(band, own.text, text) for own, _ in _limits(band, item, figure))
     return ()
+
+
+def _takes_the_limits_place(figure: Figure, text: str, band: Band, evidence: Evidence) -> bool:
+    """Whether it reads as the rule itself, as "73시간이 지나면" for "72시간이 지나면" does."""
+    if not (after := _NEXT_WORDS.match(text, figure.end)):
+        return False
+    limits = (own.text for own, _ in _limits(band, evidence, figure))
+    return any(f"{own}{after[0]}" in normalised(evidence.text) for own in limits)
 
 
 def _is_outside_another_cell(figure: Figure, row: Evidence) -> bool:

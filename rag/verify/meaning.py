@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import Grounds
+from rag.evidence.reader import is_proviso
 from rag.evidence.wording import composed, without_names
 from rag.messages import Note
 from rag.models.cross_encoders import Chances, probability
@@ -114,6 +115,10 @@ def doubt_of(claim: str, grounds: Grounds, chances: Chances) -> Fault | None:
     """What the model is known to overlook: a twin case, swapped cases, and a ban read as leave."""
     cited = grounds.cited
     quote = shorten(cited[-1].text, _QUOTED)
+    # "제외하지 않습니다" undoes an exception, and so reads to the model like the rule itself.
+    exceptions = [item for item in cited if is_proviso(item.quote) and denies(item.quote)]
+    if exceptions and (reverse := reversed_copy(claim, exceptions)):
+        return Fault("meaning", reverse, is_contrary=True)
     if chances.entailment >= BEYOND_DOUBT:
         return None
     if any(mixes_cases(claim, without_notes(item.quote)) for item in cited if not item.is_row):

@@ -103,7 +103,15 @@ def _rivals(
     weighed = [(named_in(case, [*reader.lead_in(item), item]), item) for item in others]
     for named, item in sorted(weighed, key=lambda pair: -len(pair[0])):
         if own <= named and len(named) >= _NAMED * len(case.words) > 0:
-            yield item, "closer" if own < named else "as_close"
+            is_closer = own < named or _is_closer_twin(case, item, grounds)
+            yield item, "closer" if is_closer else "as_close"
+
+
+def _is_closer_twin(case: Query, rival: Evidence, grounds: Grounds) -> bool:
+    """A heading that they share names the cases of both, so only their own words count."""
+    is_beside = all(item.context == rival.context for item in grounds.cited)
+    own, theirs = (named_in(case, items, headed=False) for items in (grounds.cited, [rival]))
+    return is_beside and own < theirs
 
 
 def _ruled_out(

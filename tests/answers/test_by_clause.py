@@ -88,7 +88,8 @@ def test_a_list_comes_whole_after_a_proviso(rules):
     ],
 )
 def test_the_qualifiers_choose_table_row_and_cell(rules, question, lead):
-    assert texts(rules.ask(question))[0] == lead
+    lead_in, row = texts(rules.ask(question))
+    assert (lead_in[:4] in question, row) == (True, lead)
 
 
 def test_a_named_clause_is_whole_and_in_order(rules):
@@ -145,7 +146,8 @@ def test_another_rule_with_another_figure_is_shown_too(rules, docs):
     (docs / "출장내규.txt").write_text(TRAVEL, encoding="utf-8")
     rules.index()
     answer = rules.ask("출장 복명서 제출 며칠 이내?")
-    assert {citation.file for citation in answer.citations} == {"복무규정.md", "출장내규.txt"}
+    assert answer.certainty == "likely"
+    assert {clause.file for clause in answer.nearest[:2]} == {"복무규정.md", "출장내규.txt"}
     assert "다르게 정하고 있습니다" in answer.answer
     assert set(answer.choices) == {"복무규정", "출장내규"}
     (docs / "출장내규.txt").write_text(TRAVEL.replace("3일", "5일"), encoding="utf-8")

@@ -25,7 +25,9 @@ def test_likely_has_whole_clauses_and_no_claim(own_index):
     (whole,) = Library(own_index).read_clause("환불교환정책.pdf", "제4조")
     assert whole.text in [clause.text for clause in answer.nearest]
     assert str(answer).startswith("확실하지 않습니다.")
-    assert all(line in str(answer) for line in whole.text.split("\n"))
+    assert all(words in str(answer) for clause in answer.nearest for words in clause.marked)
+    assert "30일 이내" in answer.nearest[0].marked[0]
+    assert "3개월" in whole.text and "3개월" not in str(answer)  # folded
 
 
 def test_none_shows_no_text(own_index):
@@ -47,7 +49,7 @@ def test_other_models_are_warned_of_until_they_are_fitted(rag, own_index, enviro
 
 
 def test_a_damaged_fit_says_what_to_do(own_index):
-    (own_index / "certainty.json").write_text('{"version": 1, "right": 3}')
+    (own_index / "certainty.json").write_text('{"version": 2, "right": 3}')
     with pytest.raises(RagError, match=r"certainty\.json is damaged; delete it"):
         Library(own_index).ask(DEFECT_QUESTION)
 
