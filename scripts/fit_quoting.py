@@ -32,7 +32,6 @@ _RIDGE, _STEPS, _RATE = 4.0, 600, 0.05
 _PRIORS = {
     "named": 6.0,
     "demoted": -3.0,
-    "borrowed": -2.0,
     "opposite": -3.0,
     "addendum": -1.5,
     "on_the_rule_itself": -2.0,

@@ -173,7 +173,7 @@ def _referred_to(reader: EvidenceReader, core: Evidence) -> list[Evidence]:
             within = clause.paragraph(max(filter(None, circled), default=0)) or clause.body
         if named["item"]:
             found += [s for s in within if s.text.startswith(f"{named['item']}.")][:1]
-        elif named["paragraph"] and not named["article"]:
+        elif named["paragraph"]:
             found += [s for s in within[:1] if not introduces_list(s.text)]
     return reader.read(document, found) if sum(width(s.text) for s in found) <= _SHORT else []
 

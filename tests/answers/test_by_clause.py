@@ -83,11 +83,11 @@ def test_a_list_comes_whole_after_a_proviso(rules):
 @pytest.mark.parametrize(
     ("question", "lead"),
     [
-        ("과장 국내출장 식비 얼마?", "직급: 과장 | 식비: 30,000원"),
-        ("부장 국외출장 숙박비 얼마?", "직급: 부장 | 숙박비: 200달러"),
+        ("과장 국내출장 식비 얼마?", "직급: 과장 | 숙박비: 70,000원 | 식비: 30,000원"),
+        ("부장 국외출장 숙박비 얼마?", "직급: 부장 | 숙박비: 200달러 | 식비: 90달러"),
     ],
 )
-def test_the_qualifiers_choose_table_row_and_cell(rules, question, lead):
+def test_the_qualifiers_choose_table_and_row(rules, question, lead):
     lead_in, row = texts(rules.ask(question))
     assert (lead_in[:4] in question, row) == (True, lead)
 

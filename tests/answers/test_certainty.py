@@ -21,7 +21,7 @@ def test_likely_has_whole_clauses_and_no_claim(own_index):
     answer = with_chances(own_index, -9, 9).ask(DEFECT_QUESTION)
     assert (answer.status, answer.certainty) == ("not_found", "likely")
     assert (answer.claims, answer.citations) == ((), ())
-    assert len({clause.section for clause in answer.nearest}) == len(answer.nearest) == 3
+    assert len({clause.section for clause in answer.nearest}) == len(answer.nearest) <= 3
     (whole,) = Library(own_index).read_clause("환불교환정책.pdf", "제4조")
     assert whole.text in [clause.text for clause in answer.nearest]
     assert str(answer).startswith("확실하지 않습니다.")

@@ -23,6 +23,7 @@ from rag.search.results import Hit
 from rag.search.scopes import scopes_of
 from rag.store.protocol import Store
 from rag.text.figures.finding import Reading, figures_in, normalised
+from rag.text.language import is_korean
 from rag.text.markers import without_marker, without_notes
 
 # One reading of a question, tried: what was found for it, and the features of that result.
@@ -78,7 +79,10 @@ class Attempt:
         """The asked nouns that are nowhere in the lead, its headings or its rule's title."""
         lead = self.lead
         texts = [title_of(lead), lead.statements[0].frame, *(part.text for part in lead.parts)]
-        return [w for w in self.query.asked if w.word.is_noun and not any(map(w.is_in, texts))]
+        nouns = [word for word in self.query.asked if word.word.is_noun]
+        if is_korean(self.query.case.asking) != is_korean(lead.core.text):
+            nouns = [word for word in nouns if word.same]  # the others could not be there
+        return [word for word in nouns if not any(map(word.is_in, texts))]
 
     @cached_property
     def bar(self) -> Bar | None:

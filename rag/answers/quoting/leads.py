@@ -97,6 +97,7 @@ def unread_leads(hits: Sequence[Hit], services: Services) -> list[Lead]:
     """The statements of the top passages, ordered with no further model."""
     query = hits[0].query
     leads = list(_candidates(hits, services))
+    leads = [lead for lead in leads if not _only_borrows(lead, leads, query)]
     has_own_rule = any(not _is_statute(lead, services) for lead in leads)
     prefers_own_rule = has_own_rule and not asks_for_the_law(query.case.whole)
     for lead in leads:
@@ -255,10 +256,6 @@ def _of_words(lead: Lead, query: Query) -> Features:
         "passage": clipped(hit.logit),
         "sentence": clipped(hit.logit),  # until the reranker has read it
         "fused": hit.fused,
-        "borrowed": any(
-            query.coverage(item.text) > query.coverage(lead.core.text)
-            for item in statement.referred
-        ),
         "demoted": hit.is_demoted,
         "coverage": query.coverage(_headed(lead.core)),
         "asked_in_heading": share(query.asked, lead.core.context[1:][-1:]),
@@ -366,6 +363,14 @@ def _is_outside(core: Evidence, query: Query) -> bool:
         if bands and not any(band.holds(value) for band, value in bands):
             return True
     return False
+
+
+def _only_borrows(lead: Lead, leads: Sequence[Lead], query: Query) -> bool:
+    """Whether it answers only by another lead, which it refers to: "제1항에 따라 신청할 때에는"."""
+    own = {word for word in query.asked if word.is_in(lead.core.text)}
+    referred = lead.statements[0].referred
+    lenders = (other.core for other in leads if other.core in referred and not query.case.context)
+    return any(own < {word for word in query.asked if word.is_in(e.text)} for e in lenders)
 
 
 def _is_on_an_older_topic(lead: Lead, leads: Sequence[Lead]) -> bool:
