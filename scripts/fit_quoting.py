@@ -12,6 +12,7 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -113,12 +114,17 @@ def main(work: Path) -> None:
             lists += ranked(own, services)
     leads.WEIGHTS.write_text(f"{json.dumps(ranking_weights(lists), indent=2)}\n")
     leads.ranking_weights.cache_clear()
-    samples = {}
+    samples, strays = {}, []
     for name, own in questions.items():
         with services_of(work / name) as services:
-            samples[name] = samples_of([*own, *off_topic(name)], services)
-    every = [sample for own in samples.values() for sample in own]
-    certainty.BUILT_IN.write_bytes(fitted(every, DEFAULT_EMBEDDER, DEFAULT_RERANKER).to_json())
+            found = samples_of([*own, *off_topic(name)], services)
+        # Strays teach what is on topic. For `right` they would only be easy cases.
+        strays += [sample for sample in found if sample.is_on_topic is False]
+        samples[name] = [sample for sample in found if sample.is_on_topic is not False]
+    asked = [sample for own in samples.values() for sample in own]
+    fit = fitted([*asked, *strays], DEFAULT_EMBEDDER, DEFAULT_RERANKER)
+    right = logistic([(sample.features, sample.is_right) for sample in asked])
+    certainty.BUILT_IN.write_bytes(replace(fit, right=right).to_json())
     print("\n".join(curve(samples)))
 
 

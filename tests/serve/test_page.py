@@ -92,7 +92,7 @@ def test_the_three_outcomes_look_different(visit, start, with_samples, index):
     ask(page, DEFECT_QUESTION)
     expect(page.locator(".status").last).to_contain_text("✓")
     expect(page.locator(".clause mark")).to_contain_text("30일 이내")
-    for on_topic, status, clauses in [(9, "? 확실하지 않음", 3), (-9, "문서에서 찾지 못함", 0)]:
+    for on_topic, status, clauses in [(9, "? 확실하지 않음", 1), (-9, "문서에서 찾지 못함", 0)]:
         with_chances(index, -9, on_topic)
         ask(page, DEFECT_QUESTION)
         expect(page.locator(".status").last).to_have_text(status)

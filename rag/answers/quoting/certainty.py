@@ -12,7 +12,7 @@ from typing import Literal, Self
 
 from rag.answers.answering import Services
 from rag.answers.quoting.leads import Features, Lead, read_leads, title_of, unread_leads
-from rag.answers.quoting.question import compares_rows
+from rag.answers.quoting.question import compares_rows, wanted_units
 from rag.errors import StoreError
 from rag.evidence.evidence import Evidence
 from rag.messages import Note
@@ -118,15 +118,16 @@ class Attempt:
         return any(word.is_in(text) for word in self.unexplained for text in provisos)
 
     def _lacks_subject(self) -> bool:
-        """Whether a short question's subject has a word that the documents use, and it does not.
+        """Whether the subject has a word that the documents use, and the lead does not.
 
-        A longer question is known by its other words too, and the fit weighs what it lacks.
+        A longer question is known by its other words too, unless it asks for that subject's figure.
         """
-        if len(self.query.asked) > _ENOUGH_WORDS or self.query.case.story:
+        case = self.query.case
+        if case.story or (len(self.query.asked) > _ENOUGH_WORDS and not wanted_units(case.asking)):
             return False
         ticked = " ".join(part.text for part in self.lead.parts)
-        lacking = (w for w in self.unexplained if w.rarity < 1 and w.word.stem not in ticked)
-        return any(word.word.stem in self.query.case.subject for word in lacking)
+        lacking = (w for w in self.unexplained if w.rarity < 1 and _head(w) not in ticked)
+        return any(word.word.stem in case.subject for word in lacking)
 
     def _lacks_relative(self) -> bool:
         """Whether the lead is about some relatives, and the case only about others."""
@@ -150,6 +151,7 @@ class Attempt:
         """The inputs of the logistic fit below. A change here needs a new fit."""
         lead, lacking = self.lead, self.unexplained
         ticked = {part.key for part in lead.parts}
+        unknown = [word.rarity == 1 for word in self.query.asked if word.word.is_noun]
         live = [lead, *(other for other in self.leads[1:] if not _is_for_another_case(other))]
         odds = [(math.exp(other.score - lead.score), other.core.key in ticked) for other in live]
         return {name: lead.features[name] for name in _OF_THE_LEAD} | {
@@ -157,8 +159,14 @@ class Attempt:
             "parts": math.log(len(lead.parts)),
             "words_found": min(_ENOUGH_WORDS, len(self.query.asked) - len(lacking)),
             "rarest_lacking": max((word.rarity for word in lacking), default=0),
+            "unknown": sum(unknown) / max(1, len(unknown)),  # nouns that no document has
             "short": len(self.query.words) <= _ENOUGH_WORDS,
         }
+
+
+def _head(word: TopicWord) -> str:
+    """That of a Korean compound may stand apart, or in another: 재가입 and 다시 가입."""
+    return word.word.stem if word.word.stem.isascii() else word.word.stem[-2:]
 
 
 def _is_for_another_case(lead: Lead) -> bool:

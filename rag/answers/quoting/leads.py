@@ -104,6 +104,8 @@ def unread_leads(hits: Sequence[Hit], services: Services) -> list[Lead]:
         lead.features.update(_of_words(lead, query) | _of_kind(lead, query) | _of_case(lead, query))
         lead.features["named"] = lead.hit.named and not _in_other_paragraph(lead, query, services)
         lead.features["statute"] = prefers_own_rule and _is_statute(lead, services)
+    if query.case.earlier:
+        leads = [lead for lead in leads if not _answers_the_last_turn(lead, leads)]
     if len(query.case.earlier) > 1:
         leads = [lead for lead in leads if not _is_on_an_older_topic(lead, leads)]
     for lead in leads:
@@ -371,6 +373,13 @@ def _only_borrows(lead: Lead, leads: Sequence[Lead], query: Query) -> bool:
     referred = lead.statements[0].referred
     lenders = (other.core for other in leads if other.core in referred and not query.case.context)
     return any(own < {word for word in query.asked if word.is_in(e.text)} for e in lenders)
+
+
+def _answers_the_last_turn(lead: Lead, leads: Sequence[Lead]) -> bool:
+    """Whether it has no word of a follow-up, and another of its clause has them all."""
+    beside = (o.features for o in leads if o.core.context == lead.core.context)
+    has_all = any(other["asked_anywhere"] >= _ALL_WORDS for other in beside)
+    return has_all and not lead.features["asked_anywhere"]
 
 
 def _is_on_an_older_topic(lead: Lead, leads: Sequence[Lead]) -> bool:
