@@ -8,7 +8,7 @@ from rag.evaluation.questions import Question
 from tests.support import DEFECT_QUESTION
 
 RIGHT = {"id": "a", "question": DEFECT_QUESTION, "file": "환불교환정책.pdf", "pages": [1]}
-OFF_TOPIC = {"id": "c", "question": "What is the capital of France?", "pages": []}
+OFF_TOPIC = {"id": "c", "question": "Who painted the Mona Lisa?", "pages": []}
 
 
 @pytest.fixture

@@ -179,8 +179,9 @@ def _likely(attempts: Sequence[Attempt]) -> Conclusion:
 
 def _marks(tried: Attempt) -> Iterator[list[Evidence]]:
     """For each lead, its sentences and those of the alternatives that fit as well."""
-    leads = [tried.lead, *filter(None, [tried.differing]), *tried.leads[1:], *tried.unread]
-    for lead in leads:
+    others = [*tried.leads[1:], *tried.unread]
+    of_best_passage = [lead for lead in (tried.lead, *others) if lead.hit is tried.hits[0]][:1]
+    for lead in (tried.lead, *filter(None, [tried.differing]), *of_best_passage, *others):
         if lead is tried.lead or not lead.features["demoted"]:
             fitting = lead.choice.fitting if lead.choice and lead.choice.is_named else ()
             yield list({e.key: e for e in (lead.core, *_ticked(lead), *fitting)}.values())

@@ -122,12 +122,16 @@ class Attempt:
 
         A longer question is known by its other words too, unless it asks for that subject's figure.
         """
-        case = self.query.case
-        if case.story or (len(self.query.asked) > _ENOUGH_WORDS and not wanted_units(case.asking)):
+        case, asked = self.query.case, self.query.asked
+        is_long = case.story or (len(asked) > _ENOUGH_WORDS and not wanted_units(case.asking))
+        if is_long or self.lead.features["named"]:
             return False
         ticked = " ".join(part.text for part in self.lead.parts)
-        lacking = (w for w in self.unexplained if w.rarity < 1 and _head(w) not in ticked)
-        return any(word.word.stem in case.subject for word in lacking)
+        # The words before its last two mostly name the organisation or the rule.
+        subject = [word for word in asked if word.word.stem in case.subject][-2:]
+        return any(
+            w in self.unexplained and w.rarity < 1 and _head(w) not in ticked for w in subject
+        )
 
     def _lacks_relative(self) -> bool:
         """Whether the lead is about some relatives, and the case only about others."""
