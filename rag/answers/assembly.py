@@ -255,10 +255,16 @@ def _with_rules(reader: EvidenceReader, supported: Sequence[Supported]) -> list[
     ordered: list[Supported] = []
     waiting = list(supported)
     cited: set[object] = set()
+    claimed = {item.key for claim in supported for item in claim.evidence}
+
+    def rules_for(exception: Evidence) -> list[Evidence]:
+        """One that bends the rules of several cases needs only that of the case at hand."""
+        rules = reader.rule_of(exception)
+        return [rule for rule in rules if rule.key in claimed] or rules
 
     def place(claim: Supported) -> None:
         cited.update(item.key for item in claim.evidence)
-        for rule in (rule for item in claim.evidence for rule in reader.rule_of(item)):
+        for rule in (rule for item in claim.evidence for rule in rules_for(item)):
             if rule.key not in cited:
                 citing = [c for c in waiting if any(e.key == rule.key for e in c.evidence)]
                 place(waiting.pop(waiting.index(citing[0])) if citing else quoted(rule))

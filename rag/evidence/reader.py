@@ -32,6 +32,10 @@ _PROVISO = re.compile(
     re.IGNORECASE,
 )
 _PARAGRAPHS_NAMED = re.compile(r"제\s?(\d{1,2})\s?항")
+_NOT_APPLIED = re.compile(
+    r"(?P<places>(?:제\d{1,4}(?:조(?:의\d{1,2})?|항)[ ,ㆍ·및와과]{0,3}){1,8})"
+    r"(?:의 규정)?[은는을를] [^.]{0,80}?적용하지 (?:않|아니)"
+)
 _BLOCK = 64  # sentences that are fetched together
 _LONGEST_LIST, _LONGEST_CLAUSE = 80, 60  # sentences
 _NEIGHBOURS = 4
@@ -128,6 +132,10 @@ class EvidenceReader:
         if paragraph := circled_number(sentence):
             later = (s for s in self._after(document, sentence) if s.path == sentence.path)
             found += [s for s in later if paragraph in _paragraphs_bent_by(s)]
+        if sentence.lead_in is None and (article := labels_in(sentence.section or "")[:1]):
+            later = (s for s in self._after(document, sentence) if s.path != sentence.path)
+            later = (s for s in later if article[0] in _articles_lifted_by(s))
+            found += [s for s in later if _part(s) == _part(sentence)]
         return self.read(document, found)
 
     def clause(
@@ -173,12 +181,30 @@ _addresses_a_model = lru_cache(maxsize=2 * _TAINTED)(addresses_a_model)
 
 def is_proviso(text: str) -> bool:
     """Whether a sentence opens as an exception does: "다만, …", "제1항에도 불구하고", "However"."""
-    return bool(_PROVISO.match(without_marker(text)))
+    return bool(_PROVISO.match(without_marker(text)) or _paragraphs_lifted_by(text))
 
 
 def _paragraphs_bent_by(sentence: Sentence) -> list[int]:
     opening = _PROVISO.match(without_marker(sentence.text)) if "불구" in sentence.text else None
-    return [int(number) for number in _PARAGRAPHS_NAMED.findall(opening[0])] if opening else []
+    named = _PARAGRAPHS_NAMED.findall(opening[0]) if opening else []
+    return [int(number) for number in named or _paragraphs_lifted_by(sentence.text)]
+
+
+def _paragraphs_lifted_by(text: str) -> list[str]:
+    """Of its own clause: "…에는 제1항을 적용하지 아니한다"."""
+    found = _NOT_APPLIED.search(text) if "적용하지" in text else None
+    return (
+        _PARAGRAPHS_NAMED.findall(found["places"]) if found and "조" not in found["places"] else []
+    )
+
+
+def _articles_lifted_by(sentence: Sentence) -> list[str]:
+    """Whole articles of its own document: "제5조와 제6조는 …에게 적용하지 아니한다"."""
+    found = _NOT_APPLIED.search(sentence.text) if "적용하지" in sentence.text else None
+    if not found or "항" in found["places"]:
+        return []
+    own = labels_in(sentence.text[: found.end("places")], own_only=True)
+    return [label for label in labels_in(found["places"]) if label in own]
 
 
 # Follows a sentence's pointer ("제12조에 따른", "별표 1") to the clause it names.

@@ -4,7 +4,8 @@ own figures, and the figures that they merely assume.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property, lru_cache
 
 from rag.text.figures.finding import Figure, figures_in, normalised
@@ -45,11 +46,31 @@ class Case:
     def figures(self) -> list[Figure]:
         """The figures of their own situation, nearest first."""
         return [
-            figure
+            _as_bounded(figure, text)
             for text in map(normalised, (self.asking, *self.context))
             for figure in figures_in(text)
             if not figure.incidental and not (figure.is_bare and _A_LABEL.match(text, figure.end))
         ]
+
+
+_SHORT_OF = re.compile(r"[이가을를도은는]? ?(?:아직 )?(?:미만|(?:채 )?[안못] ?[되돼됐된채])")
+_PAST = re.compile(r"[이가을를도은는]? ?(?:좀 |조금 )?(?:초과|넘)(?![가-힣]{0,2}지 ?(?:않|못))")
+_SHORT_OF_IN_ENGLISH = re.compile(r"\b(?:(?:less|fewer) than|under|not yet|almost|nearly) \W?$")
+_PAST_IN_ENGLISH = re.compile(r"(?<!no )(?<!not )\b(?:(?:more|longer) than|over) \W?$")
+_A_LITTLE = Fraction(1, 1000)
+
+
+def _as_bounded(figure: Figure, text: str) -> Figure:
+    """A service of "10년이 안 된" is just short of ten years, and in the band below."""
+    before = text[max(0, figure.start - 20) : figure.start]
+    if _SHORT_OF.match(text, figure.end) or _SHORT_OF_IN_ENGLISH.search(before):
+        shift = -_A_LITTLE
+    elif _PAST.match(text, figure.end) or _PAST_IN_ENGLISH.search(before):
+        shift = _A_LITTLE
+    else:
+        return figure
+    moved = {(v + shift if isinstance(v, Fraction) else v, unit) for v, unit in figure.readings}
+    return replace(figure, readings=moved)
 
 
 def read_case(message: str, earlier: Sequence[str] = ()) -> Case:
@@ -194,6 +215,16 @@ _OPPOSITES = [
 ]
 
 
+_BEFORE = r" ?(?:하기 )?이?전(?![가-힣])| ?(?:하기 )?이?전[에인이까]"
+_AFTER = r" ?(?:[한된] )?(?:이?후|뒤)(?![가-힣])| ?(?:[한된] )?(?:이?후|뒤)[에인이라부]"
+_DONE = r"[이가을를]? (?:끝[난났나]|마[친쳤]|완료)"
+_EVENT = re.compile(rf"(?<![가-힣])([가-힣]{{2,4}}?)(?:{_BEFORE}|{_AFTER}|{_DONE})")
+
+
+def _before_and_after(event: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    return re.compile(f"{event}(?:{_BEFORE})"), re.compile(f"{event}(?:{_AFTER}|{_DONE})")
+
+
 def is_opposite(case: str, text: str) -> bool:
     """Whether the case names one side of a pair, and the text names only the other."""
     return any(other.search(text) and not own.search(text) for own, other in sides_named(case))
@@ -206,7 +237,7 @@ def sides_named(case: str) -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
     case = " ".join(typed for typed in case.lower().split() if typed not in negated)
     return [
         (own, other)
-        for pair in _OPPOSITES
+        for pair in (*_OPPOSITES, *map(_before_and_after, _EVENT.findall(case)))
         for own, other in (pair, (pair[1], pair[0]))
         if own.search(case) and not other.search(case)
     ]
@@ -218,6 +249,14 @@ _RELATIVE = re.compile(
     r"부모|자녀|배우자|형제|자매|친족|인척|직계|친구|지인"
     r"|\b(?:grand|step)?(?:parent|child|spous|sibling|relative|friend)"
 )
+
+
+_IN_LAW = re.compile(r"배우자의? ?(?:부모|형제|자매|외?조부모|직계)|의 배우자|인척|[처시]부모")
+
+
+def names_an_in_law(*texts: str) -> bool:
+    """A 배우자의 부모 is neither a 배우자 nor a 부모."""
+    return any(map(_IN_LAW.search, texts))
 
 
 def names_a_relative(*texts: str) -> bool:

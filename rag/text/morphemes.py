@@ -74,7 +74,7 @@ _SAY_NOTHING = """
 어떻 어떡 그렇 이렇 그러 어쩌 드리 모르 괜찮 안녕 문의 질문 이번 지금 요즘 이것 그것 여쭈
 따르 위하 의하 인하 다음 아래 각호 해당 사항 이상 이하 미만 초과 이내 프로 퍼센트 아니 건가
 건지 짜리 어치 때문 동안 하나 사람 건가요 어떤 어느 무슨 이런 그런 모든 하 되 받 있 없 주
-년간 개월간 그날 싶 보 가 오 맞 알 들 나 치 두
+년간 개월간 그날 입니다 싶 보 가 오 맞 알 들 나 치 두
 many much long get got need about should could would must may any you your we our us am why im
 ve ll m d t not no non but so just been had they them he she his her than then also still hi
 hello thanks please know want like without don doesn didn isn haven won cannot
@@ -155,6 +155,8 @@ def _is_misread_noun(morphemes: Sequence[Morpheme], place: int) -> bool:
     """The analyser may take the end of 배송비 for a verb, or the 한 of 한빛 for "one"."""
     own = morphemes[place]
     is_odd = own.tag == own.last_tag and own.tag in ("VV", "MM", "MAG", "NP", "IC")
+    if not place and own.last_tag == "ETM" and morphemes[1:]:  # the 본 of 본섬, as "seen"
+        is_odd = morphemes[1].tag == "NNG" and len(morphemes[1].text) == 1
     if not is_odd or len(own.text) > 1 or own.text in "하되받있없안못주쓰내가오몇뭐왜좀제그이각":
         return False
     if place:

@@ -17,7 +17,7 @@ from rag.search.query import Query, TopicWord, query_of
 from rag.text.figures.bounds import Bound, bounded_figures
 from rag.text.figures.finding import Figure, normalised
 from rag.text.language import is_korean
-from rag.text.morphemes import Morpheme, morphemes_of, vocabulary_of
+from rag.text.morphemes import Morpheme, morphemes_of, vocabulary_of, words_of
 from rag.text.polarity import denies
 
 _ELAPSED = ("지난", "지나", "경과", "후에", "뒤에", "after")  # these date a case, and set no limit
@@ -57,6 +57,51 @@ def exceptions_met(case: Query, rule: Evidence, reader: EvidenceReader) -> list[
     own = named_in(case, [*reader.lead_in(rule), rule])
     weighed = [(_falls_under(case, item, own), item) for item in _exceptions(reader, rule)]
     return [item for weight, item in sorted(weighed, key=lambda pair: -pair[0]) if weight]
+
+
+_ALTERNATIVES = re.compile(r"[,·ㆍ]| (?:및|또는|등) |(?<=[가-힣]{2})[과와] ")
+_OTHERWISE = re.compile(r"\d[가-힣 %]{0,4}\([^()]{0,80}경우[^()]{0,20}\d[^()]{0,12}\)")
+
+
+def exclusion_of(case: Query, rule: Evidence, reader: EvidenceReader) -> Evidence | None:
+    """An exception that leaves out, by its very name, what the case names and the rule does not."""
+    said = {word.word.stem for word in case.words if not word.word.is_negated}
+    own = vocabulary_of(" ".join([*rule.context, rule.text])).stems
+    for item in _exceptions(reader, rule):
+        if any(denies(part.quote) for part in reader.lead_in(item) or [item]):
+            for phrase in _ALTERNATIVES.split(condition_of(item))[:-1]:
+                nouns = {word.stem for word in words_of(phrase) if word.is_noun}
+                if nouns - own and nouns <= said:
+                    return item
+    return None
+
+
+def may_be_the_aside(case: Query, evidence: Evidence) -> bool:
+    """Whether a bracket gives some case another figure, "90일(…인 경우에는 120일)", and nothing
+    shows that the claim's subject is not that case.
+    """
+    if not (subject := subject_of(case)) or not _OTHERWISE.search(evidence.quote):
+        return False
+    rule = re.sub(r"\([^()]{0,200}\)", "", evidence.text)
+    return not any(map(subject.is_in, (rule, *evidence.context)))
+
+
+def own_sentence_of(
+    case: Query, cited: Sequence[Evidence], rivals: Sequence[Evidence]
+) -> Evidence | None:
+    """The sentence after the cited ones, if it opens with a subject that they lack."""
+    subject, last = subject_of(case), cited[-1].origin
+    if not subject or not last or subject in named_in(case, cited):
+        return None
+    following = (
+        item for item in rivals if item.key == (last.document.id, last.sentence.number + 1)
+    )
+    return next((e for e in following if subject.is_in(condition_of(e).partition(" ")[0])), None)
+
+
+def subject_of(case: Query) -> TopicWord | None:
+    """A claim's first noun."""
+    return next((word for word in case.words if word.word.is_noun), None)
 
 
 def _exceptions(reader: EvidenceReader, rule: Evidence) -> Iterator[Evidence]:

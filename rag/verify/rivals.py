@@ -2,6 +2,7 @@
 another row or item, an exception, or a rule that has more of its words.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal
@@ -15,10 +16,19 @@ from rag.models.cross_encoders import Entailment
 from rag.search.query import Query
 from rag.search.thresholds import BEYOND_DOUBT, CLEAR, CONFIRMED_LATER, CONTRADICTED
 from rag.text.figures.finding import Figure, figures_in, normalised
+from rag.text.polarity import denies
 from rag.text.sentences import phrase_at
 from rag.text.strings import shorten
 from rag.text.terms import likeness
-from rag.verify.cases import case_of, exceptions_met, named_in, rules_out
+from rag.verify.cases import (
+    case_of,
+    exceptions_met,
+    exclusion_of,
+    may_be_the_aside,
+    named_in,
+    own_sentence_of,
+    rules_out,
+)
 from rag.verify.figures import (
     Claimed,
     claimed_figures,
@@ -34,6 +44,7 @@ from rag.verify.outcome import Fault
 
 _MOST_RIVALS, _MOST_READ = 6, 2  # that are looked at; passes of the entailment model
 _QUOTED, _KEY_CELLS = 200, 3
+_HEDGED = re.compile("제외|다만|빼고|말고|지만|으나|않|아니|없")  # it may give the exception too
 _NAMED = 0.6  # of a claim's words, in a rule of another clause that can tell against it
 
 
@@ -54,8 +65,16 @@ def overruled(
 
     `own` is how well the claim follows from what it cites.
     """
-    read = 0
-    for rival, kind in islice(_rivals(case_of(text), claimed, grounds), _MOST_RIVALS):
+    case, read = case_of(text), 0
+    if fault := _excepted(text, case, claimed, grounds):
+        return fault
+    if (
+        model
+        and own < BEYOND_DOUBT
+        and (its := own_sentence_of(case, grounds.cited, grounds.rivals))
+    ):
+        return Fault("meaning", Note("verify.better_sentence", quote=shorten(its.text, _QUOTED)))
+    for rival, kind in islice(_rivals(case, claimed, grounds), _MOST_RIVALS):
         if read >= _MOST_READ or (kind == "as_close" and (not model or own >= BEYOND_DOUBT)):
             break
         theirs = grounds.on([rival])
@@ -71,6 +90,21 @@ def overruled(
             against = model.chances(*worded(text, theirs)).contradiction
             if against >= CONTRADICTED:
                 return Fault("meaning", reason, is_contrary=against >= CLEAR)
+    return None
+
+
+def _excepted(text: str, case: Query, claimed: Sequence[Claimed], grounds: Grounds) -> Fault | None:
+    """The model takes a rule for proof of a case that its own exception names."""
+    if (reader := grounds.reader) is None or _HEDGED.search(text) or denies(text):
+        return None
+    for rule in grounds.cores:
+        if not denies(rule.quote) and (exclusion := exclusion_of(case, rule, reader)):
+            reason = Note("verify.better_sentence", quote=shorten(exclusion.text, _QUOTED))
+            return Fault("meaning", reason, is_contrary=True)
+        backed = [own.backing[0][0].text for own in claimed if own.backing]
+        quote = normalised(rule.quote)
+        if len(backed) == 1 and f"{backed[0]}(" in quote and may_be_the_aside(case, rule):
+            return Fault("meaning", Note("verify.mixes_cases", quote=shorten(quote, _QUOTED)))
     return None
 
 

@@ -64,6 +64,34 @@ FILES = {
 ## 제10조(휴게)
 휴게시간은 90분으로 한다.
 
+## 제11조(통신비)
+① 임원에게는 통신비를 월 9만 원 지급한다.
+
+② 팀원에게는 통신비를 월 4만 원 지급한다.
+
+③ 제1항 및 제2항에도 불구하고 법인 전화를 받으면 지급하지 아니한다.
+
+## 제12조(지연 보상)
+① 급여가 늦어지면 지연 보상금 1만 원을 준다.
+
+② 다음 각 호의 사유에는 제1항을 적용하지 아니한다.
+
+1. 정전, 홍수 등 천재지변
+
+## 제13조(검진)
+① 만 40세 이상 직원의 검진비는 50만 원까지 지원한다.
+
+② 만 40세 미만 직원의 검진비는 20만 원까지 지원한다.
+
+## 제14조(사택)
+사택 보증금은 3천만 원까지 빌려준다.
+
+## 제15조(적용 제외)
+제14조는 수습 직원에게 적용하지 아니한다.
+
+## 제16조(숙소)
+입주 전 숙소 취소 수수료는 2만 원이다.
+
 ## 부칙
 제1조(경과조치) 종전의 구매 결재와 근속 포상은 이 규정에 따른 것으로 본다.
 """,
@@ -102,6 +130,8 @@ def test_one_row_or_band_is_ticked_alone(ask):
         "100만원 구매 결재권자는?": "본부장",
         "500만원 구매 결재권자는?": "사장",
         "근속 12년이면 포상금 얼마?": "60만",
+        "근속 10년이 안 됐는데 포상금 얼마?": "30만",
+        "500만원 미만 구매 결재권자는?": "본부장",
     }.items():
         words = ticked(ask(question))
         assert [own for own in outcomes if own in words] == [outcome], question
@@ -122,6 +152,26 @@ def test_several_rows_or_none_are_only_likely(ask):
     assert unlisted.certainty == "likely"
     assert "나오지 않는 말입니다: 삼촌" in unlisted.answer
     assert ask("근속 2년이면 포상금 얼마?").certainty == "likely"
+
+
+def test_an_exception_comes_from_another_paragraph_or_clause(ask):
+    assert "천재지변" in ticked(ask("급여 지연 보상금은 얼마인가요?"))
+    assert "수습 직원에게" in ticked(ask("사택 보증금은 얼마까지 빌려주나요?"))
+
+
+def test_an_exception_to_two_twins_brings_only_the_askers(ask):
+    words = ticked(ask("팀원 통신비는 얼마인가요?"))
+    assert ("4만" in words, "법인 전화" in words, "9만" in words) == (True, True, False)
+
+
+def test_an_age_in_words_falls_in_its_band(ask):
+    assert "50만" in ticked(ask("마흔 살인데 검진비 얼마까지 지원하나요?"))
+
+
+def test_an_in_law_or_the_other_side_of_an_event_gets_no_tick(ask):
+    assert ask("배우자의 형제 결혼 경조휴가는 며칠인가요?").certainty == "likely"
+    assert "2만" in ticked(ask("입주 전 숙소 취소 수수료는 얼마인가요?"))
+    assert ask("입주 후 숙소 취소 수수료는 얼마인가요?").certainty == "likely"
 
 
 def test_a_rule_and_its_exception_come_together_and_in_order(ask):

@@ -47,6 +47,18 @@ RULES = """# 차량규정
 ## 제7조(보험)
 
 자기부담금은 20만 원(음주운전의 경우에는 50만 원)으로 한다.
+
+## 제8조(세차)
+
+승용 차량의 세차비는 2만 원을 준다. 다만, 승합차와 화물차는 제외한다.
+
+## 제9조(열쇠)
+
+열쇠는 반납 후 24시간이 지나면 폐기한다.
+
+## 제10조(좌석)
+
+팀장은 우등석을 탄다. 견습생은 일반석을 탄다.
 """
 
 
@@ -81,6 +93,18 @@ def test_a_rule_does_not_cover_a_case_that_it_excludes(judge):
     assert judge("직원은 차량을 빌릴 수 있습니다.", "빌릴 수") is None
     assert judge("인턴이 아닌 직원은 차량을 빌릴 수 있습니다.", "빌릴 수") is None
     assert judge("차량을 대여합니다.", "제1조") == "only_a_heading"
+
+
+def test_a_case_that_an_exception_names_or_may_mean_is_not_the_rules(judge):
+    assert judge("승합차의 세차비는 2만 원을 줍니다.", "세차비") == "better_sentence"
+    assert judge("견습생은 우등석을 탑니다.", "우등석") == "better_sentence"
+    assert judge("승용 차량의 세차비는 2만 원입니다.", "세차비") is None
+    assert judge("만취 사고의 자기부담금은 20만 원입니다.", "자기부담금") == "mixes_cases"
+    assert judge("자기부담금은 20만 원입니다.", "자기부담금") is None
+
+
+def test_a_later_limit_is_not_a_case_within_the_band(judge):
+    assert judge("열쇠는 반납 후 25시간이 지나면 폐기합니다.", "폐기") == "figure_differs"
 
 
 def test_a_claims_own_figure_is_placed_in_its_band(judge):

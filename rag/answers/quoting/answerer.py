@@ -123,6 +123,7 @@ class _Quoting:
 # Turns attempts into what the answer states and shows.
 
 _MOST_LIKELY = 3  # clauses
+_RARE = 0.7  # a commoner word, such as 직원 or 한도, names no case
 
 
 def _ticked(lead: Lead) -> list[Evidence]:
@@ -167,8 +168,10 @@ def _likely(attempts: Sequence[Attempt]) -> Conclusion:
             conclusion, before=[note], choices=choices_among([m[0] for m in conclusion.to_read])
         )
     if choice and choice.is_named and len(choice.fitting) > 1:
+        listed = " ".join(item.text for item in choice.fitting)
+        asked = (word.word.stem for word in tried.unexplained if word.rarity > _RARE)
         if unknown := [
-            w.word.stem for w in tried.unexplained if w.word.stem in tried.query.case.asking
+            stem for stem in asked if stem in tried.query.case.asking and stem not in listed
         ]:
             note = Note("answers.not_listed", words=unknown)
         else:

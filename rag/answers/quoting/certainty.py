@@ -17,7 +17,7 @@ from rag.errors import StoreError
 from rag.evidence.evidence import Evidence
 from rag.messages import Note
 from rag.models.cross_encoders import probability
-from rag.search.cases import names_a_relative, sides_named
+from rag.search.cases import names_a_relative, names_an_in_law, sides_named
 from rag.search.query import Query, TopicWord
 from rag.search.results import Hit
 from rag.search.scopes import scopes_of
@@ -134,11 +134,18 @@ class Attempt:
         )
 
     def _lacks_relative(self) -> bool:
-        """Whether the lead is about some relatives, and the case only about others."""
+        """Whether it lacks the case's relative, and has others or leaves that one to a rival."""
         named = [word for word in self.query.words if names_a_relative(word.word.stem, *word.same)]
         ticked = [part.text for part in self.lead.parts]
-        is_listed = any(word.is_in(text) for word in named for text in ticked)
-        return bool(named) and not is_listed and names_a_relative(self.lead.core.text)
+        if names_an_in_law(self.query.case.whole, *(term for w in named for term in w.same)):
+            is_listed = names_an_in_law(*ticked)
+        else:
+            is_listed = any(word.is_in(text) for word in named for text in ticked)
+        if not named or is_listed:
+            return False
+        others = (other.core.text for other in self.leads[1:])
+        is_elsewhere = any(word.is_in(text) for text in others for word in named)
+        return is_elsewhere or names_a_relative(self.lead.core.text)
 
     def _has_side_elsewhere(self) -> bool:
         """Whether another passage is headed by the side, such as 해외, that the lead lacks."""

@@ -146,6 +146,10 @@ def _candidates(hits: Sequence[Hit], services: Services) -> Iterator[Lead]:
     referrers: dict[Hashable, Evidence] = {}  # of an annex's rows: the sentence that cites it
     for evidence, hit in pending:
         statement, choice = statement_of(reader, evidence), choice_around(evidence)
+        if len(rules := reader.rule_of(evidence)) > 1:  # it bends the twins of several cases
+            kept = choose(query, rules).fitting or rules
+            above = tuple(item for item in statement.above if item in kept or item not in rules)
+            statement = replace(statement, above=above)
         if is_faq_question(evidence):
             statement = replace(statement, items=tuple(faq_reply(evidence, services)))
         if referrer := referrers.get(evidence.key):

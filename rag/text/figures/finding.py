@@ -107,7 +107,8 @@ _NUMBER = re.compile(
     rf"(?:(?P<digits>{IN_DIGITS})|(?P<english>{IN_ENGLISH}"
     r"|\ban?(?= (?:day|week|month|year|hour)\b))"
     rf"|(?P<sino>{IN_SINO}(?=\s?(?:원|일|년|개월|영업일|퍼센트|시간|달러))|{_SINO_ALONE})"
-    rf"|(?P<native>{IN_NATIVE})(?=\s(?:달|시간|번|명|개|살|주|차례|학기|사람|배|장|건)(?![정선인별발])|달|시간|번))"
+    rf"|(?P<native>{IN_NATIVE})"
+    r"(?=\s(?:달|시간|번|명|개|살|주|차례|학기|사람|배|장|건)(?![정선별발]|인(?![데가지]))|달|시간|번))"
 )
 _BEFORE_A_PERIOD = re.compile(r"\b(?:within|after|have|has|for|is|to|takes?|of) $")
 _COMPOUND = re.compile(
