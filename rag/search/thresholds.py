@@ -14,7 +14,7 @@ WEAK_MATCH = 0.04743
 # `rag eval --fit` keeps true for other models: an answer gets the tick from SURE, and its clauses
 # are shown as likely from LIKELY.
 SURE = 0.75
-LIKELY = 0.5
+LIKELY = 0.35
 
 # On the entailment model's probabilities: a claim passes from ENTAILED. The audit asks for
 # CONFIRMED of the likeliest source, and for CONFIRMED_LATER of any that it tries next. Where

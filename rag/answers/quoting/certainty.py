@@ -41,6 +41,10 @@ _OF_THE_LEAD = (
 )
 _READ = 6  # statements, by the reranker
 _ENOUGH_WORDS = 4
+# These name the kind of figure that is asked for, which a rule gives without the word.
+_MEASURES = frozenset(
+    {"시각", "날짜", "기간", "기한", "마감", "일수", "횟수", "금액", "한도", "연간", "월간"}
+)
 _ABOUT_THE_NEW_PART = 0.25  # of its words, in what answers a follow-up
 _OWN_RULE = 3.0  # how far behind a statute the organisation's rule still comes first
 _RIVAL = 1.5  # how far behind the lead another rule's statement may score
@@ -128,7 +132,7 @@ class Attempt:
             return False
         ticked = " ".join(part.text for part in self.lead.parts)
         # The words before its last two mostly name the organisation or the rule.
-        subject = [word for word in asked if word.word.stem in case.subject][-2:]
+        subject = [word for word in asked if word.word.stem in case.subject - _MEASURES][-2:]
         return any(
             w in self.unexplained and w.rarity < 1 and _head(w) not in ticked for w in subject
         )
