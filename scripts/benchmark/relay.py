@@ -28,8 +28,8 @@ def run(questions_file: Path, index: Path, work: Path, round_number: int) -> Non
 
     questions = read_questions(questions_file)
     random.Random(0).shuffle(questions)
-    chosen = [q for q in questions if q.pages][30 * round_number :][:30]
-    chosen += [q for q in questions if not q.pages][10 * round_number :][:10]
+    chosen = [q for q in questions if q.is_answerable][30 * round_number :][:30]
+    chosen += [q for q in questions if q.is_unanswerable][10 * round_number :][:10]
     random.Random(1).shuffle(chosen)
     work.mkdir(parents=True)
     os.environ["RAG_TIMEOUT"] = str(PATIENCE)
@@ -41,12 +41,14 @@ def run(questions_file: Path, index: Path, work: Path, round_number: int) -> Non
         url = f"http://127.0.0.1:{server.server_port}/{number}"
         library = Library(index, model="openai:relay", base_url=url)
         try:
-            answer = library.ask(question.question, on_event=events.append)
+            history = [(turn, "") for turn in question.earlier]
+            answer = library.ask(question.question, history=history, on_event=events.append)
         finally:
             (work / f"{number}.done").touch()
         return {
             "id": question.id,
-            "answerable": bool(question.pages),
+            "answerable": question.is_answerable,
+            "right_words": question.is_decided_by(answer.citations),
             "right_page": any(question.is_answered_at(c.file, c.page) for c in answer.citations),
             "rejected": [event.detail for event in events if event.kind == "rejected"],
             **answer.to_dict(),
@@ -56,6 +58,8 @@ def run(questions_file: Path, index: Path, work: Path, round_number: int) -> Non
         results = list(pool.map(ask, range(len(chosen))))
     work.with_suffix(".json").write_text(json.dumps(results, ensure_ascii=False), encoding="utf-8")
     print("right page:", sum(result["right_page"] for result in results), "of 30")
+    print("right words:", sum(result["right_words"] for result in results), "of 30")
+    print("first answers sent back:", sum(bool(result["rejected"]) for result in results), "of 40")
     print(
         "unanswerable, with claims:", sum(bool(r["claims"]) for r in results if not r["answerable"])
     )
