@@ -34,6 +34,7 @@ _PRIORS = {
     "named": 6.0,
     "demoted": -3.0,
     "opposite": -3.0,
+    "affirms": -2.0,
     "addendum": -1.5,
     "on_the_rule_itself": -2.0,
     "ruled_out": -2.0,

@@ -16,7 +16,7 @@ from rag.search.query import Query, TopicWord
 from rag.text.figures.finding import Figure, normalised
 from rag.text.language import is_korean
 from rag.text.markers import ends_sentence
-from rag.text.morphemes import Vocabulary, is_form_of, vocabulary_of, words_of
+from rag.text.morphemes import Vocabulary, Word, is_form_of, vocabulary_of, words_of
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,9 @@ class _Alternative(NamedTuple):
             own = vocabulary_of(phrase)
             names = (name for word in query.words for name in word.names if own.has_all(name))
             said = {stem for name in names for stem in name}
-            nouns = {word.stem for word in words_of(phrase) if word.is_noun}
+            # The analyser finds a verb in a name such as 푸른병원, which is part of that name.
+            typed = {word.typed for word in words_of(phrase) if word.is_noun}
+            nouns = {w.stem for w in words_of(phrase) if w.is_noun or _opens_a_name(w, typed)}
             if not _is_about_another(query, own):
                 nouns -= _GOES_WITHOUT_SAYING
             if nouns and all(any(is_form_of(stem, noun) for stem in said) for noun in nouns):
@@ -89,6 +91,10 @@ class _Alternative(NamedTuple):
         stems = {stem for name in word.names for stem in name}
         key = re.split("[|:]", self.condition)[0]
         return any(stems & phrase for phrase in self.phrases_named_by(query, key))
+
+
+def _opens_a_name(word: Word, nouns_as_typed: set[str]) -> bool:
+    return word.typed in nouns_as_typed and words_of(word.typed)[:1] == (word,)
 
 
 def _is_about_another(query: Query, phrase: Vocabulary) -> bool:

@@ -241,6 +241,7 @@ class Vocabulary:
         words, squashed = words_of(text), squash(text)
         self.stems = frozenset(word.stem for word in words)
         self.affirmed = frozenset(word.stem for word in words if not word.is_negated)
+        self.negated = frozenset(word.stem for word in words if word.is_negated)
         # The analyser cuts 계약직원 into 계약 and 직원, and 계약직 is neither.
         joined = (a.stem + b.stem for a, b in pairwise(words) if a.is_noun and b.is_noun)
         self._forms = self.stems | {pair for pair in joined if pair in squashed}

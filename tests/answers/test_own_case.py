@@ -99,6 +99,9 @@ FILES = {
     "비품을 파손한 직원은 시가의 2배를 변상한다.\n",
     "휴게법.md": "# 휴게 보장법\n\n[시행 2020. 1. 1.] [법률 제100호, 2019. 1. 1., 제정]\n\n"
     "## 제1조(휴게)\n휴게시간은 60분 이상으로 한다.\n",
+    "refunds.md": "# Refunds\n\n## 1. Receipts\nA guest who cancels with a receipt gets 80%.\n",
+    "약국.md": "# 제휴 약국\n\n| 제휴 약국 | 지역 |\n|---|---|\n| 밝은약국 | 수원 |\n"
+    "| 온누리 | 수원 |\n| 새봄 | 전주 |\n",
     "glossary.csv": "효도휴가,경조휴가\n",
 }
 
@@ -162,6 +165,17 @@ def test_an_exception_comes_from_another_paragraph_or_clause(ask):
 def test_an_exception_to_two_twins_brings_only_the_askers(ask):
     words = ticked(ask("팀원 통신비는 얼마인가요?"))
     assert ("4만" in words, "법인 전화" in words, "9만" in words) == (True, True, False)
+
+
+def test_a_rule_for_those_with_a_thing_is_not_for_those_without(ask):
+    assert "80%" in ticked(ask("How much does a guest who cancels with a receipt get back?"))
+    assert ask("How much does a guest who cancels without a receipt get?").certainty == "likely"
+
+
+def test_a_name_that_holds_the_columns_word_does_not_win_by_it(ask):
+    answer = ask("수원에 있는 제휴 약국은 어디인가요?")
+    assert answer.certainty == "likely"
+    assert [row.split()[2] for row in answer.nearest[0].marked] == ["밝은약국", "온누리"]
 
 
 def test_an_age_in_words_falls_in_its_band(ask):

@@ -92,7 +92,9 @@ class Attempt:
     def bar(self) -> Bar | None:
         """What the asker's case has against the lead."""
         own, case = self.lead.features, self.query.case
-        if _is_for_another_case(self.lead) or own["opposite"] or own["set_aside"]:
+        if _is_for_another_case(self.lead) or any(
+            map(own.get, ("opposite", "affirms", "set_aside"))
+        ):
             return "other_case"
         if self._is_excepted_nearby() or (own["side_lacking"] and self._has_side_elsewhere()):
             return "other_case"

@@ -32,6 +32,7 @@ from rag.store.stored import under_heading
 from rag.text.figures.finding import figures_in, normalised
 from rag.text.markers import ends_sentence, without_notes
 from rag.text.morphemes import vocabulary_of
+from rag.text.polarity import denies
 from rag.text.strings import shorten, squash, width
 
 WEIGHTS = Path(__file__).with_name("ranking.json")  # scripts/fit_quoting.py makes it
@@ -324,6 +325,7 @@ def _of_case(lead: Lead, query: Query) -> Features:
         "opposite": is_opposite(query.case.asking, own) or is_opposite(query.case.whole, own),
         "same_side": any(side.search(own) for side, _ in sides_named(query.case.whole)),
         "side_lacking": any(not side.search(own) for side, _ in sides_named(query.case.asking)),
+        "affirms": _affirms_what_is_denied(lead, query),
         "set_aside": _is_set_aside(lead, query),
         "other_scope": bool(unnamed_scopes(lead.core.context[0], query)),
     }
@@ -333,6 +335,22 @@ def _has_own_outcome(item: Evidence) -> bool:
     """A row has, and "자녀 결혼: 1일". A bare item shares the outcome of its lead-in."""
     text = condition_of(item)
     return item.is_row or ":" in text or ends_sentence(text) or bool(figures_in(normalised(text)))
+
+
+_REQUIRES = re.compile(r"[어여아해]야|필요|만 |한하|\b(?:must|shall|need|requir|only|unless)")
+
+
+def _affirms_what_is_denied(lead: Lead, query: Query) -> bool:
+    """Whether it is for those "with a certificate", and the asker is "without" one.
+
+    A rule that demands or forbids the thing does answer them.
+    """
+    ticked = [part.text for part in lead.parts]
+    denied = {word.word.stem for word in query.asked if word.word.is_negated}
+    if not denied or any(denies(text) or _REQUIRES.search(text) for text in ticked):
+        return False
+    own = vocabulary_of(" | ".join([lead.core.context[-1], *ticked]))
+    return any(stem in own.affirmed for stem in denied) and not denied & own.negated
 
 
 _EXCEPT = re.compile(
