@@ -12,7 +12,7 @@ _DENIES = re.compile(r"제한|거절|거부|결격|\b(?:prohibit|forbid|exclud)"
 # "입주제한은 다음 각 호와 같다": the verb says nothing, and the subject denies.
 _LISTS_DENIALS = re.compile(r"(?:제한|금지|제외|결격)(?: ?[가-힣]{2})?[은는] (?:다음|아래)")
 _PERMITS = re.compile(
-    r"(?:수 ?있|가능[하합한해]|허용[되된됩돼]|제한[이은]? ?없"
+    r"(?:수 ?있|(?<!불)가능[하합한해](?!지)|허용[되된됩돼](?!지)|제한[이은]? ?없"
     r"|도 ?(?:[되된됩돼]|괜찮|상관 ?없|문제[가는 ]{0,2}(?:없|되지)))[가-힣 ]{0,8}\W{0,3}$"
     r"|\b(?:can|may|allowed|permitted)\b"
 )

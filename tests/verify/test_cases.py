@@ -138,3 +138,8 @@ def test_what_the_model_is_shown(judge):
     assert "거리: 250km |" in judge.wording("250km를 가면 3만 원입니다.", "3만 원")[0]
     assert "음주" not in judge.wording("자기부담금은 20만 원입니다.", "자기부담금")[0]
     assert "음주" in judge.wording("음주운전도 20만 원입니다.", "자기부담금")[0]
+
+
+def test_leave_that_is_denied_is_a_denial():
+    assert all(map(denies, ["허용되지 않습니다.", "가능하지 않습니다.", "환불은 불가능합니다."]))
+    assert not any(map(denies, ["환불이 허용됩니다.", "후기는 제외하지 않습니다."]))
