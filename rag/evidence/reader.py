@@ -52,6 +52,7 @@ class EvidenceReader:
     on_withheld: Callable[[Citation], object]  # told of each sentence that is kept back
     # One answer reads the same few clauses many times.
     _blocks: dict[tuple[int, int], list[Sentence]] = field(default_factory=dict, repr=False)
+    _clauses: dict[tuple[int, int], Clause] = field(default_factory=dict, repr=False)
     _known: dict[tuple[int, int], tuple[Evidence, bool]] = field(default_factory=dict, repr=False)
 
     def read(self, document: StoredDocument, sentences: Iterable[Sentence]) -> list[Evidence]:
@@ -147,9 +148,11 @@ class EvidenceReader:
 
     def clause_around(self, document: StoredDocument, sentence: Sentence) -> Clause:
         """The clause that a sentence stands in. Under no heading, only its nearest neighbours."""
-        reach = _LONGEST_LIST if sentence.path else _NEIGHBOURS
-        nearby = self._around(document, sentence.number - reach, sentence.number + reach)
-        return Clause.around(sentence, nearby)
+        if (key := (document.id, sentence.number)) not in self._clauses:
+            reach = _LONGEST_LIST if sentence.path else _NEIGHBOURS
+            nearby = self._around(document, sentence.number - reach, sentence.number + reach)
+            self._clauses[key] = Clause.around(sentence, nearby)
+        return self._clauses[key]
 
     def standing(self, document: StoredDocument) -> Standing:
         """Whether a document is in force on the day, and which are its other editions."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from rag.evidence.evidence import Evidence
 from rag.text.figures.bounds import Bound, bounded_figures
@@ -13,30 +14,50 @@ from rag.text.sentences import phrase_at
 
 StatedFigure = tuple[Figure, Bound]
 CURRENCIES = frozenset(CURRENCY_SIGNS.values())
+_REMEMBERED = 1024  # texts of each kind
 _DECLARATION = re.compile(r"[(\[]([^()\[\]]*)[)\]]|단\s?위\s?:?(.*)")
 _COUNTED = re.compile(r"(?:[일월연년]수|나이|연령)$")  # "1일" or "3개월" may head amounts
 
 
 def stated_figures(evidence: Evidence) -> Iterator[StatedFigure]:
-    """Each figure of the evidence, its headings and its cells, with its bound."""
+    """Each figure of the evidence, its headings and its cells, with its bound.
+
+    One answer reads the same sentences many times, so the figures are shared: do not change them.
+    """
     for heading in evidence.context:
-        yield from bounded_figures(_without_units(normalised(without_marker(heading))))
+        yield from _in_heading(heading)
     if not evidence.is_row:
-        text = normalised(without_marker(without_notes(evidence.quote)))
-        is_fragment = not ends_sentence(evidence.quote)  # perhaps a row of an unruled table
-        implied = implied_units(text) if is_fragment else []
-        for figure, bound in bounded_figures(_without_units(text)):
-            figure.label = phrase_at(text, figure.start)
-            following = text[figure.end : figure.end + 2]
-            counted_in_english = re.match(r" [a-z]", following)
-            stands_alone = is_fragment and not re.match(r"\S", following)
-            if figure.is_bare and (counted_in_english or stands_alone):
-                figure.open_units = set(COUNTS)
-            if figure.is_bare and stands_alone:
-                _add_units(figure, implied)
-            yield figure, bound
+        yield from _in_prose(evidence.quote)
     if evidence.cells:
-        yield from _figures_in_cells(evidence.cells, normalised(evidence.caption or ""))
+        yield from _in_cells(evidence.cells, evidence.caption or "")
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _in_heading(heading: str) -> list[StatedFigure]:
+    return bounded_figures(_without_units(normalised(without_marker(heading))))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _in_prose(quote: str) -> list[StatedFigure]:
+    text = normalised(without_marker(without_notes(quote)))
+    is_fragment = not ends_sentence(quote)  # perhaps a row of an unruled table
+    implied = implied_units(text) if is_fragment else []
+    found = bounded_figures(_without_units(text))
+    for figure, _ in found:
+        figure.label = phrase_at(text, figure.start)
+        following = text[figure.end : figure.end + 2]
+        counted_in_english = re.match(r" [a-z]", following)
+        stands_alone = is_fragment and not re.match(r"\S", following)
+        if figure.is_bare and (counted_in_english or stands_alone):
+            figure.open_units = set(COUNTS)
+        if figure.is_bare and stands_alone:
+            _add_units(figure, implied)
+    return found
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _in_cells(cells: tuple[tuple[str, str], ...], caption: str) -> list[StatedFigure]:
+    return list(_figures_in_cells(cells, normalised(caption)))
 
 
 def _figures_in_cells(cells: Sequence[tuple[str, str]], caption: str) -> Iterator[StatedFigure]:

@@ -5,7 +5,7 @@ the statements that differ from it in their condition.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from rag.documents.content import Clause, Sentence, circled_number
@@ -212,7 +212,12 @@ def condition_of(evidence: Evidence) -> str:
     """The words by which it can differ from its alternatives."""
     if evidence.is_row and evidence.cells:
         return " | ".join(_GRADE.sub(r"\g<0>등급", value) for _, value in evidence.cells)
-    return without_marker(without_notes(evidence.quote))
+    return _bare(evidence.quote)
+
+
+@lru_cache(maxsize=1024)  # each statement is compared with each other one
+def _bare(quote: str) -> str:
+    return without_marker(without_notes(quote))
 
 
 def _is_item(sentence: Sentence) -> bool:

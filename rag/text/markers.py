@@ -1,6 +1,7 @@
 """How policies number their clauses and items, and how sentences mention those numbers."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from rag.text.marks import NOTE_MARKS, is_option_list
@@ -64,6 +65,7 @@ class Marker(NamedTuple):
     text: str
 
 
+@lru_cache(maxsize=1024)
 def marker_of(text: str) -> Marker | None:
     """The marker that a text begins with, if any."""
     for kind, pattern in _MARKERS.items():
