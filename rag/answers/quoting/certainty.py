@@ -39,7 +39,7 @@ _OF_THE_LEAD = (
     "all",
     "in_band",
 )
-_READ = 6  # statements, by the reranker
+_READ, _WORTH_READING = 6, 5.0  # statements that the reranker reads, if within this of the best
 _ENOUGH_WORDS = 4
 # These name the kind of figure that is asked for, which a rule gives without the word.
 _MEASURES = frozenset(
@@ -195,8 +195,9 @@ def attempt(hits: Sequence[Hit], services: Services) -> Attempt | None:
     """Ranks the statements of these hits."""
     if not hits or not (found := unread_leads(hits, services)):
         return None
-    leads = read_leads(found[:_READ], services)
-    return Attempt(hits, leads, found[_READ:], _differing(leads, services))
+    read = sum(lead.score > found[0].score - _WORTH_READING for lead in found[:_READ])
+    leads = read_leads(found[:read], services)
+    return Attempt(hits, leads, found[read:], _differing(leads, services))
 
 
 def _differing(leads: Sequence[Lead], services: Services) -> Lead | None:
