@@ -218,6 +218,22 @@ def test_a_follow_up_keeps_what_it_does_not_replace(ask):
     assert ticked(ask(*turns)) == "정규직의 복지포인트는 연 120만 원으로 한다."
 
 
+def test_a_follow_up_gets_no_tick_for_the_last_answer_again(ask):
+    first = "계약직 여름휴가는 며칠인가요?"
+    assert ask(first, "계약직이 아프면요?").certainty == "likely"
+    assert ask(first, "B는요?").certainty == "likely"
+    assert "3일" in ticked(ask("계약직도 여름휴가가 있나요?", "그럼 며칠인가요?"))
+
+
+def test_a_question_that_names_one_rule_gets_no_tick_from_another(ask, library, docs):
+    text = "# 호텔 이용약관\n\n## 제1조(조식)\n호텔 조식은 로비에서 제공한다.\n"
+    (docs / "hotel.md").write_text(text, encoding="utf-8")
+    library.index(docs)
+    question = "만 45세 직원의 검진비는 회사가 지원하는 대상에 들어가나요?"
+    assert "50만 원" in ticked(ask(question))
+    assert ask(f"호텔 {question}").certainty == "likely"
+
+
 def test_a_rule_for_some_people_is_sure_only_for_them(ask):
     answer = ask("비품을 파손한 직원은 변상하나요?")
     assert answer.certainty == "likely"

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
 from rag.answers.answering import Services
@@ -25,6 +25,7 @@ from rag.store.protocol import Store
 from rag.text.figures.finding import Reading, figures_in, normalised
 from rag.text.language import is_korean
 from rag.text.markers import without_marker, without_notes
+from rag.text.morphemes import words_of
 
 # One reading of a question, tried: what was found for it, and the features of that result.
 
@@ -45,7 +46,7 @@ _ENOUGH_WORDS = 4
 _MEASURES = frozenset(
     {"시각", "날짜", "기간", "기한", "마감", "일수", "횟수", "금액", "한도", "연간", "월간"}
 )
-_ABOUT_THE_NEW_PART = 0.25  # of its words, in what answers a follow-up
+_ABOUT_THE_NEW_PART = 0.75  # of its words, in what answers a follow-up
 _OWN_RULE = 3.0  # how far behind a statute the organisation's rule still comes first
 _RIVAL = 1.5  # how far behind the lead another rule's statement may score
 
@@ -108,9 +109,7 @@ class Attempt:
             return "other_scope"
         if own["statute"] and any(not lead.features["statute"] for lead in self._close(_OWN_RULE)):
             return "own_rule_first"
-        if case.earlier and self.query.asked and own["asked_anywhere"] < _ABOUT_THE_NEW_PART:
-            return "other_subject"
-        if self._lacks_subject():
+        if self._lacks_subject() or self._lacks_what_is_new() or self._names_another_rule():
             return "other_subject"
         return "rules_differ" if self.differing else None
 
@@ -138,6 +137,22 @@ class Attempt:
         return any(
             w in self.unexplained and w.rarity < 1 and _head(w) not in ticked for w in subject
         )
+
+    def _lacks_what_is_new(self) -> bool:
+        """Whether a follow-up's lead may only be the answer to the turn before, once more."""
+        case = self.query.case
+        if not case.earlier:
+            return False
+        if self.query.asked:
+            return self.lead.features["asked_anywhere"] < _ABOUT_THE_NEW_PART
+        return not case.figures and not wanted_units(case.asking)
+
+    def _names_another_rule(self) -> bool:
+        """Whether a noun that the lead lacks opens another rule's name, as its owner's would."""
+        documents = (hit.passage.document for hit in self.hits)
+        names = {name for one in documents for name in (one.title, PurePosixPath(one.name).stem)}
+        openings = (words[0].stem for name in names if (words := words_of(name)))
+        return not {word.word.stem for word in self.unexplained}.isdisjoint(openings)
 
     def _lacks_relative(self) -> bool:
         """Whether it lacks the case's relative, and has others or leaves that one to a rival."""
