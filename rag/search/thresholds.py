@@ -19,9 +19,9 @@ LIKELY = 0.35
 # On the entailment model's probabilities: a claim passes from ENTAILED. The audit asks for
 # CONFIRMED of the likeliest source, and for CONFIRMED_LATER of any that it tries next. Where
 # something else speaks against a claim, it needs BEYOND_DOUBT.
-ENTAILED = 0.3
-CONFIRMED = 0.45
-CONFIRMED_LATER = 0.6
+ENTAILED = 0.4
+CONFIRMED = 0.55
+CONFIRMED_LATER = 0.8
 BEYOND_DOUBT = 0.95
 
 # From CONTRADICTED the evidence says otherwise. From CLEAR the audit says so, and a claim of

@@ -1,7 +1,7 @@
 """python -m scripts.tuning WORK STAGE
 
 The stages are embedder, reranker and entailment, which start from the published weights, and then
-reranker-on-cases, which goes on from the deltas that the package has.
+reranker-on-cases and entailment-on-cases, which go on from the deltas that the package has.
 
 Needs `pip install --group tuning`. WORK/NAME/docs must hold the public documents that the
 sources.jsonl of data/tuning/NAME or data/cases/training/NAME lists.
@@ -16,7 +16,7 @@ from rag import Library
 from rag.answers.answering import Run, Services
 from rag.library import engine_of
 from scripts.tuning.embedder import tune_embedder
-from scripts.tuning.entailment import tune_entailment
+from scripts.tuning.entailment import tune_entailment, tune_entailment_on_cases
 from scripts.tuning.examples import DATA, FIELDS
 from scripts.tuning.reranker import tune_reranker, tune_reranker_on_cases
 from scripts.tuning.statements import COLLECTIONS
@@ -33,6 +33,9 @@ def main(work: Path, stage: str) -> None:
             "reranker": lambda: tune_reranker(indexed(FIELDS)),
             "entailment": lambda: tune_entailment(indexed(FIELDS)),
             "reranker-on-cases": lambda: tune_reranker_on_cases(indexed(COLLECTIONS)),
+            "entailment-on-cases": lambda: tune_entailment_on_cases(
+                indexed(FIELDS), indexed(COLLECTIONS)
+            ),
         }
         if stage not in stages:
             sys.exit(__doc__)

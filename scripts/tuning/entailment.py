@@ -15,8 +15,10 @@ from rag.text.terms import likeness
 from rag.verify.meaning import worded
 from scripts.tuning.examples import DATA, Claim, labelled_in
 from scripts.tuning.low_rank import Deltas, Matrix, base_model, has_fast_bfloat16, padded
+from scripts.tuning.statements import claims_on
 
 _BATCH, _RANK, _RATE = 16, 8, 4e-4
+_REPLAYED = 0.12  # of the first stage's claims go into the second, so that it forgets nothing
 _FROZEN_LAYERS = 4
 _LONGEST = 200  # tokens; longer pairs cost more than they teach
 _ELSEWHERE = 0.2  # of the right claims are also shown, as wrong, under a rival sentence
@@ -33,11 +35,23 @@ Case = tuple[list[int], bool]
 
 
 def tune_entailment(indexes: Mapping[str, Services]) -> None:
+    train(_of_fields(indexes))
+
+
+def tune_entailment_on_cases(
+    indexes: Mapping[str, Services], collections: Mapping[str, Services]
+) -> None:
+    earlier = _of_fields(indexes)
+    claims = [claim for pair in collections.items() for claim in claims_on(*pair)]
+    train([*claims, *Random(0).sample(earlier, round(_REPLAYED * len(earlier)))], goes_on=True)
+
+
+def _of_fields(indexes: Mapping[str, Services]) -> list[Claim]:
     random = Random(0)
-    train([c for field, services in indexes.items() for c in claims_in(field, services, random)])
+    return [c for field, services in indexes.items() for c in claims_in(field, services, random)]
 
 
-def train(claims: Sequence[Claim]) -> None:
+def train(claims: Sequence[Claim], *, goes_on: bool = False) -> None:
     """Only "entailed or not" is trained, so the model keeps its own sense of contradiction."""
     random = Random(0)
     model, tokenize = base_model(ENTAILMENT_MODEL, AutoModelForSequenceClassification)
@@ -60,6 +74,8 @@ def train(claims: Sequence[Claim]) -> None:
         loss.backward()
         return float(loss.detach())
 
+    if goes_on:
+        deltas.load(ENTAILMENT_MODEL)
     cases: list[Case] = []
     for claim, grounds, is_right in claims:
         if len(ids := tokenize(worded(normalised(claim), grounds))) <= _LONGEST:

@@ -1,5 +1,5 @@
 """Training examples from data/cases/training: the statements and passages that search really
-finds for its questions.
+finds for its questions, and the statements that its claims are judged on.
 """
 
 from collections.abc import Iterator
@@ -14,7 +14,8 @@ from rag.search.lazy_reranking import Contender
 from rag.search.results import Hit
 from rag.store.names import find_document
 from rag.text.terms import likeness, terms_of
-from scripts.tuning.examples import Choice
+from scripts.benchmark.claims import grounds_for, read_claims
+from scripts.tuning.examples import Choice, Claim
 
 CASES = Path(__file__).parents[2] / "data" / "cases" / "training"
 COLLECTIONS = sorted(path.name for path in CASES.iterdir())
@@ -22,7 +23,8 @@ _WRONG_STATEMENTS, _WRONG_PASSAGES = 4, 2
 
 
 def choices_in(collection: str, services: Services) -> Iterator[Choice]:
-    for question in read_questions(CASES / collection / "questions.jsonl"):
+    path = CASES / collection / "questions.jsonl"
+    for question in read_questions(path) if path.exists() else ():
         if hits := hits_for(question, services):
             yield from _statements(question, hits, services)
             yield from _passages(question, hits)
@@ -75,3 +77,17 @@ def _passages(question: Question, hits: list[Hit]) -> Iterator[Choice]:
         for p in (right, *others[:_WRONG_PASSAGES])
     ]
     yield Choice(query, texts, is_answered=True)
+
+
+_TRUE_BUT_FOR_AN_EXCEPTION = ("exception", "exclusion")
+
+
+def claims_on(collection: str, services: Services) -> Iterator[Claim]:
+    """`rag check` tries several sources, so a false claim also meets the likest of the others."""
+    path = CASES / collection / "claims.jsonl"
+    for row in read_claims(path) if path.exists() else ():
+        claim, grounds = row["claim"], grounds_for(row, services)
+        yield Claim(claim, grounds, row["right"])
+        if grounds.rivals and not row["right"] and row["kind"] not in _TRUE_BUT_FOR_AN_EXCEPTION:
+            likest = max(grounds.rivals, key=lambda rival: likeness(rival.text, claim))
+            yield Claim(claim, grounds.on([likest]), is_right=False)
