@@ -234,6 +234,12 @@ def test_a_question_that_names_one_rule_gets_no_tick_from_another(ask, library, 
     assert ask(f"호텔 {question}").certainty == "likely"
 
 
+def test_a_count_of_what_the_rule_does_not_count_gets_no_tick(ask):
+    story = "올해 만 45세인 직원입니다. 검진비 지원은 "
+    assert "50만 원" in ticked(ask(f"{story}몇 만 원까지 되나요?"))
+    assert ask(f"{story}몇 항목까지 되나요?").certainty == "likely"
+
+
 def test_a_rule_for_some_people_is_sure_only_for_them(ask):
     answer = ask("비품을 파손한 직원은 변상하나요?")
     assert answer.certainty == "likely"

@@ -26,6 +26,7 @@ from rag.text.figures.finding import Reading, figures_in, normalised
 from rag.text.language import is_korean
 from rag.text.markers import without_marker, without_notes
 from rag.text.morphemes import words_of
+from rag.text.strings import squash
 
 # One reading of a question, tried: what was found for it, and the features of that result.
 
@@ -40,7 +41,7 @@ _OF_THE_LEAD = (
     "all",
     "in_band",
 )
-_READ, _WORTH_READING = 6, 5.0  # statements that the reranker reads, if within this of the best
+_READ = 6  # statements, by the reranker
 _ENOUGH_WORDS = 4
 # These name the kind of figure that is asked for, which a rule gives without the word.
 _MEASURES = frozenset(
@@ -109,7 +110,9 @@ class Attempt:
             return "other_scope"
         if own["statute"] and any(not lead.features["statute"] for lead in self._close(_OWN_RULE)):
             return "own_rule_first"
-        if self._lacks_subject() or self._lacks_what_is_new() or self._names_another_rule():
+        if self._lacks_subject() or self._lacks_what_is_counted() or self._lacks_what_is_new():
+            return "other_subject"
+        if self._names_another_rule():
             return "other_subject"
         return "rules_differ" if self.differing else None
 
@@ -137,6 +140,12 @@ class Attempt:
         return any(
             w in self.unexplained and w.rarity < 1 and _head(w) not in ticked for w in subject
         )
+
+    def _lacks_what_is_counted(self) -> bool:
+        """Whether it asks how many of a thing that is no unit, and the lead has no such thing."""
+        asking, lacking = squash(self.query.case.asking), (w.word.stem for w in self.unexplained)
+        counted = (stem for stem in lacking if f"몇{stem}" in asking)
+        return any(all(figure.is_bare for figure in figures_in(f"2{stem}")) for stem in counted)
 
     def _lacks_what_is_new(self) -> bool:
         """Whether a follow-up's lead may only be the answer to the turn before, once more."""
@@ -210,9 +219,8 @@ def attempt(hits: Sequence[Hit], services: Services) -> Attempt | None:
     """Ranks the statements of these hits."""
     if not hits or not (found := unread_leads(hits, services)):
         return None
-    read = sum(lead.score > found[0].score - _WORTH_READING for lead in found[:_READ])
-    leads = read_leads(found[:read], services)
-    return Attempt(hits, leads, found[read:], _differing(leads, services))
+    leads = read_leads(found[:_READ], services)
+    return Attempt(hits, leads, found[_READ:], _differing(leads, services))
 
 
 def _differing(leads: Sequence[Lead], services: Services) -> Lead | None:
