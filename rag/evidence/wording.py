@@ -163,8 +163,8 @@ _NOT = re.compile(r"(?<=can)not\b| (?:not|never)\b")
 
 
 def under_its_exception(sentence: str, claim: str) -> str:
-    """A rule with "unless" in it, turned round if the claim names that exception."""
-    if not (found := _UNLESS.search(sentence)):
+    """A rule with "unless" in it, turned round if the claim has that exception as its case."""
+    if _UNLESS.search(claim) or not (found := _UNLESS.search(sentence)):
         return sentence
     sides = sentence[: found.start()], sentence[found.end() :]
     rule, exception = sides[::-1] if is_korean(sentence) else sides

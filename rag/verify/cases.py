@@ -21,6 +21,7 @@ from rag.text.morphemes import Morpheme, morphemes_of, vocabulary_of, words_of
 from rag.text.polarity import denies
 
 _ELAPSED = ("지난", "지나", "경과", "후에", "뒤에", "after")  # these date a case, and set no limit
+_AROUND = 4  # characters
 _NEXT_WORDS = re.compile(r"[이가] (?:지나|지난|경과)[가-힣]{0,3}")
 _IS_STATED = re.compile(r"\s?(?:간|동안)?\s?(?:입니다|이다|이며|이고|이에요|예요|임\b|[.!,]|$)")
 _IS_ENOUGH = re.compile(r"면 (?:됩니다|된다|돼요|됨|충분)")  # "3일 보관하면 됩니다" gives a result
@@ -169,7 +170,7 @@ def band_holding(
     bands = [(band, value, item) for item in evidence for band, value in ranges_in(item, figure)]
     for band, value, item in bands:
         is_condition = has_result or not _is_an_outcome(band, item)
-        if _takes_the_limits_place(figure, text, band, item):
+        if _takes_the_limits_place(figure, text, band, item) or _replaces_one(figure, text, item):
             return ()
         if band.holds(value) and is_condition and not _is_outside_another_cell(figure, item):
             return tuple(dict.fromkeys(_ends(band, item, figure)))
@@ -186,6 +187,16 @@ def _takes_the_limits_place(figure: Figure, text: str, band: Band, evidence: Evi
         return False
     limits = (own.text for own, _ in _limits(band, evidence, figure))
     return any(f"{own}{after[0]}" in normalised(evidence.text) for own in limits)
+
+
+def _replaces_one(figure: Figure, text: str, evidence: Evidence) -> bool:
+    """Whether the evidence has another figure after the same words; a limit, also before them."""
+    before, after = text[: figure.start][-_AROUND:], text[figure.end :][:_AROUND]
+    stated = normalised(evidence.text)
+    return len(before) == _AROUND and any(
+        f"{before}{own.text}{after if bound.side else ''}" in stated
+        for own, bound in bounded_figures(stated)
+    )
 
 
 def _is_outside_another_cell(figure: Figure, row: Evidence) -> bool:

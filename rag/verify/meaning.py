@@ -116,7 +116,7 @@ def doubt_of(claim: str, grounds: Grounds, chances: Chances) -> Fault | None:
     cited = grounds.cited
     quote = shorten(cited[-1].text, _QUOTED)
     # "제외하지 않습니다" undoes an exception, and so reads to the model like the rule itself.
-    exceptions = [item for item in cited if is_proviso(item.quote) and denies(item.quote)]
+    exceptions = [item for item in cited if is_proviso(item.quote)]
     if exceptions and (reverse := reversed_copy(claim, exceptions)):
         return Fault("meaning", reverse, is_contrary=True)
     if chances.entailment >= BEYOND_DOUBT:

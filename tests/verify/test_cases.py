@@ -59,6 +59,14 @@ RULES = """# 차량규정
 ## 제10조(좌석)
 
 팀장은 우등석을 탄다. 견습생은 일반석을 탄다.
+
+## 제11조(위원회)
+
+차량위원회는 위원장 1명과 위원 6명 이내로 구성한다.
+
+## 제12조(통행료)
+
+통행료는 지급하지 아니한다. 다만, 긴급 수송을 위하여 운행한 경우에는 지급합니다.
 """
 
 
@@ -105,6 +113,18 @@ def test_a_case_that_an_exception_names_or_may_mean_is_not_the_rules(judge):
 
 def test_a_later_limit_is_not_a_case_within_the_band(judge):
     assert judge("열쇠는 반납 후 25시간이 지나면 폐기합니다.", "폐기") == "figure_differs"
+
+
+def test_a_changed_figure_is_not_a_case_within_its_neighbours_band(judge):
+    claim = "차량위원회는 위원장 {}명과 위원 6명 이내로 구성합니다."
+    assert judge(claim.format(1), "위원장") is None
+    assert judge(claim.format(2), "위원장") == "figure_differs"
+
+
+def test_a_denied_exception_does_not_pass_for_its_rule(judge, monkeypatch):
+    monkeypatch.setattr(FakeEntailment, "chances", lambda *_: Chances(0.99, 0.01, 0))
+    claim = "다만, 긴급 수송을 위하여 운행한 경우에는 지급하지 않습니다."
+    assert judge(claim, "통행료는", "긴급 수송") == "reversed"
 
 
 def test_a_claims_own_figure_is_placed_in_its_band(judge):

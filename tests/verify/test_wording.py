@@ -94,6 +94,7 @@ def test_unless_is_turned_round_only_for_a_claim_that_names_it():
     assert under_its_exception(rule, "상자에 포장한 술은 됩니다.").endswith(
         "경우에는 주류를 받는다."
     )
+    assert under_its_exception(rule, "상자에 포장한 경우를 제외하고는 술을 받습니다.") == rule
 
 
 PAIRED = "평일 근무는 팀장의, 휴일 근무는 본부장의 승인을 받는다."
