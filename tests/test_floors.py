@@ -87,9 +87,10 @@ def test_the_published_figures_hold_on_real_documents(rag, index):
     """The last column of the table in docs/figures.md, which the README repeats."""
     page = (ROOT / "docs/figures.md").read_text(encoding="utf-8")
     published = re.findall(r"\| `([\w@]+)` \| [\d.]+ \| ([\d.]+) \|", page)
-    assert len(published) == 6
+    assert len(published) == 8
     rag("index", SHARED / "sets/policies-ko/docs", "--index", index)
+    room = {"right_words_when_answering": 0.03}  # one case of its forty
     assert_floors(
         metrics_of(rag, SHARED / "sets/policies-ko/questions.jsonl", index),
-        {name: round(float(value) - 0.02, 2) for name, value in published},
+        {name: round(float(value) - room.get(name, 0.02), 2) for name, value in published},
     )
