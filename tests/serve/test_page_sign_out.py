@@ -15,7 +15,7 @@ SECRET_WORDS = "layoffs|severance|wombat|boardroom"
 
 
 def plan(months):
-    return f"# Wombat\n\nThe plan starts in May. The severance is {months} months of pay."
+    return f"# Wombat\n\nThe plan starts in May.\n\nThe severance is {months} months of pay."
 
 
 @pytest.fixture
