@@ -14,7 +14,7 @@ from rag.evidence.statements import alternatives_of, condition_of
 from rag.messages import Note
 from rag.models.cross_encoders import Entailment
 from rag.search.query import Query
-from rag.search.thresholds import BEYOND_DOUBT, CLEAR, CONFIRMED, CONFIRMED_LATER, CONTRADICTED
+from rag.search.thresholds import BEYOND_DOUBT, CLEAR, CONFIRMED_LATER, CONTRADICTED
 from rag.text.figures.finding import Figure, figures_in, normalised
 from rag.text.polarity import denies
 from rag.text.sentences import phrase_at
@@ -83,7 +83,7 @@ def overruled(
         if found and (mended := _mended(text, *found, theirs)):
             read += 1
             # One that is only as close must bear its own figure out better than the cited one does.
-            least = max(own, CONFIRMED_LATER) if kind == "as_close" else CONFIRMED
+            least = max(own, CONFIRMED_LATER) if kind == "as_close" else CONFIRMED_LATER
             if not model or model.chances(*worded(mended, theirs)).entailment >= least:
                 return Fault("figures", reason, is_contrary=kind != "as_close")
         if model and (kind == "of_its_rule" or (kind == "closer" and not found)):
