@@ -115,7 +115,7 @@ def doubt_of(claim: str, grounds: Grounds, chances: Chances) -> Fault | None:
     """What the model is known to overlook: a twin case, swapped cases, and a ban read as leave."""
     cited = grounds.cited
     quote = shorten(cited[-1].text, _QUOTED)
-    # "제외하지 않습니다" undoes an exception, and so reads to the model like the rule itself.
+    # An exception with a "not" put in or taken out reads to the model like the rule itself.
     exceptions = [item for item in cited if is_proviso(item.quote)]
     if exceptions and (reverse := reversed_copy(claim, exceptions)):
         return Fault("meaning", reverse, is_contrary=True)

@@ -110,9 +110,12 @@ class Attempt:
             return "other_scope"
         if own["statute"] and any(not lead.features["statute"] for lead in self._close(_OWN_RULE)):
             return "own_rule_first"
-        if self._lacks_subject() or self._lacks_what_is_counted() or self._lacks_what_is_new():
-            return "other_subject"
-        if self._names_another_rule():
+        if (
+            self._lacks_subject()
+            or self._lacks_what_is_counted()
+            or self._lacks_what_is_new()
+            or self._names_another_rule()
+        ):
             return "other_subject"
         return "rules_differ" if self.differing else None
 
@@ -145,6 +148,7 @@ class Attempt:
         """Whether it asks how many of a thing that is no unit, and the lead has no such thing."""
         asking, lacking = squash(self.query.case.asking), (w.word.stem for w in self.unexplained)
         counted = (stem for stem in lacking if f"몇{stem}" in asking)
+        # Only a unit gives a reading to a number that stands before it.
         return any(all(figure.is_bare for figure in figures_in(f"2{stem}")) for stem in counted)
 
     def _lacks_what_is_new(self) -> bool:
