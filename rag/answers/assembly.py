@@ -178,6 +178,8 @@ def _verdict(
         is_in_force = all(_is_beside_current_wording(item, evidence, services) for item in lapsed)
     if not is_in_force:
         return "likely", "lapsed"
+    if any(item.doubt for item in evidence):
+        return "likely", "misread"
     if outcome.is_unjudged:
         return "likely", "unjudged"
     if outcome.lost_its_verdict:

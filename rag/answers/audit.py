@@ -8,9 +8,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, get_args
 
-from rag.answers.answer import place_of_citation
+from rag.answers.answer import place_of_citation, warning_of
 from rag.answers.answering import Run, Services
 from rag.answers.cautions import notices_on
+from rag.documents.notices import notice_of
 from rag.errors import UsageError
 from rag.evidence.alternatives import choose
 from rag.evidence.evidence import Citation, Evidence
@@ -259,9 +260,13 @@ def _confirmed(sentence: str, found: Verification, run: Run, services: Services)
 
 
 def _why_not_the_rule(evidence: Sequence[Evidence], services: Services) -> Note | None:
-    """Text that is not in force on the day neither confirms nor refutes anything."""
+    """Text that is not in force on the day, or may be misread, confirms and refutes nothing."""
     for document, sentence in (item.origin for item in evidence if item.origin):
         standing, file = services.reader.standing(document), document.name
+        if sentence.doubt:
+            return warning_of(
+                file, sentence.spans[0].page if document.paged else None, notice_of(sentence.doubt)
+            )
         if standing.void:
             return Note("audit.draft" if standing.void == "draft" else "audit.repealed", file=file)
         if standing.is_superseded:

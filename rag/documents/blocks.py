@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from rag.messages import Note
 
@@ -36,6 +37,10 @@ LINE_END_HYPHEN = "\u00ad"
 BODY_SIZE = 10.0  # the font size of formats that have none
 LINE_STEP = 2 * BODY_SIZE  # and their distance from one line to the next
 
+# What a reader may have got wrong: which headers and labels a table's value belongs to, how a
+# cell's format shows its value, what a mark or an equation says, or a figure that OCR guessed at.
+ReadingDoubt = Literal["shape", "format", "mark", "ocr"]
+
 
 @dataclass(slots=True, kw_only=True)
 class Box:
@@ -61,6 +66,8 @@ class Line(Box):
     ocr: bool = False  # recognised from a picture on a page of text
     aside: bool = False  # a footnote or a side column: it waits until the open paragraph ends
     column: str = ""  # the header of the side column that it stands in
+    depth: int = 0  # in a list, where the file says so: 1 for an item, 2 for that item's own items
+    doubt: ReadingDoubt | None = None
 
 
 @dataclass(slots=True)
@@ -82,6 +89,7 @@ class Table(Box):
     _: KW_ONLY
     in_sheet: bool = False  # `row` is the number that a spreadsheet shows, and headers are given
     ocr: bool = False
+    doubt: ReadingDoubt | None = None  # of every row
 
 
 Block = Line | Table

@@ -10,12 +10,13 @@ from itertools import takewhile
 from typing import Any, Literal, NamedTuple, Self
 
 from rag import messages
+from rag.documents.blocks import ReadingDoubt
 from rag.messages import Note
 from rag.text.markers import label_opened, marker_of
 from rag.text.strings import squash
 
 # Raise when reading or splitting gives other results, so that indexed files are read again.
-READER_VERSION = 5
+READER_VERSION = 6
 
 SentenceKind = Literal["text", "heading", "row", "note"]
 
@@ -64,6 +65,7 @@ class Sentence:
     caption: str | None = None  # its table's unit caption
     ocr: bool = False  # recognised from a picture on a page of text
     running: bool = False  # it stands in the page's header or footer
+    doubt: ReadingDoubt | None = None  # it may be misread, so it gets no tick and confirms nothing
 
     @property
     def label(self) -> str | None:

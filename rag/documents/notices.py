@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from rag.documents.blocks import ReadingDoubt
 from rag.messages import Note
 
 STRUCK_OUT = Note("notices.struck_out")
@@ -18,6 +19,11 @@ UNPAIRED_LINES = Note("notices.unpaired_lines")
 NO_VALUE = Note("notices.no_value")
 
 _NEEDS_OCR = {"notices.scan_needs_ocr", "notices.garbled_needs_ocr", "notices.picture_needs_ocr"}
+
+
+def notice_of(doubt: ReadingDoubt) -> Note:
+    """What is said of a page on which a reader had this doubt."""
+    return Note(f"notices.unsure_{doubt}")
 
 
 def listed(notices: Iterable[Note]) -> Note:

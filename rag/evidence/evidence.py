@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rag.documents.blocks import ReadingDoubt
 from rag.documents.content import Sentence
 from rag.editions.standing import Standing
 from rag.store.protocol import Snapshot
@@ -56,6 +57,11 @@ class Evidence:
     cells: tuple[tuple[str, str], ...] = ()
     caption: str | None = None
     origin: Origin | None = None  # None: it is not from a document
+
+    @property
+    def doubt(self) -> ReadingDoubt | None:
+        """How it may have been misread."""
+        return self.origin.sentence.doubt if self.origin else None
 
     @property
     def is_only_a_place(self) -> bool:

@@ -4,7 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from rag.documents.blocks import BODY_SIZE, LINE_STEP, Block, Line, RawPage, ReadOptions
+from rag.documents.blocks import (
+    BODY_SIZE,
+    LINE_STEP,
+    Block,
+    Line,
+    RawPage,
+    ReadingDoubt,
+    ReadOptions,
+)
 from rag.messages import Note
 from rag.text.markers import ends_sentence, marker_of
 from rag.text.marks import shifted
@@ -24,6 +32,7 @@ class Paragraph:
         self._parts: list[str] = []
         self._sizes: Counter[float] = Counter()
         self._bold = True
+        self.doubt: ReadingDoubt | None = None
 
     @property
     def has_text(self) -> bool:
@@ -51,8 +60,11 @@ class Paragraph:
             self._sizes[size] += visible
             self._bold = self._bold and bold
 
-    def lines(self, label: str = "", level: int | None = None) -> list[Block]:
-        """`label` is its automatic number; `level` is 1 for a top heading, None for body text."""
+    def lines(self, label: str = "", level: int | None = None, depth: int = 0) -> list[Block]:
+        """`label` is its automatic number, and `depth` its depth in a list.
+
+        `level` is 1 for a top heading, and None for body text.
+        """
         typed = enumerate(map(clean, "".join(self._parts).split("\n")))
         lines = [_line(text, number) for number, text in typed if text]
         if (label := clean(label)) and lines:
@@ -65,6 +77,7 @@ class Paragraph:
         for line in lines:
             line.size = self._sizes.most_common(1)[0][0] if self._sizes else BODY_SIZE
             line.bold = self._bold and self.has_text
+            line.depth, line.doubt = depth, self.doubt
         return list(_unwrapped(lines))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from rag.documents.blocks import LINE_END_HYPHEN, Cell, Line, Table
+from rag.documents.blocks import LINE_END_HYPHEN, Cell, Line, ReadingDoubt, Table
 from rag.documents.content import Sentence, SentenceKind, Span
 from rag.documents.split.line_joining import Spacing, continues
 from rag.documents.split.outline import Outline
@@ -53,6 +53,7 @@ class Composer:
         self._headers = Headers()
         self._table_page: int | None = None  # set while the last block is a table
         self._is_ocr = False  # of the block that is being written
+        self._doubt: ReadingDoubt | None = None  # of the paragraph or row that is being written
         self._sheet_row: str | None = None
 
     def start_anew(self, name: str) -> None:
@@ -71,6 +72,7 @@ class Composer:
     def paragraph(self, lines: list[PlacedLine]) -> Iterator[Sentence]:
         written, first = self._write(lines), lines[0][1]
         self._is_ocr, self._sheet_row = first.ocr, None
+        self._doubt = next((line.doubt for _, line in lines if line.doubt), None)
         if first.aside:
             yield from self._aside(written, first.column)
             return
@@ -87,7 +89,7 @@ class Composer:
 
     def running(self, page: int, text: str) -> Iterator[Sentence]:
         """A header or a footer that states something."""
-        written = self._write([(page, Line(text))])
+        written, self._doubt = self._write([(page, Line(text))]), None
         for first, last in sentence_ranges(text):
             yield self._sentence("text", written, first, last, running=True)
 
@@ -107,6 +109,8 @@ class Composer:
         headers, lead_in = self._headers, self._lead_in
         for row in read_rows(table, self._cell_text, headers, may_continue=may_continue):
             own = sorted((e for e in row.entries if e.own), key=lambda entry: entry.cell.order)
+            lines = (line for entry in row.entries for line in entry.cell.lines)
+            self._doubt = table.doubt or next((line.doubt for line in lines if line.doubt), None)
             if table.in_sheet and own:
                 self._sheet_row = f"row {own[0].cell.row}"
             if len(row.entries) == 1 and (inner := UNIT_CAPTION.search(row.entries[0].text)):
@@ -186,6 +190,7 @@ class Composer:
             path=self.outline.path,
             section=" > ".join(filter(None, [self.outline.section, self._sheet_row])) or None,
             ocr=self._is_ocr,
+            doubt=self._doubt,
             paragraph=self._paragraphs,
             **details,
         )

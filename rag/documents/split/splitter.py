@@ -267,6 +267,9 @@ class _Splitter:
     def _group(self, sentences: Iterable[Sentence]) -> Iterator[Passage]:
         for sentence in sentences:
             self._facts.see(sentence)
+            for span in sentence.spans:
+                if sentence.doubt and span.page in self._unfinished:
+                    self._unfinished[span.page].add_notice(notices.notice_of(sentence.doubt))
             yield from self._passages.add(sentence)
 
     def _pages(self, *, before: int) -> Iterator[Page]:

@@ -22,6 +22,7 @@ class SheetCell(NamedTuple):
     is_hidden: bool = False  # with its row or column, by white text, or by its format
     is_struck: bool = False  # wholly or in part
     is_unsaved: bool = False  # a formula with no saved value
+    is_doubtful: bool = False  # a spreadsheet program may show it otherwise
     is_merged_down: bool = False  # it covers several rows
     is_repeated: bool = False  # merged, and it began further left
     is_inherited: bool = False  # merged, and it began further up

@@ -51,7 +51,17 @@ def sheet_pages(sheet: Sheet) -> Iterator[RawPage]:
         own = [text for column, text in texts.items() if column not in repeated]
         cells = [
             Cell(
-                [Line(line, whole=True) for line in map(clean, text.split("\n")) if line],
+                [
+                    Line(
+                        line,
+                        whole=True,
+                        doubt="format"
+                        if column in row.cells and row.cells[column].is_doubtful
+                        else None,
+                    )
+                    for line in map(clean, text.split("\n"))
+                    if line
+                ],
                 row.number,
                 left=column,
                 right=column + 1,
