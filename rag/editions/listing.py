@@ -35,6 +35,9 @@ class DocumentInfo:
     standing: Void | None = None  # why it is not in force, whatever its editions
     previous: str | None = None  # the edition that it replaces
     stated_successor: bool = False  # people, and not the files, say what supersedes it
+    # Files that may be editions of it and are in force too, where nothing settles which applies.
+    in_doubt_with: tuple[str, ...] = ()
+    name_suggests: Void | None = None  # its name or a folder's can be read as that, or not
 
 
 def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[DocumentInfo]:
@@ -74,6 +77,8 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
                 standing=standing.void,
                 previous=previous.name if (previous := editions.before(document)) else None,
                 stated_successor=str(document.path) in snapshot.manifest.choices.replaced_by,
+                in_doubt_with=tuple(rival.name for rival in standing.rivals),
+                name_suggests=standing.name_suggests,
                 note=notices.listed(causes) if causes else None,
             )
         )

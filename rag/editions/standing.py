@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from rag.documents.dates import OwnDate
-from rag.documents.names import names_a_draft, names_a_repeal
+from rag.documents.names import DRAFT_MARK, names_a_draft, names_a_repeal
 from rag.editions.families import (
     Dated,
     bare,
@@ -41,6 +41,8 @@ def end_of(document: StoredDocument) -> date | None:
     """The first day on which it no longer applies; `date.min` if only that it has ended."""
     if last := document.stated.get("ends"):
         return min(date.fromisoformat(last), date.max - timedelta(1)) + timedelta(1)
+    if stated := document.stated.get("repealed"):
+        return date.min if stated == "true" else None
     if document.facts.ends:
         return date.fromisoformat(document.facts.ends)
     return date.min if any(map(names_a_repeal, _names_in_path(document))) else None
@@ -120,6 +122,20 @@ class Standing:
     def lookalikes(self) -> tuple[StoredDocument, ...]:
         """Perhaps other editions of it."""
         return self.among.lookalikes_of(self.document)
+
+    @property
+    def rivals(self) -> tuple[StoredDocument, ...]:
+        """The lookalikes that are in force with it, so that either may be the one that applies."""
+        others = self.lookalikes if self.in_force else ()
+        others = tuple(o for o in others if not have_different_owners(self.document, o))
+        return tuple(o for o in others if self.among.standing(o, self.day).in_force)
+
+    @property
+    def name_suggests(self) -> Void | None:
+        """What its name or a folder's can be read to say, although that settles nothing."""
+        if self.void or "draft" in self.document.stated:
+            return None
+        return "draft" if any(map(DRAFT_MARK.search, _names_in_path(self.document))) else None
 
 
 class Editions:

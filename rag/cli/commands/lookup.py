@@ -161,6 +161,10 @@ def _document_lines(document: "DocumentInfo", access: list[list[str]]) -> Note:
     remarks = [readers] if (readers := readers_in_words(access)) else []
     if document.superseded_by:
         remarks.append(Note("editions.superseded_by", file=document.superseded_by))
+    if document.in_doubt_with:
+        remarks.append(Note("editions.in_doubt_with", files=list(document.in_doubt_with)))
+    if document.name_suggests:
+        remarks.append(Note(f"editions.name_suggests_{document.name_suggests}"))
     if document.duplicate_of:
         remarks.append(Note("editions.same_as", file=document.duplicate_of))
     if document.date_source and document.date_source != "text":
