@@ -13,6 +13,7 @@ from rag.documents.blocks import (
     ReadingDoubt,
     ReadOptions,
 )
+from rag.documents.read.numbering import ListItem, Nesting
 from rag.messages import Note
 from rag.text.markers import ends_sentence, marker_of
 from rag.text.marks import shifted
@@ -77,8 +78,28 @@ class Paragraph:
         for line in lines:
             line.size = self._sizes.most_common(1)[0][0] if self._sizes else BODY_SIZE
             line.bold = self._bold and self.has_text
-            line.depth, line.doubt = depth, self.doubt
+            line.doubt = self.doubt
+            # A paragraph whose marker was typed is placed by that marker.
+            line.depth = depth if label or not marker_of(line.text) else 0
         return list(_unwrapped(lines))
+
+    def placed(
+        self,
+        nesting: Nesting,
+        item: ListItem | None,
+        indent: float,
+        level: int | None = None,
+        mark: str = "",
+    ) -> list[Block]:
+        """Its lines, at the depth that it has as this item, or else at this indent in points."""
+        label = item.label if item else ""
+        if not self.has_text:
+            return self.lines(mark + label, level)
+        depth = nesting.enter(item) if item and label else nesting.go_on(indent)
+        lines = self.lines(mark + label, level, depth)
+        if any(line.heading for line in lines_in(lines)):
+            nesting.close()
+        return lines
 
 
 @dataclass
@@ -95,6 +116,11 @@ class Stack:
             line.bottom += self.height * LINE_STEP
         self.blocks += blocks
         self.height += height
+
+    def embolden(self) -> None:
+        """Makes all its lines bold, as a table's style does."""
+        for line in (block for block in self.blocks if isinstance(block, Line)):
+            line.bold = True
 
 
 def _line(text: str, number: int) -> Line:

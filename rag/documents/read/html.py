@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import tinycss2
 from cssselect2 import parser as selectors
 from lxml import etree
+from tinycss2.color3 import RGBA, parse_color
 
 from rag.documents.blocks import Block, RawPage, ReadOptions
 from rag.documents.notices import HIDDEN, STRUCK_OUT, UNREAD_OBJECT
@@ -39,7 +40,8 @@ from rag.text.decoding import decode
 MAX_CSS_LENGTH = 5 * 2**20  # parsed, it takes a hundred times as much memory
 _EMBEDDED_DATA = re.compile(r";base64,[\w+/=]+")  # of a font or a picture
 _PROPERTIES = re.compile(
-    "display|visibility|opacity|left|text-indent|color|font-size|font-family|vertical-align"
+    "display|visibility|opacity|left|text-indent|color|font-size|font-family|font-weight"
+    "|vertical-align"
     "|text-decoration(?:-line)?|list-style(?:-type)?|background(?:-color|-image)?"
 )
 _ZERO = re.compile(r"0(?:\.0+)?(?:p[xt]|r?em|%)?")
@@ -229,7 +231,6 @@ _CHARSET = re.compile(rb"<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*[\"']?
 # As in browsers, these labels mean the Windows superset.
 _KOREAN = re.compile(r"euc-?kr|ks_?c_?5601.*|(?:x-)?windows-949|ms949", re.I)
 _WESTERN = re.compile(r"iso-?8859-1|latin-?1|(?:us-)?ascii", re.I)
-_HEX_COLOUR = re.compile(r"#[0-9a-f]{6}\b")
 _LEFT_OUT = re.compile("title|script|style|nav|template|noscript|svg|select|iframe|xml|rt|rp")
 _BLOCKS = re.compile(
     "p|div|h[1-6]|li|[oud]l|d[td]|table|caption|t[rdh]|pre|blockquote|section|article|main|aside"
@@ -276,12 +277,12 @@ class _Grid:
     spanned: int = 0
     hanging: dict[int, GridCell] = field(default_factory=dict)  # by column, from rows above
 
-    def place(self, element: Element) -> GridCell:
+    def place(self, element: Element, shade: int | None = None) -> GridCell:
         while (above := self.hanging.get(self.column)) and above.row + above.rows > self.row:
             self.column = above.column + above.columns
         rows = integer(element.get("rowspan"), 1) or 1000  # 0: down to the end
         columns = max(1, integer(element.get("colspan"), 1))
-        cell = GridCell(self.row, self.column, max(1, rows), columns, _shade(element))
+        cell = GridCell(self.row, self.column, max(1, rows), columns, shade)
         self.column += columns
         self.spanned += cell.rows * columns - 1
         check_spans(self.column, self.spanned)
@@ -296,6 +297,27 @@ class _Grid:
         self.hanging.clear()
 
 
+class _Look(NamedTuple):
+    """What an element's text inherits."""
+
+    shift: int = 0
+    face: str = ""
+    bold: bool = False
+    keeps_lines: bool = False
+
+    def within(self, element: Element, style: Style) -> "_Look":
+        face = style.get("font-family") or element.get("face") or self.face
+        bold = self.bold or element.tag in ("b", "strong", "th")
+        if (weight := style.get("font-weight", "inherit")) != "inherit":
+            bold = weight.startswith("bold") or integer(weight, 400) >= 600
+        return _Look(
+            shift_in(element, style) or self.shift,
+            face.partition(",")[0].strip(),
+            bold,
+            self.keeps_lines or element.tag == "pre",
+        )
+
+
 class _Reader:
     """A loop and not a recursion, since old pages leave hundreds of tags unclosed."""
 
@@ -304,8 +326,8 @@ class _Reader:
         self._targets: list[Stack] = []  # each open cell or footer
         self._grids: list[_Grid] = []
         self._lists: list[tuple[int, int, str]] = []  # next number, step, style
-        self._open = dict.fromkeys(("b", "strong", "pre"), 0)
-        self._looks = [(0, "")]  # of each open element: its shift and its font
+        self._depths = [0]  # how many items are open in the body, and in each open cell
+        self._looks = [_Look()]  # of each open element
         self._text, self._label = Paragraph(), ""
         self._level: int | None = None
 
@@ -336,25 +358,21 @@ class _Reader:
         if is_control:
             self._add(_value_of(element))
             return False
-        shift, face = self._looks[-1]
-        face = style.get("font-family") or element.get("face") or face
-        self._looks.append((shift_in(element, style) or shift, face.partition(",")[0].strip()))
+        self._looks.append(self._looks[-1].within(element, style))
         self._start(element, str(element.tag))
         self._add(element.text)
         return True
 
     def _add(self, text: str | None) -> None:
         if text:
-            shift, face = self._looks[-1]
-            self._text.add(
-                as_drawn(text if self._open["pre"] else text.replace("\n", " "), face),
-                bold=bool(self._open["b"] or self._open["strong"]),
-                shift=shift,
-            )
+            look = self._looks[-1]
+            text = text if look.keeps_lines else text.replace("\n", " ")
+            self._text.add(as_drawn(text, look.face), bold=look.bold, shift=look.shift)
 
     def _flush(self) -> None:
         if self._text.has_text:
-            self._put(self._text.lines(self._label, self._level), self._text.height)
+            lines = self._text.lines(self._label, self._level, self._depths[-1])
+            self._put(lines, self._text.height)
             self._label = ""
         elif self._text.is_blank_line:
             self._put([], 1)
@@ -372,9 +390,8 @@ class _Reader:
         if _is_site_footer(element):
             self._flush()
             self._targets.append(Stack())
-        if tag in self._open:
-            self._open[tag] += 1
-        elif tag in _HEADINGS:
+        self._depths[-1] += _deepens(element)
+        if tag in _HEADINGS:
             self._level = _HEADINGS[tag]
         elif tag == "br":
             self._text.add("\n")
@@ -391,14 +408,14 @@ class _Reader:
             self._grids.append(_Grid())
             check_nesting(len(self._grids))
         elif tag in ("td", "th") and self._grids:
-            self._targets.append(self._grids[-1].place(element).content)
+            self._targets.append(self._grids[-1].place(element, self._shade(element)).content)
+            self._depths.append(0)
 
     def _end(self, element: Element, tag: str) -> None:
         if _BLOCKS.fullmatch(tag):
             self._flush()
-        if tag in self._open:
-            self._open[tag] -= 1
-        elif tag in _HEADINGS:
+        self._depths[-1] -= _deepens(element)
+        if tag in _HEADINGS:
             self._level = None
         elif tag in ("ol", "ul"):
             self._lists.pop()
@@ -409,6 +426,7 @@ class _Reader:
             self._put(table_blocks(self._grids.pop().cells, layout=layout))
         elif tag in ("td", "th") and self._grids:
             self._targets.pop()
+            self._depths.pop()
         elif tag == "tr" and self._grids:
             self._grids[-1].row += 1
             self._grids[-1].column = 0
@@ -417,6 +435,19 @@ class _Reader:
         if _is_site_footer(element):
             self._flush()
             self._flow.add_running(self._targets.pop().blocks)
+
+    def _shade(self, cell: Element) -> int | None:
+        row = cell.getparent()
+        group = None if row is None else row.getparent()
+        is_header = cell.tag == "th" or cell.get("role") == "columnheader"
+        if is_header or (group is not None and group.tag == "thead"):
+            return HEADER_SHADE
+        for element in (cell,) if row is None else (cell, row):
+            style = self._sheet.of(element)
+            styled = style.get("background-color") or style.get("background")
+            if colour := styled or element.get("bgcolor"):
+                return shade_of(_in_hex(colour))
+        return None
 
     def _next_label(self, item: Element) -> str:
         number, step, style = self._lists[-1]
@@ -438,6 +469,14 @@ def _new_list(element: Element) -> tuple[int, int, str]:
     if element.get("reversed") is not None:
         return integer(element.get("start"), len(element.findall("li"))), -1, style
     return integer(element.get("start"), 1), 1, style
+
+
+def _deepens(element: Element) -> bool:
+    """Editors also put a list straight into another, where it belongs to the item before it."""
+    if element.tag in ("ol", "ul"):
+        parent = element.getparent()
+        return parent is not None and parent.tag in ("ol", "ul")
+    return element.tag == "li"
 
 
 def _is_left_out(element: Element) -> bool:
@@ -466,14 +505,12 @@ def _embedded(address: str) -> bytes | None:
     return base64.b64decode(address.partition(",")[2]) if address.startswith("data:") else None
 
 
-def _shade(cell: Element) -> int | None:
-    row = cell.getparent()
-    group = None if row is None else row.getparent()
-    if cell.tag == "th" or (group is not None and group.tag == "thead"):
-        return HEADER_SHADE
-    for element in (cell,) if row is None else (cell, row):
-        own = inline_style(element)
-        styled = _HEX_COLOUR.match(own.get("background-color") or own.get("background", ""))
-        if colour := styled[0] if styled else element.get("bgcolor"):
-            return shade_of(colour) if len(colour) >= 6 else None
-    return None
+@lru_cache(maxsize=256)
+def _in_hex(colour: str) -> str | None:
+    """A CSS colour as it shows on white. An old attribute may lack its "#"."""
+    first = colour.strip().partition(" ")[0][:60]
+    found = parse_color(first) or parse_color(f"#{first}")
+    if not isinstance(found, RGBA):
+        return None
+    parts = (1 - found.alpha * (1 - min(1, max(0, part))) for part in found[:3])
+    return "".join(f"{round(255 * part):02x}" for part in parts)

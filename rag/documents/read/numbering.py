@@ -1,8 +1,10 @@
-"""Automatic numbers, which files store as a rule and not as text."""
+"""Automatic lists: their numbers, which files store as a rule, and how their items nest."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+from rag.documents.read.symbols import UNKNOWN, as_drawn
 
 _ROMAN = (
     *((1000, "M"), (900, "CM"), (500, "D"), (400, "CD"), (100, "C"), (90, "XC")),
@@ -58,9 +60,12 @@ def _roman(number: int) -> str:
     return text
 
 
-def bullet(symbol: str) -> str:
-    """Symbol fonts put their bullets in the private use area, where they mean nothing."""
-    return re.sub("[\ue000-\uf8ff]", "•", symbol[:4])
+def bullet(symbol: str, font: str = "") -> str:
+    """A list's bullet as a marker. A symbol font's is only kept if it is a cross or a box."""
+    shown = as_drawn(symbol[:4], font)
+    if shown != symbol[:4]:
+        return shown if shown in ("✗", "☒", "☑") else "•"
+    return re.sub(f"[\ue000-\uf8ff{UNKNOWN}]", "•", shown)
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,7 @@ class Level:
     start: int = 1
     restarts_after: int | None = None  # the deepest level that restarts it; None: any above
     digits_only: bool = False
+    font: str = ""
 
 
 class Counts:
@@ -93,7 +99,7 @@ class Counts:
             elif number > depth and (other.restarts_after is None or depth <= other.restarts_after):
                 self.restart(number)
         if level.style == "bullet":
-            return bullet(level.template)
+            return bullet(level.template, level.font)
 
         def fill(match: re.Match[str]) -> str:
             shown = levels.get(int(match[1]), level)
@@ -101,3 +107,47 @@ class Counts:
             return numeral(count, "decimal" if level.digits_only else shown.style)
 
         return re.sub(r"%(10|\d)", fill, level.template[:100])
+
+
+_LEAST_INDENT = 5  # points by which a paragraph must begin further right to look indented
+
+
+@dataclass(frozen=True)
+class ListItem:
+    """Where an item of a list stands."""
+
+    label: str
+    series: object  # what tells its list from another
+    level: int
+    indent: float  # of its label, in points
+
+    def contains(self, other: "ListItem") -> bool:
+        """Authors nest items by level, and also by indenting a list of their own."""
+        is_counted = any(character.isalnum() for character in self.label.strip("o"))
+        if self.series == other.series and (is_counted or self.level != other.level):
+            return self.level < other.level
+        if abs(self.indent - other.indent) >= _LEAST_INDENT:
+            return self.indent < other.indent
+        return self.level < other.level
+
+
+class Nesting:
+    """The items that are open in a body or a cell, which give each paragraph its depth."""
+
+    def __init__(self) -> None:
+        self._open: list[ListItem] = []
+
+    def enter(self, item: ListItem) -> int:
+        while self._open and not self._open[-1].contains(item):
+            self._open.pop()
+        self._open.append(item)
+        return len(self._open)
+
+    def go_on(self, indent: float) -> int:
+        """A paragraph with no label belongs to the item under whose text it is indented."""
+        while self._open and indent < self._open[-1].indent + _LEAST_INDENT:
+            self._open.pop()
+        return len(self._open)
+
+    def close(self) -> None:
+        self._open.clear()

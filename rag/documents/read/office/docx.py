@@ -19,7 +19,7 @@ from rag.documents.read.grids import (
     shade_of,
     table_blocks,
 )
-from rag.documents.read.numbering import Counts, Level
+from rag.documents.read.numbering import Counts, Level, ListItem, Nesting
 from rag.documents.read.packages import Element, Package, attribute, integer, parse_xml, relations
 from rag.documents.read.symbols import as_drawn
 
@@ -142,6 +142,7 @@ class Numbering:
         self._lists: dict[str | None, tuple[Counts, dict[int, Level]]] = {}
         self._restarts: defaultdict[str | None, list[int]] = defaultdict(list)
         self._style_depths: dict[str | None, int] = {}
+        self._definitions: dict[tuple[str | None, int], Element] = {}
         # Lists made from one definition count on from each other, unless told to restart.
         counts: defaultdict[str | None, Counts] = defaultdict(Counts)
         for instance in root.findall("num"):
@@ -152,6 +153,7 @@ class Numbering:
             levels = {}
             for element in own + instance.findall("lvlOverride/lvl"):
                 levels[_depth(element)] = _level(element)
+                self._definitions[name, _depth(element)] = element
                 self._style_depths[value(element, "pStyle")] = _depth(element)
             for override in instance.findall("lvlOverride"):
                 depth, start = _depth(override), value(override, "startOverride")
@@ -161,20 +163,29 @@ class Numbering:
             self._lists[name] = counts[key], levels
         self._style_depths.pop(None, None)
 
-    def next_label(self, paragraph: Element, styles: list[Element]) -> str:
+    def next_item(self, paragraph: Element, styles: list[Element]) -> ListItem | None:
         sources = [paragraph, *styles]
         name = attribute(_inherited(sources, "pPr/numPr/numId"), "val")
         if name not in self._lists:
-            return ""
+            return None
         counts, levels = self._lists[name]
         for depth in self._restarts.pop(name, []):
             counts.restart(depth)
+        depth = self._depth_of(sources)
+        if (definition := self._definitions.get((name, depth))) is not None:
+            # A list's indent overrides those of the styles beneath the one that names the list.
+            named = next(n for n, s in enumerate(sources) if s.find("pPr/numPr/numId") is not None)
+            sources.insert(named + 1, definition)
+        indent = _indent(sources, "left", "start") + _indent(sources, "hanging", "firstLine")
+        return ListItem(counts.next_label(levels, depth), name, depth, indent)
+
+    def _depth_of(self, sources: list[Element]) -> int:
         for source in sources:
             if (level := value(source, "pPr/numPr/ilvl")) is not None:
-                return counts.next_label(levels, integer(level, 0) + 1)
+                return integer(level, 0) + 1
             if (style := attribute(source, "styleId")) in self._style_depths:
-                return counts.next_label(levels, self._style_depths[style])
-        return counts.next_label(levels, 1)
+                return self._style_depths[style]
+        return 1
 
 
 def _depth(element: Element) -> int:
@@ -189,7 +200,17 @@ def _level(element: Element) -> Level:
         start=integer(value(element, "start"), 0),
         restarts_after=None if restart is None else integer(restart, 0),
         digits_only=is_on(element.find("isLgl")),
+        font=attribute(element.find("rPr/rFonts"), "ascii") or "",
     )
+
+
+def _indent(sources: list[Element], *sides: str) -> float:
+    """In points, from the first source that gives one of these sides."""
+    for source in sources:
+        for side in sides:
+            if (twips := attribute(source.find("pPr/ind"), side)) is not None:
+                return integer(twips, 0) / (-20 if side == "hanging" else 20)
+    return 0
 
 
 _LEFT_OUT = ("del", "moveFrom", "pPr", "rPr", "sdtPr", "rt")
@@ -283,7 +304,7 @@ class _Reader:
         """At depth 0, which is the body, they go to the flow instead."""
         check_nesting(depth)
         stack = Stack()
-        text, anchored = Paragraph(), list[Element]()
+        text, anchored, nesting = Paragraph(), list[Element](), Nesting()
         children = list(_inside(container, "p", "tbl", "altChunk"))
         for child, following in zip(children, [*children[1:], None], strict=False):
             if depth == 0:
@@ -304,13 +325,15 @@ class _Reader:
             removed = any(child.find(f"pPr/rPr/{tag}") is not None for tag in ("del", "moveFrom"))
             if removed and following is not None and following.tag == "p":
                 continue  # its end mark is deleted, so what is left runs on into the next
-            if text.has_text or not removed:
-                label += self._numbering.next_label(child, styles)
+            is_counted = text.has_text or not removed
+            item = self._numbering.next_item(child, styles) if is_counted else None
             if text.has_text or not lost:
-                stack.add(text.lines(label, heading_level(child, styles)), text.height)
-            for item in anchored:
-                mark = "" if item.tag == "txbxContent" else NOTE_MARK
-                stack.add(self._blocks(item, depth + 1, mark).blocks)
+                level = heading_level(child, styles)
+                indent = _indent([child, *styles], "left", "start")
+                stack.add(text.placed(nesting, item, indent, level, label), text.height)
+            for inner in anchored:
+                mark = "" if inner.tag == "txbxContent" else NOTE_MARK
+                stack.add(self._blocks(inner, depth + 1, mark).blocks)
             text, anchored, label = Paragraph(), [], ""
         if depth == 0:
             self._flow.add(stack.blocks)
@@ -386,9 +409,13 @@ class _Reader:
         cells: list[GridCell] = []
         above: dict[int, GridCell] = {}
         rows = (row for row in _inside(table, "tr") if row.find("trPr/del") is None)
+        styles = self._styles.chain(value(table, "tblPr/tblStyle"))
+        first_row = _conditional_style(table, styles, "firstRow")
+        first_column = _conditional_style(table, styles, "firstCol")
+        has_header = _is_bold(first_row) or _fill(first_row) is not None
         for number, row in enumerate(rows):
             column = max(0, integer(value(row, "trPr/gridBefore"), 0))
-            header = is_on(row.find("trPr/tblHeader"))
+            header = is_on(row.find("trPr/tblHeader")) or (has_header and number == 0)
             for element in _inside(row, "tc"):
                 span = max(1, integer(value(element, "tcPr/gridSpan"), 1))
                 if _continues(element, "vMerge") and column in above:
@@ -396,14 +423,37 @@ class _Reader:
                 elif _continues(element, "hMerge") and cells and cells[-1].row == number:
                     cells[-1].columns += span
                 else:
-                    fill = shade_of(attribute(element.find("tcPr/shd"), "fill"))
-                    shade = HEADER_SHADE if header else fill
+                    looks = (first_row if number == 0 else []) + ([] if column else first_column)
+                    shade = HEADER_SHADE if header else _fill([element, *looks])
                     content = self._blocks(element, depth)
+                    if _is_bold(looks):
+                        content.embolden()
                     align = ALIGNMENTS.get(value(element, "tcPr/vAlign") or "", 0)
                     cells.append(GridCell(number, column, 1, span, shade, content, align))
                     above[column] = cells[-1]
                 column += span
         return table_blocks(cells)
+
+
+def _conditional_style(table: Element, styles: list[Element], part: str) -> list[Element]:
+    """What a table's style says of its "firstRow" or "firstCol", if the table asks for that."""
+    look = table.find("tblPr/tblLook")
+    name, bit = ("firstRow", 0x20) if part == "firstRow" else ("firstColumn", 0x80)
+    if (switch := attribute(look, name)) is not None:
+        is_used = switch in ("1", "true", "on")
+    else:  # Word 2007 wrote only a mask
+        mask = re.fullmatch("[0-9A-Fa-f]{1,4}", attribute(look, "val") or "04A0")
+        is_used = bool(mask and int(mask[0], 16) & bit)
+    parts = (found for style in styles for found in style.iterfind("tblStylePr"))
+    return [found for found in parts if is_used and attribute(found, "type") == part]
+
+
+def _is_bold(sources: list[Element]) -> bool:
+    return is_on(font_of(sources).get("b"))
+
+
+def _fill(sources: list[Element]) -> int | None:
+    return shade_of(attribute(_inherited(sources, "tcPr/shd"), "fill"))
 
 
 def _continues(cell: Element, merge: str) -> bool:

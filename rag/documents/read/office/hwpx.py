@@ -28,7 +28,7 @@ from rag.documents.read.grids import (
     shade_of,
     table_blocks,
 )
-from rag.documents.read.numbering import Counts, Level, bullet, numeral
+from rag.documents.read.numbering import Counts, Level, ListItem, Nesting, bullet, numeral
 from rag.documents.read.packages import Element, Package, attribute, integer
 from rag.documents.read.symbols import HANCOM, as_drawn
 from rag.errors import DocumentError
@@ -167,6 +167,11 @@ def _levels(numbering: Element) -> dict[int, Level]:
     return levels
 
 
+def _indent(shape: Element) -> float:
+    """A paragraph shape's left margin in points. A hanging first line begins there too."""
+    return integer(attribute(shape.find(".//margin/left"), "value"), 0) / 100
+
+
 class _Reader:
     """Walks one document's sections in reading order."""
 
@@ -177,6 +182,7 @@ class _Reader:
             for fill in header.iter("borderFill")
         }
         self._heads = {shape.get("id"): shape.find(".//heading") for shape in header.iter("paraPr")}
+        self._indents = {shape.get("id"): _indent(shape) for shape in header.iter("paraPr")}
         self._bullets = {item.get("id"): item.get("char", "•") for item in header.iter("bullet")}
         self._numberings = {item.get("id"): _levels(item) for item in header.iter("numbering")}
         self._counts: defaultdict[str | None, Counts] = defaultdict(Counts)
@@ -190,9 +196,10 @@ class _Reader:
     def _blocks(self, container: Element | None, depth: int, mark: str = "") -> Stack:
         """At depth 0, which is the body, they go to the flow instead."""
         check_nesting(depth)
-        stack = Stack()
+        stack, nesting = Stack(), Nesting()
         for paragraph in () if container is None else container.iterfind("p"):
-            label, level = self._label(paragraph)
+            indent = self._indents.get(paragraph.get("paraPrIDRef"), 0)
+            entry, level = self._item(paragraph, indent)
             text, after = Paragraph(), list[Block]()
             for run in paragraph.iterfind("run"):
                 for item in self._content(run, depth):
@@ -204,7 +211,8 @@ class _Reader:
                         stack.add(item[1])
             # The file records how its lines were wrapped.
             height = max(text.height, len(paragraph.findall("linesegarray/lineseg")))
-            stack.add(text.lines(mark + label, level) if text.has_text else [], height)
+            lines = text.placed(nesting, entry, indent, level, mark) if text.has_text else []
+            stack.add(lines, height)
             stack.add(after)
             mark = ""
             if depth == 0:
@@ -221,17 +229,19 @@ class _Reader:
         shown = as_drawn(piece.translate(HANCOM), font.face)
         text.add(shown, size=font.size, bold=font.bold, shift=font.shift)
 
-    def _label(self, paragraph: Element) -> tuple[str, int | None]:
+    def _item(self, paragraph: Element, indent: float) -> tuple[ListItem | None, int | None]:
+        """The item of a list that it is, and its level as a heading."""
         head = self._heads.get(paragraph.get("paraPrIDRef"))
         deleted = self._deleting and paragraph.find("run/t/deleteEnd") is None
         if head is None or head.get("type", "NONE") == "NONE" or deleted:
-            return "", None
-        if head.get("type") == "BULLET":
-            return bullet(self._bullets.get(head.get("idRef"), "•")), None
+            return None, None
         outline, depth = head.get("type") == "OUTLINE", integer(head.get("level"), 0) + 1
+        if head.get("type") == "BULLET":
+            label = bullet(self._bullets.get(head.get("idRef"), "•"))
+            return ListItem(label, ("bullet", head.get("idRef")), depth, indent), None
         name = self._outline if outline else head.get("idRef")
         label = self._counts[name].next_label(self._numberings.get(name, {}), depth)
-        return label, depth + 1 if outline else None
+        return ListItem(label, name, depth, indent), depth + 1 if outline else None
 
     def _content(self, element: Element, depth: int) -> Iterator[str | tuple[str, list[Block]]]:
         """Text, and the blocks of each object that is anchored in it, with the object's tag."""
