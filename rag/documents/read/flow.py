@@ -13,6 +13,8 @@ from rag.documents.blocks import (
     ReadingDoubt,
     ReadOptions,
 )
+from rag.documents.read.equations import Equation
+from rag.documents.read.icons import UNREAD_ICON, is_icon
 from rag.documents.read.numbering import ListItem, Nesting
 from rag.messages import Note
 from rag.text.markers import ends_sentence, marker_of
@@ -29,7 +31,9 @@ _SHORTEST_WRAPPED_LINE = 50
 class Paragraph:
     """Text as it arrives. "\\n" in it is a line break that the author typed."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, in_cell: bool = False) -> None:
+        self._in_cell = in_cell
+        self._icons: list[str] = []  # those before its first word
         self._parts: list[str] = []
         self._sizes: Counter[float] = Counter()
         self._bold = True
@@ -37,7 +41,7 @@ class Paragraph:
 
     @property
     def has_text(self) -> bool:
-        return bool(self._sizes)
+        return bool(self._sizes or (self._icons and self._in_cell))
 
     @property
     def is_blank_line(self) -> bool:
@@ -61,12 +65,38 @@ class Paragraph:
             self._sizes[size] += visible
             self._bold = self._bold and bold
 
+    def add_icon(self, mark: str) -> None:
+        """Takes what a small picture says. One that was not read counts only where ticks stand."""
+        if mark and not self._sizes:
+            self._icons.append(mark)
+        elif mark and (mark != UNREAD_ICON or self._in_cell):
+            self._parts.append(f" {mark} ")
+            self.doubt = "mark" if mark == UNREAD_ICON else self.doubt
+
+    def add_equation(self, equation: Equation) -> None:
+        # A digit beside it would run on into its first or its last figure.
+        follows_digit = "".join(self._parts[-1:])[-1:].isdigit()
+        self.add(f" {equation.text}" if follows_digit else equation.text)
+        self.doubt = self.doubt if equation.is_sure else "mark"
+
+    def _with_icons(self, text: str, *, is_item: bool, is_heading: bool) -> str:
+        """Before a heading or a clause's number, only a cross or a box is more than ornament."""
+        opening = clean(text[:200])
+        icons = self._icons if opening or self._in_cell else []
+        if is_heading or marker_of(opening):
+            icons = [icon for icon in icons if icon not in (UNREAD_ICON, "✓")]
+        elif not (is_item or self._in_cell):
+            icons = [icon for icon in icons if icon != UNREAD_ICON]
+        self.doubt = "mark" if UNREAD_ICON in icons else self.doubt
+        return " ".join([*icons, text.lstrip()]) if icons else text
+
     def lines(self, label: str = "", level: int | None = None, depth: int = 0) -> list[Block]:
         """`label` is its automatic number, and `depth` its depth in a list.
 
         `level` is 1 for a top heading, and None for body text.
         """
-        typed = enumerate(map(clean, "".join(self._parts).split("\n")))
+        whole = self._with_icons("".join(self._parts), is_item=depth > 0, is_heading=bool(level))
+        typed = enumerate(map(clean, whole.split("\n")))
         lines = [_line(text, number) for number, text in typed if text]
         if (label := clean(label)) and lines:
             lines[0].text = f"{label} {lines[0].text}"
@@ -77,7 +107,7 @@ class Paragraph:
             return [Line(heading, size=size, whole=True, heading=True, bottom=LINE_STEP)]
         for line in lines:
             line.size = self._sizes.most_common(1)[0][0] if self._sizes else BODY_SIZE
-            line.bold = self._bold and self.has_text
+            line.bold = self._bold and bool(self._sizes)
             line.doubt = self.doubt
             # A paragraph whose marker was typed is placed by that marker.
             line.depth = depth if label or not marker_of(line.text) else 0
@@ -160,11 +190,6 @@ class Picture:
     load: Callable[[], bytes | None]  # None: the file only links to it
     width: float = 0  # in points, as shown; 0 if that is not known
     height: float = 0
-
-
-def is_icon(width: float, height: float) -> bool:
-    """Whether a picture of this many points is too small to hold a statement."""
-    return 0 < height < 9 or (0 < width < 72 and height < 72)
 
 
 @dataclass

@@ -12,8 +12,8 @@ import pypdfium2.raw as raw
 from rag.documents import notices
 from rag.documents.blocks import MAX_PAGES, Block, Line, RawPage, ReadOptions, Table
 from rag.documents.notices import UNREAD_OBJECT
-from rag.documents.read.flow import is_icon
 from rag.documents.read.formats import STAND_INS
+from rag.documents.read.icons import is_icon
 from rag.documents.read.pdf.annotations import Overlay, overlay_of, with_values
 from rag.documents.read.pdf.drawing import Drawing, Patch, read_drawing
 from rag.documents.read.pdf.glyphs import Frame, Glyph, read_glyphs
