@@ -6,7 +6,6 @@ python -m scripts.cross_formats --seeds 1-20 [--formats docx pdf] [--against CHE
 import argparse
 import os
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -31,10 +30,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         print(f"| {' | '.join(map(str, row))} |")
 
 
+def tally(scores: list[Score]) -> tuple[int, int]:
+    """Silent misreads and notices. A table with a doubt on the wrong row counts as both."""
+    return sum(s.verdict == "silent" for s in scores), sum(bool(s.warnings) for s in scores)
+
+
 def rates(scores: list[Score]) -> list[str]:
-    counts = Counter(score.verdict for score in scores)
-    shares = (f"{100 * counts[v] / len(scores):.1f} ({counts[v]})" for v in ("silent", "notice"))
-    return [str(len(scores)), *shares]
+    return [str(len(scores)), *(f"{100 * n / len(scores):.1f} ({n})" for n in tally(scores))]
 
 
 def report(results: list[Result], formats: Sequence[str]) -> None:
@@ -42,8 +44,8 @@ def report(results: list[Result], formats: Sequence[str]) -> None:
         return [r.score for r in results if r.score.kind == kind and r.file.suffix[1:] in suffixes]
 
     def counts(feature: str, suffix: str) -> str:
-        verdicts = [s.verdict for s in scores("table", [suffix]) if feature in s.features]
-        return f"{verdicts.count('silent')}/{verdicts.count('notice')}/{len(verdicts)}"
+        having = [score for score in scores("table", [suffix]) if feature in score.features]
+        return "/".join(map(str, [*tally(having), len(having)]))
 
     groups = {suffix: [suffix] for suffix in formats} | {"all": list(formats)}
     per_100 = ["Silent misreads per 100", "Notices per 100"]

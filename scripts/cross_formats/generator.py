@@ -227,6 +227,8 @@ class _Author:
         pair = [self.table(shape, style, height, width) for _ in range(2)]
         if shape == "side by side":
             return Tables(pair, "side by side")
+        for table in pair if in_one_grid else ():
+            table.features.append("stacked in one grid")
         return Tables(pair, "in one grid" if in_one_grid else "apart")
 
     def table(self, shape: str, style: _Style, height: int, width: int) -> Table:

@@ -51,15 +51,17 @@ class Grid:
         """The cells that start in it, from the left."""
         return sorted((c for c in self.cells if c.row == number), key=lambda c: c.column)
 
-    def widths_mm(self) -> list[float]:
-        """Long texts wrap, and columns are narrowed if they would not fit the page."""
+    def widths_mm(self, wrap_at: int = 24) -> list[float]:
+        """Long texts wrap, and sooner if the table would not fit the page."""
         widths = [6.0] * self.width
         for cell in self.cells:
             if cell.inner:
                 widths[cell.column] = max(widths[cell.column], sum(cell.inner.widths_mm()) + 5)
             elif cell.text and cell.columns == 1:
-                letters = min(max(map(letters_wide, cell.text.split("\n"))), 24)
+                letters = min(max(map(letters_wide, cell.text.split("\n"))), wrap_at)
                 widths[cell.column] = max(widths[cell.column], letters * _LETTER_MM + 7)
+        if sum(widths) > PAGE_WIDTH_MM and wrap_at > 12:
+            return self.widths_mm(wrap_at - 2)
         return [width * min(1, PAGE_WIDTH_MM / sum(widths)) for width in widths]
 
     def beside(self, other: "Grid") -> "Grid":

@@ -19,6 +19,9 @@ def read(path: Path) -> dict[str, Any]:
         contents = list(split(read_pages(path)))
     except RagError as error:
         return {"sentences": [], "notices": [[1, f"refused: {error}"]], "can_doubt": False}
+    except Exception as error:
+        error.add_note(f"while reading {path}")
+        raise
     sentences = [
         {
             "number": sentence.number,

@@ -16,6 +16,9 @@ from unicodedata import normalize
 from scripts.cross_formats.model import Aside, Document, Items, Row, Table, Value, counter_of
 
 Verdict = Literal["right", "notice", "silent"]
+_NOT_AS_SHOWN = "does not read as shown"
+# It is listed with the features, since a date in another form is a lesser fault than a wrong row.
+_ONLY_FORM = "(only fault: a value is not as shown)"
 _SAME_MARKS = str.maketrans("✔✘", "✓✗")
 
 
@@ -146,7 +149,9 @@ def _score_table(table: Table, known: _Known, reading: Reading) -> Score:
     texts = [text for row in table.rows for text in _texts_of(row)]
     own = reading.holding([*texts, *(aside.text for aside in table.asides)])
     breaks = ["over a page break"] if len({sentence.page for sentence in own}) > 1 else []
-    return Score("table", [*table.features, *breaks], *_judged(misses, own, reading))
+    only_form = bool(misses) and all(miss.fault.endswith(_NOT_AS_SHOWN) for miss in misses)
+    features = [*table.features, *breaks, *([_ONLY_FORM] if only_form else [])]
+    return Score("table", features, *_judged(misses, own, reading))
 
 
 def _row_misses(row: Row, table: Table, known: _Known, reading: Reading) -> Iterator[Miss]:
@@ -165,13 +170,20 @@ def _row_misses(row: Row, table: Table, known: _Known, reading: Reading) -> Iter
         elif lost := set(row.labels) - _found(row.labels, around):
             yield Miss(f"the label {min(lost)!r} is lost", expected, [sentence])
         for header, text in sentence.cells:
-            if text.strip() and not _belongs(known.in_header(header), text, row, table):
+            headers = known.in_header(header)
+            if not text.strip() or _belongs(headers, text, row, table):
+                continue
+            is_in_place = any(set(v.headers) == headers and v.text for v in row.values)
+            if is_in_place and not _found(known.rows_with, [text]):
+                yield Miss(f"{text!r} {_NOT_AS_SHOWN}", expected, [sentence])
+            else:
                 yield Miss(f"{text!r} is under {header!r}", expected, [sentence])
     cells = [cell for sentence in sentences for cell in sentence.cells]
     for value in row.values:
         under = [text for header, text in cells if known.in_header(header) == set(value.headers)]
         if value.text and not _is_given(value, under):
-            yield Miss(f"{value.text!r} is not under its header", expected, sentences)
+            fault = _NOT_AS_SHOWN if under else "is not under its header"
+            yield Miss(f"{value.text!r} {fault}", expected, sentences)
 
 
 def _belongs(headers: set[str], text: str, row: Row, table: Table) -> bool:

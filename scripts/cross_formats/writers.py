@@ -78,7 +78,7 @@ def write_docx(document: Document, path: Path) -> None:
     page.left_margin = page.right_margin = Mm(17)
     normal = file.styles["Normal"]
     normal.font.size = Pt(10)
-    normal.font.name = "NanumGothic" if document.language == "ko" else "Liberation Sans"
+    normal.font.name = "NanumGothic" if document.language == "ko" else "DejaVu Sans"
     normal.element.rPr.rFonts.set(docx.oxml.ns.qn("w:eastAsia"), "NanumGothic")
     file.add_heading(document.title, 0)
     for number, (heading, opening, body) in enumerate(document.articles):
@@ -363,6 +363,9 @@ def _hancom_list_shapes(file: Any, items: Items) -> list[str]:
     numbers, bullets = (
         file.styles.ensure_numbering(kind=kind, levels=levels) for kind in ("number", "bullet")
     )
+    # python-hwpx puts the bullets last, and the schema wants them after the numberings.
+    header = file.oxml.headers[0].element
+    header.find(".//{*}numberings").addnext(header.find(".//{*}bullets"))
     return [(numbers if counter else bullets)[depth] for depth, counter in enumerate(counters)]
 
 
