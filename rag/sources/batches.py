@@ -224,7 +224,7 @@ class _Workbook:
     """Every visible sheet of an XLSX file that has the column."""
 
     def __init__(self, path: Path, names: Sequence[str]) -> None:
-        check_extent(sheets := read_workbook(path))
+        check_extent(sheets := read_workbook(path, with_overlays=False))
         self._book = open_workbook(path, saved_values=False)
         self._sheets: dict[str, _TextColumn] = {}
         problems = {}

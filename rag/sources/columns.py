@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from rag.documents.read.spreadsheets.cells import SheetCell
 from rag.documents.read.spreadsheets.delimited import clean_cell
-from rag.documents.read.spreadsheets.number_formats import as_shown
+from rag.documents.read.spreadsheets.number_formats import as_shown, has_conditions
 from rag.documents.tables import UNIT_CAPTION
 from rag.errors import DocumentError
 from rag.messages import Note
@@ -239,7 +239,9 @@ def _format_scale(number_format: str) -> tuple[Decimal, str | None]:
 
     Under #,##0"천원" a 5 is 5,000원, but under #,##0,"천원" it is 5원.
     """
-    shown = nfkc(as_shown(_SAMPLE, number_format)).strip()
+    if has_conditions(number_format):  # no one sample stands for all its values
+        return Decimal(1), None
+    shown = nfkc(as_shown(_SAMPLE, number_format).text).strip()
     amount = _number_reader(_POINT, ".", None)(re.sub(r"(?<=\d),(?=\d)", "", shown))
     if isinstance(amount, Decimal):
         return amount / _SAMPLE, None if re.fullmatch(r"[\d,.]+", shown) else _unit_of(shown)

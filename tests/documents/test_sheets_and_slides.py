@@ -1,6 +1,6 @@
 """Spreadsheets are cited by sheet and row, presentations by slide."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from openpyxl import Workbook
@@ -63,11 +63,28 @@ def test_a_row_has_its_headers_its_sheet_and_its_number(tmp_path):
         (7, "000", "007"),
         (1012345678, "000-0000-0000", "010-1234-5678"),
         (12000, "0.00E+00", "12000"),
+        (0.5, ".00", "0.50"),
+        (0.75, "# ?/?", "3/4"),
+        (1.5, "?/4", "6/4"),
+        (0.15, "[>=1]0%;0.0%", "15.0%"),
+        (-3, '[=0]"없음";0"일"', "-3일"),
+        (3, 'G/표준"일"', "3일"),
+        (123456789012345, "General", "123456789012345"),
+        ("3", '@"급"', "3급"),
         (datetime(2026, 3, 1), "m/d/yy", "2026-03-01"),
+        (datetime(2026, 3, 1), "dd/mm/yyyy", "2026-03-01"),
+        (datetime(2026, 3, 1), "mmm-yy", "2026-03"),
+        (datetime(2026, 3, 1), "mmmm d, yyyy", "March 1, 2026"),
+        (datetime(2026, 3, 1, 23), 'm"월" d"일"(aaa)', "3월 1일(일)"),
+        (datetime(2026, 3, 1, 15, 5), "[$-412]AM/PM h:mm", "오후 3:05"),
+        (datetime(1900, 1, 1), "h:mm", "0:00"),
+        (timedelta(days=1), "[h]:mm", "24:00"),
+        (timedelta(minutes=90), '[m]"분"', "90분"),
+        (timedelta(minutes=90), '[h]"시간"', "1시간"),
     ],
 )
 def test_a_value_is_written_as_the_sheet_shows_it(value, form, shown):
-    assert as_shown(value, form) == shown
+    assert as_shown(value, form) == (shown, True)
 
 
 def test_what_a_sheet_does_not_show_is_left_out_and_named(tmp_path):

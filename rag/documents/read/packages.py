@@ -18,6 +18,7 @@ Element = etree._Element
 # A parsed tree takes many times the size of its source.
 MAX_XML_BYTES = min(3 * MAX_TEXT_BYTES, MAX_UNPACKED_BYTES)
 MAX_TAGS = 6_000_000
+EMU = 12700  # Office's unit of length, to a point
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 
 

@@ -14,8 +14,8 @@ from rag.documents.read.flow import LOWERED, RAISED, Flow, Paragraph, Picture, S
 from rag.documents.read.grids import ALIGNMENTS, HEADER_SHADE, GridCell, table_blocks
 from rag.documents.read.icons import UNREAD_ICON, mark_of
 from rag.documents.read.numbering import ListItem, Nesting, bullet, numeral
-from rag.documents.read.office.slides import EMU, MARGINS, TITLES, Area, Part, Shape, Slide, is_true
-from rag.documents.read.packages import Element, Package, attribute, integer, relations
+from rag.documents.read.office.slides import MARGINS, TITLES, Area, Part, Shape, Slide, is_true
+from rag.documents.read.packages import EMU, Element, Package, attribute, integer, relations
 from rag.documents.read.symbols import as_drawn
 from rag.errors import DocumentError
 from rag.messages import Note

@@ -9,9 +9,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rag.documents.read.grids import check_nesting
-from rag.documents.read.packages import Element, Package, attribute, integer, parse_xml, relations
+from rag.documents.read.packages import (
+    EMU,
+    Element,
+    Package,
+    attribute,
+    integer,
+    parse_xml,
+    relations,
+)
 
-EMU = 12700  # to a point
 TITLES = ("title", "ctrTitle")
 MARGINS = ("ftr", "dt", "sldNum", "hdr")
 _SHAPES = ("sp", "pic", "grpSp", "graphicFrame", "cxnSp")

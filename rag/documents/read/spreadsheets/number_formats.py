@@ -1,79 +1,137 @@
-"""Writes a workbook's value as its cell's number format shows it."""
+"""Writes a workbook's value as its cell's number format shows it.
+
+xlfmt applies the format. Here is what it lacks or gets wrong, and what text needs beyond the look.
+"""
 
 import re
-import sys
 from datetime import date, datetime, time, timedelta
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
 
-_TOKEN = re.compile(
-    r'"([^"]{0,255})"|\\(.)|\[\$([^\]-]{0,9})[^\]]{0,30}\]|\[[^\]]{0,30}\]|[_*].|(General|G/표준|[#0?][#0?,.]*)|(.)'
-)
-_SECTION = re.compile(r'(?:^|;)((?:"[^"]{0,255}"|[^;])*+)')
+from xlfmt import format_value
 
+from rag.text.figures.finding import figures_in, normalised
 
-def as_shown(value: object, number_format: str) -> str:
-    """A value under its cell's format: 0.15 as 15%, 30000 as 30,000원. Dates are ISO."""
-    if isinstance(value, datetime):
-        value = value.date() if value.time() == time() else value.replace(microsecond=0)
-    if isinstance(value, timedelta):
-        minutes = round(value.total_seconds() / 60)
-        return f"{minutes // 60}:{minutes % 60:02}"
-    if isinstance(value, datetime | time):
-        return str(value).removesuffix(":00")
-    if isinstance(value, date) and "d" not in number_format.lower():
-        return f"{value:%Y-%m}"
-    if isinstance(value, bool):
-        return str(value).upper()
-    if not isinstance(value, int | float) or abs(value) > sys.float_info.max:
-        return "" if value is None else str(value)
-    return _number(Decimal(f"{value:.15g}"), number_format[:255])  # Excel's own precision
+# A file names these by number alone, and each East Asian Excel has its own. These are Korea's.
+KOREAN_FORMATS = {
+    **dict.fromkeys((27, 31, 36, 50, 57), 'yyyy"년" mm"월" dd"일"'),
+    **dict.fromkeys((28, 29, 51, 54, 58), "mm-dd"),
+    **dict.fromkeys((30, 34, 35, 52, 53, 55, 56), "yyyy-mm-dd"),
+    32: 'h"시" mm"분"',
+    33: 'h"시" mm"분" ss"초"',
+}
+LOCAL_CURRENCY_FORMATS = (5, 6, 7, 8, 42, 44)  # their sign is that of the computer that shows them
 
+_LITERAL = r'"[^"]{0,255}"|[\\_*].|\[(?![hms]{1,2}\])[^\]]{0,40}\]'
+_WORD = re.compile(rf"{_LITERAL}|(General|G/표준|AM/PM|A/P|오전/오후|a{{3,4}}|d{{3,4}})", re.I)
+_NOT_A_CODE = re.compile(rf"{_LITERAL}|General|G/표준|AM/PM|A/P|E[+-]|a{{3,4}}", re.I)
+_KOREAN = re.compile(r"\[\$-(?:0?412|ko)|aaa|오전/오후", re.I)
+_CONDITION = re.compile(r"\[[<>=]")
+_IMPROPER_FRACTION = re.compile(r"[?#0]{1,9}/(\d{1,9})")
+_OTHER_CALENDAR = re.compile(r"\[\$-(?:0?[2-9a-f]|1[\da-f])[\da-f]{4}\]|\[\$-[\w-]{2,12},\d", re.I)
+_SAMPLE = datetime(2031, 11, 23)
+_DAY = 86400  # seconds
 
-def _number(number: Decimal, number_format: str) -> str:
-    sections = _SECTION.findall(number_format)
-    form = sections[0]
-    if number < 0 and len(sections) > 1:
-        has_sign = re.search("[-(△▲]", sections[1].replace("[$-", ""))
-        form, number = sections[1], -number if has_sign else number
-    elif number == 0 and len(sections) > 2:
-        form = sections[2]
-    tokens = _TOKEN.findall(form)
-    places = [token[3] for token in tokens if token[3]]
-    number *= 100 ** sum(token[4] == "%" for token in tokens)
-    is_mask = all(set(place.rstrip(",")) <= set("0#") for place in places) and "E" not in form
-    if len(places) > 1 and is_mask and number >= 0:
-        number /= 1000 ** places[-1].count(",")
-        return _masked(f"{number.to_integral_value(ROUND_HALF_UP):f}", tokens)
-    if len(places) > 1 or "@" in form or re.search(r"\[[<>=]", number_format):
-        return f"{number.normalize():f}"  # a fraction, an exponent or a condition: its plain value
-    parts = (_digits(number, t[3]) if t[3] else t[0] or t[1] or t[2] or t[4] for t in tokens)
-    return "".join(parts)
+Moment = date | time | timedelta
 
 
-def _digits(number: Decimal, places: str) -> str:
-    if places[0] not in "#0?":
-        return f"{number.normalize():f}"
-    if set(places) == {"?"} and number == 0:
-        return ""
-    number /= 1000 ** (len(places) - len(places.rstrip(",")))  # a final comma counts thousands
-    whole, _, decimals = places.rstrip(",").partition(".")
-    step = Decimal(1).scaleb(-len(decimals))
-    rounded = number.quantize(step, ROUND_HALF_UP, Context(prec=600))
-    digits, _, fraction = format(rounded, ",f" if "," in whole else "f").partition(".")
-    fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
-    return digits.zfill(whole.count("0")) + (f".{fraction}" if fraction else "")
+class Shown(NamedTuple):
+    """A cell's value as text."""
+
+    text: str
+    is_sure: bool = True  # False: its format was not understood, and this is the plain value
 
 
-def _masked(digits: str, tokens: list[tuple[str, ...]]) -> str:
-    """As in 000-0000-0000, or 0"."0,"만원"."""
-    parts = []
-    first = next(token for token in tokens if token[3])
-    for token in reversed(tokens):
-        if not token[3]:
-            parts.append("".join(token))
-            continue
-        places = len(token[3].rstrip(","))
-        taken = digits if token is first else digits[-places:]
-        parts.append(taken.zfill(places))
-        digits = digits[: -len(taken)] if taken else ""
-    return "".join(reversed(parts))
+def as_shown(value: object, number_format: str) -> Shown:
+    """A value under its cell's format: 0.15 as 15%, 30000 as 30,000원."""
+    form = number_format[:255]
+    try:
+        if isinstance(value, Moment):
+            return _moment(value, form)
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return _number(Decimal(f"{value:.15g}"), form)  # Excel's own precision
+        is_plain = isinstance(value, str) and "@" not in form
+        return Shown(str(value if is_plain else format_value(value, form)))
+    except (ArithmeticError, ValueError, IndexError):
+        return Shown(str(value), is_sure=False)
+
+
+def has_conditions(number_format: str) -> bool:
+    """Whether the format writes values of different sizes in different ways."""
+    return bool(_CONDITION.search(number_format))
+
+
+@lru_cache(1024)
+def _codes_in(form: str) -> str:
+    """The format without its literal text, its colours and its words."""
+    return _NOT_A_CODE.sub("", form).lower()
+
+
+def _number(number: Decimal, form: str) -> Shown:
+    plain, codes = f"{number.normalize():f}", _codes_in(form)
+    # An exponent is not read as a figure, and its digits say the same.
+    if form in ("General", "@") or re.search(r"0E[+-]0", form, re.I):
+        return Shown(plain)
+    if re.search("[a-z]", codes) or (form.count('"') - form.count('\\"')) % 2:
+        return Shown(plain, is_sure=False)
+    if "@" in codes.partition(";")[0]:
+        return as_shown(plain, form)
+    if improper := _IMPROPER_FRACTION.fullmatch(form):
+        return Shown(f"{number * int(improper[1]):.0f}/{improper[1]}")
+    form = _WORD.sub(lambda word: "General" if word[1] == "G/표준" else word[0], form)
+    shown = format_value(number, form)
+    text = " ".join(shown.split())
+    if abs(number) < 1:  # .5 would be read as 5
+        text = re.sub(r"(?<!\w)\.(?=\d)", "0.", text)
+    has_lost_sign = number < 0 and re.search("[1-9]", text) and not re.search("[-−(△▲▽▼]", text)
+    if has_lost_sign and (shown.color or has_conditions(form) or not re.search(r"[^\W\d]", text)):
+        return Shown(f"-{text}")  # its colour said so
+    return Shown(text)
+
+
+def _moment(value: Moment, form: str) -> Shown:
+    codes = _codes_in(form).partition(";")[0]
+    if _OTHER_CALENDAR.search(form) or re.search("[beg]", codes):  # or an era's years
+        return Shown(str(value).removesuffix(" 00:00:00"), is_sure=False)
+    if not re.search("[ymdhs]|aaa", codes) and "aaa" not in form:
+        return Shown(str(value).removesuffix(" 00:00:00"))
+    if "y" in codes and "m" in codes and not _reads_as_date(form):
+        form = "yyyy-mm-dd" if "d" in codes else "yyyy-mm"
+        form += " hh:mm:ss" if "s" in codes else " hh:mm" if "h" in codes else ""
+    # xlfmt rounds to the last unit shown, where a spreadsheet cuts off: 1:30 is in hour 1.
+    has_minutes = re.search(r"h[^ydm]{0,9}m|\[m", codes)
+    unit = 1 if "s" in codes else 60 if has_minutes else 3600 if "h" in codes else _DAY
+    seconds = _seconds_in(value)
+    whole = seconds if "s.0" in codes else round(seconds) // unit * unit
+    serial = Decimal(whole) / _DAY
+    if serial < 0:
+        return Shown("-" + _moment(timedelta(seconds=-seconds), form).text)
+    if not _KOREAN.search(form):
+        return Shown(" ".join(format_value(serial, form).split()))
+    text = " ".join(format_value(serial, _WORD.sub(lambda w: _korean(w, serial), form)).split())
+    return Shown(text.replace("AM", "오전").replace("PM", "오후"))
+
+
+def _seconds_in(value: Moment) -> float:
+    """Since the start of Excel's calendar, which counts a 29 February 1900."""
+    from openpyxl.utils.datetime import to_excel
+
+    return float(to_excel(value)) * _DAY  # type: ignore[no-untyped-call]
+
+
+def _korean(word: re.Match[str], serial: Decimal) -> str:
+    code = (word[1] or "").lower()
+    if code[:3] in ("aaa", "ddd"):
+        return f'"{"토일월화수목금"[int(serial) % 7]}{"요일" if len(code) == 4 else ""}"'
+    return "AM/PM" if code == "오전/오후" else word[0]
+
+
+@lru_cache(256)
+def _reads_as_date(form: str) -> bool:
+    """Whether the format's dates are understood in text. 03/01/24 is not, so it is written out."""
+    shown = format_value(_SAMPLE, _WORD.sub(lambda word: _korean(word, Decimal(0)), form))
+    day = _SAMPLE.day if "d" in _codes_in(form).replace("dddd", "").replace("ddd", "") else None
+    wanted = _SAMPLE.year, _SAMPLE.month, day
+    figures = figures_in(normalised(shown))
+    return any(value == wanted for figure in figures for value, _ in figure.readings)
