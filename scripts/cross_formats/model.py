@@ -9,7 +9,7 @@ Rules = Literal["ruled", "ruled across", "unruled"]
 Stored = float | date | time | timedelta
 
 PAGE_WIDTH_MM = 175
-_LETTER_MM = 1.8
+_LETTER_MM, _BOLD_LETTER_MM = 1.8, 2.1
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class Grid:
                 widths[cell.column] = max(widths[cell.column], sum(cell.inner.widths_mm()) + 5)
             elif cell.text and cell.columns == 1:
                 letters = min(max(map(letters_wide, cell.text.split("\n"))), wrap_at)
-                widths[cell.column] = max(widths[cell.column], letters * _LETTER_MM + 7)
+                width = letters * (_BOLD_LETTER_MM if cell.bold else _LETTER_MM) + 7
+                widths[cell.column] = max(widths[cell.column], width)
         if sum(widths) > PAGE_WIDTH_MM and wrap_at > 12:
             return self.widths_mm(wrap_at - 2)
         return [width * min(1, PAGE_WIDTH_MM / sum(widths)) for width in widths]

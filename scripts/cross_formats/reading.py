@@ -14,6 +14,11 @@ from rag.documents.split.splitter import split
 from rag.errors import RagError
 
 
+def notices_of(page: Any) -> list[str]:
+    """Earlier readers give a page one `problem` instead."""
+    return list(page.notices if hasattr(page, "notices") else filter(None, [page.problem]))
+
+
 def read(path: Path) -> dict[str, Any]:
     try:
         contents = list(split(read_pages(path)))
@@ -40,7 +45,7 @@ def read(path: Path) -> dict[str, Any]:
         [page.number, getattr(notice, "code", notice)]
         for page in contents
         if isinstance(page, Page)
-        for notice in page.notices
+        for notice in notices_of(page)
     ]
     return {"sentences": sentences, "notices": notices, "can_doubt": hasattr(Sentence, "doubt")}
 
