@@ -1,5 +1,6 @@
 """What every reader takes and returns: options and limits in, raw pages of lines and tables out."""
 
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -78,7 +79,32 @@ class Cell(Box):
     row: int
     rows: int = 1
     shade: int | None = None  # its background colour; a header cell of any format has one
-    header: str = ""  # given only in a sheet
+    tables: list["Table"] = field(default_factory=list)  # those that stand in it
+    text: str = ""  # its lines, joined, once the table is about to be read
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One cell as a row sees it."""
+
+    cell: Cell
+    header: str = ""
+    own: bool = True  # False: a label from above or from an outer table
+    beside: str = ""  # if it is merged down beside several rows, their labels
+
+    @property
+    def text(self) -> str:
+        return self.cell.text
+
+
+@dataclass(slots=True)
+class Row:
+    """One row of a table that has been read, each value with the header above it."""
+
+    number: int
+    entries: list[Entry]
+    is_header: bool = False
+    doubt: ReadingDoubt | None = None
 
 
 @dataclass(slots=True)
@@ -87,9 +113,23 @@ class Table(Box):
 
     cells: list[Cell]
     _: KW_ONLY
-    in_sheet: bool = False  # `row` is the number that a spreadsheet shows, and headers are given
+    # A sheet is read whole and then cut into pages, so each of its rows is a table, already read.
+    sheet_row: Row | None = None
+    titles: list[Line] = field(default_factory=list)  # above it, in the cell that it stands in
+    is_unruled: bool = False  # its columns were found by the white space between them
     ocr: bool = False
     doubt: ReadingDoubt | None = None  # of every row
+
+    @property
+    def under_titles(self) -> list["Block"]:
+        return [*self.titles, self]
+
+    def lines(self) -> Iterator[Line]:
+        """Those of its cells, and of the tables in them."""
+        for cell in self.cells:
+            yield from cell.lines
+            for inner in cell.tables:
+                yield from (*inner.titles, *inner.lines())
 
 
 Block = Line | Table

@@ -15,7 +15,6 @@ UNREAD_PICTURE = Note("notices.unread_picture")
 UNSURE_OCR = Note("notices.unsure_ocr")
 UNREAD_OBJECT = Note("notices.unread_object")
 UNREAD_FIELD = Note("notices.unread_field")
-UNPAIRED_LINES = Note("notices.unpaired_lines")
 NO_VALUE = Note("notices.no_value")
 
 _NEEDS_OCR = {"notices.scan_needs_ocr", "notices.garbled_needs_ocr", "notices.picture_needs_ocr"}

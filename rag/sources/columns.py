@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from rag.documents.read.spreadsheets.cells import SheetCell
 from rag.documents.read.spreadsheets.delimited import clean_cell
 from rag.documents.read.spreadsheets.number_formats import as_shown, has_conditions
-from rag.documents.tables import UNIT_CAPTION
+from rag.documents.tables.grid import UNIT_CAPTION
 from rag.errors import DocumentError
 from rag.messages import Note
 from rag.text.figures.numerals import IN_DIGITS, SCALES, value_of

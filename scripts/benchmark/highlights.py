@@ -20,13 +20,13 @@ from unittest.mock import patch
 
 import pypdfium2
 
-from rag.documents.blocks import Line, ReadOptions
+from rag.documents.blocks import Entry, Line, ReadOptions, Row
 from rag.documents.content import Content, Page, Span
 from rag.documents.read.pdf.glyphs import keep_inkless_text, read_glyphs
 from rag.documents.read.readers import read_pages
 from rag.documents.split.composer import Composer
 from rag.documents.split.splitter import split
-from rag.documents.tables import Entry, Row, read_rows
+from rag.documents.tables.rows import read_rows
 from rag.evidence.preview.pages import view_of
 from rag.indexing.reading import new_document
 from rag.store.opening import open_store
@@ -58,15 +58,18 @@ def read_with_sources(path: Path, ocr_cache: str) -> tuple[list[Content], Source
 
     def watched_rows(*arguments: Any, **options: Any) -> Iterator[Row]:
         for row in read_rows(*arguments, **options):
-            cells[:] = sorted((e for e in row.entries if e.own), key=lambda e: e.cell.order)
+            cells[:] = sorted(
+                (e for e in row.entries if e.own and e.text), key=lambda e: e.cell.order
+            )
             yield row
 
     def lines_behind(line: Line) -> list[Line]:
         """A row is written as a new line without a box, of all its cells or of one."""
         if line.right:
             return [line]
-        if line.text == " ".join(entry.text for entry in cells):
-            return [own for entry in cells for own in entry.cell.lines]
+        for written in (cells, [entry for entry in cells if entry.text in line.text]):
+            if line.text == " ".join(entry.text for entry in written):
+                return [own for entry in written for own in entry.cell.lines]
         entry = next((entry for entry in cells if entry.text == line.text), None)
         if entry is None:
             return [line]  # a running header, whose box splitting does not keep

@@ -81,7 +81,7 @@ def test_a_frame_unwraps_and_an_inner_table_is_kept(tmp_path):
     assert read.sentence("30일").cells == [("항목", "기한"), ("내용", "30일")]
     row = read.sentence("500")
     assert (row.section, row.caption) == ("제1조(요금)", "(단위: 원)")
-    assert row.cells == [("등급", "일반"), ("금액", "500")]
+    assert row.cells == [("항목", "수수료"), ("등급", "일반"), ("금액", "500")]
 
 
 def test_rows_stacked_in_one_are_paired_but_a_wrapped_label_is_not(tmp_path):

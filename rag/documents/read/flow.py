@@ -174,7 +174,7 @@ def lines_in(blocks: list[Block]) -> Iterator[Line]:
         if isinstance(block, Line):
             yield block
         else:
-            yield from (line for cell in block.cells for line in cell.lines)
+            yield from block.lines()
 
 
 # For formats without fixed pages: cuts a document into parts, each with its own notices.

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from rag.documents.blocks import LINE_STEP, MAX_NESTING, Block, Cell, Line, Table
 from rag.documents.read.flow import Stack, lines_in
-from rag.documents.tables import UNIT_CAPTION
+from rag.documents.tables.grid import COLUMN_WIDTH
+from rag.documents.tables.nesting import with_titles
 from rag.errors import DocumentError
 from rag.messages import Note
 from rag.text.markers import ends_sentence, marker_of
@@ -14,7 +15,6 @@ from rag.text.strings import width
 HEADER_SHADE = 0xDDDDDD
 MAX_COLUMNS = 1000
 MAX_SPANNED = 2_000_000  # places that one table's merged cells cover; each costs work later
-_COLUMN_WIDTH = 100
 _LONGEST_LABEL = 100
 ALIGNMENTS = {"center": 0.5, "ctr": 0.5, "bottom": 1.0, "b": 1.0}
 
@@ -67,26 +67,21 @@ def table_blocks(cells: list[GridCell], *, layout: bool = False) -> list[Block]:
     _align(cells)
     last_row = max(cell.row for cell in cells)
     table = Table([])
-    after: list[Block] = []
-    labels: dict[int, list[Block]] = {}
     for order, cell in enumerate(cells):
-        lines, inner = _without_tables(cell.blocks)
-        if inner:  # a Cell holds only lines, so its tables follow, under their row's label
-            after += [*(replace(line) for line in labels.get(cell.row, [])), *inner]
-        if lines and _is_label(cell):
-            labels.setdefault(cell.row, cell.blocks)
+        lines, inner = with_titles(cell.blocks)
         table.cells.append(
             Cell(
                 lines,
                 row=cell.row,
                 rows=min(cell.rows, last_row - cell.row + 1),
                 shade=cell.shade,
-                left=cell.column * _COLUMN_WIDTH,
-                right=(cell.column + cell.columns) * _COLUMN_WIDTH,
+                tables=inner,
+                left=cell.column * COLUMN_WIDTH,
+                right=(cell.column + cell.columns) * COLUMN_WIDTH,
                 order=order,
             )
         )
-    return [table, *after]
+    return [table]
 
 
 def _is_layout(filled: list[GridCell]) -> bool:
@@ -143,16 +138,3 @@ def _unwrapped(filled: list[GridCell]) -> list[Block]:
             first = replace(first, text=f"{label.text} {first.text}")
         blocks += [first, *rest]
     return blocks
-
-
-def _without_tables(blocks: list[Block]) -> tuple[list[Line], list[Block]]:
-    lines: list[Line] = []
-    inner: list[Block] = []
-    for block in blocks:
-        if isinstance(block, Line):
-            lines.append(block)
-            continue
-        if lines and UNIT_CAPTION.fullmatch(lines[-1].text):
-            inner.append(lines.pop())
-        inner.append(block)
-    return lines, inner

@@ -10,7 +10,7 @@ from markdown_it.token import Token
 
 from rag.documents.blocks import MAX_NESTING, RawPage, ReadOptions
 from rag.documents.read.html import html_pages
-from rag.documents.tables import UNIT_CAPTION
+from rag.documents.tables.grid import UNIT_CAPTION
 from rag.errors import DocumentError
 from rag.messages import Note
 from rag.text.bounded import bounded_text

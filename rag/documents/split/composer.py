@@ -1,16 +1,19 @@
 """Turns paragraphs and table rows into numbered sentences, each tied to its place on a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rag.documents.blocks import LINE_END_HYPHEN, Cell, Line, ReadingDoubt, Table
+from rag.documents.blocks import LINE_END_HYPHEN, Cell, Entry, Line, ReadingDoubt, Row, Table
 from rag.documents.content import Sentence, SentenceKind, Span
 from rag.documents.split.line_joining import Spacing, continues
+from rag.documents.split.lists import Lists, Place
 from rag.documents.split.outline import Outline
-from rag.documents.tables import UNIT_CAPTION, Entry, Headers, read_rows
+from rag.documents.tables.grid import COLUMN_WIDTH, UNIT_CAPTION, is_value
+from rag.documents.tables.nesting import tables_in
+from rag.documents.tables.rows import OpenTable, read_rows
 from rag.text.language import is_hangul
-from rag.text.markers import AMENDMENT_NOTE, LEGAL_HEADINGS, introduces_list, marker_of
+from rag.text.markers import AMENDMENT_NOTE
 from rag.text.sentences import sentence_ranges
 from rag.text.strings import shorten, width
 
@@ -23,6 +26,7 @@ PlacedLine = tuple[int, Line]  # with its page number
 class _Written:
     """A paragraph, and for each page it touches: page, start and end in it, offset on the page."""
 
+    place: Place  # of its first line, in a list
     text: str = ""
     places: list[tuple[int, int, int, int]] = field(default_factory=list)
 
@@ -47,10 +51,11 @@ class Composer:
         self._page_lengths: dict[int, int] = {}
         self._sentences = 0
         self._paragraphs = 0
-        self._lists: list[tuple[str, int | None]] = []  # open lists: marker kind, lead-in
-        self._lead_in: int | None = None  # the last paragraph's sentence that introduces a list
+        self._lists = Lists()
         self._captions: list[str | None] = []  # of the last two paragraphs
-        self._headers = Headers()
+        self._open_table = OpenTable()
+        self._unit: str | None = None  # the caption of that table
+        self._table_top = 0.0
         self._table_page: int | None = None  # set while the last block is a table
         self._is_ocr = False  # of the block that is being written
         self._doubt: ReadingDoubt | None = None  # of the paragraph or row that is being written
@@ -59,7 +64,7 @@ class Composer:
     def start_anew(self, name: str) -> None:
         """A sheet or a slide begins, to which no heading or caption reaches."""
         self.outline.start_anew(name)
-        self._captions, self._table_page = [], None
+        self._captions, self._table_page, self._unit, self._lists = [], None, None, Lists()
 
     def take_page_text(self, page: int) -> str:
         self._page_lengths.pop(page, None)
@@ -81,11 +86,11 @@ class Composer:
         self._captions = [*self._captions[-1:], caption.group() if caption else None]
         if not (caption and caption.group() == text):
             self._table_page = None
-        heading = self.outline.enter(text, first, in_list=self._lead_in is not None)
+        heading = self.outline.enter(text, first, in_list=self._lists.is_announced)
         if heading:
-            self._lists, self._lead_in = [], None
+            self._lists = Lists()
             yield self._sentence("heading", written, 0, heading)
-        yield from self._prose(written, heading)
+        yield from self._prose(written, heading, self._lists)
 
     def running(self, page: int, text: str) -> Iterator[Sentence]:
         """A header or a footer that states something."""
@@ -95,88 +100,103 @@ class Composer:
 
     def _aside(self, written: _Written, column: str) -> Iterator[Sentence]:
         """It heads nothing, and leaves an open list open."""
-        lists, lead_in = self._lists, self._lead_in
-        self._lists, self._lead_in = [], None
-        yield from self._prose(written, 0, cells=[("", column)] if column else [])
-        self._lists, self._lead_in = lists, lead_in
+        yield from self._prose(written, 0, Lists(), cells=[("", column)] if column else [])
 
     def table(self, page: int, table: Table) -> Iterator[Sentence]:
         self._is_ocr, self._sheet_row = table.ocr, None
-        may_continue = self._table_page in (page - 1, page)
         caption = next(filter(None, reversed(self._captions)), None)
-        if not may_continue:
-            self._headers = Headers()
-        headers, lead_in = self._headers, self._lead_in
-        for row in read_rows(table, self._cell_text, headers, may_continue=may_continue):
-            own = sorted((e for e in row.entries if e.own), key=lambda entry: entry.cell.order)
-            lines = (line for entry in row.entries for line in entry.cell.lines)
-            self._doubt = table.doubt or next((line.doubt for line in lines if line.doubt), None)
-            if table.in_sheet and own:
-                self._sheet_row = f"row {own[0].cell.row}"
-            if len(row.entries) == 1 and (inner := UNIT_CAPTION.search(row.entries[0].text)):
-                caption = inner.group()
-            headers.caption = caption or headers.caption
+        last_page, self._captions, self._table_page = self._table_page, [], page
+        if table.sheet_row:
+            self._sheet_row = f"row {table.sheet_row.number}"
+            rows: Iterable[Row] = [table.sheet_row]
+        else:
+            if last_page not in (page - 1, page) or not self._open_table.is_continued_by(table):
+                self._open_table, self._unit = OpenTable(), None
+            is_cut = table.bottom > table.top and (last_page != page or table.top < self._table_top)
+            rows = read_rows(self._with_texts(table), self._open_table, follows_break=is_cut)
+        self._unit, self._table_top = caption or self._unit, table.top
+        yield from self._rows(page, rows, self._lists)
+
+    def _with_texts(self, table: Table) -> Table:
+        for cell in table.cells:
+            cell.text = self._cell_text(cell)
+        return table
+
+    def _rows(
+        self, page: int, rows: Iterable[Row], lists: Lists, outer: Sequence[Entry] = ()
+    ) -> Iterator[Sentence]:
+        """`outer` has the labels of the row that their table stands in."""
+        for row in rows:
+            own = sorted((e for e in row.entries if e.own and e.text), key=lambda e: e.cell.order)
+            self._doubt = row.doubt
+            if len(row.entries) == 1 and (unit := UNIT_CAPTION.search(row.entries[0].text)):
+                self._unit = unit.group()
             if row.is_header:
                 self.unsearched(page, Line(" ".join(entry.text for entry in own)))
             elif own:
-                yield from self._row(page, row.entries, own, headers.caption, lead_in)
-        self._lists, self._lead_in, self._captions, self._table_page = [], None, [], page
+                yield from self._row(page, [*outer, *row.entries], own, lists)
+            for inner, labels in tables_in(row):
+                inner.doubt = inner.doubt or row.doubt
+                yield from self._inner_table(page, inner, [*outer, *labels])
+
+    def _inner_table(self, page: int, table: Table, labels: list[Entry]) -> Iterator[Sentence]:
+        outer_unit = self._unit
+        for title in table.titles:
+            self.unsearched(page, title)
+            self._unit = unit.group() if (unit := UNIT_CAPTION.search(title.text)) else self._unit
+        yield from self._rows(
+            page, read_rows(self._with_texts(table), OpenTable()), Lists(), labels
+        )
+        self._unit = outer_unit
 
     def _row(
-        self,
-        page: int,
-        entries: list[Entry],
-        own: list[Entry],
-        caption: str | None,
-        lead: int | None,
+        self, page: int, entries: list[Entry], own: list[Entry], lists: Lists
     ) -> Iterator[Sentence]:
-        labels = [(e.header, e.text) for e in entries if width(e.text) <= _LONGEST_VALUE]
+        """Its short cells are one sentence. A long cell is prose, with those as its labels."""
+        labels = [(e.header, e.text) for e in entries if 0 < width(e.text) <= _LONGEST_VALUE]
         if not labels and len(entries) == 2 and "?" in entries[0].text:  # an FAQ's long question
             labels = [(entries[0].header, shorten(entries[0].text, _LONGEST_VALUE))]
-        if all(width(entry.text) <= _LONGEST_VALUE for entry in own):
-            written = self._write([(page, Line(" ".join(entry.text for entry in own)))])
-            details = {"cells": labels, "caption": caption, "lead_in": lead}
-            yield self._sentence("row", written, 0, len(written.text), **details)
-            return
+        own_key = min(own, key=lambda entry: entry.cell.left)
+        short = [entry for entry in own if width(entry.text) <= _LONGEST_VALUE]
+        is_lone = len(entries) == 1 and not entries[0].header
+        if short == own or any(is_value(e.text) for e in short if e is not entries[0]):
+            written = self._write([(page, Line(" ".join(entry.text for entry in short)))])
+            lead_in = (
+                lists.enter(written.text, _place_of(own[0].cell)) if is_lone else lists.table()
+            )
+            details = {"cells": labels, "caption": self._unit, "lead_in": lead_in}
+            yield (sentence := self._sentence("row", written, 0, len(written.text), **details))
+            if is_lone:
+                lists.note([sentence])
+            own = [entry for entry in own if width(entry.text) > _LONGEST_VALUE]
         for entry in own:
-            self._lists, self._lead_in = [], None
             if width(entry.text) <= _LONGEST_VALUE:
                 self.unsearched(page, Line(entry.text))
                 continue
-            context = [*labels, ("", entry.header)] if entry.header else labels
-            for lines in self._cell_paragraphs(entry.cell):
+            # A note that is merged down beside several rows is not only the first one's.
+            cell = entry.cell
+            shared = {e.text for e in entries if not e.own or e.cell.rows >= cell.rows}
+            context = [label for label in labels if cell.rows == 1 or label[1] in shared]
+            if 0 < width(entry.beside) <= _LONGEST_VALUE:
+                context.append((own_key.header, entry.beside))
+            context += [("", entry.header)] if entry.header else []
+            in_cell = Lists()
+            for lines in self._cell_paragraphs(cell):
                 written = self._write([(page, line) for line in lines])
-                yield from self._prose(written, 0, cells=context, caption=caption)
+                yield from self._prose(written, 0, in_cell, cells=context, caption=self._unit)
 
-    def _prose(self, written: _Written, start: int, **details: Any) -> Iterator[Sentence]:
-        if not written.text[start:].strip():
+    def _prose(
+        self, written: _Written, start: int, lists: Lists, **details: Any
+    ) -> Iterator[Sentence]:
+        if not (rest := written.text[start:].strip()):
             return
-        lead_in = self._list_lead_in(written.text[start:].lstrip())
-        self._lead_in = None
+        lead_in, sentences = lists.enter(rest, written.place), []
         for first, last in sentence_ranges(written.text, start):
             text = written.text[first:last]
             kind: SentenceKind = "text" if AMENDMENT_NOTE.sub("", text).strip() else "note"
-            sentence = self._sentence(kind, written, first, last, lead_in=lead_in, **details)
-            if self._lead_in is None and introduces_list(text):
-                self._lead_in = sentence.number
-            yield sentence
-
-    def _list_lead_in(self, text: str) -> int | None:
-        marker = marker_of(text)
-        if marker is None or marker.kind in (*LEGAL_HEADINGS, "decimal"):
-            self._lists = []
-            return None
-        if marker.kind == "remark":
-            return None
-        kinds = [kind for kind, _ in self._lists]
-        if marker.kind in kinds:
-            del self._lists[kinds.index(marker.kind) + 1 :]
-        elif marker.kind == "circled" and marker.text != "①":
-            self._lists = [(marker.kind, None)]
-        else:
-            inherited = self._lists[-1][1] if self._lists else None
-            self._lists.append((marker.kind, inherited if self._lead_in is None else self._lead_in))
-        return self._lists[-1][1]
+            sentences.append(self._sentence(kind, written, first, last, lead_in=lead_in, **details))
+        lists.note(sentences)
+        yield from sentences
 
     def _sentence(
         self, kind: SentenceKind, written: _Written, start: int, end: int, **details: Any
@@ -204,7 +224,10 @@ class Composer:
 
     def _write(self, lines: list[PlacedLine]) -> _Written:
         self._paragraphs += 1
-        written = _Written()
+        page, first = lines[0]
+        written = _Written(
+            Place(first.depth, first.left / first.size if first.right else None, page)
+        )
         ranges: dict[int, list[int]] = {}
         joined = self._joined([line for _, line in lines])
         for (page, _), (text, separator) in zip(lines, joined, strict=True):
@@ -235,3 +258,10 @@ class Composer:
         paragraphs = self._cell_paragraphs(cell)
         text = " ".join("".join(a + b for a, b in self._joined(lines)) for lines in paragraphs)
         return text.replace(LINE_END_HYPHEN, "-")
+
+
+def _place_of(cell: Cell) -> Place:
+    """A list in a sheet is nested by moving to the next column, or by indenting its cells."""
+    first = cell.lines[0]
+    steps = cell.left / COLUMN_WIDTH + first.left
+    return Place(first.depth, None if first.right else steps)

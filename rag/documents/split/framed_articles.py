@@ -25,12 +25,12 @@ class FramedArticles:
         """The table's lines if it only frames articles, and otherwise the table."""
         rows = _rows(table)
         edges = sorted({cell.left for row in rows for cell in row})
-        if table.in_sheet or table.ocr or not rows or len(edges) > _MOST_COLUMNS:
+        if table.sheet_row or table.ocr or not rows or len(edges) > _MOST_COLUMNS:
             return [table]
         headers = [_text(cell) for cell in rows[0]] if _is_header(rows) else []
         body = rows[bool(headers) :]
         if _is_one_article_a_row(body):
-            return [line for row in body for line in _article_of(row)]
+            return [block for row in body for block in (*_article_of(row), *_tables_in(row))]
         if not self._goes_on(table, edges, headers):
             holding = [
                 e for e in edges if any(_has_article(c) for r in body for c in r if c.left == e)
@@ -40,7 +40,7 @@ class FramedArticles:
                 return [table]
             self._edges, self._main = edges, edges.index(holding[0])
             self._headers = headers if len(headers) == len(edges) else [""] * len(edges)
-        return [line for row in body for line in self._lines_of(row)]
+        return [block for row in body for block in (*self._lines_of(row), *_tables_in(row))]
 
     def _goes_on(self, table: Table, edges: list[float], headers: list[str]) -> bool:
         is_alike = all(any(abs(a - b) < _SAME_EDGE for b in self._edges) for a in edges)
@@ -76,8 +76,14 @@ class FramedArticles:
 
 
 def _rows(table: Table) -> list[list[Cell]]:
-    filled = sorted((cell for cell in table.cells if cell.lines), key=lambda c: (c.row, c.left))
+    filled = sorted(
+        (cell for cell in table.cells if cell.lines or cell.tables), key=lambda c: (c.row, c.left)
+    )
     return [list(cells) for _, cells in groupby(filled, key=lambda cell: cell.row)]
+
+
+def _tables_in(row: list[Cell]) -> list[Block]:
+    return [block for cell in row for table in cell.tables for block in table.under_titles]
 
 
 def _text(cell: Cell) -> str:
@@ -135,4 +141,4 @@ def _article_of(row: list[Cell]) -> list[Line]:
         return row[0].lines
     label, *titles = map(_text, row[:-1])
     heading = "".join([label, *(f"({title.strip('()')})" for title in titles)])
-    return [replace(row[0].lines[0], text=heading, whole=True), *row[-1].lines]
+    return [*(replace(x, text=heading, whole=True) for x in row[0].lines[:1]), *row[-1].lines]

@@ -9,7 +9,7 @@ from itertools import pairwise
 from rag.documents.blocks import Block, Line, RawPage, Table
 from rag.documents.dates import states_a_date
 from rag.documents.split.line_joining import aside_continues_over_page, continues, is_full
-from rag.documents.tables import UNIT_CAPTION
+from rag.documents.tables.grid import UNIT_CAPTION
 from rag.text.markers import LEGAL_HEADINGS, ends_sentence, marker_of
 from rag.text.marks import shifted
 from rag.text.strings import nfkc, squash
@@ -239,7 +239,9 @@ def contents_lines(raw_page: RawPage, *, after_contents: bool) -> set[int]:
 
     Entries and page numbers in two columns look like a table; those become lines again.
     """
-    if any(isinstance(block, Table) and block.in_sheet for block in raw_page.blocks):
+    if any(isinstance(block, Table) and block.sheet_row for block in raw_page.blocks):
+        return set()
+    if any(c.tables for block in raw_page.blocks if isinstance(block, Table) for c in block.cells):
         return set()
     lines = [line for block in raw_page.blocks for line in _as_lines(block)]
     announced = after_contents or any(_TITLE.fullmatch(squash(line.text)) for line in lines)

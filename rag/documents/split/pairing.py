@@ -24,27 +24,27 @@ class Unpaired(Exception):
     """A row has several lines, and it cannot be told which of them go together."""
 
 
-def pair_lines(table: Table) -> bool:
-    """Splits the table's stacked rows. False if one of them had to be left as it is."""
+def pair_lines(table: Table) -> None:
+    """Splits the table's stacked rows. One that has to be left as it is, is in doubt."""
     rows: defaultdict[int, list[Cell]] = defaultdict(list)
     for cell in sorted(table.cells, key=lambda cell: cell.left):
-        if cell.rows == 1 and cell.lines:
+        if cell.rows == 1 and cell.lines and not cell.tables:
             rows[cell.row].append(cell)
     parts: Parts = {}
     extra: dict[int, int] = {}
-    is_paired = True
     for number in sorted(rows):
         try:
             if found := _by_marks(rows[number]) or _by_count(rows[number]):
                 parts |= found
                 extra[number] = len(next(iter(found.values()))) - 1
             elif _is_stacked(rows[number]):
-                is_paired = False
+                raise Unpaired
         except Unpaired:
-            is_paired = False
+            rows[number][-1].lines[0].doubt = "shape"
     if parts:
         table.cells = _divided(table.cells, parts, extra)
-    return is_paired
+    for inner in (inner for cell in table.cells for inner in cell.tables):
+        pair_lines(inner)
 
 
 def _is_stacked(row: list[Cell]) -> bool:

@@ -138,7 +138,7 @@ class _Splitter:
         for raw_page in raw_pages:
             for index, block in enumerate(raw_page.blocks):
                 if isinstance(block, Table):
-                    lines += [line for cell in block.cells for line in cell.lines]
+                    lines += block.lines()
                     continue
                 lines.append(block)
                 self._sizes[round(block.size, 1)] += len(block.text)
@@ -215,12 +215,9 @@ class _Splitter:
                 self._frames.close()
         raw_page.blocks = blocks
         for block in blocks:
-            if isinstance(block, Table) and not block.in_sheet and not pair_lines(block):
-                raw_page.add_notice(notices.UNPAIRED_LINES)
-            lines = (
-                [block] if isinstance(block, Line) else [x for c in block.cells for x in c.lines]
-            )
-            for line in lines:
+            if isinstance(block, Table) and not block.sheet_row:
+                pair_lines(block)
+            for line in [block] if isinstance(block, Line) else block.lines():
                 if _UNKNOWN_SYMBOL.search(line.text):
                     raw_page.add_notice(notices.UNKNOWN_SYMBOL)
                 elif line.text[0] == "\ufffd":

@@ -17,6 +17,7 @@ from rag.text.strings import clean
 GlyphRun = list[Glyph]
 
 _GAP = 1.4  # in font sizes: wider than any space between words
+PROSE_WIDTH = 11  # in font sizes: two pieces this wide on one line are two columns of text
 
 
 def runs_of(glyphs: list[Glyph]) -> list[GlyphRun]:
@@ -167,7 +168,7 @@ def _is_letter_spaced(run: GlyphRun) -> bool:
 _MARGIN = 0.1  # of the page's width
 _WATERMARK_SIZE = 24
 _FEWEST_NUMBERS = 4
-_PROSE_WIDTH = 18  # in font sizes
+_FULL_LINE = 18  # in font sizes
 
 
 def without_stamps(glyphs: list[Glyph], page_width: float) -> tuple[list[Glyph], list[GlyphRun]]:
@@ -242,7 +243,7 @@ def _count_lines(numbers: list[GlyphRun], glyphs: list[Glyph], side: int) -> boo
     unfinished = [
         line
         for line in lines
-        if line[-1].right - line[0].left > _PROSE_WIDTH * line[0].size
+        if line[-1].right - line[0].left > _FULL_LINE * line[0].size
         and len(pieces_of(line)) == 1
         and not ends_sentence(_text(line))
     ]

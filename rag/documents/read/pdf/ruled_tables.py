@@ -6,11 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from rag.documents.blocks import Cell, Table
+from rag.documents.blocks import Block, Cell, Table
+from rag.documents.read.pdf.aligned_tables import shade_under, take_aligned_tables
 from rag.documents.read.pdf.drawing import Drawing, RuledLine
 from rag.documents.read.pdf.glyphs import Glyph
-from rag.documents.read.pdf.lines import lines_of, pieces_of, runs_of
+from rag.documents.read.pdf.lines import lines_of
 from rag.documents.read.pdf.order import gaps
+from rag.documents.tables.nesting import with_titles
 from rag.text.markers import marker_of
 
 SNAP = 2.5  # points within which two rules are one
@@ -34,7 +36,7 @@ class Ruling:
         return _edges(self.horizontal, self.vertical)
 
 
-def find_rulings(drawing: Drawing, glyphs: list[Glyph]) -> list[Ruling]:
+def find_rulings(drawing: Drawing) -> list[Ruling]:
     """Smallest first, so that a table inside a cell claims its own text."""
     horizontal, vertical = _merged(drawing.horizontal), _merged(drawing.vertical)
     if len(horizontal) + len(vertical) > _MAX_RULES:
@@ -46,9 +48,7 @@ def find_rulings(drawing: Drawing, glyphs: list[Glyph]) -> list[Ruling]:
             rulings = [r for r in rulings if all(r is not other for other in crossed)]
             across = [rule for ruling in crossed for rule in ruling.horizontal]
             rulings.append(Ruling(across, [down, *(rule for r in crossed for rule in r.vertical)]))
-    loose = [ruling.horizontal[0] for ruling in rulings if not ruling.vertical]
     tables = [ruling for ruling in rulings if ruling.vertical and len(ruling.xs) > 2]
-    tables += _ruled_across_only(loose, glyphs)
     return sorted(tables, key=lambda r: (r.xs[-1] - r.xs[0]) * (r.ys[-1] - r.ys[0]))
 
 
@@ -83,38 +83,6 @@ def _merged(rules: list[RuledLine]) -> list[RuledLine]:
     return merged
 
 
-def _ruled_across_only(rules: list[RuledLine], glyphs: list[Glyph]) -> list[Ruling]:
-    """Tables with no vertical rules: white space that runs through every row parts the columns."""
-    stacks: defaultdict[tuple[int, int], list[RuledLine]] = defaultdict(list)
-    for rule in rules:
-        if rule.end - rule.start > 120:
-            stacks[round(rule.start / 6), round(rule.end / 6)].append(rule)
-    rulings = []
-    for stack in (sorted(stack) for stack in stacks.values() if len(stack) > 2):
-        groups: list[tuple[list[RuledLine], list[tuple[float, float]]]] = [([stack[0]], [])]
-        for upper, lower in pairwise(stack):
-            band = [
-                glyph
-                for glyph in glyphs
-                if upper.at < (glyph.top + glyph.bottom) / 2 < lower.at
-                and upper.start - SNAP < glyph.left < upper.end
-            ]
-            spans = [(p[0].left, p[-1].right) for run in runs_of(band) for p in pieces_of(run)]
-            if not gaps(spans, 6):
-                groups.append(([lower], []))
-            elif gaps(groups[-1][1] + spans, 6):
-                groups[-1][0].append(lower)
-                groups[-1][1].extend(spans)
-            else:
-                groups.append(([upper, lower], spans))
-        for group, spans in groups:
-            if len(group) > 2:
-                top, bottom = group[0].at, group[-1].at
-                columns = [RuledLine((a + b) / 2, top, bottom) for a, b in gaps(spans, 6)]
-                rulings.append(Ruling(group, columns))
-    return rulings
-
-
 # Cuts a ruled area into cells, and gives each its text.
 
 _FIGURE = re.compile(r"[^가-힣A-Za-z\d]*\d[^가-힣A-Za-z]*(?:[가-힣]{1,3}|[A-Za-z]{1,5})?")
@@ -122,8 +90,8 @@ _FIGURE = re.compile(r"[^가-힣A-Za-z\d]*\d[^가-힣A-Za-z]*(?:[가-힣]{1,3}|[
 
 def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], list[Glyph]]:
     """The page's ruled tables, and the glyphs that are in none."""
-    tables = []
-    for ruling in find_rulings(drawing, glyphs):
+    tables: list[Table] = []
+    for ruling in find_rulings(drawing):
         xs, ys = ruling.xs, ruling.ys
         slots = _slots(ruling, xs, ys)
         inside: defaultdict[int, list[Glyph]] = defaultdict(list)
@@ -138,14 +106,16 @@ def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], lis
                 outside.append(glyph)
         for key, held in inside.items():
             cell = cells[key]
-            cell.lines, cell.order, cell.shade = (
-                lines_of(held),
-                held[0].order,
-                _shade(cell, drawing),
-            )
-        filled = [cell for cell in cells.values() if cell.lines]
+            cell.lines, cell.order = lines_of(held), held[0].order
+        for cell in cells.values():
+            cell.shade = shade_under(cell, drawing)
+        filled = [c for c in cells.values() if c.lines or any(_holds(c, t) for t in tables)]
         if _is_table(filled, len(cells)) and not (len(filled) < 4 and _cuts_word(glyphs, outside)):
+            for cell in filled:
+                _nest(cell, inside[id(cell)], [t for t in tables if _holds(cell, t)], drawing)
             order = min(cell.order for cell in filled)
+            nested = {id(inner) for cell in cells.values() for inner in cell.tables}
+            tables = [table for table in tables if id(table) not in nested]
             tables.append(
                 Table(
                     _with_unruled_rows(list(cells.values())),
@@ -158,6 +128,23 @@ def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], lis
             )
             glyphs = outside
     return tables, glyphs
+
+
+def _holds(cell: Cell, table: Table) -> bool:
+    is_between = cell.left - SNAP < table.left and table.right < cell.right + SNAP
+    return is_between and cell.top - SNAP < table.top and table.bottom < cell.bottom + SNAP
+
+
+def _nest(cell: Cell, glyphs: list[Glyph], inner: list[Table], drawing: Drawing) -> None:
+    """Gives a cell the tables that stand in it, whether they are ruled or only aligned."""
+    if len(cell.lines) > 2:
+        aligned, rest = take_aligned_tables(glyphs, drawing)
+        if aligned:
+            inner, cell.lines = inner + aligned, lines_of(rest)
+    if inner:
+        blocks: list[Block] = [*inner, *cell.lines]
+        cell.lines, cell.tables = with_titles(sorted(blocks, key=lambda block: block.top))
+        cell.order = cell.order or inner[0].order
 
 
 def _cuts_word(glyphs: list[Glyph], outside: list[Glyph]) -> bool:
@@ -177,8 +164,8 @@ def _is_table(filled: list[Cell], total: int) -> bool:
         for b in filled[:40]
     )
     one_row = len({cell.row for cell in filled}) == 1
-    heading = one_row and len(filled) == 2 and min(len(c.lines[0].text) for c in filled) <= 2
-    heading = heading and all(len(cell.lines) == 1 for cell in filled)
+    heading = one_row and len(filled) == 2 and all(len(cell.lines) == 1 for cell in filled)
+    heading = heading and min(len(cell.lines[0].text) for cell in filled) <= 2
     continued_prose = len(filled) == 1 and total > 1 and len(filled[0].lines) > 8
     return continued_prose or (beside and not heading and len(filled) > 0.15 * total)
 
@@ -223,14 +210,6 @@ def _by_position(rules: list[RuledLine]) -> defaultdict[float, list[RuledLine]]:
     for rule in rules:
         grouped[rule.at].append(rule)
     return grouped
-
-
-def _shade(cell: Cell, drawing: Drawing) -> int | None:
-    x, y = (cell.left + cell.right) / 2, (cell.top + cell.bottom) / 2
-    for (left, top, right, bottom), colour in reversed(drawing.shades):
-        if left < x < right and top < y < bottom and right - left > 0.8 * (cell.right - cell.left):
-            return colour
-    return None
 
 
 def _with_unruled_rows(cells: list[Cell]) -> list[Cell]:

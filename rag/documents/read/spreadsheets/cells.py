@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from rag.documents.blocks import Cell, Line
+from rag.documents.tables.grid import COLUMN_WIDTH
 from rag.errors import DocumentError
 from rag.messages import Note
+from rag.text.strings import clean
 
 _MOST_CELLS = 5_000_000
 _MOST_NAMED = 8  # places in one notice
@@ -23,6 +26,9 @@ class SheetCell(NamedTuple):
     is_struck: bool = False  # wholly or in part
     is_unsaved: bool = False  # a formula with no saved value
     is_doubtful: bool = False  # a spreadsheet program may show it otherwise
+    is_bold: bool = False
+    shade: int | None = None  # equal for equal fills
+    indent: int = 0
     is_merged_down: bool = False  # it covers several rows
     is_repeated: bool = False  # merged, and it began further left
     is_inherited: bool = False  # merged, and it began further up
@@ -35,7 +41,6 @@ class SheetRow:
     number: int  # as a spreadsheet program shows it
     cells: dict[int, SheetCell]  # by column, from 0 and in order
     width: int  # in a CSV file how many cells it was saved with, empty ones too; else the sheet's
-    is_marked: bool = False  # bold or shaded throughout
     is_hidden: bool = False
 
     @cached_property
@@ -115,6 +120,51 @@ class Sheet:
                 places.setdefault(code, {})[place] = None
         for code, named in places.items():
             yield Note(code, places=first_few(list(named)))
+
+
+def table_cells(rows: Sequence[SheetRow]) -> list[Cell]:
+    """What these rows show as a table's cells, in which a merged cell is one."""
+    cells: list[Cell] = []
+    above: dict[int, Cell] = {}  # by column
+    for row in rows:
+        for column, stored in row.cells.items():
+            if not stored.text:
+                continue
+            right = (column + 1) * COLUMN_WIDTH
+            if stored.is_repeated and cells:
+                cells[-1].right = cells[-1].right if stored.is_inherited else right
+            elif stored.is_inherited and column in above:
+                above[column].rows = row.number - above[column].row + 1
+            else:
+                lines = _lines_of(stored)
+                text = " ".join(line.text for line in lines)
+                left = right - COLUMN_WIDTH
+                above[column] = Cell(
+                    lines,
+                    row.number,
+                    1,
+                    stored.shade,
+                    text=text,
+                    left=left,
+                    right=right,
+                    order=column,
+                )
+                cells.append(above[column])
+    return cells
+
+
+def _lines_of(cell: SheetCell) -> list[Line]:
+    return [
+        Line(
+            text,
+            bold=cell.is_bold,
+            whole=True,
+            left=cell.indent,
+            doubt="format" if cell.is_doubtful else None,
+        )
+        for text in map(clean, cell.text.split("\n"))
+        if text
+    ]
 
 
 def first_few(places: list[str]) -> list[str] | Note:

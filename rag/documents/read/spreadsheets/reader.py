@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -213,12 +214,10 @@ def _sheet(sheet: Any, formulas: Any, overlays: Overlays, *, is_uncalculated: bo
         if stored.value is None and not lacks_value:
             continue
         if number not in rows:
-            rows[number] = SheetRow(number, {}, width, True, is_hidden=number in hidden_rows)
+            rows[number] = SheetRow(number, {}, width, is_hidden=number in hidden_rows)
         row, cell = rows[number], _cell(stored, sheet)
         if row.is_hidden or column - 1 in hidden_columns:
             cell = cell._replace(text="", is_hidden=True, is_struck=False)
-        elif cell.text:
-            row.is_marked &= bool(stored.font.b or stored.fill.fill_type)
         row.cells[column - 1] = cell
     _spread_merged(sheet, rows, hidden_columns)
     _doubt_other_looks(sheet, rows)
@@ -323,14 +322,29 @@ def _cell(stored: Any, sheet: Any) -> SheetCell:
         else:
             text += piece
     value = None if is_text else value
-    return SheetCell(
+    cell = SheetCell(
         text.strip(), written, value, form, is_struck=is_struck, is_doubtful=not is_sure
     )
+    indent = int(stored.alignment.indent or 0)
+    return cell._replace(is_bold=bool(stored.font.b), shade=_shade_of(stored.fill), indent=indent)
+
+
+def _shade_of(fill: Any) -> int | None:
+    if not fill.fill_type:
+        return None
+    colour = getattr(fill, "fgColor", None)  # a gradient has none
+    if colour is None or colour.tint:
+        return zlib.crc32(repr(colour and (colour.value, colour.tint)).encode())
+    return None if _is_white(colour) else zlib.crc32(str(colour.value).encode())
+
+
+def _is_white(colour: Any) -> bool:
+    return bool(colour.value == 0 or str(colour.value).endswith("FFFFFF"))
 
 
 def _is_unseen(cell: Any, sheet: Any) -> bool:
     colour = cell.font.color
-    is_white = colour is not None and (colour.value == 0 or str(colour.value).endswith("FFFFFF"))
+    is_white = colour is not None and _is_white(colour)
     may_be_shaded = cell.fill.fill_type or sheet.tables or len(sheet.conditional_formatting)
     is_blanked = is_white and colour.type != "indexed" and not colour.tint and not may_be_shaded
     return bool(cell.number_format == ";;;" or is_blanked)

@@ -1,0 +1,142 @@
+"""Follows a document's lists, to know the lead-in that each item cannot be read without."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rag.documents.content import Sentence
+from rag.documents.tables.grid import UNIT_CAPTION, is_label
+from rag.text.markers import (
+    LEGAL_HEADINGS,
+    Marker,
+    ends_sentence,
+    introduces_list,
+    marker_of,
+    without_notes,
+)
+
+_INDENT, _WIDEST_INDENT = 0.8, 6  # in font sizes; a wider step is another column of the page
+_BULLETS = ("bullet", "square", "dash")
+_FIRST = re.compile(r"\W?(?:1(?!\d)|[가ai①⑴㉠Ⅰ])")
+
+
+class Place(NamedTuple):
+    """Where a paragraph stands, as far as its format tells."""
+
+    depth: int = 0  # in a list that the file has as such
+    indent: float | None = None  # in font sizes
+    page: int = 0
+
+
+@dataclass
+class _Level:
+    """An open list."""
+
+    style: str  # of its markers; empty if it has none
+    place: Place  # of its last item
+    lead_in: int | None
+    last: int | None = None  # the sentence that a list under its last item would hang from
+
+
+class Lists:
+    """Takes the paragraphs and tables under one heading, in order."""
+
+    def __init__(self) -> None:
+        self._open: list[_Level] = []
+        self._announcement: int | None = None  # the last paragraph's "다음과 같다"
+        self._title: int | None = None  # the last paragraph, if it is only a few words
+        self._ends_in_colon = False
+        self._is_remark = False
+        self._is_after_table = False
+
+    @property
+    def is_announced(self) -> bool:
+        """Whether the last paragraph says that a list follows."""
+        return self._announcement is not None and not self._is_after_table
+
+    def table(self) -> int | None:
+        """Takes a row of a table, and returns its lead-in."""
+        self._open, self._is_after_table, self._ends_in_colon = [], True, False
+        return self._announcement or self._title
+
+    def enter(self, text: str, place: Place) -> int | None:
+        """Takes a paragraph, and returns its lead-in. `note` must follow."""
+        marker = marker_of(text)
+        self._is_remark = bool((marker and marker.kind == "remark") or UNIT_CAPTION.fullmatch(text))
+        if self._is_remark:
+            return None
+        if self._is_after_table:
+            self._announcement = self._title = None
+            self._is_after_table = False
+        if not self._is_item(text, marker, place):
+            self._open = []
+            return None
+        style = "" if marker is None else marker.text if marker.kind in _BULLETS else marker.kind
+        if (level := self._level_of(style, marker, place)) is not None:
+            del self._open[level + 1 :]
+            self._open[-1].style, self._open[-1].place = style, place
+        elif marker and marker.kind == "circled" and marker.text != "①" and not place.depth:
+            self._open = [_Level(style, place, None)]
+        else:
+            while self._open and _compare(place, self._open[-1].place) < 0:
+                closed = self._open.pop()
+                self._announcement, self._title = None if self._open else closed.lead_in, None
+            self._open.append(_Level(style, place, self._new_lead_in(style)))
+        return self._open[-1].lead_in
+
+    def note(self, sentences: Sequence[Sentence]) -> None:
+        """Takes the sentences that the paragraph turned out to have."""
+        said = [sentence for sentence in sentences if sentence.kind != "note"]
+        if self._is_remark or not said:
+            return
+        self._announcement = next((s.number for s in said if introduces_list(s.text)), None)
+        text = without_notes(said[-1].text)
+        self._ends_in_colon = text.endswith(":")
+        is_title = len(said) == 1 and is_label(text) and not ends_sentence(text)
+        self._title = said[0].number if is_title else None
+        if self._open:
+            self._open[-1].last = self._announcement or said[0].number
+
+    def _is_item(self, text: str, marker: Marker | None, place: Place) -> bool:
+        if marker and marker.kind in LEGAL_HEADINGS:
+            return False
+        if place.depth or (marker and marker.kind != "decimal"):
+            return True
+        # Under "Drivers must never:", lines are items even without a bullet.
+        goes_on = self._ends_in_colon or bool(self._open and not self._open[-1].style)
+        return goes_on and not marker and not ends_sentence(text) and not text.endswith(":")
+
+    def _level_of(self, style: str, marker: Marker | None, place: Place) -> int | None:
+        """The open list that an item goes on with. None if it begins one."""
+        levels = list(enumerate(self._open))[::-1]
+        if place.depth:
+            for at, level in levels:
+                if level.place.depth == place.depth:
+                    return at if style or not level.style else None  # else more of that item
+            if any(level.place.depth for level in self._open):
+                return None
+        alike = [(at, level) for at, level in levels if level.style == style]
+        may_begin = marker is None or marker.kind in _BULLETS or _FIRST.match(marker.text)
+        if alike and may_begin and _compare(place, self._open[-1].place) > 0:
+            return None
+        level_with = (at for at, level in alike if _compare(place, level.place) >= 0)
+        return next(level_with, alike[-1][0] if alike else None)
+
+    def _new_lead_in(self, style: str) -> int | None:
+        if not self._open:
+            return self._announcement or (None if style == "circled" else self._title)
+        parent = self._open[-1]
+        if parent.style == "circled" and not parent.place.depth:  # a paragraph, and no item
+            return self._announcement or self._title or parent.lead_in
+        return parent.last
+
+
+def _compare(one: Place, other: Place) -> int:
+    """1 if the first is surely further in, -1 if further out, and otherwise 0."""
+    if one.depth and other.depth:
+        return (one.depth > other.depth) - (one.depth < other.depth)
+    if one.indent is None or other.indent is None or one.page != other.page:
+        return 0
+    step = one.indent - other.indent
+    return (step > 0) - (step < 0) if _INDENT < abs(step) < _WIDEST_INDENT else 0

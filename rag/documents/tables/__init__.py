@@ -1,0 +1,1 @@
+"""Reads a table of any format as its reader would: its parts, its headers, and each row."""

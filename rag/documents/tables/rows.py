@@ -1,0 +1,243 @@
+"""Puts every value of a table under its own headers and labels, and says where that is in doubt."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, takewhile
+
+from rag.documents.blocks import Cell, Entry, ReadingDoubt, Row, Table
+from rag.documents.tables.grid import (
+    SAME_EDGE,
+    GridRow,
+    grid_of,
+    is_label,
+    is_total,
+    is_value,
+    overlaps,
+    unit_of,
+)
+from rag.documents.tables.headers import Header, headers_in, is_apart, is_field
+from rag.documents.tables.neighbours import Part, parts_of
+from rag.text.markers import marker_of, without_notes
+from rag.text.strings import squash
+
+
+@dataclass
+class OpenTable:
+    """What a table hands on to its continuation, such as on the next page."""
+
+    edges: list[float] = field(default_factory=list)
+    header: Header | None = None
+    bands: list[Cell] = field(default_factory=list)  # rows of one cell that label those under them
+    above: list[Cell] = field(default_factory=list)  # the last row, with the labels that it took
+
+    def is_continued_by(self, table: Table) -> bool:
+        """Whether that table has the same columns."""
+        own, edges = self.edges, _edges(table)
+        if len(own) < 3 or len(edges) < 3:
+            return False
+        if table.is_unruled:  # its edges are only as exact as its text is regular
+            middles = [(a + b) / 2 for a, b in pairwise(edges)]
+            return len(own) == len(edges) and all(
+                own[at] < middle < own[at + 1] for at, middle in enumerate(middles)
+            )
+        fewer, more = sorted(([edge - e[0] for edge in e] for e in (own, edges)), key=len)
+        return abs(fewer[-1] - more[-1]) <= SAME_EDGE and all(
+            any(abs(edge - other) <= SAME_EDGE for other in more) for edge in fewer
+        )
+
+
+def _edges(table: Table) -> list[float]:
+    return sorted({edge for cell in table.cells for edge in (cell.left, cell.right)})
+
+
+def read_rows(table: Table, state: OpenTable, *, follows_break: bool = False) -> Iterator[Row]:
+    """Its rows in order. `state` is that of the table which it continues, and is updated.
+
+    After a page break a table is expected to go on. Anywhere else it may well be another.
+    """
+    if not (rows := grid_of(table.cells)):
+        return
+    edges = _edges(table)
+    if state.edges and not table.is_unruled:
+        across = edges[0] - state.edges[0]
+        state.header = state.header and state.header.moved(across)
+        state.above = [
+            replace(c, left=c.left + across, right=c.right + across) for c in state.above
+        ]
+    state.edges = edges
+    for part in parts_of(rows):
+        if part.has_neighbours:
+            state.header, state.bands, state.above = None, [], []
+        headers = list(headers_in(part.rows, state.header if follows_break else None))
+        if state.header and not follows_break and not (headers and headers[0].is_topmost):
+            headers = list(headers_in(part.rows, state.header))
+        for row in _PartReader(part, headers, state).rows():
+            row.doubt = row.doubt or table.doubt
+            yield row
+        if part.has_neighbours:
+            state.header, state.bands, state.above = None, [], []
+
+
+class _PartReader:
+    """Walks rows that are read from top to bottom, with the headers and labels that are open."""
+
+    def __init__(self, part: Part, headers: list[Header], state: OpenTable) -> None:
+        self._rows, self._is_doubtful, self._state = part.rows, part.is_doubtful, state
+        self._starts = {header.start: header for header in headers}
+        self._inset: Header | None = None
+        tables = {_names(header) for header in headers if not header.beside}
+        is_titled = [header.start and self._rows[header.start - 1].is_lone for header in headers]
+        # A title is a label only where it tells one table from another.
+        self._titles_label = part.has_neighbours or len(tables) > 1 or sum(map(bool, is_titled)) > 1
+        self._lacks_labels = False
+
+    def rows(self) -> Iterator[Row]:
+        index = 0
+        while index < len(self._rows):
+            if header := self._starts.get(index):
+                self._open(header)
+                # With nothing under it on this page, it may be all that there is to find.
+                is_header = header.end < len(self._rows)
+                for row in self._rows[index : header.end]:
+                    yield Row(row.number, [Entry(cell) for cell in row.own], is_header)
+                index = header.end
+            else:
+                yield self._row(index)
+                index += 1
+
+    def _open(self, header: Header) -> None:
+        state = self._state
+        if header.beside:
+            self._inset = header
+            return
+        is_repeat = state.header is not None and _names(header) == _names(state.header)
+        title = self._title_above(header.start)
+        if title and (self._titles_label or (is_repeat and state.bands)):
+            state.bands, state.above = [title], []
+        elif title or not is_repeat:
+            state.bands, state.above = [], []
+        state.header, self._inset, self._lacks_labels = header, None, False
+
+    def _title_above(self, index: int) -> Cell | None:
+        lone = takewhile(lambda row: row.is_lone, reversed(self._rows[max(0, index - 2) : index]))
+        return next((row.own[0] for row in lone if is_label(row.own[0].text)), None)
+
+    def _row(self, index: int) -> Row:
+        row, state = self._rows[index], self._state
+        if state.header and self._leaves_table(index):
+            state.header, state.bands, state.above = None, [], []
+        if row.is_lone and not self._is_in_a_later_column(row.own[0]):
+            self._pass_lone(index)
+            return Row(row.number, [Entry(row.own[0])], doubt=_doubt_in(row.own))
+        is_sum = is_total(row.filled[0].text)
+        taken = [] if is_sum or not state.header else self._labels_from_above(index)
+        state.above = [*taken, *row.filled]
+        entries = [Entry(band, own=False) for band in state.bands]
+        entries += [Entry(cell, self._name(cell, row), own=False) for cell in taken]
+        for cell in row.filled:
+            name = self._name(cell, row)
+            is_own = cell.row == row.number and not (self._inset and cell is self._inset.beside)
+            if name != cell.text or is_own:
+                beside = self._labels_beside(cell, index) if is_own else ""
+                entries.append(Entry(cell, name if name != cell.text else "", is_own, beside))
+        is_unsure = self._is_doubtful or self._lacks_labels or self._is_ambiguous(index, entries)
+        doubt = _doubt_in([entry.cell for entry in entries])
+        if state.header and not doubt:
+            doubt = _doubt_in([c for c in state.header.cells if c.lines and c.lines[0].doubt])
+        return Row(row.number, entries, doubt=doubt or ("shape" if is_unsure else None))
+
+    def _name(self, cell: Cell, row: GridRow) -> str:
+        inset, header = self._inset, self._state.header
+        is_inside = inset and inset.beside and row.number < inset.beside.row + inset.beside.rows
+        if inset and is_inside and (name := inset.over(cell.left, cell.right)):
+            return name
+        return header.over(cell.left, cell.right) if header else ""
+
+    def _labels_beside(self, cell: Cell, index: int) -> str:
+        first = self._rows[index].filled[0]
+        if first.rows >= cell.rows or first.row < cell.row:
+            return ""
+        rows = [r for r in self._rows[index : index + cell.rows] if r.number < cell.row + cell.rows]
+        return ", ".join(dict.fromkeys(row.filled[0].text for row in rows))
+
+    def _is_in_a_later_column(self, cell: Cell) -> bool:
+        """Whether a row's only cell is a value, whose labels are blank or on the page before."""
+        header = self._state.header
+        if header is None or cell.left < header.cells[0].right - SAME_EDGE:
+            return False
+        return bool(header.over(cell.left, cell.right))
+
+    def _leaves_table(self, index: int) -> bool:
+        """Whether a row after a blank one is a form's field, such as whom to ask."""
+        row, above = self._rows[index], self._state.above
+        if row.is_lone or not above or not is_apart(self._rows, index):
+            return False
+        units = [{unit_of(c.text) for c in cells if is_value(c.text)} for cells in (above, row.own)]
+        is_unlike = bool(units[0]) and not units[0] & units[1]
+        return is_unlike and (is_field(row) or len(row.filled) < len(above))
+
+    def _pass_lone(self, index: int) -> None:
+        """A band labels the rows under it. A first cell beside blanks may be only a blank row."""
+        state, row = self._state, self._rows[index]
+        cell, before = row.own[0], self._rows[index - 1]
+        if not (state.header and is_label(cell.text)) or cell.tables or is_total(cell.text):
+            if is_apart(self._rows, index):
+                state.bands = []
+            return
+        is_wide = sum(overlaps(c, cell.left, cell.right) for c in state.header.cells) > 1
+        is_set_off = row.look is not None and not any(
+            replace(other, cells=other.filled[:1]).look == row.look
+            for other in self._rows[index + 1 : index + 2]
+            if not other.is_lone
+        )
+        is_first = not state.above
+        is_like_band = any(_style(band) == _style(cell) for band in state.bands)
+        if not (is_wide or is_set_off or is_first or is_like_band or cell.text[0] in "[<【〈■□○●"):
+            return
+        outer = list(takewhile(lambda band: _style(band) != _style(cell), state.bands))
+        follows_band = bool(index and state.bands) and before.own[0] is state.bands[-1]
+        if not follows_band and len(outer) == len(state.bands):
+            outer = outer[:-1]
+        state.bands, state.above = [*outer[-1:], cell], []
+
+    def _labels_from_above(self, index: int) -> list[Cell]:
+        """Blank cells at a row's left mean what stands over them."""
+        row, state = self._rows[index], self._state
+        assert state.header
+        start = row.filled[0].left + SAME_EDGE
+        if not state.above and state.header.cells[0].right < start:
+            # A label that is set in the middle of its rows would go to the wrong ones.
+            later = (other for other in self._rows[index + 1 : index + 4] if not other.is_lone)
+            self._lacks_labels |= any(
+                other.filled[0].right < start and not is_value(other.filled[0].text)
+                for other in later
+            )
+        if is_apart(self._rows, index):
+            return []
+        return [c for c in state.above if c.right < start and not c.text.isdigit()]
+
+    def _is_ambiguous(self, index: int, entries: Sequence[Entry]) -> bool:
+        """Whether a row has several values that their headers do not tell apart."""
+        values = [e for e in entries[1:] if e.own and is_value(e.text)]
+        if self._state.header is None and is_field(self._rows[index]):
+            return False
+        kinds = Counter((entry.header, unit_of(entry.text)) for entry in values)
+        if self._state.header is None:  # labels and values may take turns
+            filled = self._rows[index].filled
+            return any(is_value(a.text) and is_value(b.text) for a, b in pairwise(filled[1:]))
+        return any(count > 1 for count in kinds.values())
+
+
+def _names(header: Header) -> tuple[str, ...]:
+    return tuple(squash(cell.text) for cell in header.cells)
+
+
+def _style(band: Cell) -> tuple[object, ...]:
+    """What bands of one level have in common."""
+    marker = marker_of(without_notes(band.text))
+    return marker and marker.kind, band.shade, bool(band.lines) and band.lines[0].bold
+
+
+def _doubt_in(cells: Sequence[Cell]) -> ReadingDoubt | None:
+    return next((line.doubt for cell in cells for line in cell.lines if line.doubt), None)
