@@ -127,6 +127,8 @@ class Paragraph:
             return self.lines(mark + label, level)
         depth = nesting.enter(item) if item and label else nesting.go_on(indent)
         lines = self.lines(mark + label, level, depth)
+        for line in lines_in(lines):
+            line.left = indent
         if any(line.heading for line in lines_in(lines)):
             nesting.close()
         return lines

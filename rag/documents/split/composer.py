@@ -86,7 +86,7 @@ class Composer:
         self._captions = [*self._captions[-1:], caption.group() if caption else None]
         if not (caption and caption.group() == text):
             self._table_page = None
-        heading = self.outline.enter(text, first, in_list=self._lists.is_announced)
+        heading = self.outline.enter(text, first, in_list=self._lists.expects(text))
         if heading:
             self._lists = Lists()
             yield self._sentence("heading", written, 0, heading)
@@ -225,9 +225,7 @@ class Composer:
     def _write(self, lines: list[PlacedLine]) -> _Written:
         self._paragraphs += 1
         page, first = lines[0]
-        written = _Written(
-            Place(first.depth, first.left / first.size if first.right else None, page)
-        )
+        written = _Written(Place(first.depth, first.left / max(1, first.size), page))
         ranges: dict[int, list[int]] = {}
         joined = self._joined([line for _, line in lines])
         for (page, _), (text, separator) in zip(lines, joined, strict=True):

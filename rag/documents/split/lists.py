@@ -18,6 +18,7 @@ from rag.text.markers import (
 
 _INDENT, _WIDEST_INDENT = 0.8, 6  # in font sizes; a wider step is another column of the page
 _BULLETS = ("bullet", "square", "dash")
+_NUMBER = re.compile(r"[0-9]{1,3}")
 _FIRST = re.compile(r"\W?(?:1(?!\d)|[가ai①⑴㉠Ⅰ])")
 
 
@@ -36,6 +37,7 @@ class _Level:
     style: str  # of its markers; empty if it has none
     place: Place  # of its last item
     lead_in: int | None
+    marker: str = ""  # of its last item
     last: int | None = None  # the sentence that a list under its last item would hang from
 
 
@@ -50,10 +52,18 @@ class Lists:
         self._is_remark = False
         self._is_after_table = False
 
-    @property
-    def is_announced(self) -> bool:
-        """Whether the last paragraph says that a list follows."""
-        return self._announcement is not None and not self._is_after_table
+    def expects(self, text: str) -> bool:
+        """Whether a paragraph would be the first or the next item of a list with a lead-in."""
+        if self._announcement is not None and not self._is_after_table:
+            return True
+        if not (marker := marker_of(text)):
+            return False
+        style, number = self._style_of(marker), _NUMBER.search(marker.text)
+        for level in self._open:
+            if level.style == style and level.lead_in is not None:
+                last = _NUMBER.search(level.marker)
+                return not (number and last) or int(number[0]) == int(last[0]) + 1
+        return False
 
     def table(self) -> int | None:
         """Takes a row of a table, and returns its lead-in."""
@@ -72,17 +82,20 @@ class Lists:
         if not self._is_item(text, marker, place):
             self._open = []
             return None
-        style = "" if marker is None else marker.text if marker.kind in _BULLETS else marker.kind
+        style = self._style_of(marker)
         if (level := self._level_of(style, marker, place)) is not None:
             del self._open[level + 1 :]
             self._open[-1].style, self._open[-1].place = style, place
         elif marker and marker.kind == "circled" and marker.text != "①" and not place.depth:
             self._open = [_Level(style, place, None)]
         else:
-            while self._open and _compare(place, self._open[-1].place) < 0:
+            while (
+                self._open and not self._announcement and _compare(place, self._open[-1].place) < 0
+            ):
                 closed = self._open.pop()
-                self._announcement, self._title = None if self._open else closed.lead_in, None
+                self._title = None if self._open else closed.lead_in
             self._open.append(_Level(style, place, self._new_lead_in(style)))
+        self._open[-1].marker = marker.text if marker else ""
         return self._open[-1].lead_in
 
     def note(self, sentences: Sequence[Sentence]) -> None:
@@ -97,6 +110,17 @@ class Lists:
         self._title = said[0].number if is_title else None
         if self._open:
             self._open[-1].last = self._announcement or said[0].number
+
+    def _style_of(self, marker: Marker | None) -> str:
+        """What the markers of one list have in common."""
+        if marker is None or marker.kind in _BULLETS:
+            return marker.text if marker else ""
+        if marker.kind != "letter":
+            return marker.kind
+        letters = marker.text.strip("().")
+        before = marker.text.replace(letters, chr(ord(letters[0]) - 1))  # (i) may follow (h)
+        is_roman = set(letters) <= set("ivx") and all(x.marker != before for x in self._open)
+        return marker.text.replace(letters, "i" if is_roman else "a")
 
     def _is_item(self, text: str, marker: Marker | None, place: Place) -> bool:
         if marker and marker.kind in LEGAL_HEADINGS:

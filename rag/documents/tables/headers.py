@@ -21,6 +21,7 @@ from rag.documents.tables.grid import (
     stands_for_a_value,
     unit_of,
 )
+from rag.text.markers import introduces_list
 from rag.text.strings import shorten, squash
 
 AHEAD = 10  # rows that show what a table holds
@@ -154,9 +155,23 @@ def _heads_again(rows: Rows, index: int, former: Header) -> bool:
         return False
     if has_same_corner or (is_set_off and (row.look == former.look or is_apart(rows, index))):
         return True
+    is_announced = (
+        index and rows[index - 1].is_lone and introduces_list(rows[index - 1].own[0].text)
+    )
+    if is_announced or (is_apart(rows, index) and _has_other_columns(rows, index, former)):
+        return True
     if is_apart(rows, index) or is_set_off or _has_column_word(row):
         return heads_values(rows, index) or sum(is_column_word(c.text) for c in row.own) > 1
     return _changes_units(rows, index)
+
+
+def _has_other_columns(rows: Rows, index: int, former: Header) -> bool:
+    """Whether it and the next row end where the table above does not, or reach past it."""
+    end = max(cell.right for cell in former.cells)
+    ends = [row.filled[-1].right for row in (rows[index], *_data_under(rows, index))]
+    return ends[0] == max(ends) and (
+        ends[0] > end or (ends[0] < end and len(set(ends)) == 1 < len(ends) - 1)
+    )
 
 
 def _inset_label(rows: Rows, index: int, former: Header) -> Cell | None:
@@ -186,9 +201,13 @@ def stands_out(rows: Rows, index: int) -> bool:
 
 
 def is_apart(rows: Rows, index: int) -> bool:
-    """Whether a blank row stands above it, or above its title."""
-    start = index - 1 if index and rows[index - 1].is_lone else index
-    return any(rows[at - 1].number + 1 < rows[at].number for at in (start, index) if at)
+    """Whether a blank row stands above it, or above the lines that lead to it."""
+    for at in range(index, max(0, index - _MOST_ROWS), -1):
+        if rows[at - 1].number + 1 < rows[at].number:
+            return True
+        if not rows[at - 1].is_lone:
+            break
+    return False
 
 
 def _columns_under(rows: Rows, index: int) -> Iterator[list[str]]:

@@ -1,5 +1,6 @@
 """Puts every value of a table under its own headers and labels, and says where that is in doubt."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,8 +19,10 @@ from rag.documents.tables.grid import (
 )
 from rag.documents.tables.headers import Header, headers_in, is_apart, is_field
 from rag.documents.tables.neighbours import Part, parts_of
-from rag.text.markers import marker_of, without_notes
+from rag.text.markers import introduces_list, marker_of, without_notes
 from rag.text.strings import squash
+
+_SLACK = 30  # points by which text may reach past the edge that other text gave its column
 
 
 @dataclass
@@ -30,6 +33,10 @@ class OpenTable:
     header: Header | None = None
     bands: list[Cell] = field(default_factory=list)  # rows of one cell that label those under them
     above: list[Cell] = field(default_factory=list)  # the last row, with the labels that it took
+    is_in_header: bool = False  # nothing stands under its header yet, whose rest may follow
+
+    def close(self) -> None:
+        self.header, self.bands, self.above, self.is_in_header = None, [], [], False
 
     def is_continued_by(self, table: Table) -> bool:
         """Whether that table has the same columns."""
@@ -37,14 +44,23 @@ class OpenTable:
         if len(own) < 3 or len(edges) < 3:
             return False
         if table.is_unruled:  # its edges are only as exact as its text is regular
-            middles = [(a + b) / 2 for a, b in pairwise(edges)]
-            return len(own) == len(edges) and all(
-                own[at] < middle < own[at + 1] for at, middle in enumerate(middles)
-            )
+            places = [(cell.row, *self.columns_of(cell)) for cell in table.cells]
+            has_room = own[0] - _SLACK < edges[0] and edges[-2] < own[-1]
+            return has_room and all(a[0] != b[0] or a[2] <= b[1] for a, b in pairwise(places))
         fewer, more = sorted(([edge - e[0] for edge in e] for e in (own, edges)), key=len)
         return abs(fewer[-1] - more[-1]) <= SAME_EDGE and all(
             any(abs(edge - other) <= SAME_EDGE for other in more) for edge in fewer
         )
+
+    def columns_of(self, cell: Cell) -> tuple[float, float]:
+        """The edges of the columns in which a cell's text begins and ends."""
+        left, right = min(x.left for x in cell.lines), max(x.right for x in cell.lines)
+        slack = min(_SLACK, (right - left) / 2)
+        first, last = (
+            bisect_right(self.edges, x, 1, len(self.edges) - 1)
+            for x in (left + slack, right - slack)
+        )
+        return self.edges[first - 1], self.edges[last]
 
 
 def _edges(table: Table) -> list[float]:
@@ -56,19 +72,21 @@ def read_rows(table: Table, state: OpenTable, *, follows_break: bool = False) ->
 
     After a page break a table is expected to go on. Anywhere else it may well be another.
     """
-    if not (rows := grid_of(table.cells)):
-        return
     edges = _edges(table)
-    if state.edges and not table.is_unruled:
+    if state.edges and table.is_unruled and follows_break:
+        edges = state.edges
+        for cell in table.cells:
+            cell.left, cell.right = state.columns_of(cell)
+    elif state.edges:
         across = edges[0] - state.edges[0]
         state.header = state.header and state.header.moved(across)
         state.above = [
             replace(c, left=c.left + across, right=c.right + across) for c in state.above
         ]
     state.edges = edges
-    for part in parts_of(rows):
+    for part in parts_of(grid_of(table.cells)):
         if part.has_neighbours:
-            state.header, state.bands, state.above = None, [], []
+            state.close()
         headers = list(headers_in(part.rows, state.header if follows_break else None))
         if state.header and not follows_break and not (headers and headers[0].is_topmost):
             headers = list(headers_in(part.rows, state.header))
@@ -76,7 +94,7 @@ def read_rows(table: Table, state: OpenTable, *, follows_break: bool = False) ->
             row.doubt = row.doubt or table.doubt
             yield row
         if part.has_neighbours:
-            state.header, state.bands, state.above = None, [], []
+            state.close()
 
 
 class _PartReader:
@@ -101,16 +119,22 @@ class _PartReader:
                 is_header = header.end < len(self._rows)
                 for row in self._rows[index : header.end]:
                     yield Row(row.number, [Entry(cell) for cell in row.own], is_header)
-                index = header.end
+                index, self._state.is_in_header = header.end, not is_header
             else:
                 yield self._row(index)
-                index += 1
+                index, self._state.is_in_header = index + 1, False
 
     def _open(self, header: Header) -> None:
         state = self._state
         if header.beside:
             self._inset = header
             return
+        if (
+            state.header
+            and state.is_in_header
+            and not set(_names(state.header)) <= set(_names(header))
+        ):
+            header = replace(header, cells=[*state.header.cells, *header.cells])
         is_repeat = state.header is not None and _names(header) == _names(state.header)
         title = self._title_above(header.start)
         if title and (self._titles_label or (is_repeat and state.bands)):
@@ -121,12 +145,13 @@ class _PartReader:
 
     def _title_above(self, index: int) -> Cell | None:
         lone = takewhile(lambda row: row.is_lone, reversed(self._rows[max(0, index - 2) : index]))
-        return next((row.own[0] for row in lone if is_label(row.own[0].text)), None)
+        cells = (row.own[0] for row in lone if not introduces_list(row.own[0].text))
+        return next((cell for cell in cells if is_label(cell.text)), None)
 
     def _row(self, index: int) -> Row:
         row, state = self._rows[index], self._state
         if state.header and self._leaves_table(index):
-            state.header, state.bands, state.above = None, [], []
+            state.close()
         if row.is_lone and not self._is_in_a_later_column(row.own[0]):
             self._pass_lone(index)
             return Row(row.number, [Entry(row.own[0])], doubt=_doubt_in(row.own))
@@ -226,7 +251,8 @@ class _PartReader:
         if self._state.header is None:  # labels and values may take turns
             filled = self._rows[index].filled
             return any(is_value(a.text) and is_value(b.text) for a, b in pairwise(filled[1:]))
-        return any(count > 1 for count in kinds.values())
+        end = max(cell.right for cell in self._state.header.cells) - SAME_EDGE
+        return any(count > 1 for count in kinds.values()) or any(e.cell.left > end for e in values)
 
 
 def _names(header: Header) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ file stores it line by line, only the look of the lines tells that.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 from statistics import median
 
 from rag.documents.blocks import Box, Cell, Line, Table
@@ -21,6 +21,7 @@ from rag.text.strings import width
 
 # Distances are in font sizes.
 _NARROWEST_GUTTER = 0.6
+_CELL_MARGINS = 0.8  # all that parts a figure at the right of its cell from the next cell
 _LEVEL = 0.3  # within which two lines stand at one height
 _LINE_GAP, _ROW_GAP = 0.9, 3.2  # the widest between the lines of a cell, and between rows
 _TALLEST_ROW = 16
@@ -104,7 +105,7 @@ def take_aligned_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Tab
         return [], glyphs
     floors = [rule for rule in drawing.horizontal if rule.end - rule.start > 12]
     tables, taken = [], set[int]()
-    for rows in _stretches(_with_whole_labels(_rows_of(texts, floors), floors)):
+    for rows in _stretches(_with_whole_labels(_rows_of(texts, floors), floors), floors):
         if table := _table_of(rows, floors, drawing):
             tables.append(table)
             taken.update(id(g) for row in rows for text in row.texts for g in text.glyphs)
@@ -115,7 +116,7 @@ def take_aligned_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Tab
 
 
 def _pieces(glyphs: list[Glyph]) -> Iterator[_Text]:
-    """Lines cut at wide gaps, and at narrow ones that end where a column begins."""
+    """Lines cut at wide gaps, and at narrow ones that hold no space or end at a column."""
     runs = [pieces_of(run) for run in runs_of(glyphs)]
     starts = Counter(round(piece[0].left) for pieces in runs for piece in pieces[1:])
     for pieces in runs:
@@ -132,12 +133,9 @@ def _pieces(glyphs: list[Glyph]) -> Iterator[_Text]:
 def _cut_at(piece: GlyphRun, starts: Counter[int]) -> Iterator[GlyphRun]:
     start = 0
     for index, (before, glyph) in enumerate(pairwise(piece), 1):
-        is_gap = glyph.left - before.right > _NARROWEST_GUTTER * glyph.size
-        if (
-            is_gap
-            and not (before.gap_is_text or before.real_space_after)
-            and starts[round(glyph.left)]
-        ):
+        gap = 0 if before.gap_is_text else (glyph.left - before.right) / glyph.size
+        is_at_column = gap > _NARROWEST_GUTTER and starts[round(glyph.left)]
+        if is_at_column or (gap > _CELL_MARGINS and not before.real_space_after):
             yield piece[start:index]
             start = index
     yield piece[start:]
@@ -212,7 +210,7 @@ def _begins_row(text: _Text, last: _Text, rest: list[_Text]) -> bool:
 # From rows to tables.
 
 
-def _stretches(rows: list[_Row]) -> Iterator[list[_Row]]:
+def _stretches(rows: list[_Row], floors: list[RuledLine]) -> Iterator[list[_Row]]:
     """Rows that keep to the same columns, with the bands and wrapped lines among them."""
     current: list[_Row] = []
     between: list[_Row] = []
@@ -225,11 +223,11 @@ def _stretches(rows: list[_Row]) -> Iterator[list[_Row]]:
             current = joined
         else:
             if current:
-                yield [*current, *_last_lines(current, between)]
+                yield [*current, *_last_lines(current, between, floors)]
             current = segment
         between = []
     if current:
-        yield [*current, *_last_lines(current, between)]
+        yield [*current, *_last_lines(current, between, floors)]
 
 
 def _segments(rows: list[_Row]) -> Iterator[list[_Row]]:
@@ -266,8 +264,16 @@ def _is_in_table(text: _Text, columns: list[Span]) -> bool:
     return is_label(text.text) or sum(text.meets(*column) for column in columns) == 1
 
 
-def _last_lines(rows: list[_Row], following: list[_Row]) -> Iterator[_Row]:
-    """The lines that only finish a cell of the last row."""
+def _last_lines(rows: list[_Row], following: list[_Row], floors: list[RuledLine]) -> Iterator[_Row]:
+    """The lines above the table's last rule, or else those that finish a cell of its last row."""
+    left, right = rows[-1].texts[0].left, rows[-1].texts[-1].left
+    for count, (before, row) in enumerate(pairwise([rows[-1], *following[:_MOST_LONE_ROWS]]), 1):
+        size = row.texts[0].size
+        if not -size < row.top - before.bottom < size:
+            break
+        if any(r.start < left and right < r.end and -2 < r.at - row.bottom < size for r in floors):
+            yield from following[:count]
+            return
     above = rows[-1].texts
     for row in following[:_MOST_LONE_ROWS]:
         (text,) = row.texts
@@ -331,7 +337,8 @@ def _table_of(rows: list[_Row], floors: list[RuledLine], drawing: Drawing) -> Ta
         return None
     for row in rows:
         _place(row, columns)
-    _spread_headings(rows[0], rows[1], columns)
+    if len(rows) > 1:
+        _spread_headings(rows[0], rows[1], columns)
     edges = _edges_of(columns, floors)
     joined = _with_whole_cells(rows, columns, floors)
     cells = []
@@ -354,15 +361,23 @@ def _table_of(rows: list[_Row], floors: list[RuledLine], drawing: Drawing) -> Ta
 def _is_table(rows: list[_Row], columns: list[Span], floors: list[RuledLine]) -> bool:
     """Not columns of prose, nor a few lines that happen to have gaps."""
     full = [row for row in rows if not row.is_lone]
-    if len(full) < 2 or len(columns) < 2 or _crossing(full, columns) > max(3, len(full) / 2):
+    if len(columns) < 2 or _crossing(full, columns) > max(3, len(full) / 2):
         return False
+    if len(full) == 1:  # what a page break has cut off a table
+        (row,) = full
+        return (
+            len(rows) == 1
+            and any(row.top - 6 < r.at < row.top + 2 for r in floors)
+            and any(r.at > row.bottom - 2 for r in floors)
+        )
     has_values = all(any(is_value(text.text) for text in row.texts[1:]) for row in full[1:])
     has_header = (
         all(text.lines[0].bold for text in full[0].texts) and not full[-1].texts[-1].lines[0].bold
     )
     if len(full) == 2:
-        is_regular = len(columns) == len(full[0].texts) == len(full[1].texts)
-        return is_regular and (has_header or (has_values and (len(columns) > 2 or len(floors) > 1)))
+        is_ruled = len({round(rule.at) for rule in floors}) > 2
+        is_regular = len(columns) == len(full[0].texts)
+        return is_ruled or (is_regular and (has_header or (has_values and len(columns) > 2)))
     prose = sum(all(t.right - t.left > PROSE_WIDTH * t.size for t in row.texts) for row in full)
     used = Counter(
         at for row in full for t in row.texts for at, c in enumerate(columns) if t.meets(*c)
@@ -432,7 +447,7 @@ def _with_whole_cells(rows: list[_Row], columns: list[Span], floors: list[RuledL
         return [
             (a, b)
             for a, b in pairs
-            if a.last == b.last
+            if (a.last == b.last or (upper.is_lone and lower.is_lone))
             and _is_under(a, b, floors)
             and (
                 _wraps(a, b, limits[a.last])
@@ -441,10 +456,10 @@ def _with_whole_cells(rows: list[_Row], columns: list[Span], floors: list[RuledL
         ]
 
     joined = rows[:1]
-    for row, following in zip(rows[1:], [*rows[2:], None], strict=True):
+    for row, following in zip_longest(rows[1:], rows[2:]):
         up = carried_on(joined[-1], row)
         down = carried_on(row, following) if following and row.is_lone else []
-        is_partial = len(row.texts) < len(joined[-1].texts) or is_ruled
+        is_partial = len(row.texts) < len(joined[-1].texts) or is_ruled or row.is_lone
         if len(up) == len(row.texts) and is_partial and (row.is_lone or not is_by_cell):
             joined[-1].is_doubtful |= bool(down)
             if down and following:
