@@ -127,8 +127,9 @@ class Paragraph:
             return self.lines(mark + label, level)
         depth = nesting.enter(item) if item and label else nesting.go_on(indent)
         lines = self.lines(mark + label, level, depth)
+        typed = "".join(self._parts)
         for line in lines_in(lines):
-            line.left = indent
+            line.left = indent + width(typed[: len(typed) - len(typed.lstrip())]) * line.size / 2
         if any(line.heading for line in lines_in(lines)):
             nesting.close()
         return lines

@@ -56,6 +56,7 @@ class Composer:
         self._open_table = OpenTable()
         self._unit: str | None = None  # the caption of that table
         self._table_top = 0.0
+        self._last_page = 0  # of the last table or paragraph
         self._table_page: int | None = None  # set while the last block is a table
         self._is_ocr = False  # of the block that is being written
         self._doubt: ReadingDoubt | None = None  # of the paragraph or row that is being written
@@ -82,7 +83,7 @@ class Composer:
             yield from self._aside(written, first.column)
             return
         text = written.text.replace(LINE_END_HYPHEN, "-")
-        caption = UNIT_CAPTION.search(text)
+        caption, self._last_page = UNIT_CAPTION.search(text), lines[-1][0]
         self._captions = [*self._captions[-1:], caption.group() if caption else None]
         if not (caption and caption.group() == text):
             self._table_page = None
@@ -110,11 +111,16 @@ class Composer:
             self._sheet_row = f"row {table.sheet_row.number}"
             rows: Iterable[Row] = [table.sheet_row]
         else:
+            is_first = page > 1 and page != self._last_page
+            is_cut = table.bottom > table.top and (
+                is_first or bool(last_page and table.bottom < self._table_top)
+            )
             if last_page not in (page - 1, page) or not self._open_table.is_continued_by(table):
+                if is_cut and last_page and self._open_table.is_in_header:
+                    table.doubt = "shape"  # that header's columns cannot be found here
                 self._open_table, self._unit = OpenTable(), None
-            is_cut = table.bottom > table.top and (last_page != page or table.top < self._table_top)
             rows = read_rows(self._with_texts(table), self._open_table, follows_break=is_cut)
-        self._unit, self._table_top = caption or self._unit, table.top
+        self._unit, self._table_top, self._last_page = caption or self._unit, table.top, page
         yield from self._rows(page, rows, self._lists)
 
     def _with_texts(self, table: Table) -> Table:

@@ -142,7 +142,9 @@ class Lists:
                 return None
         alike = [(at, level) for at, level in levels if level.style == style]
         may_begin = marker is None or marker.kind in _BULLETS or _FIRST.match(marker.text)
-        if alike and may_begin and _compare(place, self._open[-1].place) > 0:
+        is_announced = self._announcement is not None and bool(alike) and alike[0] != levels[0]
+        step = _compare(place, self._open[-1].place) if alike else 0
+        if may_begin and (step > 0 or (is_announced and step == 0)):
             return None
         level_with = (at for at, level in alike if _compare(place, level.place) >= 0)
         return next(level_with, alike[-1][0] if alike else None)

@@ -74,7 +74,7 @@ class Outline:
     def start_anew(self, name: str) -> None:
         """Closes every heading, as a new sheet or slide does. A sheet's name heads all of it."""
         self._open = [_Heading("plain", _tidy(name), _SHEET_SIZE)] if name else []
-        self._last_article = []
+        self._last_article, self._previous = [], None
 
     def enter(self, text: str, first: Line, *, in_list: bool) -> int:
         """Take the next paragraph. Returns how many of its characters are a heading."""
@@ -83,7 +83,16 @@ class Outline:
         label = _tidy(text)
         short = width(label) <= _LONGEST_HEADING and not ends_sentence(label)
         previous, list_kind = self._previous, self._list_kind
-        may_be_title = short and kind in ("plain", "number") and label and not _REMARK.search(label)
+        is_item = (
+            kind != "plain" and (in_list or kind == list_kind) and first.size <= self.body_size
+        )
+        may_be_title = (
+            short
+            and kind in ("plain", "number")
+            and label
+            and not is_item
+            and not _REMARK.search(label)
+        )
         self._previous = (label, first.size) if may_be_title else None
         self._list_kind, self._previous_kind, self._kind = None, self._kind, kind
         if marker and kind == "article":

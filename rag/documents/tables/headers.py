@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median_low
 
 from rag.documents.blocks import Cell
@@ -190,8 +190,13 @@ def _inset_label(rows: Rows, index: int, former: Header) -> Cell | None:
 
 
 def _data_under(rows: Rows, index: int) -> list[GridRow]:
-    """The next few rows, without bands and remarks."""
-    return [row for row in rows[index + 1 : index + AHEAD] if not row.is_lone][:4]
+    """The next few rows, without bands and remarks. Past a blank row may be another table."""
+    found: list[GridRow] = []
+    for above, row in pairwise(rows[index : index + AHEAD]):
+        if len(found) == 4 or (len(found) > 1 and above.number + 1 < row.number):
+            break
+        found += [] if row.is_lone else [row]
+    return found
 
 
 def stands_out(rows: Rows, index: int) -> bool:

@@ -64,7 +64,8 @@ def _repeats_at(rows: list[GridRow]) -> list[float]:
         names = [squash(cell.text) for cell in row.filled]
         period = names.index(names[0], 1) if names[0] in names[1:] else 0
         is_periodic = period > 1 and names == names[:period] * (len(names) // period)
-        if is_periodic and len(row.own) == len(names) and are_names(row.own):
+        is_whole = all(other.filled[0].left > row.filled[0].left - SAME_EDGE for other in rows[:4])
+        if is_periodic and is_whole and len(row.own) == len(names) and are_names(row.own):
             return [cell.left for cell in row.filled[period::period]]
     return []
 

@@ -12,6 +12,7 @@ from rag.documents.tables.grid import (
     GridRow,
     grid_of,
     is_label,
+    is_marked,
     is_total,
     is_value,
     overlaps,
@@ -90,7 +91,7 @@ def read_rows(table: Table, state: OpenTable, *, follows_break: bool = False) ->
         headers = list(headers_in(part.rows, state.header if follows_break else None))
         if state.header and not follows_break and not (headers and headers[0].is_topmost):
             headers = list(headers_in(part.rows, state.header))
-        for row in _PartReader(part, headers, state).rows():
+        for row in _PartReader(part, headers, state, follows_break).rows():
             row.doubt = row.doubt or table.doubt
             yield row
         if part.has_neighbours:
@@ -100,7 +101,10 @@ def read_rows(table: Table, state: OpenTable, *, follows_break: bool = False) ->
 class _PartReader:
     """Walks rows that are read from top to bottom, with the headers and labels that are open."""
 
-    def __init__(self, part: Part, headers: list[Header], state: OpenTable) -> None:
+    def __init__(
+        self, part: Part, headers: list[Header], state: OpenTable, may_be_cut: bool
+    ) -> None:
+        self._may_be_cut = may_be_cut
         self._rows, self._is_doubtful, self._state = part.rows, part.is_doubtful, state
         self._starts = {header.start: header for header in headers}
         self._inset: Header | None = None
@@ -191,16 +195,20 @@ class _PartReader:
         header = self._state.header
         if header is None or cell.left < header.cells[0].right - SAME_EDGE:
             return False
-        return bool(header.over(cell.left, cell.right))
+        return bool(header.over(cell.left, cell.right)) and not cell.text.startswith("※")
 
     def _leaves_table(self, index: int) -> bool:
-        """Whether a row after a blank one is a form's field, such as whom to ask."""
+        """Whether a row after a blank one leads to the next table, or is a form's field."""
         row, above = self._rows[index], self._state.above
-        if row.is_lone or not above or not is_apart(self._rows, index):
+        if not is_apart(self._rows, index):
             return False
+        if row.is_lone:
+            return introduces_list(row.own[0].text) and not marker_of(row.own[0].text)
+        if is_field(row) and (not is_marked(above[0]) if above else len(row.own) > 2):
+            return True
         units = [{unit_of(c.text) for c in cells if is_value(c.text)} for cells in (above, row.own)]
         is_unlike = bool(units[0]) and not units[0] & units[1]
-        return is_unlike and (is_field(row) or len(row.filled) < len(above))
+        return is_unlike and len(row.filled) < len(above)
 
     def _pass_lone(self, index: int) -> None:
         """A band labels the rows under it. A first cell beside blanks may be only a blank row."""
@@ -248,6 +256,8 @@ class _PartReader:
         if self._state.header is None and is_field(self._rows[index]):
             return False
         kinds = Counter((entry.header, unit_of(entry.text)) for entry in values)
+        if self._state.header is None and self._may_be_cut:  # its header may be on the page before
+            return bool(values)
         if self._state.header is None:  # labels and values may take turns
             filled = self._rows[index].filled
             return any(is_value(a.text) and is_value(b.text) for a, b in pairwise(filled[1:]))

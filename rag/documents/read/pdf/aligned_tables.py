@@ -106,7 +106,8 @@ def take_aligned_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Tab
     floors = [rule for rule in drawing.horizontal if rule.end - rule.start > 12]
     tables, taken = [], set[int]()
     for rows in _stretches(_with_whole_labels(_rows_of(texts, floors), floors), floors):
-        if table := _table_of(rows, floors, drawing):
+        is_last = rows[-1].texts[-1] in texts[-3:]
+        if table := _table_of(rows, floors, drawing, is_last):
             tables.append(table)
             taken.update(id(g) for row in rows for text in row.texts for g in text.glyphs)
     return tables, [glyph for glyph in glyphs if id(glyph) not in taken]
@@ -330,10 +331,12 @@ def _crossing(rows: Sequence[_Row], columns: list[Span]) -> int:
     return sum(sum(text.meets(*column) for column in columns) > 1 for text in texts)
 
 
-def _table_of(rows: list[_Row], floors: list[RuledLine], drawing: Drawing) -> Table | None:
+def _table_of(
+    rows: list[_Row], floors: list[RuledLine], drawing: Drawing, is_last: bool
+) -> Table | None:
     columns = _columns_of(rows)
     floors = [r for r in floors if rows[0].top - 12 < r.at < rows[-1].bottom + 12]
-    if not _is_table(rows, columns, floors):
+    if not _is_table(rows, columns, floors, is_last):
         return None
     for row in rows:
         _place(row, columns)
@@ -358,18 +361,22 @@ def _table_of(rows: list[_Row], floors: list[RuledLine], drawing: Drawing) -> Ta
     return table
 
 
-def _is_table(rows: list[_Row], columns: list[Span], floors: list[RuledLine]) -> bool:
+def _is_table(
+    rows: list[_Row], columns: list[Span], floors: list[RuledLine], is_last: bool
+) -> bool:
     """Not columns of prose, nor a few lines that happen to have gaps."""
     full = [row for row in rows if not row.is_lone]
     if len(columns) < 2 or _crossing(full, columns) > max(3, len(full) / 2):
         return False
     if len(full) == 1:  # what a page break has cut off a table
         (row,) = full
-        return (
-            len(rows) == 1
-            and any(row.top - 6 < r.at < row.top + 2 for r in floors)
-            and any(r.at > row.bottom - 2 for r in floors)
+        is_boxed = any(-6 < r.at - row.top < 2 for r in floors) and any(
+            r.at > row.bottom - 2 for r in floors
         )
+        is_header = len(columns) > 2 and all(
+            t.lines[0].bold and not is_value(t.text) for t in row.texts
+        )
+        return is_boxed or (is_header and is_last)
     has_values = all(any(is_value(text.text) for text in row.texts[1:]) for row in full[1:])
     has_header = (
         all(text.lines[0].bold for text in full[0].texts) and not full[-1].texts[-1].lines[0].bold
