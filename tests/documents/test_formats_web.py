@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rag.documents.blocks import Table
+from rag.documents.read.css import MAX_CSS_LENGTH
 from rag.documents.read.flow import lines_in
-from rag.documents.read.html import MAX_CSS_LENGTH, html_pages
+from rag.documents.read.html import html_pages
 from rag.documents.read.readers import read_pages
 from rag.errors import DocumentError
 

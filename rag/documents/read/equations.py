@@ -13,6 +13,7 @@ class Equation(NamedTuple):
 
     text: str
     is_sure: bool  # False: it has a sum, a matrix or the like, which one line does not show
+    is_raised: bool = False  # authors make a note's mark, or the + of C+, with an equation
 
 
 _TERM = re.compile(r"[\w.,%]+|\([^()]*\)")
@@ -118,7 +119,7 @@ def _mathml(element: Element) -> str:
 
 # Hancom's equation script, in HWP and HWPX: "{3} over {4}".
 
-_TOKEN = re.compile(r'"[^"]{0,200}"|\d[\d,.]*|[A-Za-z]+|[^\W\dA-Za-z_]+|[<>!]=|\+-|->|\S')
+_TOKEN = re.compile(r'"[^"]{0,200}"|[A-Za-z]+|(?:[^\WA-Za-z_]|[,.%])+|[<>!]=|\+-|->|\S')
 _SIGNS = {
     **{"times": "×", "div": "÷", "divide": "÷", "cdot": "·", "bullet": "·", "cdots": "…"},
     **{"le": "≤", "leq": "≤", "<=": "≤", "ge": "≥", "geq": "≥", ">=": "≥", "ne": "≠", "neq": "≠"},
@@ -133,8 +134,9 @@ _HANCOM_DOUBTFUL = re.compile(
 
 
 def hancom_equation(script: str) -> Equation:
-    reader = _Script(script)
-    return Equation(_tidy(reader.group(0)), reader.is_sure)
+    raised = re.fullmatch(r"(?:\{ ?\} ?)?\^ ?(\{[^{}]*\}|[^\s{}]+)", script.strip())
+    reader = _Script(raised[1] if raised else script)
+    return Equation(_tidy(reader.group(0)), reader.is_sure, is_raised=bool(raised))
 
 
 class _Script:

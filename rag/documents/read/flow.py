@@ -31,12 +31,13 @@ _SHORTEST_WRAPPED_LINE = 50
 class Paragraph:
     """Text as it arrives. "\\n" in it is a line break that the author typed."""
 
-    def __init__(self, *, in_cell: bool = False) -> None:
-        self._in_cell = in_cell
+    def __init__(self) -> None:
+        self._in_cell = False  # it has an icon that may be a table's value
         self._icons: list[str] = []  # those before its first word
         self._parts: list[str] = []
         self._sizes: Counter[float] = Counter()
         self._bold = True
+        self._after_equation = False
         self.doubt: ReadingDoubt | None = None
 
     @property
@@ -58,6 +59,9 @@ class Paragraph:
     ) -> None:
         if not text:
             return
+        if self._after_equation and text[0].isalnum() and text[0].isascii():
+            text = f" {text}"
+        self._after_equation = False
         if shift:
             text = shifted(text, "".join(self._parts[-2:]), lowered=shift == LOWERED)
         self._parts.append(text)
@@ -65,8 +69,9 @@ class Paragraph:
             self._sizes[size] += visible
             self._bold = self._bold and bold
 
-    def add_icon(self, mark: str) -> None:
+    def add_icon(self, mark: str, *, in_cell: bool = False) -> None:
         """Takes what a small picture says. One that was not read counts only where ticks stand."""
+        self._in_cell |= in_cell and bool(mark)
         if mark and not self._sizes:
             self._icons.append(mark)
         elif mark and (mark != UNREAD_ICON or self._in_cell):
@@ -74,9 +79,13 @@ class Paragraph:
             self.doubt = "mark" if mark == UNREAD_ICON else self.doubt
 
     def add_equation(self, equation: Equation) -> None:
-        # A digit beside it would run on into its first or its last figure.
-        follows_digit = "".join(self._parts[-1:])[-1:].isdigit()
-        self.add(f" {equation.text}" if follows_digit else equation.text)
+        """A space parts it from a word or a figure, but not from a Korean particle after it."""
+        follows_word = "".join(self._parts[-1:])[-1:] not in "([ "
+        if equation.is_raised:
+            self.add(equation.text, shift=RAISED)
+        else:
+            self.add(f" {equation.text}" if follows_word else equation.text)
+        self._after_equation = True
         self.doubt = self.doubt if equation.is_sure else "mark"
 
     def _with_icons(self, text: str, *, is_item: bool, is_heading: bool) -> str:

@@ -89,7 +89,7 @@ _OLD_OFFICE: dict[str, Format] = {
     "Book": "xls",
     "PowerPoint Document": "ppt",
 }
-_PROLOGUE = r"(?:\s|<\?xml[^>]*>|<!--(?:(?!-->).)*+-->)*+"
+_PROLOGUE = r"(?:\s|<\?xml[^>]*>|<%(?:(?!%>).)*+%>|<!--(?:(?!-->).)*+-->)*+"
 _HTML_PAGE = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
 _HTML_PART = re.compile(_PROLOGUE + r"<(?:meta|table|div|p|h[1-6]|style|title)[\s>]", re.I | re.S)
 

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
+
+from rag.documents.read.packages import Element
 
 UNREAD_ICON = "[?]"  # stands where a picture may say yes or no
 _LARGEST = 72  # points
 _SMALLEST = 4
+_LONGEST_CELL = 300  # characters; a picture in a longer text illustrates it
 
 _MEANINGS = {
     name.strip(): mark
@@ -51,7 +55,7 @@ def mark_of(names: Iterable[str | None], width: float = 0, height: float = 0) ->
     """
     if any(side and not _SMALLEST <= side < _LARGEST for side in (width, height)):
         return ""
-    given = [name.strip().replace("\ufe0f", "")[:200] for name in names if name]
+    given = [name.strip().replace("\ufe0f", "")[-200:] for name in names if name]
     if emoji := next(filter(_EMOJI.fullmatch, given), None):
         return emoji
     words = [_words_in(name) for name in given]
@@ -61,8 +65,39 @@ def mark_of(names: Iterable[str | None], width: float = 0, height: float = 0) ->
     return "" if is_decoration else UNREAD_ICON
 
 
+def counts_in_cell(mark: str, picture: Element) -> bool:
+    """Whether it stands in a table's cell as a value may, and not as a part of a frame."""
+    cell = next(picture.iterancestors("tc", "td", "th"), None)
+    if cell is None or mark != UNREAD_ICON:
+        return cell is not None
+    row = next(cell.iterancestors("tr"), cell)
+    if sum(len(text.strip()) for text in islice(cell.itertext(), 500)) > _LONGEST_CELL:
+        return False
+    above, below = (next(row.itersiblings("tr", preceding=up), None) for up in (True, False))
+    has_label = any(_has_text(other) for other in row if other is not cell)
+    if has_label and (_has_text(above) or _has_text(below) or _is_under_head(row)):
+        return True
+    return above is not None and sum(map(_has_text, above)) > 1
+
+
+def _has_text(element: Element | None) -> bool:
+    """A picture's own description is no text of its cell."""
+    pieces = () if element is None else element.iter()
+    return any(
+        (piece.text or "").strip() or (piece.tail or "").strip()
+        for piece in pieces
+        if piece.tag not in ("shapeComment", "posOffset", "align")
+    )
+
+
+def _is_under_head(row: Element) -> bool:
+    group = row.getparent()
+    return group is not None and group.tag == "tbody" and _has_text(group.getprevious())
+
+
 def _words_in(name: str) -> list[str]:
-    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
+    file = re.split(r"[/\\]", name.partition("?")[0])[-1]
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", file)
     return [word for word in _WORD.findall(spaced.lower()) if not _FILLER.fullmatch(word)]
 
 

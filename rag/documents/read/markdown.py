@@ -10,6 +10,7 @@ from markdown_it.token import Token
 
 from rag.documents.blocks import MAX_NESTING, RawPage, ReadOptions
 from rag.documents.read.html import html_pages
+from rag.documents.read.icons import UNREAD_ICON, mark_of
 from rag.documents.tables.grid import UNIT_CAPTION
 from rag.errors import DocumentError
 from rag.messages import Note
@@ -20,6 +21,8 @@ from rag.text.strings import nfc
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n[A-Za-z_][\w-]*:.*\n(?:.*\n){0,100}?---[ \t]*\n")
 _TITLE = re.compile(r"^title:(.+)", re.MULTILINE)
 _FOOTNOTE = re.compile(r"^\[\^[^\]\n]{1,30}\]:", re.MULTILINE)
+_SHORTCODE = re.compile(r"(?<![\w:]):([a-z_]{1,30}):(?![\w:])")
+_TASK_BOXES = {"[ ]": "☐", "[x]": "☑", "[X]": "☑"}
 _DEEPEST = 2 * MAX_NESTING  # a list and its item are a level each
 
 
@@ -33,6 +36,7 @@ def read_markdown(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     if any(token.level >= _DEEPEST for token in tokens):  # the parser drops what is deeper
         raise DocumentError(Note("documents.lists_too_deep"))
     _keep_typed_numbers(tokens)
+    _draw_task_boxes(tokens)
     for token in tokens:
         _mend_inline(token.children or [])
     yield from html_pages(parser.renderer.render(tokens, parser.options, {}), options)
@@ -70,12 +74,21 @@ def _keep_typed_numbers(tokens: list[Token]) -> None:
                 token.attrSet("value", token.info)
 
 
+def _draw_task_boxes(tokens: list[Token]) -> None:
+    for item, inline in zip(tokens, tokens[2:], strict=False):
+        if item.type == "list_item_open" and inline.children:
+            first = inline.children[0]
+            if first.type == "text" and (box := _TASK_BOXES.get(first.content[:4].rstrip())):
+                first.content = box + first.content[3:]
+
+
 def _mend_inline(tokens: list[Token]) -> None:
     pieces: list[list[str]] = [[]]  # of each line
     for token in tokens:
         if token.type == "text":
             # CommonMark leaves **30일(영업일)**이내 unparsed, for want of a space.
             token.content = re.sub(r"\*\*([^*]+)\*\*", r"\1", token.content)
+            token.content = _SHORTCODE.sub(_emoji, token.content)
             pieces[-1].append(token.content)
         elif token.type == "softbreak":
             pieces.append([])
@@ -86,6 +99,12 @@ def _mend_inline(tokens: list[Token]) -> None:
     for token, before, after in zip(breaks, lines, lines[1:], strict=False):
         if _begins_paragraph(before, after):
             token.type = "hardbreak"
+
+
+def _emoji(code: re.Match[str]) -> str:
+    """Sites show :x: and :white_check_mark: as pictures. Other codes stay as they were typed."""
+    mark = mark_of([code[1]])
+    return code[0] if mark in ("", UNREAD_ICON) else mark
 
 
 def _begins_paragraph(before: str, after: str) -> bool:

@@ -61,10 +61,10 @@ def _roman(number: int) -> str:
 
 
 def bullet(symbol: str, font: str = "") -> str:
-    """A list's bullet as a marker. A symbol font's is only kept if it is a cross or a box."""
+    """A list's bullet as a marker. A symbol font's is only kept if it is a tick or a cross."""
     shown = as_drawn(symbol[:4], font)
     if shown != symbol[:4]:
-        return shown if shown in ("✗", "☒", "☑") else "•"
+        return shown if shown in ("✓", "✗", "☒", "☑") else "•"
     return re.sub(f"[\ue000-\uf8ff{UNKNOWN}]", "•", shown)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rag.documents import notices
 from rag.documents.blocks import MAX_NESTING, Block, RawPage, ReadOptions
+from rag.documents.read.equations import office_equation
 from rag.documents.read.flow import LOWERED, NOTE_MARK, RAISED, Flow, Paragraph, Picture, Stack
 from rag.documents.read.grids import (
     ALIGNMENTS,
@@ -19,8 +20,17 @@ from rag.documents.read.grids import (
     shade_of,
     table_blocks,
 )
+from rag.documents.read.icons import counts_in_cell, mark_of
 from rag.documents.read.numbering import Counts, Level, ListItem, Nesting
-from rag.documents.read.packages import Element, Package, attribute, integer, parse_xml, relations
+from rag.documents.read.packages import (
+    EMU,
+    Element,
+    Package,
+    attribute,
+    integer,
+    parse_xml,
+    relations,
+)
 from rag.documents.read.symbols import as_drawn
 
 # What a DOCX paragraph inherits from its style: heading level, font and automatic number.
@@ -216,8 +226,6 @@ def _indent(sources: list[Element], *sides: str) -> float:
 _LEFT_OUT = ("del", "moveFrom", "pPr", "rPr", "sdtPr", "rt")
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _OBJECTS = ("drawing", "pict", "object")
-_FORMULAS = {"f": "({})/({})", "sSup": "{}^({})", "sSub": "{}_({})", "rad": "{}√({})"}
-_EMU = 12700  # to a point
 
 
 def read_docx(path: Path, options: ReadOptions) -> Iterator[RawPage]:
@@ -241,15 +249,6 @@ def _is_prompt(element: Element) -> bool:
     return element.tag == "sdt" and is_on(element.find("sdtPr/showingPlcHdr"))
 
 
-def _formula(element: Element) -> str:
-    if element.tag == "t":
-        return element.text or ""
-    parts = [_formula(c) for c in element if c.tag != "del" and not str(c.tag).endswith("Pr")]
-    if element.tag in _FORMULAS and len(parts) == 2:
-        return _FORMULAS[str(element.tag)].format(*parts)
-    return f"({', '.join(parts)})" if element.tag == "d" else "".join(parts)
-
-
 def _field_value(field: Element) -> str:
     """What a ticked box or a list of an old-style form shows. A typed value is ordinary text."""
     if (box := field.find("checkBox")) is not None:
@@ -262,10 +261,16 @@ def _field_value(field: Element) -> str:
 
 def _size_of(drawing: Element) -> tuple[float, float]:
     if (extent := drawing.find(".//extent")) is not None:
-        return integer(extent.get("cx"), 0) / _EMU, integer(extent.get("cy"), 0) / _EMU
+        return integer(extent.get("cx"), 0) / EMU, integer(extent.get("cy"), 0) / EMU
     style = attribute(drawing.find(".//shape"), "style") or ""
     found = re.search(r"width:(\d{1,5})(?:\.\d+)?pt;height:(\d{1,5})(?:\.\d+)?pt", style)
     return (float(found[1]), float(found[2])) if found else (0, 0)
+
+
+def _names_of(drawing: Element) -> list[str | None]:
+    """A picture's descriptions, and the name of the file that it was inserted from."""
+    holders = drawing.iter("docPr", "cNvPr", "shape", "imagedata")
+    return [attribute(h, name) for h in holders for name in ("descr", "alt", "title", "name")]
 
 
 class _Reader:
@@ -355,17 +360,17 @@ class _Reader:
                 if is_struck or is_on(font.get("vanish")) or run.find("t") is not None:
                     continue
             face = attribute(font.get("rFonts"), "ascii") or ""
-            text.add(
-                _formula(run)
-                if run.tag == "oMath"
-                else "".join(self._content(run, face, anchored)),
-                size=integer(attribute(font.get("sz"), "val"), 20) / 2,
-                bold=is_on(font.get("b")),
-                shift=shift_of(font),
-            )
+            if run.tag == "oMath":
+                text.add_equation(office_equation(run))
+                continue
+            size = integer(attribute(font.get("sz"), "val"), 20) / 2
+            for piece in self._content(run, face, anchored, text):
+                text.add(piece, size=size, bold=is_on(font.get("b")), shift=shift_of(font))
         return lost
 
-    def _content(self, run: Element, face: str, anchored: list[Element]) -> Iterator[str]:
+    def _content(
+        self, run: Element, face: str, anchored: list[Element], text: Paragraph
+    ) -> Iterator[str]:
         notes = ("footnoteReference", "endnoteReference")
         for item in _inside(run, "t", "sym", "ffData", *_CHARACTERS, *_OBJECTS, *notes):
             tag = str(item.tag)
@@ -383,11 +388,11 @@ class _Reader:
             elif tag in _CHARACTERS:
                 yield _CHARACTERS[tag]
             elif tag in _OBJECTS:
-                self._object(item, anchored)
+                self._object(item, anchored, text)
             elif (note := self._notes.pop((tag, attribute(item, "id")), None)) is not None:
                 anchored.append(note)
 
-    def _object(self, item: Element, anchored: list[Element]) -> None:
+    def _object(self, item: Element, anchored: list[Element], text: Paragraph) -> None:
         if item.find("control") is not None:
             self._flow.note(notices.UNREAD_FIELD)
             return
@@ -401,6 +406,8 @@ class _Reader:
             elif item.tag != "object":  # an object's picture only stands for it
                 key = attribute(part.find(".//blip"), "embed") or attribute(part, "id")
                 self._flow.picture(Picture(partial(self._load, key or ""), *_size_of(item)))
+                mark = mark_of(_names_of(item), *_size_of(item))
+                text.add_icon(mark, in_cell=counts_in_cell(mark, item))
 
     def _load(self, key: str) -> bytes | None:
         return self._package.read(self._names[key]) if key in self._names else None

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rag.documents import notices
 from rag.documents.blocks import BODY_SIZE, Block, RawPage, ReadOptions
+from rag.documents.read.equations import Equation, hancom_equation
 from rag.documents.read.flow import (
     LOWERED,
     NOTE_MARK,
@@ -28,6 +29,7 @@ from rag.documents.read.grids import (
     shade_of,
     table_blocks,
 )
+from rag.documents.read.icons import counts_in_cell, mark_of
 from rag.documents.read.numbering import Counts, Level, ListItem, Nesting, bullet, numeral
 from rag.documents.read.packages import Element, Package, attribute, integer
 from rag.documents.read.symbols import HANCOM, as_drawn
@@ -123,6 +125,16 @@ _LEFT_OUT = ("hiddenComment", "fieldBegin", "secPr", "btn")  # a field holds mem
 _NOTES = ("footNote", "endNote")
 _CHARACTERS = {"lineBreak": "\n", "tab": " ", "nbSpace": " ", "fwSpace": " ", "hyphen": "-"}
 
+_FILE_NAME = re.compile("원본 그림의 이름: ?(.*)")  # in the description that Hancom gives a picture
+
+
+@dataclass(frozen=True)
+class _Icon:
+    mark: str
+    in_cell: bool
+
+
+_Content = str | Equation | _Icon | tuple[str, list[Block]]
 LoadPicture = Callable[[str], bytes | None]
 
 
@@ -203,8 +215,10 @@ class _Reader:
             text, after = Paragraph(), list[Block]()
             for run in paragraph.iterfind("run"):
                 for item in self._content(run, depth):
-                    if isinstance(item, str):
+                    if isinstance(item, str | Equation):
                         self._write(item, run, text)
+                    elif isinstance(item, _Icon):
+                        text.add_icon(item.mark, in_cell=item.in_cell)
                     elif text.has_text or item[0] in _NOTES:
                         after += item[1]
                     else:
@@ -220,14 +234,16 @@ class _Reader:
                 stack = Stack()
         return stack
 
-    def _write(self, piece: str, run: Element, text: Paragraph) -> None:
+    def _write(self, piece: str | Equation, run: Element, text: Paragraph) -> None:
         font = self._fonts.of(run)
         if font.is_struck or self._fonts.is_unseen(run):
-            if piece.strip():
+            if isinstance(piece, Equation) or piece.strip():
                 self.flow.note(notices.STRUCK_OUT if font.is_struck else notices.HIDDEN)
-            return
-        shown = as_drawn(piece.translate(HANCOM), font.face)
-        text.add(shown, size=font.size, bold=font.bold, shift=font.shift)
+        elif isinstance(piece, Equation):
+            text.add_equation(piece)
+        else:
+            shown = as_drawn(piece.translate(HANCOM), font.face)
+            text.add(shown, size=font.size, bold=font.bold, shift=font.shift)
 
     def _item(self, paragraph: Element, indent: float) -> tuple[ListItem | None, int | None]:
         """The item of a list that it is, and its level as a heading."""
@@ -243,7 +259,7 @@ class _Reader:
         label = self._counts[name].next_label(self._numberings.get(name, {}), depth)
         return ListItem(label, name, depth, indent), depth + 1 if outline else None
 
-    def _content(self, element: Element, depth: int) -> Iterator[str | tuple[str, list[Block]]]:
+    def _content(self, element: Element, depth: int) -> Iterator[_Content]:
         """Text, and the blocks of each object that is anchored in it, with the object's tag."""
         for child in element[:1] if element.tag == "switch" else element:
             tag = str(child.tag)
@@ -258,7 +274,7 @@ class _Reader:
             if element.tag == "t" and not self._deleting:
                 yield child.tail or ""
 
-    def _object(self, element: Element, depth: int) -> Iterator[str | tuple[str, list[Block]]]:
+    def _object(self, element: Element, depth: int) -> Iterator[_Content]:
         tag = str(element.tag)
         if tag in _CHARACTERS:
             yield _CHARACTERS[tag]
@@ -283,7 +299,7 @@ class _Reader:
             shown = element.findtext("text") or element.get("selectedValue", "")
             yield "" if element.get("passwordChar") else shown
         elif tag == "equation":
-            yield f" {' '.join(element.findtext('script', '').split())} "
+            yield hancom_equation(element.findtext("script", ""))
         elif tag == "compose":
             yield f"({element.get('composeText', '')})"  # characters drawn inside a ring or a box
         elif tag == "mainText":
@@ -296,14 +312,17 @@ class _Reader:
             if tag in ("ole", "chart"):
                 self.flow.note(notices.UNREAD_OBJECT)
             elif tag == "pic":
-                self._picture(element)
+                yield self._picture(element)
             yield from self._content(element, depth)
 
-    def _picture(self, element: Element) -> None:
+    def _picture(self, element: Element) -> _Icon:
         key = attribute(element.find("img"), "binaryItemIDRef") or ""
         size = element.find("sz") if element.find("sz") is not None else element.find("curSz")
         across, down = (integer(attribute(size, side), 0) / 100 for side in ("width", "height"))
         self.flow.picture(Picture(partial(self._load, key), across, down))
+        about = element.findtext("shapeComment", "")
+        mark = mark_of(_FILE_NAME.findall(about) or [about], across, down)
+        return _Icon(mark, counts_in_cell(mark, element))
 
     def _table(self, table: Element, depth: int) -> list[Block]:
         # Wherever it is drawn, a caption goes first: it may give the table's unit.

@@ -267,9 +267,9 @@ class _SlideReader:
     ) -> Stack:
         stack, nesting, counts = Stack(), Nesting(), dict[int, int]()
         for paragraph, following in zip(paragraphs, [*paragraphs[1:], None], strict=False):
-            text, formats = Paragraph(in_cell=bool(marks)), _formats(paragraph, styles)
+            text, formats = Paragraph(), _formats(paragraph, styles)
             for mark in marks if paragraph is paragraphs[0] else ():
-                text.add_icon(mark)
+                text.add_icon(mark, in_cell=True)
             for run in paragraph.iter("r", "fld", "br", "oMath"):
                 if run.tag == "oMath":
                     text.add_equation(office_equation(run))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from rag.documents.read.pdf.drawing import Slant, slant_between
 from rag.documents.read.pdf.glyphs import Frame, Glyph
 from rag.text.strings import width
 
@@ -24,6 +25,7 @@ class Overlay:
     struck: list[Edges] = field(default_factory=list)
     covers: list[Edges] = field(default_factory=list)
     stamps: list[Edges] = field(default_factory=list)  # they may cover, or be seen through
+    slants: list[Slant] = field(default_factory=list)
     has_unread: bool = False
 
 
@@ -47,6 +49,9 @@ def _add(overlay: Overlay, annotation: Any, frame: Frame) -> None:
         points = annotation["/QuadPoints"] if "/QuadPoints" in annotation else []  # noqa: SIM401 (get does not follow references)
         quads = [_box(points[start : start + 8], frame) for start in range(0, len(points), 8)]
         overlay.struck += quads or [box]
+    elif kind == "/Line" and "/L" in annotation:
+        ends = [float(number) for number in annotation["/L"]]
+        overlay.slants += slant_between(ends[:2], ends[2:4], frame)
     elif kind == "/Redact":
         overlay.covers.append(box)
     elif kind in ("/Square", "/Circle", "/Stamp", "/Highlight", "/Ink", "/Polygon"):

@@ -1,7 +1,7 @@
 """What a page draws besides text: rules, shaded areas and pictures."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import pypdfium2.raw as raw
 from rag.documents.read.pdf.glyphs import Frame, address_of, colour_of
 
 _THIN = 2.5  # points
+_SHORTEST_SLANT = 8
 _MAX_PATHS = 20_000  # more is artwork, not tables
 _MAX_SEGMENTS = 4000
 _MAX_NESTING = 8
@@ -25,6 +26,26 @@ class RuledLine(NamedTuple):
     at: float
     start: float
     end: float
+
+
+class Slant(NamedTuple):
+    """A straight stroke that is neither level nor upright, from its left end to its right."""
+
+    left: float
+    left_y: float
+    right: float
+    right_y: float
+
+    def y_at(self, x: float) -> float:
+        share = (x - self.left) / (self.right - self.left)
+        return self.left_y + share * (self.right_y - self.left_y)
+
+
+def slant_between(start: Sequence[float], end: Sequence[float], frame: Frame) -> list[Slant]:
+    """The stroke between two points of the file, if it is slanted and as long as a word."""
+    (left, left_y), (right, right_y) = sorted(frame.place(*p, *p)[:2] for p in (start, end))
+    is_slanted = right - left > _SHORTEST_SLANT and abs(right_y - left_y) > _THIN
+    return [Slant(left, left_y, right, right_y)] if is_slanted else []
 
 
 class Patch(NamedTuple):
@@ -44,6 +65,7 @@ class Drawing:
     picture_share: float = 0  # of the page's area
     paths: int = 0
     strokes: list[RuledLine] = field(default_factory=list)  # the horizontal rules that show
+    slants: list[Slant] = field(default_factory=list)  # each a line of its own, not a shape's side
     covers: list[Patch] = field(default_factory=list)  # opaque rectangles
     pictures: list[Patch] = field(default_factory=list)
     squares: list[tuple[float, ...]] = field(default_factory=list)  # small and hollow
@@ -143,6 +165,9 @@ def _add_path(
         if strokes.value:
             for (x0, y0), (x1, y1) in pairwise(points):
                 _add_rule(drawing, frame.place(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)))
+            is_inked = colour_of(raw.FPDFPageObj_GetStrokeColor, path) not in (None, 0xFFFFFF)
+            if is_inked and len(set(points)) == 2:
+                drawing.slants += slant_between(points[0], points[1], frame)
         elif fill is not None:
             _add_rule(drawing, box)
         if fill not in (None, 0xFFFFFF) and len(points) <= 6 and box[3] - box[1] > 2 * _THIN:

@@ -12,10 +12,11 @@ import pypdfium2.raw as raw
 from rag.documents import notices
 from rag.documents.blocks import MAX_PAGES, Block, Line, RawPage, ReadOptions, Table
 from rag.documents.notices import UNREAD_OBJECT
+from rag.documents.read.flow import lines_in
 from rag.documents.read.formats import STAND_INS
-from rag.documents.read.icons import is_icon
+from rag.documents.read.icons import UNREAD_ICON, is_icon, mark_of
 from rag.documents.read.pdf.annotations import Overlay, overlay_of, with_values
-from rag.documents.read.pdf.drawing import Drawing, Patch, read_drawing
+from rag.documents.read.pdf.drawing import Drawing, Patch, Slant, read_drawing
 from rag.documents.read.pdf.glyphs import Frame, Glyph, read_glyphs
 from rag.documents.read.pdf.layout import lay_out
 from rag.documents.read.pdf.lines import (
@@ -30,6 +31,7 @@ from rag.documents.read.pdf.visibility import (
     drawn_upright,
     drop_covered_rules,
     seen_glyphs,
+    slashed,
     struck_out,
     with_corrections_in_place,
     with_ink_through,
@@ -71,13 +73,16 @@ def read_page(page: Any, index: int, second: SecondReader, options: ReadOptions)
     if any(_EDGE < glyph.centre[1] / frame.size[1] < 1 - _EDGE for glyph in hidden):
         raw_page.add_notice(notices.HIDDEN)
         drop_covered_rules(drawing, hidden)
-    standing = _outside(overlay.struck, _not_struck(page, frame, seen, drawing))
+    slashed_out, across = slashed(seen, [*drawing.slants, *overlay.slants])
+    standing = _outside(overlay.struck, _not_struck(page, frame, seen, drawing, slashed_out))
     if _lost(seen, standing):
         raw_page.add_notice(notices.STRUCK_OUT)
     values = [*overlay.values, *_drawn_boxes(drawing, standing, overlay)]
     raw_page.blocks = lay_out(
         with_values(without_line_numbers(in_line_order(standing)), values), drawing
     )
+    _doubt_crossed(raw_page.blocks, across)
+    _name_marks_in_cells(raw_page.blocks, drawing)
     is_picture = drawing.picture_share > (0.25 if raw_page.blocks else 0) or drawing.paths > 300
     if is_picture and len(seen) < _STAMP_LENGTH and not overlay.values:
         return _recognised(page, options, raw_page, "scan")
@@ -130,10 +135,39 @@ def _drawn_boxes(
             yield box, "☑" if any(holds(box, tick) for tick in drawing.ticks) else "☐"
 
 
-def _not_struck(page: Any, frame: Frame, glyphs: list[Glyph], drawing: Drawing) -> list[Glyph]:
+def _not_struck(
+    page: Any, frame: Frame, glyphs: list[Glyph], drawing: Drawing, slashed_out: list[Glyph]
+) -> list[Glyph]:
     crossed = struck_out(glyphs, drawing.strokes) if drawing.strokes else []
     struck = set(map(id, with_ink_through(page, frame, crossed)))
+    if with_ink_through(page, frame, slashed_out):  # it misses the middle of the outer letters
+        struck.update(map(id, slashed_out))
     return [glyph for glyph in glyphs if id(glyph) not in struck]
+
+
+def _doubt_crossed(blocks: list[Block], slants: list[Slant]) -> None:
+    """A stroke across several lines may cancel them, or only point at something."""
+    for slant in slants:
+        top, bottom = sorted((slant.left_y, slant.right_y))
+        for line in lines_in(blocks):
+            is_beside = line.right < slant.left or line.left > slant.right
+            if not is_beside and line.top < bottom and line.bottom > top:
+                line.doubt = "mark"
+
+
+def _name_marks_in_cells(blocks: list[Block], drawing: Drawing) -> None:
+    """A small picture or drawing alone in a cell may be a tick or a cross: a PDF does not say."""
+    pictures = [patch.box for patch in drawing.pictures[:_MOST_PICTURES]]
+    icons = [box for box in pictures if mark_of([], box[2] - box[0], box[3] - box[1])]
+    marks = [*icons, *drawing.ticks[:_MOST_BOXES]]
+    for table in (block for block in blocks if marks and isinstance(block, Table)):
+        for cell in (cell for cell in table.cells if not cell.lines):
+            for left, top, right, bottom in marks:
+                is_between = cell.left + 1 < left and right < cell.right - 1
+                if is_between and cell.top - 1 < top and bottom < cell.bottom + 1:
+                    line = Line(UNREAD_ICON, left=left, top=top, right=right, bottom=bottom)
+                    line.doubt, cell.lines = "mark", [line]
+                    break
 
 
 def _lost(before: list[Glyph], after: list[Glyph]) -> list[Glyph]:

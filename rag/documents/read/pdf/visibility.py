@@ -11,7 +11,7 @@ import numpy as np
 import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
-from rag.documents.read.pdf.drawing import Drawing, RuledLine
+from rag.documents.read.pdf.drawing import Drawing, RuledLine, Slant
 from rag.documents.read.pdf.glyphs import Frame, Glyph, can_be_drawn
 from rag.documents.read.pdf.lines import runs_of
 
@@ -20,6 +20,7 @@ from rag.documents.read.pdf.lines import runs_of
 _LOWEST, _HIGHEST = 0.14, 0.52  # above the baseline, in font sizes: neither underline nor overline
 _LARGEST = 40  # points
 _MOST_RULES = 5000
+_MOST_SLANTS = 40  # more are a chart or a drawing
 
 
 def struck_out(glyphs: list[Glyph], rules: list[RuledLine]) -> list[Glyph]:
@@ -31,15 +32,50 @@ def struck_out(glyphs: list[Glyph], rules: list[RuledLine]) -> list[Glyph]:
         first = bisect_left(baselines, rule.at)
         near = level[first : bisect_right(baselines, rule.at + _HIGHEST * _LARGEST)]
         crossed = [glyph for glyph in near if _crosses(rule, glyph)]
-        if not any(glyph.text.isalnum() for glyph in crossed):
-            continue
-        left, right = min(g.left for g in crossed), max(g.right for g in crossed)
-        overhang = left - rule.start + rule.end - right
-        inked = sum(glyph.right - glyph.left for glyph in crossed)
-        is_tight = overhang < max(1.5 * crossed[0].size, 0.3 * (right - left))
-        if is_tight and inked > 0.4 * (right - left):
+        if _fills(crossed, rule.start, rule.end):
             struck += crossed
     return struck
+
+
+def _fills(crossed: list[Glyph], start: float, end: float) -> bool:
+    """Whether these glyphs take up most of the stroke that crosses them."""
+    if not any(glyph.text.isalnum() for glyph in crossed):
+        return False
+    left, right = min(g.left for g in crossed), max(g.right for g in crossed)
+    overhang = left - start + end - right
+    inked = sum(glyph.right - glyph.left for glyph in crossed)
+    is_tight = overhang < max(1.5 * crossed[0].size, 0.3 * (right - left))
+    return is_tight and inked > 0.4 * (right - left)
+
+
+def slashed(glyphs: list[Glyph], slants: list[Slant]) -> tuple[list[Glyph], list[Slant]]:
+    """The words that a slanted stroke strikes out, and the strokes that may cancel a passage.
+
+    The diagonal of a table's corner cell passes between its two labels, and so is neither.
+    """
+    struck: list[Glyph] = []
+    across: list[Slant] = []
+    for slant in slants if len(slants) <= _MOST_SLANTS else ():
+        under = (glyph for glyph in glyphs if slant.left < glyph.centre[0] < slant.right)
+        crossed = [g for g in under if -0.1 < _height_in(g, slant) < 0.85]
+        lines = Counter(round(glyph.baseline / 3) for glyph in crossed if glyph.text.isalnum())
+        is_shallow = crossed and abs(slant.right_y - slant.left_y) < 1.5 * crossed[0].size
+        if len(lines) == 1 and is_shallow and _fills(crossed, slant.left, slant.right):
+            first = crossed[0]
+            struck += [
+                glyph
+                for glyph in glyphs
+                if slant.left < glyph.centre[0] < slant.right
+                and abs(glyph.baseline - first.baseline) < first.size / 3
+            ]
+        elif lines.total() >= 8:
+            across.append(slant)
+    return struck, across
+
+
+def _height_in(glyph: Glyph, slant: Slant) -> float:
+    """How far above the glyph's baseline the stroke passes, in font sizes."""
+    return (glyph.baseline - slant.y_at(glyph.centre[0])) / max(1.0, glyph.size)
 
 
 def _joined(rules: list[RuledLine]) -> list[RuledLine]:
