@@ -52,3 +52,39 @@ def without_unticked(text: str) -> str:
         return text
     option = _OPTION_BEFORE_EMPTY_BOX if _ENDS_IN_BOX.search(text) else _EMPTY_OPTION
     return option.sub(lambda found: " " * len(found.group()), text)
+
+
+# Ticks and crosses that answer for a cell or an item. A letter or a sign does so only alone.
+
+_CROSS = re.compile("[✗✘✕✖❌❎⛔🚫]|[×Xx☐]$")
+_TICK = re.compile("[✓✔✅☑]|[○◯〇●OoVv√]$")
+
+
+def is_crossed(text: str) -> bool:
+    """Whether it opens with a mark that says no."""
+    return bool(_CROSS.match(text.strip()))
+
+
+def is_ticked(text: str) -> bool:
+    """Whether it opens with a mark that says yes."""
+    return bool(_TICK.match(text.strip()))
+
+
+# A whole number and a fraction are one figure.
+
+_MIXED = re.compile(
+    r"(?<![\d.,/])(?:(?P<whole>\d{1,3}) (?P<typed>1/2|[13]/4)(?![\d/]| ?분기)"
+    r"|(?:(?P<before>\d{1,3}) ?)?(?P<sign>[½¼¾]))"
+)
+_DECIMALS = {"1/2": "5", "1/4": "25", "3/4": "75", "½": "5", "¼": "25", "¾": "75"}
+_TYPED = {"½": "1/2", "¼": "1/4", "¾": "3/4"}
+
+
+def with_decimal_halves(text: str) -> str:
+    """The text with 1.5 for "1 1/2" and "1½", whose parts would be read as other figures."""
+
+    def decimal(found: re.Match[str]) -> str:
+        whole, part = found["whole"] or found["before"], found["typed"] or found["sign"]
+        return f"{whole}.{_DECIMALS[part]}" if whole else _TYPED[part]
+
+    return _MIXED.sub(decimal, text)

@@ -21,6 +21,7 @@ from rag.text.pairs import unpaired
 from rag.verify.cases import case_of, named_in
 from rag.verify.conclusions import examined, is_conclusion, repeats_the_asker
 from rag.verify.conditions import omitted_conditions
+from rag.verify.crosses import crossed_out
 from rag.verify.figures import (
     claimed_figures,
     in_place_of,
@@ -180,6 +181,8 @@ class CodeVerifier:
             or swapped_term(text, premise)
         ):
             return Verification(exact, Fault("figures", reason, is_contrary=True))
+        if reason := crossed_out(claim, grounds):
+            return Verification(exact, _doubt(Fault("meaning", reason)))
         model, unchecked = self._entailment()
         if model is None:
             reverse = reversed_copy(claim, cited)

@@ -129,7 +129,7 @@ _SIGNS = {
 }
 _HANCOM_DOUBTFUL = re.compile(
     r"(?:small)?sum|prod|o?int|lim|[pbd]?matrix|cases|[lr]?pile|atop|choose|binom|root|bar|hat|vec"
-    r"|not|#|[a-z]*(?:over|sqrt|times)[a-z]*"  # or a command that runs on into a name
+    r"|not|#|[a-z]{0,20}(?:over|sqrt|times)[a-z]{0,20}"  # or a command that runs on into a name
 )
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from rag.text.figures.numerals import IN_DIGITS, IN_ENGLISH, IN_NATIVE, IN_SINO, MONTHS, value_of
 from rag.text.figures.units import CURRENCY_SIGNS, Unit, unit_at
-from rag.text.marks import without_note_marks, without_unticked
+from rag.text.marks import with_decimal_halves, without_note_marks, without_unticked
 from rag.text.strings import nfkc
 
 Date = tuple[int | None, int | None, int | None]
@@ -138,7 +138,7 @@ _DISTRIBUTIVE = re.compile(r"\s?(?:당|마다|에(?!만)|\d|최대|기준|평균
 
 def normalised(text: str) -> str:
     """The text as `figures_in` needs it: plain characters, lower case, no circled numbers."""
-    text = re.sub("[①-⑳⑴-⒇㉑-㉟]", " ", text)
+    text = re.sub("[①-⑳⑴-⒇㉑-㉟]", " ", with_decimal_halves(text))
     return " ".join(nfkc(without_note_marks(without_unticked(text))).lower().split())
 
 

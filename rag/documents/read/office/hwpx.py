@@ -130,6 +130,8 @@ _FILE_NAME = re.compile("원본 그림의 이름: ?(.*)")  # in the description 
 
 @dataclass(frozen=True)
 class _Icon:
+    """What a small picture says, and whether it stands where a table's value does."""
+
     mark: str
     in_cell: bool
 

@@ -1,0 +1,54 @@
+"""A cross before an item or in a cell says "not", which the entailment model does not know."""
+
+import re
+
+from rag.evidence.evidence import Evidence
+from rag.evidence.grounds import Grounds
+from rag.messages import Note
+from rag.text.markers import without_marker
+from rag.text.marks import is_crossed, is_option_list, is_ticked
+from rag.text.polarity import denies
+from rag.text.strings import shorten
+from rag.text.terms import terms_of
+
+_QUOTED = 200
+_NAMES = 0.5  # the share of an item's or a header's terms from which a claim speaks of it
+
+
+def crossed_out(claim: str, grounds: Grounds) -> Note | None:
+    """Objects to a claim that affirms what its evidence marks with a cross or leaves unticked."""
+    if denies(claim):
+        return None
+    terms = set(terms_of(claim))
+    for item in grounds.cited:
+        if _affirms_cell(terms, item) if item.cells else _affirms_item(terms, item, grounds):
+            return Note("verify.forbidden", quote=shorten(item.text, _QUOTED))
+    return None
+
+
+def _share(text: str, terms: set[str]) -> float:
+    own = set(terms_of(text))
+    return len(own & terms) / max(1, len(own))
+
+
+def _affirms_item(terms: set[str], item: Evidence, grounds: Grounds) -> bool:
+    text = without_marker(item.quote)
+    # A list of nothing but empty boxes is a checklist, all of which holds.
+    others = (without_marker(other.quote) for other in (*grounds.cited, *grounds.rivals))
+    is_unticked = (
+        text.startswith("☐")
+        and not is_option_list(text)
+        and any(other.startswith("☑") for other in others)
+    )
+    has_cross = is_crossed(text) or bool(re.search(r"\s[✗✘❌]$", text))
+    return (has_cross or is_unticked) and (len(grounds.cores) == 1 or _share(text, terms) >= _NAMES)
+
+
+def _affirms_cell(terms: set[str], row: Evidence) -> bool:
+    crossed = [_share(header, terms) for header, value in row.cells if is_crossed(value)]
+    ticked = [_share(header, terms) for header, value in row.cells if is_ticked(value)]
+    if not crossed:
+        return False
+    says_only_no = len(crossed) >= len(row.cells) - 1
+    named = max(crossed)
+    return says_only_no or named == 1 or (named >= _NAMES and named > max(ticked, default=0))
