@@ -25,6 +25,7 @@ from rag.documents.read.spreadsheets.reader import read_sheets, read_workbook
 from rag.errors import DocumentError
 from rag.text.figures.finding import normalised
 from tests.support.office import docx_table, paragraph, run, write_docx, write_hwpx, write_zip
+from tests.support.reading import Read
 
 
 def lines(path):
@@ -107,6 +108,9 @@ def test_web_lists_nest(tmp_path):
     page = "<ul><li><p>a<p>more<ul><li>b</ul><li>c</li><ul><li>d</ul></ul><p>end"
     assert depths(saved(tmp_path / "a.html", page)) == [1, 1, 2, 1, 2, 0]
     assert depths(saved(tmp_path / "a.md", "- a\n  - b\n\n  more\n\nend")) == [1, 2, 1, 0]
+    typed = "<h1>Cars</h1><p>Read this.<ul><li>• Never do this<ul><li>• Tow a trailer"
+    read = Read(saved(tmp_path / "b.html", typed))
+    assert read.sentence("Tow").lead_in == read.sentence("Never").number
 
 
 def test_a_slide_takes_its_bullets_and_its_own_text_from_the_layout(tmp_path):

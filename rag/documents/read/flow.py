@@ -118,8 +118,10 @@ class Paragraph:
             line.size = self._sizes.most_common(1)[0][0] if self._sizes else BODY_SIZE
             line.bold = self._bold and bool(self._sizes)
             line.doubt = self.doubt
-            # A paragraph whose marker was typed is placed by that marker.
-            line.depth = depth if label or not marker_of(line.text) else 0
+            if label or not marker_of(line.text):
+                line.depth = depth
+            else:  # its typed marker places it, and between like markers its indent does
+                line.left = depth * LINE_STEP
         return list(_unwrapped(lines))
 
     def placed(

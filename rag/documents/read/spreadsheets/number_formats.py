@@ -68,6 +68,7 @@ def _codes_in(form: str) -> str:
     return _NOT_A_CODE.sub("", form).lower()
 
 
+@lru_cache(4096)  # a column repeats its values
 def _number(number: Decimal, form: str) -> Shown:
     plain, codes = f"{number.normalize():f}", _codes_in(form)
     # An exponent is not read as a figure, and its digits say the same.
@@ -90,6 +91,7 @@ def _number(number: Decimal, form: str) -> Shown:
     return Shown(text)
 
 
+@lru_cache(4096)
 def _moment(value: Moment, form: str) -> Shown:
     codes = _codes_in(form).partition(";")[0]
     if _OTHER_CALENDAR.search(form) or re.search("[beg]", codes):  # or an era's years
