@@ -476,8 +476,22 @@ def _with_whole_cells(rows: list[_Row], columns: list[Span], floors: list[RuledL
         elif down:
             down[0][1].extend(down[0][0])
         else:
+            _give_back_merged(joined, row, floors)
             joined.append(row)
     return joined
+
+
+def _give_back_merged(above: list[_Row], row: _Row, floors: list[RuledLine]) -> None:
+    """The last lines of a cell that is merged down may be stored with the row that they stand in."""
+    for text in row.texts[1:] if len(row.texts) > 2 else ():
+        upper = next((t for r in reversed(above) for t in r.texts if t.first == text.first), None)
+        if upper and _is_under(upper, text, floors):
+            is_ruled_apart = any(
+                above[-1].texts[0].middle < r.at < row.texts[0].middle for r in floors
+            )
+            if is_ruled_apart:
+                upper.extend(text)
+                row.texts.remove(text)
 
 
 def _rows_covered(text: _Text, rows: list[_Row], floors: list[RuledLine]) -> int:
