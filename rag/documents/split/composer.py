@@ -137,11 +137,15 @@ class Composer:
             self._doubt = row.doubt
             if len(row.entries) == 1 and (unit := UNIT_CAPTION.search(row.entries[0].text)):
                 self._unit = unit.group()
-            if row.is_header:
+            inner_tables = list(tables_in(row))
+            only_labels = inner_tables and all(
+                any(e.cell is x.cell for x in inner_tables[0][1]) for e in own
+            )
+            if row.is_header or (own and only_labels):
                 self.unsearched(page, Line(" ".join(entry.text for entry in own)))
             elif own:
                 yield from self._row(page, [*outer, *row.entries], own, lists)
-            for inner, labels in tables_in(row):
+            for inner, labels in inner_tables:
                 inner.doubt = inner.doubt or row.doubt
                 yield from self._inner_table(page, inner, [*outer, *labels])
 

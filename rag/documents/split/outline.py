@@ -123,7 +123,8 @@ class Outline:
             return True
         if sum(character.isalpha() for character in label) < 2 or label.endswith(","):
             return False
-        if (line.depth > 1 and in_list) or (label.endswith(":") and kind != "plain"):
+        is_bulleted = line.depth and kind in ("bullet", "dash")
+        if (line.depth > 1 and in_list) or is_bulleted or (label.endswith(":") and kind != "plain"):
             return False
         if kind not in _RANKS or (kind in ("bullet", "syllable") and width(label) > 44):
             return False

@@ -26,7 +26,7 @@ _YEAR_OR_RANK = re.compile(
     r"(?:19|20)\d\d\s*(?:학?년도?)?|\d{1,2}\s*(?:인|급|등급|순위|학년|학기|차|종|분기|st|nd|rd|th)"
 )
 _DATE = re.compile(r"\d{4}\s?[.년-]\s?\d\d?\s?[.월-]\s?\d|\d\d?월 ?\d\d?일")
-_MARK = re.compile(r"[○◯〇●◎✓✔✅√△▲×✗✘✕❌☐☑☒OX]")
+_MARK = re.compile(r"[○◯〇●◎✓✔✅√△▲×✗✘✕❌☐☑☒OXoxVv]")
 # What stands in a column of amounts for an amount.
 _NO_AMOUNT = re.compile(
     r"[-–—]|n/a|none|nil|free|yes|no|tbd|actual(?:costs?)?|unlimited|(?:해당|제한)?없음|미정|무료|면제|불가|가능"
@@ -141,7 +141,7 @@ def are_names(cells: Sequence[Cell]) -> bool:
     return not any(
         width(cell.text) > _LONGEST_HEADER
         or cell.tables
-        or cell.text.endswith((":", "："))
+        or (cell.text.endswith((":", "：")) and (cell is not cells[0] or len(cells) < 3))
         or is_value(cell.text)
         or (is_sentence(cell.text) and (cell is cells[0] or not cell.text.endswith("?")))
         for cell in cells

@@ -34,6 +34,12 @@ _FIELD = re.compile(
     r".{1,30}[:：]|(?:작성|출력)\s?(?:자|일자?|부서)|문서\s?번호|author|prepared by",
     re.IGNORECASE,
 )
+# What a column of values is called. The value beside a form's label is seldom such a word.
+_NAMES_VALUES = re.compile(
+    r"\D{0,12}(?:[액률율명료비]|기간|기한|일수|점수|한도|대상|방법|사유|조건|요건|서류"
+    r"|\b(?:amount|fee|rate|limit|period|value|price|cost|meaning|action)s?)(?: ?\(.{1,12}\))?",
+    re.IGNORECASE,
+)
 _CORNER = re.compile(r"[^\\/＼]{1,20}[\\/＼].{1,20}")  # "직급＼근속"
 
 Rows = Sequence[GridRow]
@@ -54,7 +60,8 @@ class Header:
     def over(self, left: float, right: float) -> str:
         """The name of what stands between these edges, with each level of the header."""
         if (left, right) not in self._names:
-            names = dict.fromkeys(c.text for c in self.cells if overlaps(c, left, right))
+            over = {c.text: c.row for c in self.cells if overlaps(c, left, right)}
+            names = (" / ".join(level) for _, level in groupby(over, key=over.get))
             self._names[left, right] = shorten(" ".join(names), _LONGEST_NAME)
         return self._names[left, right]
 
@@ -135,7 +142,10 @@ def _heads(rows: Rows, index: int, is_first: bool) -> bool:
     if is_first and len(row.own) > 2:
         return not any(stands_for_a_value(cell.text) for cell in row.own[1:])
     if is_first:  # or else labels at the left, each with its own kind of value
-        return _heads_one_kind(rows, index) or (len(below[0].filled) > 2 and len(below[0].own) > 1)
+        is_named = bool(_NAMES_VALUES.fullmatch(row.own[1].text)) and not stands_for_a_value(
+            row.own[1].text
+        )
+        return is_named or _heads_one_kind(rows, index) or _goes_on(rows, index, index + 1, None)
     is_wider = len(row.own) != len(rows[index - 1].filled)
     return (is_wider or is_apart(rows, index)) and heads_values(rows, index)
 
@@ -184,7 +194,7 @@ def _inset_label(rows: Rows, index: int, former: Header) -> Cell | None:
     if is_column_word(label.text) or squash(label.text) == squash(former.cells[0].text):
         return None
     below = _data_under(rows, index)
-    is_set_off = look_of(own) is not None and any(other.look is None for other in below[:1])
+    is_set_off = look_of(own) is not None and any(r.look != look_of(own) for r in below[:1])
     is_under_one = len({former.over(cell.left, cell.right) for cell in own}) < len(own)
     return label if is_set_off or (is_under_one and heads_values(rows, index)) else None
 
@@ -230,10 +240,11 @@ def _columns_under(rows: Rows, index: int) -> Iterator[list[str]]:
 
 def heads_values(rows: Rows, index: int) -> bool:
     """Whether one of its words stands over amounts, dates or ticks."""
-    return any(
-        texts and is_value(texts[0]) and sum(map(is_value, texts)) > len(texts) / 2
-        for texts in _columns_under(rows, index)
-    )
+    return any(map(_are_values, _columns_under(rows, index)))
+
+
+def _are_values(texts: list[str]) -> bool:
+    return bool(texts) and is_value(texts[0]) and sum(map(is_value, texts)) > len(texts) / 2
 
 
 def _heads_one_kind(rows: Rows, index: int) -> bool:
@@ -304,6 +315,8 @@ def _is_above_table(rows: Rows, index: int) -> bool:
         return True
     if _goes_on(rows, index, index + 1, None) or _has_column_word(row):
         return False
+    if row.own[0].row + row.own[0].rows > below[0].number:  # a label beside several fields
+        return True
     left, right = row.filled[0].left - SAME_EDGE, row.filled[-1].right + SAME_EDGE
     outside = median_low(sum(not left < c.left < right for c in other.own[1:]) for other in below)
     if outside > max(1, len(row.own) / 3) and not stands_out(rows, index):
@@ -332,15 +345,19 @@ def _goes_on(rows: Rows, start: int, index: int, beside: Cell | None) -> bool:
         return True
     is_alike = row.look is not None and row.look == look_of([c for c in top.own if c is not beside])
     is_alike = is_alike and stands_out(rows, index)
+    parts = _parts_under(upper, row)
+    is_shaded_apart = any(c.shade is not None for c in top.own[1:]) and row.own[-1].shade is None
     if any(cell.row < row.number and cell is not beside for cell in row.filled):
-        return is_alike or are_names(row.own) or _rise(row.own) or _divides_only(upper, row)
+        is_divided = any(len(under) > 1 for under in parts) and not is_shaded_apart
+        return is_alike or (is_divided and (are_names(row.own) or _rise(row.own)))
     if row.is_lone or not (is_alike or are_names(row.own)):
         return False
     if _divides_only(upper, row):
         return True
-    is_divided = any(len(parts) > 1 for parts in _parts_under(upper, row)[1:])
-    is_shaded_apart = top.look is not None and row.look is None
-    return is_divided and (is_alike or (heads_values(rows, index) and not is_shaded_apart))
+    over_values = sum(map(_are_values, _columns_under(rows, index)))
+    return any(len(under) > 1 for under in parts[1:]) and (
+        is_alike or over_values > is_shaded_apart
+    )
 
 
 def _parts_under(upper: list[Cell], row: GridRow) -> list[list[Cell]]:

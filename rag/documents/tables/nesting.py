@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from rag.documents.blocks import Block, Cell, Entry, Line, Row, Table
 from rag.documents.tables.grid import UNIT_CAPTION, is_column_word, is_label
+from rag.text.markers import marker_of
+
+_MOST_TITLES = 3
 
 
 def with_titles(blocks: Iterable[Block]) -> tuple[list[Line], list[Table]]:
@@ -17,12 +20,18 @@ def with_titles(blocks: Iterable[Block]) -> tuple[list[Line], list[Table]]:
             continue
         if len(lines) > taken and UNIT_CAPTION.fullmatch(lines[-1].text):
             block.titles.insert(0, lines.pop())
-        is_whole = len(lines) == taken + 1 or (len(lines) > taken and lines[-1].whole)
-        if is_whole and is_label(lines[-1].text):
+        while len(block.titles) < _MOST_TITLES and _ends_in_title(lines[taken:]):
             block.titles.insert(0, lines.pop())
         tables.append(block)
         taken = len(lines)
     return lines, tables
+
+
+def _ends_in_title(lines: list[Line]) -> bool:
+    """On a page, a short last line may only be the end of a sentence."""
+    if not lines or not is_label(lines[-1].text):
+        return False
+    return lines[-1].whole or len(lines) == 1 or marker_of(lines[-1].text) is not None
 
 
 def tables_in(row: Row) -> Iterator[tuple[Table, list[Entry]]]:

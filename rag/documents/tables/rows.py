@@ -218,13 +218,15 @@ class _PartReader:
             if is_apart(self._rows, index):
                 state.bands = []
             return
-        is_wide = sum(overlaps(c, cell.left, cell.right) for c in state.header.cells) > 1
+        over = [c for c in state.header.cells if overlaps(c, cell.left, cell.right)]
+        is_wide = bool(over) and max(c.left for c in over) > min(c.right for c in over) - SAME_EDGE
         is_set_off = row.look is not None and not any(
             replace(other, cells=other.filled[:1]).look == row.look
             for other in self._rows[index + 1 : index + 2]
             if not other.is_lone
         )
-        is_first = not state.above
+        following = self._rows[index + 1 : index + 2]
+        is_first = not state.above and all(r.is_lone or r.filled == r.cells for r in following)
         is_like_band = any(_style(band) == _style(cell) for band in state.bands)
         if not (is_wide or is_set_off or is_first or is_like_band or cell.text[0] in "[<【〈■□○●"):
             return
@@ -248,7 +250,15 @@ class _PartReader:
             )
         if is_apart(self._rows, index):
             return []
-        return [c for c in state.above if c.right < start and not c.text.isdigit()]
+        over = (cell for cell in state.above if cell.right < start)
+        labels = list(takewhile(lambda c: not is_value(c.text) or c is state.above[0], over))
+        # A row with no label of its own may be a total, unless a page break has cut its row.
+        is_cut = self._may_be_cut and index == (self._starts[0].end if 0 in self._starts else 0)
+        return (
+            labels
+            if is_cut or not (row.is_lone or all(is_value(c.text) for c in row.filled))
+            else []
+        )
 
     def _is_ambiguous(self, index: int, entries: Sequence[Entry]) -> bool:
         """Whether a row has several values that their headers do not tell apart."""
@@ -261,7 +271,10 @@ class _PartReader:
         if self._state.header is None:  # labels and values may take turns
             filled = self._rows[index].filled
             return any(is_value(a.text) and is_value(b.text) for a, b in pairwise(filled[1:]))
-        end = max(cell.right for cell in self._state.header.cells) - SAME_EDGE
+        header, row = self._state.header, self._rows[index]
+        if values and any(cell.row + cell.rows > row.number for cell in header.cells if header.end):
+            return True  # what was taken for a header reaches down into the rows
+        end = max(cell.right for cell in header.cells) - SAME_EDGE
         return any(count > 1 for count in kinds.values()) or any(e.cell.left > end for e in values)
 
 

@@ -4,6 +4,7 @@ Word processors store a table cell by cell, which tells a wrapped cell from the 
 file stores it line by line, only the look of the lines tells that.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -27,6 +28,8 @@ _LINE_GAP, _ROW_GAP = 0.9, 3.2  # the widest between the lines of a cell, and be
 _TALLEST_ROW = 16
 _MOST_LONE_ROWS = 3  # one after another inside a table
 _MOST_PIECES = 4000
+_LETTERED = re.compile(r"\(?[A-Z][.)] ")
+_SPREAD = re.compile("[가-힣․·:]")
 
 Span = tuple[float, float]
 
@@ -121,14 +124,28 @@ def _pieces(glyphs: list[Glyph]) -> Iterator[_Text]:
     runs = [pieces_of(run) for run in runs_of(glyphs)]
     starts = Counter(round(piece[0].left) for pieces in runs for piece in pieces[1:])
     for pieces in runs:
-        cut = [part for piece in pieces for part in _cut_at(piece, starts)]
+        cut = _with_spaced_words([part for piece in pieces for part in _cut_at(piece, starts)])
         whole = " ".join("".join(glyph.text for glyph in piece) for piece in cut)
         marker = marker_of(whole) if len(cut) > 1 else None
         if marker and marker.kind in LEGAL_HEADINGS:
             cut = [[glyph for piece in cut for glyph in piece]]
-        elif marker and whole.startswith(f"{marker.text} ") and len(cut[0]) <= len(marker.text):
+        elif len(cut) > 1 and (
+            _LETTERED.match(whole)
+            or (marker and whole.startswith(f"{marker.text} ") and len(cut[0]) <= len(marker.text))
+        ):
             cut[:2] = [cut[0] + cut[1]] if len(cut[1]) > 1 else cut[:2]  # an item and its number
         yield from (_Text([line], piece) for piece in cut if (line := line_of(piece)))
+
+
+def _with_spaced_words(pieces: list[GlyphRun]) -> list[GlyphRun]:
+    """A short Korean word is often spread over its cell's width: "총   재"."""
+    joined: list[GlyphRun] = []
+    for is_letter, group in groupby(
+        pieces, key=lambda p: len(p) == 1 and bool(_SPREAD.match(p[0].text))
+    ):
+        own = list(group)
+        joined += [[piece[0] for piece in own]] if is_letter else own
+    return joined
 
 
 def _cut_at(piece: GlyphRun, starts: Counter[int]) -> Iterator[GlyphRun]:
@@ -136,7 +153,9 @@ def _cut_at(piece: GlyphRun, starts: Counter[int]) -> Iterator[GlyphRun]:
     for index, (before, glyph) in enumerate(pairwise(piece), 1):
         gap = 0 if before.gap_is_text else (glyph.left - before.right) / glyph.size
         is_at_column = gap > _NARROWEST_GUTTER and starts[round(glyph.left)]
-        if is_at_column or (gap > _CELL_MARGINS and not before.real_space_after):
+        if is_at_column or (
+            gap > _CELL_MARGINS and not before.real_space_after and before.text != "."
+        ):
             yield piece[start:index]
             start = index
     yield piece[start:]
@@ -370,6 +389,11 @@ def _is_table(
         return False
     if len(full) == 1:  # what a page break has cut off a table
         (row,) = full
+        if max(text.top for text in row.texts) > min(text.bottom for text in row.texts):
+            return False
+        floors = [
+            r for r in floors if r.start < row.texts[0].left + 2 and row.texts[-1].right - 2 < r.end
+        ]
         is_boxed = any(-6 < r.at - row.top < 2 for r in floors) and any(
             r.at > row.bottom - 2 for r in floors
         )
@@ -377,6 +401,8 @@ def _is_table(
             t.lines[0].bold and not is_value(t.text) for t in row.texts
         )
         return is_boxed or (is_header and is_last)
+    if len(rows) - len(full) > 2 * len(full) and not floors:
+        return False  # paragraphs, each with a gap in its first line
     has_values = all(any(is_value(text.text) for text in row.texts[1:]) for row in full[1:])
     has_header = (
         all(text.lines[0].bold for text in full[0].texts) and not full[-1].texts[-1].lines[0].bold
@@ -482,7 +508,7 @@ def _with_whole_cells(rows: list[_Row], columns: list[Span], floors: list[RuledL
 
 
 def _give_back_merged(above: list[_Row], row: _Row, floors: list[RuledLine]) -> None:
-    """The last lines of a cell that is merged down may be stored with the row that they stand in."""
+    """The last lines of a cell that is merged down may be stored with the rows beside them."""
     for text in row.texts[1:] if len(row.texts) > 2 else ():
         upper = next((t for r in reversed(above) for t in r.texts if t.first == text.first), None)
         if upper and _is_under(upper, text, floors):

@@ -12,6 +12,7 @@ from rag.documents.read.pdf.drawing import Drawing, RuledLine
 from rag.documents.read.pdf.glyphs import Glyph
 from rag.documents.read.pdf.lines import lines_of
 from rag.documents.read.pdf.order import gaps
+from rag.documents.tables.grid import look_of
 from rag.documents.tables.nesting import with_titles
 from rag.text.markers import marker_of
 
@@ -139,7 +140,8 @@ def _nest(cell: Cell, glyphs: list[Glyph], inner: list[Table], drawing: Drawing)
     """Gives a cell the tables that stand in it, whether they are ruled or only aligned."""
     if len(cell.lines) > 2:
         aligned, rest = take_aligned_tables(glyphs, drawing)
-        if aligned:
+        # Without a header they are only lines, to be paired with those of the cells beside.
+        if aligned and all(look_of([c for c in t.cells if not c.row]) for t in aligned):
             inner, cell.lines = inner + aligned, lines_of(rest)
     if inner:
         blocks: list[Block] = [*inner, *cell.lines]
