@@ -184,6 +184,7 @@ def _request(
 ) -> tuple[dict[str, Any], list[_Entry]]:
     """The JSON, and its claims in the order of their ids."""
     shown = {item.key: item for claim in claims for item in _evidence_for(claim, said)}
+    shown = {key: item for key, item in shown.items() if not item.addresses_a_model}
     in_order = sorted(shown.values(), key=_place)
     names = {item.key: f"e{number}" for number, item in enumerate(in_order, 1)}
     evidence: dict[str, dict[str, str]] = {}

@@ -15,6 +15,7 @@ from rag.agent.tools.formatting import listed
 from rag.answers.answering import Request, Services
 from rag.settings import DEFAULT_REPLY_TOKENS, Settings
 from rag.text.figures.dates import period_of
+from rag.text.injection import without_orders
 
 # What the model is told. The rules that matter are enforced by code; this only explains them.
 
@@ -62,7 +63,8 @@ def user_message(question: str, history: Sequence[tuple[str, str]]) -> str:
     """Earlier answers lose their markers: they explain the question, but cannot be cited."""
     if not history:
         return question
-    turns = [f"User: {q}\nYou: {_MARKER.sub('', answer)}" for q, answer in history]
+    # An earlier answer may have quoted, for a person, text that gives a model orders.
+    turns = [f"User: {q}\nYou: {without_orders(_MARKER.sub('', told))}" for q, told in history]
     return "\n".join(
         [
             "The conversation so far. It is not evidence: search again for what you claim.",

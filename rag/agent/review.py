@@ -53,6 +53,10 @@ class Review:
     _cases: tuple[str, ...] = ()
     _otherwise: NoClaims = "out_of_steps"
 
+    def __post_init__(self) -> None:
+        # What a check finds beside the cited text is told to the model, and to the judge.
+        self.services = self.services.for_a_model()
+
     @property
     def has_passed_any(self) -> bool:
         """Whether a claim has passed, while the model mends another."""

@@ -105,6 +105,7 @@ class Agent:
 
 def document_tools(request: Request, run: Run, services: Services) -> Tools:
     """The tools that every agent has."""
+    services = services.for_a_model()
     return [
         search_tool(request, run, services),
         read_page_tool(request, run, services),

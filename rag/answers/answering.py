@@ -212,8 +212,12 @@ class Services:
 
     def on(self, day: date) -> "Services":
         """The same services, with the editions of another day."""
-        reader = EvidenceReader(self.snapshot, self.reader.editions, day, self.reader.on_withheld)
-        return replace(self, day=day, searcher=replace(self.searcher, day=day), reader=reader)
+        searcher = replace(self.searcher, day=day)
+        return replace(self, day=day, searcher=searcher, reader=self.reader.on(day))
+
+    def for_a_model(self) -> "Services":
+        """The same services, keeping back any text that gives a language model orders."""
+        return replace(self, reader=self.reader.for_a_model())
 
     def find(self, name: str) -> StoredDocument:
         """The one of `documents` that a name means."""

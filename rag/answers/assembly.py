@@ -180,6 +180,8 @@ def _verdict(
         return "likely", "lapsed"
     if any(item.doubt for item in evidence):
         return "likely", "misread"
+    if any(item.addresses_a_model for item in evidence):  # it says what to answer, not what holds
+        return "likely", "injected"
     if outcome.is_unjudged:
         return "likely", "unjudged"
     if outcome.lost_its_verdict:

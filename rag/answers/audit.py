@@ -197,7 +197,8 @@ def audit(sentences: Sequence[str], run: Run, services: Services) -> list[Findin
             )
             finding, best = _finding(sentence, _in_clause(sources, case), run, services)
             known[sentence, case] = finding
-            for_the_judge |= {finding: best} if best else {}
+            if best and not any(item.addresses_a_model for item in best.grounds.cited):
+                for_the_judge[finding] = best
         findings.append(known[sentence, case])
     if not services.models.settings.judge:  # only then may a text leave this machine
         return findings
@@ -260,9 +261,14 @@ def _confirmed(sentence: str, found: Verification, run: Run, services: Services)
 
 
 def _why_not_the_rule(evidence: Sequence[Evidence], services: Services) -> Note | None:
-    """Text that is not in force on the day, or may be misread, confirms and refutes nothing."""
-    for document, sentence in (item.origin for item in evidence if item.origin):
+    """Only text that is certainly the rule on the day confirms or refutes anything."""
+    for item in evidence:
+        if item.origin is None:
+            continue
+        document, sentence = item.origin
         standing, file = services.reader.standing(document), document.name
+        if item.addresses_a_model:
+            return Note("audit.addresses_a_model", file=file)
         if sentence.doubt:
             return warning_of(
                 file, sentence.spans[0].page if document.paged else None, notice_of(sentence.doubt)

@@ -57,6 +57,7 @@ class Evidence:
     cells: tuple[tuple[str, str], ...] = ()
     caption: str | None = None
     origin: Origin | None = None  # None: it is not from a document
+    addresses_a_model: bool = False  # it gives a language model orders, or follows such a sentence
 
     @property
     def doubt(self) -> ReadingDoubt | None:

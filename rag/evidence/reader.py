@@ -14,7 +14,7 @@ from rag.editions.standing import Editions, Standing
 from rag.evidence.evidence import Citation, Evidence, evidence_of
 from rag.store.protocol import Snapshot
 from rag.store.stored import Filter, StoredDocument, StoredPassage
-from rag.text.injection import addresses_a_model
+from rag.text.injection import TAINTED, addresses_a_model
 from rag.text.markers import (
     LEGAL_HEADINGS,
     introduces_list,
@@ -39,7 +39,6 @@ _NOT_APPLIED = re.compile(
 _BLOCK = 64  # sentences that are fetched together
 _LONGEST_LIST, _LONGEST_CLAUSE = 80, 60  # sentences
 _NEIGHBOURS = 4
-_TAINTED = 3  # sentences of a paragraph that are withheld after one that gives a model orders
 
 
 @dataclass(frozen=True)
@@ -50,25 +49,35 @@ class EvidenceReader:
     editions: Editions
     day: date
     on_withheld: Callable[[Citation], object]  # told of each sentence that is kept back
+    is_for_a_model: bool = False  # then text that gives a model orders is kept back
     # One answer reads the same few clauses many times.
     _blocks: dict[tuple[int, int], list[Sentence]] = field(default_factory=dict, repr=False)
     _clauses: dict[tuple[int, int], Clause] = field(default_factory=dict, repr=False)
-    _known: dict[tuple[int, int], tuple[Evidence, bool]] = field(default_factory=dict, repr=False)
+    _known: dict[tuple[int, int], Evidence] = field(default_factory=dict, repr=False)
 
     def read(self, document: StoredDocument, sentences: Iterable[Sentence]) -> list[Evidence]:
-        """The sentences as evidence, without any paragraph that gives a model orders."""
+        """The sentences as evidence. A model gets none of a paragraph that gives it orders."""
         found = []
         for sentence in sentences:
             key = document.id, sentence.number
             if key not in self._known:
                 evidence = evidence_of(self.snapshot, self.standing(document), sentence)
-                self._known[key] = evidence, self._gives_orders(document, sentence)
-            evidence, is_withheld = self._known[key]
-            if is_withheld:
+                gives_orders = self._gives_orders(document, sentence)
+                self._known[key] = replace(evidence, addresses_a_model=gives_orders)
+            evidence = self._known[key]
+            if evidence.addresses_a_model and self.is_for_a_model:
                 self.on_withheld(evidence.citations[0])
             else:
                 found.append(evidence)
         return found
+
+    def for_a_model(self) -> "EvidenceReader":
+        """The same reader, for text that a language model will read."""
+        return replace(self, is_for_a_model=True)
+
+    def on(self, day: date) -> "EvidenceReader":
+        """The same reader, citing the text as it stands on another day."""
+        return replace(self, day=day, _known={})
 
     def read_passage(self, passage: StoredPassage) -> list[Evidence]:
         """Its sentences, without amendment notes."""
@@ -186,12 +195,12 @@ class EvidenceReader:
         return found
 
     def _gives_orders(self, document: StoredDocument, sentence: Sentence) -> bool:
-        before = self._around(document, sentence.number - _TAINTED, sentence.number - 1)
+        before = self._around(document, sentence.number - TAINTED, sentence.number - 1)
         paragraph = [s.text for s in before if s.paragraph == sentence.paragraph]
         return any(map(_addresses_a_model, [*paragraph, sentence.reading]))
 
 
-_addresses_a_model = lru_cache(maxsize=2 * _TAINTED)(addresses_a_model)
+_addresses_a_model = lru_cache(maxsize=2 * TAINTED)(addresses_a_model)
 
 
 def is_proviso(text: str) -> bool:

@@ -11,7 +11,6 @@ from rag.editions.changes import Change, ClauseVersion
 from rag.evidence.evidence import Evidence
 from rag.messages import Note
 from rag.store.stored import StoredDocument
-from rag.text.injection import addresses_a_model
 from rag.text.markers import labels_in
 from rag.text.morphemes import topic_words
 from rag.text.strings import shorten, squash
@@ -94,9 +93,10 @@ def _claim(
     change: Change, old: StoredDocument, new: StoredDocument, request: Request, services: Services
 ) -> Supported | None:
     sides = [(document, side) for document, side in ((new, change.new), (old, change.old)) if side]
-    evidence = [item for document, side in sides for item in _evidence(document, side, services)]
-    if len(evidence) < len(sides):  # it was withheld
+    cited = [_evidence(document, side, services) for document, side in sides]
+    if not all(cited):  # it was withheld
         return None
+    evidence = [item for own in cited for item in own]
     edits = max(sum(differs for _, differs in side.pieces) for _, side in sides)
     has_more = change.kind != "moved" and edits > len(change.figures)
     detail = "; ".join(filter(None, [figures_of(change), _words(change) if has_more else ""]))
@@ -116,9 +116,13 @@ def _words(change: Change) -> str:
 
 
 def _evidence(document: StoredDocument, side: ClauseVersion, services: Services) -> list[Evidence]:
-    """The sentence at which the change stands. Nothing if the clause gives a model orders."""
+    """The sentence at which the change stands, and any of its clause that gives a model orders.
+
+    The claim may quote the latter, so it is cited too, or the claim is withheld with it.
+    """
     sentences = services.snapshot.sentences(document.id, side.sentences[0], side.sentences[-1])
-    if any(addresses_a_model(sentence.reading) for sentence in sentences):
+    clause = services.reader.read(document, sentences)
+    if len(clause) < len(sentences):
         return []
-    own = [sentence for sentence in sentences if sentence.spans[0].quote == side.quote][:1]
-    return services.reader.read(document, own)
+    own = [item for item in clause if item.citations[0].quote == side.quote][:1]
+    return own and [*own, *(item for item in clause if item.addresses_a_model and item not in own)]

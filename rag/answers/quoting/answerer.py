@@ -100,13 +100,22 @@ class _Quoting:
 
     def _best_reading(self, case: Case, follows_up: bool) -> Attempt | None:
         """With the turns before it, or else by itself if it can stand alone."""
-        carried = attempt(self._search(case), self.services)
+        carried = self._attempt(case)
         if follows_up or not case.earlier or self._chance(carried) >= SURE:
             return carried
         alone = replace(case, earlier=())
         if sum(word.is_noun for word in words_of(alone.whole)) < 2:
             return carried
-        return max(carried, attempt(self._search(alone), self.services), key=self._chance)
+        return max(carried, self._attempt(alone), key=self._chance)
+
+    def _attempt(self, case: Case) -> Attempt | None:
+        """Text that was planted for a model must not take the place of a rule that answers."""
+        hits = self._search(case)
+        tried = attempt(hits, self.services)
+        if tried and any(part.addresses_a_model for lead in tried.leads for part in lead.parts):
+            without = attempt(hits, self.services.for_a_model())
+            return without if self._chance(without) >= SURE else tried
+        return tried
 
     def _chance(self, tried: Attempt | None) -> float:
         """That the lead is right. Where the case bars it, too little for the tick."""
