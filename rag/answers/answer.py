@@ -22,10 +22,10 @@ from rag.text.strings import one_line, printable, squash
 
 AnswerStatus = Literal["answered", "partial", "not_found", "incomplete", "no_search"]
 Certainty = Literal["sure", "likely", "none"]
-# Why claims that passed get no tick: their text is not in force, may be misread or gives a language
-# model orders, their meaning was not checked, no judge has read a conclusion, or the verdict beside
-# them has failed.
-Doubt = Literal["lapsed", "misread", "injected", "unchecked", "unjudged", "no_verdict"]
+# Why claims that passed get no tick: their text is not in force, may not be the edition in force,
+# may be misread or gives a language model orders; their meaning was not checked; no judge has read
+# a conclusion; or the verdict beside them has failed.
+Doubt = Literal["lapsed", "edition", "misread", "injected", "unchecked", "unjudged", "no_verdict"]
 FallbackReason = Literal[
     "quota", "unreachable", "unusable", "step_limit", "unverified", "no_search"
 ]

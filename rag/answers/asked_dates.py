@@ -374,7 +374,7 @@ def _other_wordings(
     editions = services.reader.editions
     others = editions.editions_of(document)
     turning = [date.fromisoformat(OwnDate(*own).day) for own in document.facts.own_dates]
-    turning += [other.effective for other in others if other.effective]
+    turning += filter(None, map(editions.first_day_of, others))
     for day in sorted({*period, *(d for d in turning if period.first <= d <= period.last)}):
         if editions.standing(document, day).in_force_at(sentence):
             continue

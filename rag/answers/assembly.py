@@ -20,7 +20,6 @@ from rag.answers.cautions import (
     amendment_notes,
     cautions,
     clause_cautions,
-    counterparts,
     deferrals,
     edition_notes,
     notices_on,
@@ -29,6 +28,7 @@ from rag.answers.cautions import (
 from rag.answers.excerpts import number_of
 from rag.answers.layout import Layout, by_clause, excerpt_of
 from rag.answers.layout import Supported as Supported
+from rag.answers.namesakes import counterparts, doubt_between_editions
 from rag.documents.dates import OwnDate
 from rag.evidence.evidence import Citation, Evidence
 from rag.evidence.grounds import Grounds
@@ -91,7 +91,7 @@ def assemble(outcome: Outcome, request: Request, run: Run, services: Services) -
     if not outcome.compares:
         if request.within is None:
             supported = [*_until_then(services, supported, request.language), *supported]
-            supported += _counterparts(services, outcome.supported)
+            supported += _counterparts(services, outcome.supported, request.question)
         supported = _with_exceptions(reader, _with_rules(reader, supported))
         supported = [_with_its_context(reader, claim, supported) for claim in supported]
     evidence = [item for claim in supported for item in claim.evidence]
@@ -152,7 +152,7 @@ def _unticked(
     """With no claim and no citation: the same words are marked in their clauses instead."""
     marked = [*(claim.evidence for claim in supported), *outcome.to_read]
     cited = by_clause([item for marks in marked for item in marks])
-    written = [claim for claim in supported if not claim.is_quote]
+    written = [claim for claim in supported if not (claim.is_quote or _is_a_counterpart(claim))]
     claims = tuple(replace(c, citations=()) for c in _numbered(written, answer.language)[0])
     # A calculation, a row of the user's tables or a web result stands in no clause.
     others = [replace(c, evidence=[e for e in c.evidence if not e.origin]) for c in written]
@@ -178,6 +178,8 @@ def _verdict(
         is_in_force = all(_is_beside_current_wording(item, evidence, services) for item in lapsed)
     if not is_in_force:
         return "likely", "lapsed"
+    if not outcome.compares and doubt_between_editions(services, evidence):
+        return "likely", "edition"
     if any(item.doubt for item in evidence):
         return "likely", "misread"
     if any(item.addresses_a_model for item in evidence):  # it says what to answer, not what holds
@@ -250,14 +252,24 @@ def _checks(supported: Sequence[Supported], run: Run) -> tuple[str, ...]:
     return tuple(check for check in run.checks if all(check in own for own in written))
 
 
-def _counterparts(services: Services, supported: Sequence[Supported]) -> Iterator[Supported]:
+def _counterparts(
+    services: Services, supported: Sequence[Supported], question: str
+) -> Iterator[Supported]:
     """Where it is not certain which of two files applies, both are shown."""
     cited = {item.key for claim in supported for item in claim.evidence}
     for item in [item for claim in supported for item in claim.evidence]:
-        for other in counterparts(services, item):
+        for other in counterparts(services, item, question):
             if other.key not in cited:
                 cited.add(other.key)
-                yield Supported(f"{other.citations[0].file}: {quoted(other).text}", [other])
+                yield _with_its_file(other)
+
+
+def _with_its_file(evidence: Evidence) -> Supported:
+    return Supported(f"{evidence.citations[0].file}: {quoted(evidence).text}", [evidence])
+
+
+def _is_a_counterpart(claim: Supported) -> bool:
+    return any(claim.text == _with_its_file(item).text for item in claim.evidence)
 
 
 def _until_then(

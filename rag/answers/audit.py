@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, get_args
 from rag.answers.answer import place_of_citation, warning_of
 from rag.answers.answering import Run, Services
 from rag.answers.cautions import notices_on
+from rag.answers.namesakes import doubt_between_editions
 from rag.documents.notices import notice_of
 from rag.errors import UsageError
 from rag.evidence.alternatives import choose
@@ -278,13 +279,13 @@ def _why_not_the_rule(evidence: Sequence[Evidence], services: Services) -> Note 
         if standing.is_superseded:
             return Note("audit.no_longer_in_force", file=file)
         if standing.upcoming:
-            return Note("audit.upcoming", file=file, day=document.effective)
+            return Note("audit.upcoming", file=file, day=standing.begins)
         if lapse := standing.lapse_at(sentence.number):
             if lapse.void:
                 return Note(f"audit.{lapse.void}", file=f"{file} > {lapse.label}")
             code = "audit.wording_ended" if lapse.is_until else "audit.wording_begins"
             return Note(code, label=lapse.label, day=lapse.day)
-    return None
+    return doubt_between_editions(services, evidence)
 
 
 def _fitting(sentence: str, sources: list[Source], reader: EvidenceReader) -> list[Source]:

@@ -13,6 +13,7 @@ from rag.answers.answering import Services
 from rag.documents.content import Clause
 from rag.documents.dates import OwnDate
 from rag.editions.changes import Change
+from rag.editions.families import are_separate
 from rag.editions.standing import Standing
 from rag.evidence.evidence import Evidence
 from rag.evidence.gaps import annex_gaps
@@ -20,18 +21,14 @@ from rag.evidence.reader import EvidenceReader
 from rag.messages import Note
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
-from rag.text.markers import without_marker
-from rag.text.strings import squash
 from rag.text.terms import likeness
 
 _MOST_NAMED = 3
-_PASSAGES = 3  # of a lookalike, in which the same clause is looked for
-_SAME_CLAUSE = 0.5  # share of terms that two editions' versions of a sentence have in common
 
 
 def cautions(standing: Standing, day: date) -> Iterator[Note]:
     """Said before the answer: this text is not the rule on the day asked about."""
-    named = {"file": standing.document.name, "date": standing.document.effective, "day": day}
+    named = {"file": standing.document.name, "date": standing.begins, "day": day}
     if standing.void:
         yield Note("answers.draft" if standing.void == "draft" else "answers.repealed", **named)
     elif standing.upcoming:
@@ -43,10 +40,13 @@ def cautions(standing: Standing, day: date) -> Iterator[Note]:
 
 
 def clause_cautions(services: Services, evidence: Evidence) -> Iterator[Note]:
-    """Said before the answer: by a date of its own, this clause is not the rule on the day."""
+    """Said before the answer: by a name or a date of its own, it may not be the day's rule."""
     if evidence.origin:
         document, sentence = evidence.origin
-        if lapse := services.reader.standing(document).lapse_at(sentence.number):
+        standing = services.reader.standing(document)
+        if void := standing.name_suggests_at(sentence):
+            yield Note(f"answers.name_suggests_{void}", file=document.name)
+        if lapse := standing.lapse_at(sentence.number):
             if lapse.void:
                 code = f"answers.part_{lapse.void}"
             elif lapse.is_until:
@@ -131,44 +131,26 @@ def _change_at(
 def edition_notes(cited: Sequence[Standing]) -> Iterator[Note]:
     """Said after the answer: the other editions of each cited document, certain and possible."""
     mentioned: set[int] = set()
+    cited_ids = {standing.document.id for standing in cited}
     for standing in cited:
         document, lookalikes = standing.document, standing.lookalikes
         if document.id in mentioned:
             continue
         mentioned |= {other.id for other in lookalikes}
         voids = {o.id: standing.among.standing(o, standing.day).void for o in lookalikes}
-        doubtful = tuple(o for o in lookalikes if not (voids[o.id] or _same_day(document, o)))
+        separate = tuple(o for o in lookalikes if o.id in cited_ids and are_separate(document, o))
+        unknown = (o for o in lookalikes if not (voids[o.id] or _same_day(document, o)))
+        doubtful = tuple(other for other in unknown if not are_separate(document, other))
         drafts = tuple(other for other in lookalikes if voids[other.id] == "draft")
         for code, others in (
             ("answers.editions", standing.editions),
             ("answers.lookalikes", doubtful),
+            ("answers.namesakes", separate),
             ("answers.drafts", drafts),
         ):
             if others:
                 listed = _listed(others, with_dates=others is not drafts)
                 yield Note(code, used=_dated(document), others=listed)
-
-
-def counterparts(services: Services, evidence: Evidence) -> Iterator[Evidence]:
-    """The same clause, worded otherwise, in files that may be other editions."""
-    if evidence.origin is None:
-        return
-    reader = services.reader
-
-    def alike(other: Evidence) -> float:
-        return likeness(evidence.text, other.text)
-
-    for document in reader.standing(evidence.origin.document).lookalikes[:_MOST_NAMED]:
-        if reader.standing(document).in_force and document in services.documents:
-            passages = services.searcher.by_keywords(evidence.text, _PASSAGES, document)
-            candidates = (item for passage in passages for item in reader.read_passage(passage))
-            best = max(candidates, key=alike, default=None)
-            if best and alike(best) >= _SAME_CLAUSE and _wording(best) != _wording(evidence):
-                yield best
-
-
-def _wording(evidence: Evidence) -> str:
-    return squash(without_marker(evidence.quote))
 
 
 def _same_day(one: StoredDocument, other: StoredDocument) -> bool:

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from rag import messages
 from rag.documents.blocks import ReadingDoubt
+from rag.documents.names import Void
 from rag.messages import Note
 from rag.text.markers import label_opened, marker_of
 from rag.text.strings import squash
@@ -119,6 +120,10 @@ class Facts:
     effective: str | None = None  # an ISO date
     date_source: str | None = None
     is_draft: bool = False
+    suggests: Void | None = None  # a line at its top can be read as saying so, or not
+    is_adopted: bool = False  # a line at its top records its approval
+    subjects: list[str] = field(default_factory=list)  # words such as 폐기 that its text uses
+    opening: str = ""  # its first words, in lower case, which may say whose it is
     is_amendment: bool = False  # it holds only the clauses that it amends
     ends: str | None = None  # the first day on which it no longer applies, by its own words
     repeals: list[str] = field(default_factory=list)  # the titles of other documents

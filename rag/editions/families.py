@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
 from itertools import combinations
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from rag.documents.names import DRAFT_WORDS, REPEAL_WORDS, date_in_name
+from rag.documents.names import DRAFT_WORDS, REPEAL_WORDS, date_in_name, year_in_name
 from rag.documents.sketch import hashes_in, overlap
 from rag.store.stored import StoredDocument
 
@@ -33,7 +33,7 @@ _IN_TITLES = (
 _IN_PATHS = (
     r"(?<![\d제])[12]\d[-._]?[01]\d[-._]?[0-3]\d(?![\d호])|(?<!\d)[12]\d년[도판]?"
     rf"|{_IN_TITLES}|\(\d\)|(?:진짜|찐|최?최?)최종본?|최신[본판]?"
-    r"|현행|이전|과거|보관[용함]?|예정|구?버전|복?사본"
+    r"|[상하]반기|현행|이전|과거|보관[용함]?|예정|구?버전|복?사본"
     r"|(?:\d차 ?)?(?:재?수정|변경|확정|승인|배포|게시|공지|반영|스캔|제정|검토|결재|서명)"
     r"(?:완료|[본판용됨])?\d?"
     r"|원본|백업|업데이트|완료|옛날|예전|작년|올해|종전|기존|진짜|신규(?![가-힣])"
@@ -50,10 +50,13 @@ _FILING = re.compile(
     r"|다운로드|바탕화면|공유|공용|업로드|인사|총무|법무|hr|legal|admin|shared|public|inbox|data|default"
     r"|uploads?|polic(?:y|ies)|rules|regulations|terms|of|the|and|for|pdf|hwpx?|docx?|0\d{2,}"
 )
+_PLACES_AND_STAFF = (
+    r"임원|인턴|서울|부산|인천|대구|대전|광주|울산|세종|경기|강원|충[남북]|전[남북]|경[남북]|제주|국내|해외"
+    r"|^(?:branch|office|plant|store|site|inc|ltd|corp|us|uk|eu|kr|jp|ko|en|영문|국문|contractors?|interns?)$"
+)
 _OWNER = re.compile(
     r"(?:사|점|공장|본부|센터|법인|사업[장소부]|캠퍼스|병원|학교|아파트|[직용형관동호기차종급])$|\d|^[a-z]$"
-    r"|임원|인턴|노조|(?:서울|부산|인천|대구|대전|광주|울산|세종|경기|강원|충[남북]|전[남북]|경[남북]|제주|국내|해외)"
-    r"|^(?:branch|office|plant|store|site|inc|ltd|corp|us|uk|eu|kr|jp|ko|en|영문|국문|contractors?|interns?)$"
+    rf"|노조|{_PLACES_AND_STAFF}"
 )
 
 
@@ -94,7 +97,11 @@ def _stem(name: str) -> str:
 
 def root_of(document: StoredDocument) -> str:
     """The indexed folder that it was found in."""
-    return "/".join(document.path.parts[: -len(PurePosixPath(document.name).parts)][-2:])
+    return _root(document.path, document.name)
+
+
+def _root(path: Path, name: str) -> str:
+    return "/".join(path.parts[: -len(PurePosixPath(name).parts)][-2:])
 
 
 def own_words(text: str, title: str) -> frozenset[str]:
@@ -129,7 +136,7 @@ def _essence(text: str, marks: str = _IN_PATHS) -> str:
 # Sorts documents into families: the files that are certainly editions of one policy.
 #
 # Their title must be the same. Then their text decides, unless it or their names speak of different
-# owners. What is left in doubt stays apart, and answers show both.
+# owners. What is left in doubt stays apart, and is never sure where the files differ.
 
 MOSTLY, HARDLY = 0.5, 0.1  # shares of their wording that two documents have in common
 _SHORTEST = 0.3  # of the edition before
@@ -152,12 +159,45 @@ class _Family:
         return self.in_name | self.in_folder
 
 
+# Each of these is for its own year or intake, so the next one does not replace it.
+_PERIODICAL = re.compile(
+    r"학년도|학기|학번|입학생|신입생|회계\s?연도|귀속|공고|모집|요강"
+    r"|(?<![a-z])(?:fy|intake|cohort|class of|(?:academic|tax|fiscal) year)(?![a-z])",
+    re.IGNORECASE,
+)
+# With a year, these may be either: this year's guide, or the guide as of this year.
+_MAYBE_PERIODICAL = re.compile(
+    r"안내|공지|계획|일정|결과|보고|현황|실적|회의|예산|\b(?:notice|plan|calendar|report|minutes|budget)\b",
+    re.IGNORECASE,
+)
+_FOR_ONE_INTAKE = re.compile(r"20\d\d[^.]{0,20}에게만 적용|applies only to [^.]{0,40}20\d\d")
+_VERSION = re.compile(
+    r"(?<![a-z])(?:v|ver|version|rev)\.? ?(\d{1,3}(?:\.\d{1,3}){0,3})(?!\d)", re.I
+)
+
+
+def day_of(document: StoredDocument) -> date | None:
+    """The day that it takes effect; else the first of the year that it is named for."""
+    if document.effective:
+        return document.effective
+    year, names = _year_of(document), f"{document.name} {document.title}"
+    if year is None or _PERIODICAL.search(names) or _MAYBE_PERIODICAL.search(document.title):
+        return None
+    return date(year, 1, 1)
+
+
+def _year_of(document: StoredDocument) -> int | None:
+    folders = reversed(PurePosixPath(document.name).parent.parts)
+    names = (stem_of(document), document.facts.title or "", *folders)
+    return next(filter(None, map(year_in_name, names)), None)
+
+
 def families_among(documents: Iterable[StoredDocument]) -> Iterator[list[Dated]]:
     """Each is oldest first."""
     stated: defaultdict[str, list[StoredDocument]] = defaultdict(list)
     titled: defaultdict[str, list[StoredDocument]] = defaultdict(list)
-    for document in sorted(documents, key=lambda d: (d.effective or date.min, d.name)):
-        if not document.effective or (document.facts.is_amendment and not document.policy):
+    for document in sorted(documents, key=lambda d: (day_of(d) or date.min, d.name)):
+        if not day_of(document) or (document.facts.is_amendment and not document.policy):
             continue
         if document.policy:
             stated[document.policy].append(document)
@@ -170,8 +210,14 @@ def families_among(documents: Iterable[StoredDocument]) -> Iterator[list[Dated]]
             titled[title].append(document)
     yield from map(_dated, stated.values())
     for title, namesakes in titled.items():
-        if len(namesakes) > 1:
-            yield from map(_dated, _joined(_by_name(title, namesakes)))
+        groups = _joined(_by_name(title, namesakes)) if len(namesakes) > 1 else [namesakes]
+        yield from (_dated(group) for group in groups if not _is_a_year_in_the_title(group))
+
+
+def _is_a_year_in_the_title(documents: list[StoredDocument]) -> bool:
+    """With no other year beside it, the year of "비전 2030" is the subject and not a date."""
+    is_one_year = len({day_of(document) for document in documents}) == 1
+    return is_one_year and all(not d.effective and year_in_name(d.title) for d in documents)
 
 
 def have_different_owners(one: StoredDocument, other: StoredDocument) -> bool:
@@ -214,11 +260,36 @@ def _by_name(title: str, documents: list[StoredDocument]) -> list[_Family]:
 def _may_follow(earlier: StoredDocument, later: StoredDocument) -> bool:
     if have_different_owners(earlier, later):
         return False
-    if _is_excerpt(later, earlier):
+    if _is_excerpt(later, earlier) or not _is_in_order(earlier, later):
         return False
     shared = overlap(earlier.facts.sketch, later.facts.sketch)
     is_unlike = are_long(earlier, later) and shared is not None and shared < HARDLY
     return not is_unlike or _continues(earlier, later) or "전부개정" in later.name.replace(" ", "")
+
+
+def _is_in_order(earlier: StoredDocument, later: StoredDocument) -> bool:
+    """A bare year needs the wording to agree. Names that contradict the texts leave a doubt."""
+    if _FOR_ONE_INTAKE.search(later.facts.opening):
+        return False
+    if not (earlier.effective and later.effective):
+        return likeness(earlier, later) >= MOSTLY
+    if "sidecar" in (earlier.date_source, later.date_source) or _continues(earlier, later):
+        return True
+    if earlier.effective == later.effective:
+        return True
+    first, second = _day_in_name(earlier), _day_in_name(later)
+    is_reversed = first and second and first > second
+    return not (is_reversed or _version(earlier) > _version(later) > ())
+
+
+def _version(document: StoredDocument) -> tuple[int, ...]:
+    found = _VERSION.search(stem_of(document))
+    return tuple(map(int, found[1].split("."))) if found else ()
+
+
+def _day_in_name(document: StoredDocument) -> date | None:
+    stem = stem_of(document)
+    return date_in_name(stem) or (date(year, 1, 1) if (year := year_in_name(stem)) else None)
 
 
 def _is_excerpt(later: StoredDocument, earlier: StoredDocument) -> bool:
@@ -267,10 +338,10 @@ def _joined(families: list[_Family]) -> list[list[StoredDocument]]:
 
 def _are_one(one: _Family, other: _Family) -> bool:
     earlier, later = sorted(
-        (one.members[-1], other.members[-1]), key=lambda d: d.effective or date.min
+        (one.members[-1], other.members[-1]), key=lambda d: day_of(d) or date.min
     )
     differing = one.words ^ other.words
-    if have_different_owners(earlier, later) or not differing:
+    if have_different_owners(earlier, later) or not differing or not _is_in_order(earlier, later):
         return False
     is_one_sided = one.words < other.words or other.words < one.words
     plainer = min(one, other, key=lambda family: len(family.words))
@@ -311,15 +382,90 @@ def _dated(documents: list[StoredDocument]) -> list[Dated]:
     """Where an author forgot to change the date in the text, the names tell the files apart."""
     named: defaultdict[date | None, set[date | None]] = defaultdict(set)
     for document in documents:
-        named[document.effective].add(date_in_name(stem_of(document)))
+        named[document.effective].add(_day_in_name(document))
+    latest_in = {day.year: day for day in sorted(filter(None, named))}
 
-    def day_of(document: StoredDocument) -> date:
-        own, in_names = document.effective or date.min, named[document.effective]
+    def begins(document: StoredDocument) -> date:
+        own, in_names = day_of(document) or date.min, named[document.effective]
+        if not document.effective:  # a bare year is neither before nor after a day of that year
+            return latest_in.get(own.year, own)
         if len(in_names) < 2 or None in in_names or document.date_source == "sidecar":
             return own
-        return max(own, date_in_name(stem_of(document)) or own)
+        return max(own, _day_in_name(document) or own)
 
-    return sorted(((day_of(d), d) for d in documents), key=lambda pair: (pair[0], pair[1].name))
+    return sorted(((begins(d), d) for d in documents), key=lambda pair: (pair[0], pair[1].name))
+
+
+# Tells the namesakes that may be editions of each other from those that are separate rules.
+
+# Fewer than `_OWNER` has: a word that only may name an owner leaves the files in doubt.
+_CERTAIN_OWNER = re.compile(
+    r"(?:^[a-z]사|[지본]사|[^시관초장단]점|공장|본부|센터|법인|사업[장소부]|캠퍼스|병원|학교|아파트"
+    rf"|[^사조퇴휴당]직|^\w형|\d[호동])\d*$|{_PLACES_AND_STAFF}"
+)
+_NUMBERED_PLACES = {"site", "plant", "store", "branch", "지점", "공장"}
+_PARTIAL = re.compile(r"요약|발췌|summary|excerpt|extract", re.IGNORECASE)
+
+
+def owner_words(document: StoredDocument, other: StoredDocument) -> set[str]:
+    """The words that say whose it is, as against a namesake: its company, branch or kind of staff.
+
+    A word of its path counts if it can be nothing else, or if its own opening alone repeats it.
+    """
+    own, others = _words_in_path(document, other), _words_in_path(other, document)
+    words = {
+        word
+        for word in own - others
+        if _CERTAIN_OWNER.search(word)
+        or (len(word) > 1 and word in document.facts.opening and word not in other.facts.opening)
+    }
+    if own & others & _NUMBERED_PLACES:
+        words |= own - others  # "Site 1"
+    if have_different_owners(document, other):
+        words |= set(document.facts.owners) - set(other.facts.owners)
+    return {word for word in words if not (_PARTIAL.search(word) or names_a_handler(word))}
+
+
+def are_separate(one: StoredDocument, other: StoredDocument) -> bool:
+    """Whether two namesakes are different owners' rules, or different subjects'."""
+    if one.policy and other.policy:
+        return one.policy != other.policy
+    if owner_words(one, other) or owner_words(other, one) or is_only_a_namesake(one, other):
+        return True
+    first, second = _words_in_path(one, other), _words_in_path(other, one)
+    shared = overlap(one.facts.sketch, other.facts.sketch)
+    if shared is None or not first ^ second:
+        return False
+    # Where the names differ, it takes the wording to suggest that they are one rule.
+    return shared < (MOSTLY if first - second and second - first else HARDLY)
+
+
+def are_of_different_periods(one: StoredDocument, other: StoredDocument) -> bool:
+    """Whether they are notices or guides that each apply to a year or an intake of their own."""
+    if one.policy and other.policy:
+        return False
+    if one.date_source == other.date_source == "notice":
+        return one.effective != other.effective
+    years = {_year_of(one), _year_of(other)} - {None}
+    return len(years) == 2 and all(_PERIODICAL.search(f"{d.name} {d.title}") for d in (one, other))
+
+
+def is_partial(document: StoredDocument, other: StoredDocument) -> bool:
+    """Whether it only amends the other or sums it up, so that what it lacks says nothing."""
+    is_named_so = _PARTIAL.search(f"{stem_of(document)} {document.title}")
+    return bool(document.facts.is_amendment or is_named_so or _is_excerpt(document, other))
+
+
+def _words_in_path(document: StoredDocument, other: StoredDocument) -> frozenset[str]:
+    """Beside an upload, which has no folder, only the files' own names are compared."""
+    path = None if document.is_upload or other.is_upload else document.path
+    return _words_of(document.name, path, bare_title(document))
+
+
+@lru_cache(maxsize=50_000)
+def _words_of(name: str, path: Path | None, title: str) -> frozenset[str]:
+    place = f"{_root(path, name)}/{PurePosixPath(name).parent}" if path else ""
+    return own_words(f"{place}/{_stem(name)}", title or "_")
 
 
 # Finds the documents that one may be an edition or an edited copy of.

@@ -7,14 +7,17 @@ from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import lru_cache
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from pathlib import PurePosixPath
-from typing import Literal
 
+from rag.documents.content import Sentence, sheet_and_row
 from rag.documents.dates import OwnDate
-from rag.documents.names import DRAFT_MARK, names_a_draft, names_a_repeal
+from rag.documents.names import Reading, reading_of
+from rag.documents.names import Void as Void
 from rag.editions.families import (
     Dated,
+    are_of_different_periods,
+    are_separate,
     bare,
     bare_stem,
     bare_title,
@@ -25,52 +28,47 @@ from rag.editions.families import (
 from rag.editions.statutes import opens_as_statute
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
-from rag.text.strings import squash
 
 # Whether a document is a draft, and when it ends: by editions.toml, else its text or its name.
 
 
 def is_draft(document: StoredDocument) -> bool:
     """By editions.toml; else by its text, its name or a folder's."""
-    if stated := document.stated.get("draft"):
-        return stated == "true"
-    return document.facts.is_draft or any(map(names_a_draft, _names_in_path(document)))
+    return _reading("draft", document) == "yes"
 
 
 def end_of(document: StoredDocument) -> date | None:
     """The first day on which it no longer applies; `date.min` if only that it has ended."""
     if last := document.stated.get("ends"):
         return min(date.fromisoformat(last), date.max - timedelta(1)) + timedelta(1)
-    if stated := document.stated.get("repealed"):
-        return date.min if stated == "true" else None
-    if document.facts.ends:
+    if document.facts.ends and "repealed" not in document.stated:
         return date.fromisoformat(document.facts.ends)
-    return date.min if any(map(names_a_repeal, _names_in_path(document))) else None
+    return date.min if _reading("repealed", document) == "yes" else None
 
 
-def _names_in_path(document: StoredDocument) -> list[str]:
-    """The names of its folders and its file, which may say that it is a draft or is repealed.
-
-    Its title is taken out, since a rule named "입법예고_운영규정" is about drafts and is not one.
-    """
-    stem, title = stem_of(document), squash(document.facts.title or "").casefold()
-    is_titled = title and title in squash(stem.replace("_", "")).casefold()
-    own = squash(stem.replace("_", "")).casefold().replace(title, "_") if is_titled else stem
-    names = [*PurePosixPath(document.name).parent.parts, own]
-    return [*names, stem] if is_titled and not _speaks_of_drafts(title) else names
-
-
-def _speaks_of_drafts(title: str) -> bool:
-    return any(
-        word in title for word in ("안", "예고", "폐", "draft", "propos", "withdraw", "의견")
-    )
+def _reading(void: Void, document: StoredDocument) -> Reading:
+    """What people have stated settles it, and so do the text's own words. Names come last."""
+    facts = document.facts
+    if stated := document.stated.get(void):
+        return "yes" if stated == "true" else "no"
+    if void == "draft" and facts.is_draft:
+        return "yes"
+    if void == "repealed" and (facts.ends or "ends" in document.stated):
+        return "no"  # it holds until that day
+    names = [*PurePosixPath(document.name).parent.parts, stem_of(document)]
+    reading = reading_of(void, names, facts.title or "", facts.subjects)
+    if reading == "yes":
+        return "doubt" if void == "draft" and facts.is_adopted else "yes"
+    return "doubt" if facts.suggests == void else reading
 
 
 # Which files are editions of one policy, and which of them is in force on a given day.
 
-Void = Literal["draft", "repealed"]
-
-_DAY = itemgetter(0)
+_DAY, _NAME = itemgetter(0), attrgetter("name")
+_VOIDS: tuple[Void, ...] = ("draft", "repealed")
+# A thousand branches may share a title, so a file is compared with so many of its namesakes on each
+# side of it in the order of their paths, and with as many of the last.
+_NEAR = 20
 
 
 @dataclass(frozen=True)
@@ -125,17 +123,28 @@ class Standing:
 
     @property
     def rivals(self) -> tuple[StoredDocument, ...]:
-        """The lookalikes that are in force with it, so that either may be the one that applies."""
-        others = self.lookalikes if self.in_force else ()
-        others = tuple(o for o in others if not have_different_owners(self.document, o))
-        return tuple(o for o in others if self.among.standing(o, self.day).in_force)
+        """The lookalikes that count as in force with it, where nothing says which one applies."""
+        return self.among.rivals_of(self.document, self.day) if self.in_force else ()
 
     @property
     def name_suggests(self) -> Void | None:
         """What its name or a folder's can be read to say, although that settles nothing."""
-        if self.void or "draft" in self.document.stated:
-            return None
-        return "draft" if any(map(DRAFT_MARK.search, _names_in_path(self.document))) else None
+        return None if self.void or self.is_superseded else self.among.suggested_of(self.document)
+
+    def name_suggests_at(self, sentence: Sentence) -> Void | None:
+        """The same, or else what the name of the sentence's sheet can be read to say."""
+        is_in_a_sheet = sentence.path and sheet_and_row(sentence.section)[1]
+        if self.name_suggests or not is_in_a_sheet:
+            return self.name_suggests
+        subjects = self.document.facts.subjects
+        unstated = (void for void in _VOIDS if void not in self.document.stated)
+        sheet = sentence.path[:1]
+        return next((v for v in unstated if reading_of(v, sheet, "", subjects) == "doubt"), None)
+
+    @property
+    def begins(self) -> date | None:
+        """The day from which it counts, which a year in its name may stand in for."""
+        return self.among.first_day_of(self.document)
 
 
 class Editions:
@@ -146,29 +155,49 @@ class Editions:
         self._by_id = self._visible = {document.id: document for document in self._documents}
         self._snapshot: Snapshot | None = None
         self._statutes: dict[int, bool] = {}  # filled as asked, and shared with every `seen_in`
+        self._possible: dict[int, list[StoredDocument]] = {}  # editions of each; filled likewise
         self._set_aside = lru_cache(maxsize=2)(self._set_aside_on)
-        self._drafts = {document.id for document in self._documents if is_draft(document)}
+        drafts = {document.id: _reading("draft", document) for document in self._documents}
+        self._drafts = {number for number, reading in drafts.items() if reading == "yes"}
         self._namesakes: defaultdict[tuple[str, str], list[StoredDocument]] = defaultdict(list)
-        for document in self._documents:
+        for document in sorted(self._documents, key=_NAME):
             for name in _names(document):
                 self._namesakes[name].append(document)
         enacted = [document for document in self._documents if document.id not in self._drafts]
-        self._families: dict[int, tuple[date, list[Dated]]] = {
-            document.id: (day, family)
-            for family in families_among(enacted)
-            for day, document in family
-        }
         by_path = {document.path: document for document in enacted}
         self._successors = {
             document.id: by_path[document.replaced_by]
             for document in self._documents
             if document.replaced_by in by_path
         }
+        # Whoever says that a file replaces another has said that it is no draft.
+        self._maybe_drafts = {number for number, reading in drafts.items() if reading == "doubt"}
+        self._maybe_drafts -= {successor.id for successor in self._successors.values()}
+        settled = [document for document in enacted if document.id not in self._maybe_drafts]
+        self._families: dict[int, tuple[date, list[Dated]]] = {
+            document.id: (day, family)
+            for family in families_among(settled)
+            for day, document in family
+        }
+        self._families |= self._later_editions_of_maybe_drafts(enacted)
         self._predecessors: defaultdict[int, list[StoredDocument]] = defaultdict(list)
         for document in (d for d in self._documents if d.id in self._successors):
             self._predecessors[self._successors[document.id].id].append(document)
-        self._ends = dict(self._repeals(enacted))
+        self._ends = dict(self._repeals(settled))
         self._ends |= {d.id: end for d in self._documents if (end := end_of(d))}
+
+    def _later_editions_of_maybe_drafts(
+        self, enacted: list[StoredDocument]
+    ) -> dict[int, tuple[date, list[Dated]]]:
+        """What may be a draft replaces nothing. But draft or not, a later edition replaces it."""
+        unsure, found = self._maybe_drafts, {}
+        names = {name for d in enacted if d.id in unsure for name in _names(d)}
+        for family in families_among(d for d in enacted if names and names & set(_names(d))):
+            settled = [(day, document) for day, document in family if document.id not in unsure]
+            for day, document in family:
+                if document.id in unsure:
+                    found[document.id] = day, settled[bisect_right(settled, day, key=_DAY) :]
+        return found
 
     def seen_in(self, snapshot: Snapshot) -> "Editions":
         """The same editions, naming only those that a snapshot shows, and reading from it."""
@@ -206,6 +235,8 @@ class Editions:
         successor = self._successor(document, day)
         # Before any edition has begun, the first stays findable, marked as not yet in force.
         has_earlier = (family and _DAY(family[0]) < own) or document.id in self._predecessors
+        if document.id in self._maybe_drafts and own > day:
+            has_earlier = bool(self.rivals_of(document, day))
         set_aside = successor is not None or (own > day and bool(has_earlier))
         if self._has_ended(document, day):
             set_aside = set_aside or self._has_enacted_namesake(document, day)
@@ -234,6 +265,48 @@ class Editions:
         known = {document.id, *(edition.id for edition in self.editions_of(document))}
         related = self._seen(self._related(self._by_id[document.id]))
         return tuple(other for other in related if other.id not in known)
+
+    def rivals_of(self, document: StoredDocument, day: date) -> tuple[StoredDocument, ...]:
+        """The visible files in force on the day that may be editions of it."""
+        if document.id not in self._possible:
+            self._possible[document.id] = self._possible_editions(self._by_id[document.id])
+        return tuple(
+            self._seen(d for d in self._possible[document.id] if self._is_in_force(d, day))
+        )
+
+    def _possible_editions(self, document: StoredDocument) -> list[StoredDocument]:
+        namesakes: dict[int, StoredDocument] = {}
+        for every in (self._namesakes[name] for name in _names(document)):
+            place = bisect_left(every, document.name, key=_NAME)
+            near = every[max(0, place - _NEAR) : place + _NEAR]
+            namesakes |= {o.id: o for o in (*near, *every[-_NEAR:]) if o.id != document.id}
+        return [
+            other
+            for other in namesakes.values()
+            if _may_be_editions(document, other)
+            and not (are_separate(document, other) or are_of_different_periods(document, other))
+        ]
+
+    def suggested_of(self, document: StoredDocument) -> Void | None:
+        """A viewer may know a file by a copy's name, and is told nothing of the hidden one's."""
+        whole = self._by_id[document.id]
+        if whole.id in self._maybe_drafts and _reading("draft", document) != "no":
+            return "draft"
+        # An old edition's name is explained by its successor.
+        is_unsure = all(_reading("repealed", own) == "doubt" for own in (whole, document))
+        return "repealed" if is_unsure and not self._successor(whole, date.max) else None
+
+    def first_day_of(self, document: StoredDocument) -> date | None:
+        own = self._families.get(document.id)
+        return own[0] if own else document.effective
+
+    def _is_in_force(self, document: StoredDocument, day: date) -> bool:
+        return not (
+            document.id in self._drafts
+            or (self.first_day_of(document) or date.min) > day
+            or self._has_ended(document, day)
+            or self._successor(document, day)
+        )
 
     def set_aside(self, day: date) -> list[StoredDocument]:
         """The documents that search passes over on a day, since another edition applies."""

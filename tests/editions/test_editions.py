@@ -129,7 +129,8 @@ def test_in_doubt_both_are_shown_with_their_dates(library, docs, first, second, 
     policy(docs / second, 14, "2025년 3월 1일")
     library.index(docs)
     answer = library.ask(QUESTION)
-    assert {citation.file for citation in answer.citations} == {first, second}
+    assert {source.file for source in answer.citations or answer.nearest} == {first, second}
+    assert (answer.certainty == "sure") is ("상점" in second)  # that is a shop of its own
     assert f"{second} (2025-03-01 시행)" in answer.answer
     assert f"{first} ({'2023-03-01 시행' if first_date else '시행일 불명'})" in answer.answer
 
@@ -216,3 +217,5 @@ def test_thousands_of_files_with_one_title(monkeypatch, name, superseded):
     successors = [known.standing(document, day).superseded_by for document in documents]
     assert [other.id for other in successors if other] == list(range(1, superseded + 1))
     assert len(known.set_aside(day)) == superseded
+    reads = count(-400 * len(documents))  # each is compared with a few dozen
+    assert not any(known.standing(document, day).rivals for document in documents[-200:])

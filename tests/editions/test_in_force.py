@@ -2,7 +2,6 @@
 
 import pytest
 
-from rag.documents.names import names_a_draft
 from rag.documents.status import end_stated
 from tests.support.editions import rules, standings, write_rules
 from tests.support.reading import Read
@@ -16,7 +15,7 @@ OLD, NEW = rules(15, "2024년 3월 1일"), rules(20, "2026년 3월 1일")
     [
         *(
             ("복무규정.txt", f"복무규정{mark}.txt")
-            for mark in ("_260301", "_202603", "(26.03.01)", "_수정", " updated", "_김대리 검토")
+            for mark in ("_260301", "_202603", "(26.03.01)", "_수정", " updated", "_김대리")
         ),
         ("복무규정.txt", "scan0012.txt"),
         ("규정집/복무규정.txt", "받은 파일/복무규정.txt"),
@@ -79,21 +78,6 @@ def test_a_draft_is_never_in_force(tmp_path, name, text):
         "복무규정.txt": "in force",
         name: "draft",
     }
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "초안 작성 지침",
-        "입법예고 운영 규정",
-        "Overdraft terms",
-        "개정안_확정",
-        "보안",
-        "Draft beer policy",
-    ],
-)
-def test_what_only_mentions_drafts(name):
-    assert not names_a_draft(name)
 
 
 @pytest.mark.parametrize(

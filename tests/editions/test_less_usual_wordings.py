@@ -3,7 +3,6 @@
 import pytest
 from openpyxl import Workbook
 
-from rag.documents.names import names_a_draft, names_a_repeal
 from tests.support.editions import rules, write_rules
 from tests.support.reading import Read
 
@@ -65,20 +64,13 @@ def test_only_the_clause_that_expires_does(tmp_path):
     assert [(own[0], own[3]) for own in facts.own_dates] == [("제2조", "2026-07-01")]
 
 
-def test_names():
-    drafts = ["교통비규정_가안", "교통비규정(案)", "교통비규정_결재전", "교통비규정_노조안"]
-    assert all(map(names_a_draft, drafts))
-    assert names_a_repeal("교통비규정_구버전_사용금지")
-    for name in ("휴가안내", "전자결재 전결 규정", "노동조합 안내", "근무 중 휴대폰 사용금지"):
-        assert not (names_a_draft(name) or names_a_repeal(name)), name
-
-
 @pytest.mark.parametrize(
     ("name", "title", "caution"),
     [
         ("2028년 개정안", "수당", "초안"),
         ("자격", "자격수당 개정(안)", "초안"),
         ("자격(폐지)", "수당", "폐지"),
+        ("개정안(검토 반영)", "수당", "초안일 수"),
         ("자산 폐기", "수당", None),
     ],
 )
@@ -92,7 +84,7 @@ def test_one_sheet_of_a_workbook(library, docs, name, title, caution):
     book.save(docs / "수당.xlsx")
     library.index(docs)
     answer = library.ask("기술사 자격수당은 얼마인가요?")
-    assert "30만원" in (answer.nearest[0].marked[0] if caution else answer.claims[0].text)
+    assert "30만원" in (" ".join(answer.nearest[0].marked) if caution else answer.claims[0].text)
     assert (answer.certainty == "sure") is (caution is None)
     assert (caution or "") in answer.answer
     assert library.find_quote("부장 12만원")[0].in_force

@@ -30,8 +30,8 @@ def write_rules(folder, files):
     return folder
 
 
-def standings(folder, files, day="2026-12-01"):
-    """For each file: its successor's name, "draft", "repealed" or "in force". No index is built."""
+def documents_of(folder, files):
+    """The files as an index would hold them. None is built."""
     documents = []
     for number, name in enumerate(files):
         facts = Read(write_rules(folder, files) / name).facts
@@ -50,6 +50,12 @@ def standings(folder, files, day="2026-12-01"):
                 **known,
             )
         )
+    return documents
+
+
+def standings(folder, files, day="2026-12-01"):
+    """For each file: its successor's name, "draft", "repealed" or "in force"."""
+    documents = documents_of(folder, files)
     editions = Editions(documents)
     found = [editions.standing(document, date.fromisoformat(day)) for document in documents]
     return {
