@@ -32,6 +32,7 @@ from rag.errors import NoIndex, RagError, UsageError
 from rag.evidence.reader import EvidenceReader
 from rag.messages import Note
 from rag.models.registry import ModelRegistry
+from rag.search.folders import uploaded_successors
 from rag.search.searcher import Searcher
 from rag.settings import QUOTE, current_day, read_day
 from rag.store.access import Permissions
@@ -113,6 +114,9 @@ class Engine:
             chosen = documents_chosen(services.snapshot, names, inquiry.folder)
             within = chosen[0] if len(chosen) == 1 and not inquiry.folder else None
             request = Request(question, within, remembered(inquiry.history))
+            if inquiry.folder:
+                snapshot, editions, day = services.snapshot, services.reader.editions, services.day
+                chosen += uploaded_successors(snapshot, editions, day, chosen, inquiry.folder)
             yield request, services if within else services.among(chosen)
 
     def ask(self, inquiry: Inquiry, run: Run, *, by_quoting: bool = False) -> Answer:

@@ -24,6 +24,7 @@ from rag.indexing.reading import AskPassword, Refresh
 from rag.indexing.report import IndexReport, set_aside_in
 from rag.indexing.restrictions import decide_files, decide_uploads, record_access
 from rag.indexing.stated_editions import read_sidecars, with_copies
+from rag.indexing.statements import Replacement, after_reading
 from rag.messages import Note
 from rag.models.embedders import Embedder, EmbedderId, LocalEmbedder, identify
 from rag.models.registry import ModelRegistry
@@ -51,6 +52,7 @@ class BuildOptions:
     uploads: Path | None = None  # a folder of uploads, which is indexed like one of `paths`
     arriving: Mapping[Path, Path] = field(default_factory=dict)  # an upload, and its bytes' file
     uploaded: Path | None = None  # the upload that a server has just changed
+    replacement: Replacement | None = None  # what that upload takes the place of
     deletes_uploads: bool = False  # those of `forget` whose only copy is in a shared store
     looks_at_folders: bool = True  # if not, it takes from the store all that the store holds
     digest: Digest = digest_of
@@ -135,6 +137,7 @@ def _update(
                 ahead.advance()
 
         report = refresh.run(between_files)
+    after_reading(writer, comparison.indexed, options.replacement)
     decide_files(store, writer)
     report.moved = {
         display_name(old): display_name(new) for old, new in located_roots.moved.items()

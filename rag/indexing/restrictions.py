@@ -236,6 +236,22 @@ def choose_groups(store: Store, upload: FileText, needs: Needs) -> None:
         )
 
 
+def take_groups(store: Store, upload: FileText, source: FileText) -> None:
+    """As `choose_groups`, for an upload that replaces a text, or that is its copy to keep."""
+    with store.writer() as writer:
+        permissions = store.access.of(writer)
+        needs, record = permissions.needs[source.path], permissions.records.get(source, NO_RECORD)
+        before = permissions.records.get(upload, NO_RECORD)
+        if upload.digest == source.digest:  # the source's path is about to hold another text
+            own, follows = needs or record.own, record.follows
+        elif needs and (before.own is None or upload not in texts_in(writer)):
+            own, follows = needs, (source.path,)
+        else:
+            return
+        taken = AccessRecord(own=own, follows=follows, is_undecided=True, version=before.version)
+        store.access.save({upload: taken.as_decided()})
+
+
 def inherit_from(old: StoredDocument, new: StoredDocument, store: Store, index: Catalogue) -> None:
     """An upload that is said to replace a restricted document takes its groups, if it has none."""
     permissions = store.access.of(index)

@@ -1,29 +1,21 @@
-"""What people state about editions, in editions.toml or on the page."""
+"""editions.toml: where people state or correct effective dates, and say what is one policy."""
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
 from datetime import date
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePath
 
-from rag.access.viewer import Viewer
-from rag.editions.standing import is_draft
-from rag.errors import DocumentError, NoIndex, StoreError, UsageError
+from rag.errors import DocumentError, StoreError
 from rag.indexing.folders.files import FoundFiles, display_name
-from rag.indexing.restrictions import inherit_from
 from rag.messages import Note
-from rag.store.names import find_document
-from rag.store.protocol import Store
 from rag.store.stored import StatedEditions
 from rag.text.bounded import bounded_toml
 from rag.text.strings import nfc
 
-# editions.toml: where people state or correct effective dates, and say what is one policy.
-
 log = logging.getLogger(__name__)
 
-_KEYS = {"effective", "ends", "draft", "statute", "policy", "replaces"}
+_KEYS = {"effective", "ends", "draft", "repealed", "statute", "policy", "replaces"}
 
 
 def read_sidecars(found: FoundFiles, before: StatedEditions) -> StatedEditions:
@@ -99,41 +91,8 @@ def _checked(entry: object, where: str) -> dict[str, str]:
             raise StoreError(Note("indexing.sidecar_wrong_date", entry=where, key=key)) from None
     if checked.get("ends", "9999") < checked.get("effective", ""):
         raise StoreError(Note("indexing.sidecar_ends_early", entry=where))
-    for key in sorted(checked.keys() & {"draft", "statute"}):
+    for key in sorted(checked.keys() & {"draft", "repealed", "statute"}):
         checked[key] = checked[key].lower()
         if checked[key] not in ("true", "false"):
             raise StoreError(Note("indexing.sidecar_wrong_flag", entry=where, key=key))
     return checked
-
-
-# Records that one indexed file replaces another, as people say on the page.
-
-
-def state_successor(store: Store, old: str, new: str | None, viewer: Viewer | None = None) -> None:
-    """With no `new`, takes back what was said of `old`."""
-    if not store.exists():
-        raise NoIndex(Note("indexing.no_index_yet"))
-    with store.writer() as writer:
-        with store.snapshot(viewer, may_be_empty=True) as shown:
-            predecessor = find_document(shown, old)
-            successor = None if new is None else find_document(shown, new)
-        by_id = {document.id: document for document in writer.documents}
-        indexed = {number: str(document.path) for number, document in by_id.items()}
-        choices, replaced = writer.manifest.choices, indexed[predecessor.id]
-        successors = {a: b for a, b in choices.replaced_by.items() if a != replaced}
-        if successor:
-            if is_draft(successor):
-                raise UsageError(Note("indexing.successor_is_draft", file=successor.name))
-            if successors.get(indexed[successor.id]) == replaced:
-                del successors[indexed[successor.id]]
-            successors[replaced] = indexed[successor.id]
-        stated = {
-            str(d.path): d.stated["replaced_by"]
-            for d in writer.documents
-            if "replaced_by" in d.stated
-        }
-        if goes_in_a_circle(stated | successors):
-            raise UsageError(Note("indexing.would_replace_itself", new=new, old=old))
-        if successor:
-            inherit_from(by_id[predecessor.id], by_id[successor.id], store, writer)
-        writer.choose(replace(choices, replaced_by=successors))

@@ -12,6 +12,7 @@ from rag.models.cross_encoders import probability
 from rag.models.embedders import check_width
 from rag.models.registry import ModelRegistry
 from rag.search.cases import Case, is_opposite, read_case
+from rag.search.folders import editions_along
 from rag.search.lazy_reranking import Contender, logits_of
 from rag.search.query import IndexWords, Query, TopicWord, query_of
 from rag.search.results import Hit
@@ -119,7 +120,10 @@ class Searcher:
 
     def _other_editions(self, document: StoredDocument) -> list[int]:
         standing = self.editions.standing(document, self.day)
-        return [other.id for other in (*standing.editions, *standing.lookalikes)]
+        # People may have linked editions of different titles, each only to the next.
+        steps = (self.editions.before, self.editions.after)
+        linked = (other for step in steps for other in editions_along(step, document))
+        return [other.id for other in (*standing.editions, *standing.lookalikes, *linked)]
 
     def _is_reprinted_in_force(self, passage: StoredPassage) -> bool:
         """Whether it is the wording, of an article printed twice, that does not apply."""

@@ -113,6 +113,10 @@ class Document(BaseModel):
     standing: Void | None = None
     previous: str | None = Field(None, description="The edition that it replaces.")
     stated_successor: bool = Field(False, description="Set through /api/replacements.")
+    in_doubt_with: list[str] = Field([], description="Files in force that may be its editions.")
+    name_suggests: Void | None = Field(None, description="What its name may or may not mean.")
+    stated: dict[str, str] = Field({}, description="Set through the API, in editions.toml's keys.")
+    doc: str | None = Field(None, description="As in /api/link. It differs when the bytes do.")
     is_upload: bool = False
     groups: list[str] = Field([], description="For an admin: an upload's own groups.")
     access: list[list[str]] = Field([], description="For an admin: a reader needs one of each.")
@@ -179,6 +183,7 @@ class Documents(BaseModel):
     model: str
     model_host: str | None = Field(None, description="null: on the server's own machine")
     as_of: date = Field(description="The day that each document's status is of.")
+    today: date
     access_problems: list[str] = Field(description="For an admin: each doubt's message.")
     doubts: list[AccessDoubt] = Field([], description="For an admin.")
 

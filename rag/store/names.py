@@ -40,9 +40,14 @@ def documents_chosen(
     return list({document.id: document for document in found}.values())
 
 
+def prefix_of(folder: str) -> str:
+    """How the names of a folder's files begin."""
+    return f"{_plain(folder).strip('/')}/"
+
+
 def _under(catalogue: Catalogue, folder: str) -> list[StoredDocument]:
     """Those in a folder as their names spell it, and those of which it holds a copy."""
-    prefix = f"{_plain(folder).strip('/')}/"
+    prefix = prefix_of(folder)
     copied = {file.copy_of for file in catalogue.left_out() if file.state.name.startswith(prefix)}
     found = [d for d in catalogue.documents if d.name.startswith(prefix) or d.name in copied]
     if not found:

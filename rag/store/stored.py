@@ -19,6 +19,7 @@ StatedEditions = Mapping[str, Mapping[str, str]]  # by a document's path: editio
 Glossaries = Mapping[str, Mapping[str, Sequence[str]]]  # by a file's path: each word's terms
 FileChange = Literal["changed", "missing"]
 
+DIGEST = "digest"  # in `Choices.stated`, the key of the bytes that an entry is about
 _LONGEST_TITLE = 100
 
 
@@ -28,6 +29,7 @@ class Choices:
 
     uploads: Sequence[str] = ()  # those of its paths that hold uploaded files
     replaced_by: Mapping[str, str] = field(default_factory=dict)  # a path, and its successor's
+    stated: StatedEditions = field(default_factory=dict)  # on the page, each with its DIGEST
     forgotten: Mapping[str, str] = field(default_factory=dict)  # such a file's path, and digest
     named_as: Mapping[str, str] = field(default_factory=dict)  # a path, and a link it was given by
     # The first release skipped sheets, slides and pictures, so its folders may hold confidential
@@ -100,9 +102,11 @@ class StoredDocument:
     paged: bool
     facts: Facts
     effective: date | None
-    date_source: str | None  # sidecar, text, header, notice, revision, cover or file name
+    # sidecar, text, header, notice, revision, cover or file name; None if it is in `said`
+    date_source: str | None
     policy: str | None  # the sidecar's name for what this is an edition of
     stated: Mapping[str, str] = field(default_factory=dict, compare=False)  # all said of it
+    said: Mapping[str, str] = field(default_factory=dict, compare=False)  # on the page alone
     replaced_by: Path | None = None  # as editions.toml or the page says
     is_upload: bool = False
 
@@ -214,6 +218,7 @@ def with_paths(manifest: AnyManifest, changed: Callable[[str], str]) -> AnyManif
             named_as={changed(path): changed(link) for path, link in choices.named_as.items()},
             forgotten={changed(path): digest for path, digest in choices.forgotten.items()},
             replaced_by={changed(old): changed(new) for old, new in choices.replaced_by.items()},
+            stated={changed(path): entry for path, entry in choices.stated.items()},
         ),
     )
 
@@ -222,8 +227,12 @@ def stored_document(
     row: Mapping[str, Any], path: Path, facts: Mapping[str, Any], manifest: Manifest
 ) -> StoredDocument:
     """Makes a document from its row in a store and what the manifest says of it."""
-    known, stated = Facts(**facts), manifest.stated.get(str(path), {})
-    successor = manifest.choices.replaced_by.get(str(path)) or stated.get("replaced_by")
+    said = dict(manifest.choices.stated.get(str(path), {}))
+    successor = manifest.choices.replaced_by.get(str(path))
+    if said.pop(DIGEST, row["digest"]) != row["digest"]:  # it was said of other bytes
+        said, successor = {}, None
+    known, stated = Facts(**facts), {**manifest.stated.get(str(path), {}), **said}
+    successor = successor or stated.get("replaced_by")
     effective, date_source = effective_day(row["name"], known, stated)
     return StoredDocument(
         **{name: row[name] for name in ("id", "name", "digest", "reader", "title", "pages")},
@@ -231,9 +240,10 @@ def stored_document(
         paged=bool(row["paged"]),
         facts=known,
         effective=effective,
-        date_source=date_source,
+        date_source=None if "effective" in said else date_source,
         policy=stated.get("policy"),
         stated=stated,
+        said=said,
         replaced_by=Path(successor) if successor else None,
         is_upload=str(path.parent) in manifest.choices.uploads,
     )

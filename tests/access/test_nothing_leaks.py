@@ -100,6 +100,10 @@ def requests_on_file(name, other):
 def changes_of_file(name, other):
     yield "PUT", "/api/replacements", {"params": {"old": name, "new": other}}
     yield "DELETE", "/api/replacements", {"params": {"old": name}}
+    yield "PUT", "/api/statements/standing", {"params": {"file": name, "standing": "draft"}}
+    yield "PUT", "/api/statements/different", {"params": {"file": [other, name]}}
+    yield "DELETE", "/api/statements", {"params": {"file": name}}
+    yield "PUT", "/api/documents/new.txt", {"params": {"replaces": name}, "content": b"It is new."}
     yield "DELETE", f"/api/documents/{name}", {}
 
 

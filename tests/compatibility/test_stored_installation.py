@@ -118,6 +118,7 @@ def test_documents_and_who_sees_them_before_and_after_a_build(frozen):
     assert_documents_are_listed(frozen)
     report = Library().index()
     assert (report.added, report.removed, report.embedded) == ([], [], 0)
+    assert report.changed  # today's readers have read them again, and the vectors were kept
     assert_each_sees_what_they_saw(frozen)
     assert_documents_are_listed(frozen)
 

@@ -1,7 +1,11 @@
 import os
 import shutil
+from dataclasses import replace
+
+import pytest
 
 from rag import Library
+from rag.indexing import reading
 from tests.support.pdfs import write_pdf
 
 GYM = [
@@ -114,3 +118,22 @@ def test_sqlite_is_the_truth(sample_index, samples, index):
     assert Library(index).search("물건이 고장났어요") == samples.search("물건이 고장났어요")
     assert Library(index).index().embedded == 0
     assert [path.stat().st_size > 1000 for path in index.glob("*.faiss")] == [True]
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_a_later_reader_embeds_only_what_it_reads_differently(
+    kind, index, docs, request, monkeypatch
+):
+    library = Library(index if kind == "sqlite" else request.getfixturevalue("database"))
+    write_pdf(docs / "gym.pdf", [GYM])
+    with_terms = reading.with_terms
+
+    def misreading(passage, *names):
+        return with_terms(replace(passage, text=passage.text.replace("9 p.m.", "9")), *names)
+
+    with monkeypatch.context() as earlier:
+        earlier.setattr("rag.indexing.folders.comparison.READER_VERSION", 0)
+        earlier.setattr(reading, "with_terms", misreading)
+        library.index(docs)
+    report = library.index()
+    assert (report.changed, report.passages, report.embedded) == (["gym.pdf"], 2, 1)

@@ -71,6 +71,14 @@ def admin_screens(page):
     page.locator(".conflict").wait_for()
     page.locator(".document input").first.check()
     yield "documents"
+    page.locator(".conflict button").first.click()
+    page.locator("#confirm-dialog").wait_for()
+    yield "replace"
+    page.keyboard.press("Escape")
+    page.locator(".doubt button").first.click()
+    page.locator("#settle-dialog input").first.check()
+    yield "settle"
+    page.keyboard.press("Escape")
     page.get_by_role("link", name="출장.md").click()
     page.locator(".reader table").wait_for()
     yield "reader"
@@ -112,6 +120,8 @@ def test_every_screen_is_accessible(start, with_samples, rag, index, device):
     client = start(log_days=30)
     uploads = {
         "출장.md": policy_source(".md"),
+        "근무규칙.txt": rules(10, None, "근무규칙"),
+        "근무규칙 최종.txt": rules(12, None, "근무규칙"),
         "복무규정 2024.txt": rules(15, "2024년 1월 1일"),
         "복무규정 2025.txt": rules(20, "2025년 1월 1일"),
     }

@@ -48,7 +48,10 @@ def test_two_editions_side_by_side_and_one_replacing_the_other(visit, start, lib
     library.index(write_rules(docs, files))
     page = visit(start(), locale="ko-KR")
     page.locator("#documents-tab").click()
+    page.locator("#older").select_option("복무규정.txt")
+    page.locator("#newer").select_option("새 규칙.txt")
     page.get_by_text("새 판이 이전 판을 대체함").click()
+    page.locator("#link-dialog .primary").click()
     expect(page.locator(".badge")).to_have_text(["이전 판", "시행 중"])
     assert library.index().set_aside == {"복무규정.txt": "superseded by 새 규칙.txt"}
     page.get_by_role("link", name="바뀐 내용").click()
@@ -131,7 +134,7 @@ def test_the_copies_stay_if_their_replacement_cannot_be_read(visit, start, tmp_p
     page.locator("#documents-tab").click()
     choose_files(page, {"a.txt": "\0\1"})
     page.get_by_label("Replace a.txt").click()
-    page.get_by_text("Replace, remove the copies").click()
+    page.locator("#confirm-dialog .primary").click()
     expect(page.locator(".upload-failed")).to_be_visible()
     assert [f.read_text() for f in (tmp_path / "uploads").glob("*.txt")] == [parking(1)] * 2
 
@@ -151,8 +154,9 @@ def test_replacing_and_removing_ask_first_and_name_the_copies(visit, start, tmp_
     assert (tmp_path / "uploads" / "a.txt").read_text() == parking(1)
     page.get_by_label("Replace a.txt").click()
     expect(page.locator("#confirm-dialog")).to_contain_text("will answer in its place")
-    page.get_by_text("Replace, remove the copies").click()
-    expect(page.locator("#toast")).to_have_text("Added a.txt")
+    expect(page.get_by_label("Remove the copies too")).to_be_checked()
+    page.locator("#confirm-dialog .primary").click()
+    expect(page.locator("#toast")).to_have_text("Replaced a.txt")
     page.get_by_label("Remove b.txt").click()
     expect(page.locator(".copies")).to_have_text("b2.txt")
     page.get_by_text("Remove the copies too").click()

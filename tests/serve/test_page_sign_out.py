@@ -27,6 +27,12 @@ def token_of(rag, index, library, docs):
     return lambda *arguments: rag("users", "add", *arguments, "--index", index).out.strip()
 
 
+def compare(page):
+    page.locator("#older").select_option("boardroom/layoffs.md")
+    page.locator("#newer").select_option("boardroom/wombat.md")
+    page.locator("#pair").get_by_role("button", name="Compare").click()
+
+
 def open_citation(page):
     page.locator("a.source").first.click()
     expect(page.locator("#preview mark")).to_contain_text("9 months")
@@ -52,7 +58,7 @@ def test_back_after_signing_out_shows_nothing_and_no_address_held_anything(visit
     page.locator("#documents-tab").click()
     page.locator("#search").fill("layoffs")
     page.locator("#folder").select_option("boardroom")
-    page.locator("#pair").get_by_role("button", name="Compare").click()
+    compare(page)
     page.locator(".side a").first.click()
     page.locator("#preview mark").first.wait_for()
     page.locator("#documents-tab").click()
@@ -110,7 +116,7 @@ def test_every_tab_signs_out_also_one_that_is_away(visit, start, token_of):
 def test_links_outlast_a_reload_and_open_only_for_a_reader(visit, start, token_of, library, docs):
     page = visit(start(), token_of("ann", "--group", "hr"))
     page.locator("#documents-tab").click()
-    page.locator("#pair").get_by_role("button", name="Compare").click()
+    compare(page)
     page.locator(".side a").first.click()
     page.locator("#close").click()
     page.reload()

@@ -89,6 +89,7 @@ def roots_of(
         named_as={str(root): str(link) for root, link in links.items() if root in paths},
         uploads=[str(root) for root in paths if root in uploads],
         replaced_by={str(now(a)): str(now(b)) for a, b in before.choices.replaced_by.items()},
+        stated={str(now(path)): entry for path, entry in before.choices.stated.items()},
     )
     return Roots(paths, excluded, choices, moved)
 

@@ -36,14 +36,15 @@ export const setGroups = (file, groups) => change("PUT", "groups", { file, group
 export const liftRestriction = (problem) => change("PUT", "access/open", { problem });
 export const addGlossaryWord = (word, term) => change("PUT", "glossary", { word, term });
 export const removeGlossaryWord = (word, term) => change("DELETE", "glossary", { word, term });
+export const stateReplacement = (old, successor, effective) => change("PUT", "replacements", { old, new: successor, effective });
+export const undoReplacement = (old) => change("DELETE", "replacements", { old });
+export const stateStanding = (file, standing, since) => change("PUT", "statements/standing", { file, standing, since });
+export const stateDifferent = (files) => change("PUT", "statements/different", { file: files });
+export const takeBack = (file) => change("DELETE", "statements", { file });
 
-// With no successor, takes back what was said of the old file.
-export function stateReplacement(old, successor) {
-  return change(successor ? "PUT" : "DELETE", "replacements", { old, new: successor });
-}
-
-export async function upload({ file, groups, everyone, replace }, onProgress) {
-  const parameters = { name: file.name, queue: true, replace, everyone: Boolean(everyone), group: groups };
+// `replacing` holds `replaces`, `keep` and `effective`. Without it, the upload may replace nothing.
+export async function upload({ file, groups, everyone, replacing }, onProgress) {
+  const parameters = { name: file.name, queue: true, replace: false, ...replacing, everyone: Boolean(everyone), group: groups };
   return jsonOf(await authorised(() => sendFile("documents/", token, parameters, file, onProgress)));
 }
 

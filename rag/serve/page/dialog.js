@@ -43,6 +43,8 @@ export function showDialog({ id, title, body, actions = [] }) {
 
 export const labelled = (text, control) => element("label", { className: "field" }, element("span", {}, text), control);
 
+export const dayField = (value = "") => element("input", { type: "date", max: "9999-12-31", value });
+
 export function tickBox(text, properties) {
   return element("label", { className: "tick" }, element("input", { type: "checkbox", ...properties }), element("span", {}, text));
 }

@@ -8,6 +8,7 @@ import { loadCatalog } from "./catalog.js";
 import { drawFindings } from "./check.js";
 import { loadAccounts } from "./documents/groups.js";
 import "./documents/list.js";
+import { restorePair } from "./documents/pair.js";
 import { drawUploads, resumeUploads } from "./documents/uploads.js";
 import { $, fill, problem } from "./dom.js";
 import { identify, identityEvents, me, owner } from "./identity.js";
@@ -43,6 +44,7 @@ async function start() {
   claimTab(owner());
   restoreAsOf(loadCatalog);
   restoreScope();
+  restorePair();
   restoreDraft();
   restoreConversation();
   resumeUploads();

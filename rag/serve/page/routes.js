@@ -13,8 +13,15 @@ let viewAddress = "";
 async function resolve(address) {
   const { target, lasting } = await follow(address);
   if (viewAddress === address) viewAddress = lasting;
-  if (location.hash === address) history.replaceState(null, "", lasting);
+  setAddress(location.hash === address ? lasting : location.hash);
   return target;
+}
+
+// A citation's entry in the history also says which view it is beside, so that a reload keeps both.
+// Like the address, that holds no name.
+function setAddress(address) {
+  const state = parsed(address).view === "cite" ? { viewAddress } : null;
+  if (state || address !== location.hash) history.replaceState(state, "", address);
 }
 
 function showView(isNew) {
@@ -35,10 +42,10 @@ function showView(isNew) {
 
 function show(mustRedraw) {
   const address = withoutNames(location.hash);
-  if (address !== location.hash) history.replaceState(null, "", address);
   const isCitation = parsed(address).view === "cite";
   const before = viewAddress;
-  if (!isCitation) viewAddress = address;
+  viewAddress = isCitation ? (history.state?.viewAddress ?? viewAddress) : address;
+  setAddress(address);
   showView(mustRedraw || viewAddress !== before);
   for (const card of document.querySelectorAll("a.source")) card.ariaCurrent = keyOf(card.hash) === keyOf(address);
   if (isCitation) openPreview(() => resolve(address));

@@ -1,5 +1,5 @@
 // What this tab keeps across a reload. Storage may be full or forbidden, and the page works on.
-const PERSONAL = ["conversations", "draft", "scope", "asOf"];
+const PERSONAL = ["conversations", "draft", "scope", "pair", "asOf"];
 const LAST_SIGN_OUT = "lastSignOut"; // a random mark in the browser's storage, and a copy in the tab's
 const lastSignOut = preference(LAST_SIGN_OUT);
 const signOuts = new BroadcastChannel("sign-out");

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 from typing import Annotated, TypeVar
 
@@ -11,13 +12,14 @@ from fastapi import APIRouter, Query, Request
 from rag.access.viewer import Needs
 from rag.engine import Engine
 from rag.errors import IndexBusy, NoIndex, StoreError, UsageError
-from rag.indexing.stated_editions import state_successor
+from rag.indexing import statements
 from rag.messages import Note
 from rag.serve import schemas
 from rag.serve.auth.callers import Asker, Caller
 from rag.serve.replies import Refusal
 from rag.serve.routes.documents import shown_to
 from rag.serve.service import Service, api_router
+from rag.serve.uploads import Replacing
 from rag.store.access_decisions import needing_one_of, opening
 
 log = logging.getLogger(__name__)
@@ -45,12 +47,19 @@ def router_of(service: Service) -> APIRouter:
         group: GroupList = None,
         everyone: bool = False,
         replace: bool = True,
+        replaces: str | None = None,
+        keep: bool | None = None,
+        effective: date | None = None,
         queue: bool = False,
     ) -> schemas.Document:
         """The body is the file itself. The reply comes when it is indexed.
 
         With no group, it gets those of any restricted document that it may be an edition of,
         unless an admin says `everyone`.
+
+        It replaces the document that `replaces` names, or else the one of its own name. With
+        `keep`, the old text stays as the earlier edition: that is the default for a folder's file,
+        and for a dated upload that `replaces` names. `effective` is the new file's first day.
         """
         _refuse_misspelt_group(request)
         if group and everyone:
@@ -58,7 +67,10 @@ def router_of(service: Service) -> APIRouter:
         target = uploads.path_for(name)
         needs = _needs(caller, group or []) if group or everyone else None
         received = uploads.new_part()
-        adding = partial(uploads.add, received, target, caller.viewer, needs=needs, replace=replace)
+        replacing = Replacing(replaces, keep, effective) if replace or replaces else None
+        adding = partial(
+            uploads.add, received, target, caller.viewer, needs=needs, replacing=replacing
+        )
         try:
             async with await anyio.open_file(received, "wb") as file:
                 async for chunk in request.stream():
@@ -87,15 +99,41 @@ def router_of(service: Service) -> APIRouter:
         caller.must_be_admin()
         await change(caller, partial(_open, engine, problem))
 
+    async def state(caller: Caller, saying: Callable[..., None], *said: object) -> None:
+        await change(caller, partial(saying, engine.store, *said, caller.viewer))
+
     @router.put("/replacements", status_code=204)
-    async def state_replacement(caller: Asker, old: str, new: str) -> None:
-        """Says that one indexed file replaces another, from its effective date or else at once."""
-        await change(caller, partial(state_successor, engine.store, old, new, caller.viewer))
+    async def state_replacement(
+        caller: Asker, old: str, new: str, effective: date | None = None
+    ) -> None:
+        """Says that one indexed file replaces another: from `effective`, else from its own date,
+        else at once.
+        """
+        await state(caller, statements.state_successor, old, new, effective)
 
     @router.delete("/replacements", status_code=204)
     async def undo_replacement(caller: Asker, old: str) -> None:
-        """Takes back what was said to replace a file."""
-        await change(caller, partial(state_successor, engine.store, old, None, caller.viewer))
+        """Takes back what was said to replace a file, and from when."""
+        await state(caller, statements.take_back_successor, old)
+
+    @router.put("/statements/standing", status_code=204)
+    async def state_standing(
+        caller: Asker, file: str, standing: statements.StatedStanding, since: date | None = None
+    ) -> None:
+        """Says that a file is in force, a draft or repealed, whatever its name or its text says."""
+        await state(caller, statements.state_standing, file, standing, since, engine.day(None))
+
+    @router.put("/statements/different", status_code=204)
+    async def state_different_rules(
+        caller: Asker, file: Annotated[list[str], Query(min_length=2)]
+    ) -> None:
+        """Says that these files are different rules, and no editions of one another."""
+        await state(caller, statements.state_different_rules, file)
+
+    @router.delete("/statements", status_code=204)
+    async def take_back(caller: Asker, file: str) -> None:
+        """Takes back those two statements about a file, and any date that it was given."""
+        await state(caller, statements.take_back, file)
 
     @router.put("/glossary", status_code=204)
     async def add_glossary_word(caller: Asker, word: str, term: str) -> None:

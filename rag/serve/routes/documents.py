@@ -13,6 +13,7 @@ from rag.indexing.folders.files import display_name
 from rag.serve import schemas
 from rag.serve.auth.callers import Asker, Caller
 from rag.serve.replies import Refusal, cause_for_page, note_for_page
+from rag.serve.routes.reading import link_id
 from rag.serve.service import Service, api_router
 from rag.store.service.accounts import account_named
 
@@ -58,6 +59,7 @@ def router_of(service: Service) -> APIRouter:
             model=service.library.model_name,
             model_host=engine.model_host(),
             as_of=engine.day(as_of),
+            today=engine.day(None),
             access_problems=[doubt.message for doubt in doubts],
             doubts=doubts,
         )
@@ -99,10 +101,14 @@ def shown_to(
 ) -> list[schemas.Document]:
     """Entries without their places on the disk. Only an admin is told who may read each."""
     permissions = service.engine.access() if caller.is_admin else None
+    with service.engine.store.snapshot(caller.viewer, may_be_empty=True) as snapshot:
+        indexed = {document.name: document for document in snapshot.documents}
     entries = []
     for entry in listed if caller.may_edit else map(without_place, listed):  # a name removes it
         shown, path = schemas.Document.model_validate(entry), Path(entry.path)
         shown.is_upload = service.uploads.holds(path) or not entry.path
+        if document := indexed.get(entry.file):
+            shown.doc, shown.stated = link_id(document), dict(document.said)
         if permissions:
             shown.access = in_order(permissions.needs.get(path, OPEN))
             shown.groups = sorted(groups_in([permissions.of_uploads.get(path, OPEN)]))

@@ -30,6 +30,11 @@ from rag.text.strings import nfc
 # nobody can test a guess at its name or its words against a link.
 
 
+def link_id(document: StoredDocument) -> str:
+    """What a link calls a document."""
+    return _hash(document)
+
+
 def link_to(
     snapshot: Snapshot,
     document: StoredDocument,
@@ -39,7 +44,7 @@ def link_to(
     last_sentence: int | None,
 ) -> DocumentLink:
     """It numbers the sentences in which the quote stands now, wherever it stood when cited."""
-    link = DocumentLink(doc=_hash(document), page=page)
+    link = DocumentLink(doc=link_id(document), page=page)
     marking = marking_of(snapshot, document, page, quote, sentence, last_sentence)
     numbers = [
         marked.number
@@ -54,7 +59,7 @@ def link_to(
 
 def place_of(snapshot: Snapshot, link: DocumentLink) -> LinkedPlace:
     """A hidden document is refused in the same words as one that has changed or never existed."""
-    document = next((d for d in snapshot.documents if _hash(d) == link.doc), None)
+    document = next((d for d in snapshot.documents if link_id(d) == link.doc), None)
     if document is None:
         raise Refusal("dead_link")
     # A later reader may number the sentences of the same file differently.

@@ -144,8 +144,11 @@ class IndexState(Manifest):
     def to_json(self) -> str:
         fields = {**vars(self), "embedder": self.embedder and asdict(self.embedder)}
         fields["choices"] = asdict(self.choices)
-        if not self.glossaries:  # an earlier release rebuilds from the copy, and lacks this field
+        # An earlier release rebuilds from the copy, and lacks these fields.
+        if not self.glossaries:
             del fields["glossaries"]
+        if not self.choices.stated:
+            del fields["choices"]["stated"]
         return json.dumps(fields)
 
 

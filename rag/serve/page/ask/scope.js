@@ -1,7 +1,7 @@
 // Which documents the next question is asked of: null for all, else {files} or {folder}.
-import { catalog, foldersOf, isIndexed, matching } from "../catalog.js";
+import { catalog, foldersOf, followedNames, isIndexed, matching, onCatalog } from "../catalog.js";
 import { labelled, showDialog, tickBox } from "../dialog.js";
-import { $, element, faint, fill, option } from "../dom.js";
+import { $, element, faint, fill, option, toast } from "../dom.js";
 import { t } from "../language.js";
 import { recall, remember } from "../storage.js";
 
@@ -80,11 +80,24 @@ export function restoreScope() {
   scope = recall("scope");
 }
 
-export function askWithin(chosen) {
+function setScope(chosen) {
   scope = chosen;
   remember("scope", scope);
   scopeEvents.dispatchEvent(new Event("changed"));
   drawScope();
+}
+
+onCatalog(() => {
+  if (!scope || !catalog.isLoaded) return;
+  const files = scope.files && followedNames(scope.files);
+  if (files ? !files.length : !foldersOf(catalog.documents).includes(scope.folder)) {
+    setScope(null);
+    toast(t("scopeGone"));
+  } else if (files && files.join("\n") !== scope.files.join("\n")) setScope({ files });
+});
+
+export function askWithin(chosen) {
+  setScope(chosen);
   if ($("ask-view").hidden) location.hash = "";
   else $("question").focus();
 }

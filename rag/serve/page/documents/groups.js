@@ -1,6 +1,6 @@
 // What an admin sees and sets: the accounts, and who may read a document.
 import * as api from "../api.js";
-import { catalog, loadCatalog } from "../catalog.js";
+import { baseName, catalog, loadCatalog } from "../catalog.js";
 import { labelled, showDialog, tickBox } from "../dialog.js";
 import { $, element, fill, joined, option } from "../dom.js";
 import { maySetGroups, me } from "../identity.js";
@@ -70,7 +70,7 @@ export async function audienceForUpload(files) {
   if (!usesGroups()) return { groups: [] };
   const subject = files.length === 1 ? files[0].name : t("fileAndMore", files[0].name, files.length - 1);
   const names = new Set(files.map((file) => file.name.normalize()));
-  const replaced = catalog.documents.filter((entry) => entry.is_upload && names.has(entry.file.split("/").at(-1)));
+  const replaced = catalog.documents.filter((entry) => entry.is_upload && names.has(baseName(entry.file)));
   const kept = [...new Set(replaced.flatMap((entry) => entry.groups))].join(", ");
   const inheritText = kept ? t("asBefore", kept) : t("asEarlierEdition");
   return pickGroups({ subject, current: [], inheritText, confirmText: t("upload"), run: (groups, everyone) => ({ groups, everyone }) });

@@ -2,17 +2,34 @@
 import * as api from "../api.js";
 import { asOf, drawAsOf } from "../as-of.js";
 import { askWithin } from "../ask/scope.js";
-import { catalog, foldersOf, isIndexed, loadCatalog, matching, onCatalog } from "../catalog.js";
+import { catalog, foldersOf, followedNames, isIndexed, loadCatalog, matching, onCatalog } from "../catalog.js";
 import { showDialog } from "../dialog.js";
 import { $, button, element, faint, fill, joined, note, option, problem, quietButton, refill, toast } from "../dom.js";
 import { mayEdit } from "../identity.js";
 import { t } from "../language.js";
 import { linkTo, linkToDiff } from "../links.js";
-import { confirmWithCopies, removeAll } from "./copies.js";
 import { changeGroups, describeAccess, usesGroups } from "./groups.js";
 import { drawPair, proposePair } from "./pair.js";
+import { confirmRemoval, removeAll } from "./replacing.js";
+import { askForStanding, askWhichIsInForce } from "./settling.js";
 
 // One document of the list. Controls are named so that focus finds them again after a redraw.
+
+const isInDoubt = (entry) => Boolean(entry.in_doubt_with.length || entry.name_suggests);
+
+function statedOf({ stated }) {
+  const standing = stated.draft && (stated.draft === "true" ? "draft" : stated.repealed === "true" ? "repealed" : "stated.current");
+  return [standing && t(standing), stated.ends && t("stated.ends", stated.ends), stated.effective && t("stated.effective"), stated.policy && t("stated.policy")].filter(Boolean);
+}
+
+function doubtsOf(entry, control) {
+  const [rival, ...others] = entry.in_doubt_with;
+  const doubt = (text, action) => element("div", { className: "doubt" }, note(text), mayEdit() && control(action, button));
+  return [
+    rival && doubt(t("inDoubtWith", others.length ? t("fileAndMore", rival, others.length) : rival), "settle"),
+    entry.name_suggests && doubt(t(`nameSuggests.${entry.name_suggests}`), "setStanding"),
+  ];
+}
 
 function detailsOf(entry) {
   return joined([
@@ -27,8 +44,9 @@ function detailsOf(entry) {
 
 function rowOf(entry, { isTicked, error, actions }) {
   const { file } = entry;
-  const control = (action) =>
-    quietButton(t(action), () => actions[action](entry), { name: `${action} ${file}`, ariaLabel: `${t(action)} ${file}` });
+  const stated = statedOf(entry);
+  const control = (action, make = quietButton) =>
+    make(t(action), () => actions[action](entry), { name: `${action} ${file}`, ariaLabel: `${t(action)} ${file}` });
   const tick = element("input", {
     type: "checkbox",
     name: `tick ${file}`,
@@ -46,6 +64,8 @@ function rowOf(entry, { isTicked, error, actions }) {
       { className: "about" },
       isIndexed(entry) ? element("a", { href: linkTo({ file }), name: `open ${file}` }, file) : element("b", {}, file),
       faint(detailsOf(entry)),
+      stated.length && faint(t("statedHere", stated.join(", "))),
+      doubtsOf(entry, control),
       entry.access?.length && element("p", { className: "restricted" }, t("readBy", describeAccess(entry.access))),
       entry.note && note(unread + entry.note),
       entry.previous && element("a", { className: "aside", href: linkToDiff(entry.previous, file), name: `diff ${file}` }, t("whatChanged")),
@@ -53,7 +73,11 @@ function rowOf(entry, { isTicked, error, actions }) {
     element(
       "div",
       { className: "controls" },
-      element("span", { className: `badge ${entry.status}` }, t(entry.standing ?? entry.status)),
+      isInDoubt(entry) && entry.status === "current"
+        ? element("span", { className: "badge" }, t("inDoubt"))
+        : element("span", { className: `badge ${entry.status}` }, t(entry.standing ?? entry.status)),
+      mayEdit() && entry.standing && !stated.length && control("setStanding"),
+      mayEdit() && stated.length && control("takeBack"),
       mayEdit() && entry.stated_successor && control("undoReplacement"),
       entry.is_upload && entry.groups && usesGroups() && control("groups"),
       mayEdit() && control("remove"),
@@ -62,18 +86,23 @@ function rowOf(entry, { isTicked, error, actions }) {
   );
 }
 
+// Also after a dialog was cancelled, since it may have saved a part of its work.
+async function reloadAfter(dialog) {
+  if (await dialog) toast(t("saved"));
+  await loadCatalog();
+}
+
 // What an admin has to settle about access, and the button that lifts a restriction.
 
 async function lift({ id, files, count }) {
   const names = [...files, ...(count > files.length ? [t("andMore", count - files.length)] : [])];
-  const isLifted = await showDialog({
+  const lifting = showDialog({
     id: "lift-dialog",
     title: t("lift"),
     body: [note(t("liftQuestion")), element("ul", { className: "copies" }, names.map((name) => element("li", {}, name)))],
     actions: [{ text: t("lift"), run: () => api.liftRestriction(id) }],
   });
-  if (isLifted) toast(t("saved"));
-  await loadCatalog();
+  await reloadAfter(lifting);
 }
 
 const lineOf = (doubt) => element("p", {}, doubt.message, doubt.can_open && [" ", button(t("lift"), () => lift(doubt))]);
@@ -84,7 +113,7 @@ function drawDoubts(doubts) {
 }
 
 const ROWS_AT_ONCE = 200;
-const ticked = new Set();
+let ticked = new Set();
 const errors = new Map();
 let listed = [];
 let rowLimit = ROWS_AT_ONCE;
@@ -110,15 +139,14 @@ const actions = {
     drawTicked();
   },
   async remove({ file }) {
-    const copies = await confirmWithCopies("remove", file);
+    const copies = await confirmRemoval(file);
     if (copies) await attempt(file, () => removeAll([...copies, file]), t("removed", file));
   },
-  async groups(entry) {
-    if (!(await changeGroups(entry))) return;
-    toast(t("saved"));
-    await loadCatalog();
-  },
-  undoReplacement: ({ file }) => attempt(file, () => api.stateReplacement(file), t("saved")),
+  groups: (entry) => reloadAfter(changeGroups(entry)),
+  settle: (entry) => reloadAfter(askWhichIsInForce(entry)),
+  setStanding: (entry) => reloadAfter(askForStanding(entry)),
+  takeBack: ({ file }) => attempt(file, () => api.takeBack(file), t("saved")),
+  undoReplacement: ({ file }) => attempt(file, () => api.undoReplacement(file), t("saved")),
   dismiss({ file }) {
     errors.delete(file);
     drawRows();
@@ -137,7 +165,11 @@ function emptyText() {
 }
 
 function drawRows() {
-  const found = matching(listed, $("search").value, $("folder").value);
+  const inDoubt = listed.filter(isInDoubt);
+  if (!inDoubt.length) $("only-doubts").ariaPressed = false;
+  $("only-doubts").hidden = !inDoubt.length;
+  $("only-doubts").textContent = t("onlyDoubts", inDoubt.length);
+  const found = matching($("only-doubts").ariaPressed === "true" ? inDoubt : listed, $("search").value, $("folder").value);
   const rows = found.slice(0, rowLimit).map((entry) => rowOf(entry, { isTicked: ticked.has(entry.file), error: errors.get(entry.file), actions }));
   // If the focused control is gone, focus stays at that place in the list.
   const position = [...$("documents").children].findIndex((row) => row.contains(document.activeElement));
@@ -171,18 +203,21 @@ async function drawListOf(user) {
 onCatalog(() => {
   fill($("documents-problem"), catalog.error && problem(catalog.error, loadCatalog));
   if (!catalog.isLoaded) return;
-  const indexed = catalog.documents.filter(isIndexed).map((entry) => entry.file);
-  for (const file of ticked) if (!indexed.includes(file)) ticked.delete(file);
+  ticked = new Set(followedNames(ticked));
   $("drop").hidden = !mayEdit();
   drawAsOf(catalog.as_of);
   drawDoubts(catalog.doubts);
   drawTicked();
-  drawPair(indexed);
+  drawPair();
   drawListOf($("view-as").value);
 });
 
 $("search").oninput = $("folder").onchange = () => {
   rowLimit = ROWS_AT_ONCE;
+  drawRows();
+};
+$("only-doubts").onclick = () => {
+  $("only-doubts").ariaPressed = $("only-doubts").ariaPressed !== "true";
   drawRows();
 };
 $("view-as").onchange = () => drawListOf($("view-as").value);

@@ -1,40 +1,86 @@
 // Two documents, to compare or to say that one replaces the other.
 import * as api from "../api.js";
-import { loadCatalog } from "../catalog.js";
-import { $, fill, option, problem, toast } from "../dom.js";
+import { catalog, entryOf, isIndexed, loadCatalog } from "../catalog.js";
+import { showDialog } from "../dialog.js";
+import { $, element, fill, note, option, toast } from "../dom.js";
 import { mayEdit } from "../identity.js";
 import { t } from "../language.js";
 import { linkToDiff } from "../links.js";
+import { recall, remember } from "../storage.js";
+import { firstDayOf, replacementInWords } from "./settling.js";
 
+const FIELDS = ["older", "newer"];
+let pair = [null, null]; // by their ids, which outlast a change of name
 let offered = "";
 
-export function drawPair(files) {
-  $("pair").hidden = files.length < 2;
-  $("state-replacement").hidden = !mayEdit();
-  if (files.join("\n") === offered) return; // thousands of options are slow to make again
-  offered = files.join("\n");
-  for (const [index, id] of ["older", "newer"].entries()) {
-    const chosen = files.includes($(id).value) ? $(id).value : files[index];
-    fill($(id), files.map((file) => option(file))).value = chosen;
-  }
+const chosen = () => FIELDS.map((id) => entryOf($(id).value));
+
+export function restorePair() {
+  pair = recall("pair") ?? pair;
 }
 
-export function proposePair(older, newer) {
-  $("older").value = older;
-  $("newer").value = newer;
+function drawChoice() {
+  const [older, newer] = chosen();
+  $("newer").setCustomValidity(older && older === newer ? t("sameDocument") : "");
+  const proposed = older && newer ? firstDayOf(newer, [older]) : "";
+  // A day that the user has typed stays while the proposal does.
+  if ($("pair-day").defaultValue !== proposed) $("pair-day").value = $("pair-day").defaultValue = proposed;
+}
+
+function choose(...entries) {
+  pair = entries.map((entry) => entry?.doc);
+  remember("pair", pair);
+  drawPair();
+}
+
+export function drawPair() {
+  const indexed = catalog.documents.filter(isIndexed);
+  const files = indexed.map((entry) => entry.file);
+  $("pair").hidden = files.length < 2;
+  $("state-replacement").hidden = $("pair-day-field").hidden = !mayEdit();
+  const offer = [t("chooseDocument"), ...files].join("\n");
+  for (const [index, id] of FIELDS.entries()) {
+    // Thousands of options are slow to make again.
+    if (offer !== offered) fill($(id), option("", t("chooseDocument")), files.map((file) => option(file)));
+    $(id).value = indexed.find((entry) => entry.doc === pair[index])?.file ?? "";
+  }
+  offered = offer;
+  drawChoice();
+}
+
+// By what is known to replace what, then by date. Failing those, an upload or a higher number is newer.
+function byAge(one, other) {
+  const [first, second] = [one.effective_date, other.effective_date];
+  return (
+    (other.superseded_by === one.file) - (one.superseded_by === other.file) ||
+    (first && second && first.localeCompare(second)) ||
+    one.is_upload - other.is_upload ||
+    Boolean(first) - Boolean(second) ||
+    one.file.localeCompare(other.file, undefined, { numeric: true })
+  );
+}
+
+export function proposePair(...files) {
+  choose(...files.map(entryOf).sort(byAge));
   $("older").focus();
   $("pair").scrollIntoView();
 }
 
+$("older").onchange = $("newer").onchange = () => choose(...chosen());
+$("swap").onclick = () => choose(...chosen().reverse());
 $("state-replacement").onclick = async () => {
-  fill($("pair-problem"));
-  try {
-    await api.stateReplacement($("older").value, $("newer").value);
-    await loadCatalog();
-    toast(t("saved"));
-  } catch (error) {
-    fill($("pair-problem"), problem(error)).scrollIntoView({ block: "nearest" });
-  }
+  if (!$("pair").reportValidity()) return;
+  const [[older, newer], day] = [chosen(), $("pair-day").value];
+  const isBackwards = newer.effective_date && newer.effective_date < older.effective_date;
+  const isSaved = await showDialog({
+    id: "link-dialog",
+    title: t("linkTitle"),
+    body: [element("p", {}, replacementInWords(newer, [older], day)), isBackwards && note(t("datedEarlier", newer.effective_date, older.effective_date))],
+    actions: [{ text: t("save"), run: () => api.stateReplacement(older.file, newer.file, day) }],
+  });
+  if (!isSaved) return;
+  await loadCatalog();
+  toast(t("saved"));
 };
 $("pair").onsubmit = (event) => {
   event.preventDefault();

@@ -26,8 +26,8 @@ async function transact(mode, makeRequest) {
   }
 }
 
-export function keepUpload({ id, owner, file, groups, everyone, replace, copies }) {
-  return transact("readwrite", (store) => store.put({ id, owner, file, groups, everyone, replace, copies }));
+export function keepUpload({ id, owner, file, groups, everyone, replacing, isSeparate, copies }) {
+  return transact("readwrite", (store) => store.put({ id, owner, file, groups, everyone, replacing, isSeparate, copies }));
 }
 
 export const forgetUpload = (id) => transact("readwrite", (store) => store.delete(id));

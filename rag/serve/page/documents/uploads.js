@@ -5,8 +5,8 @@ import { $, button, element, isInSight, joined, problem, quietButton, refill, to
 import { failure } from "../http.js";
 import { askForAdminToken, lacksAdminToken, mayEdit, owner } from "../identity.js";
 import { t } from "../language.js";
-import { confirmWithCopies, removeAll } from "./copies.js";
 import { audienceForUpload, describeAccess, usesGroups } from "./groups.js";
+import { askHowToReplace, namesakesOf, removeAll, usualReplacement } from "./replacing.js";
 import { forgetUpload, holdUpload, keepUpload, keptUpload, keptUploads } from "./upload-store.js";
 
 // One upload on the screen. Its `state` is "waiting", "sending", "conflict" or "failed".
@@ -30,8 +30,9 @@ function uploadRow(upload, actions) {
       element(
         "div",
         { className: "conflict", role: "alert" },
-        element("span", {}, t("nameTaken")),
+        element("span", {}, upload.elsewhere ? t("nameTakenIn", upload.elsewhere) : t("nameTaken")),
         control(button, "replace", "replace"),
+        upload.elsewhere && control(button, "addSeparately", "addSeparately"),
         control(button, "keepOld", "discard"),
       ),
     failed: () =>
@@ -59,7 +60,7 @@ const inState = (state) => uploads.filter((upload) => upload.state === state);
 const newId = () => `${Date.now()}-${String(count++).padStart(6, "0")}-${Math.random()}`;
 
 export function drawUploads() {
-  const rows = uploads.map((upload) => uploadRow(upload, { discard, replace, retry }));
+  const rows = uploads.map((upload) => uploadRow(upload, { addSeparately, discard, replace, retry }));
   refill($("uploads"), rows, rows.map((row) => row.querySelector("button")).find(Boolean) ?? $("choose"));
   for (const [id, state] of [["cancel-all", "waiting"], ["replace-all", "conflict"], ["dismiss-all", "failed"]]) {
     $(id).hidden = inState(state).length < 2;
@@ -90,14 +91,17 @@ function retry(upload) {
   advance();
 }
 
-async function replace(upload) {
+function addSeparately(upload) {
+  keepUpload(Object.assign(upload, { isSeparate: true }));
+  retry(upload);
+}
+
+async function replace(upload, { onlyIfUnclear = false } = {}) {
   const name = upload.file.name.normalize();
   await loadCatalog();
-  // An upload is listed under its folder's name where another document has the bare one.
-  const listed = catalog.documents.find((entry) => entry.is_upload && entry.file.split("/").at(-1) === name);
-  const copies = await confirmWithCopies("replace", listed?.file ?? name);
-  if (!copies || upload.state !== "conflict") return; // it may have been answered meanwhile
-  keepUpload(Object.assign(upload, { replace: true, copies }));
+  const chosen = (onlyIfUnclear && usualReplacement(name)) || (await askHowToReplace(name));
+  if (!chosen || upload.state !== "conflict") return; // it may have been answered meanwhile
+  keepUpload(Object.assign(upload, chosen));
   retry(upload);
 }
 
@@ -114,16 +118,32 @@ async function followIndexing(upload) {
   }
 }
 
+// The server would add it beside these without asking, since their whole names differ.
+function onlyInSubfolders(name) {
+  const namesakes = namesakesOf(name);
+  return !namesakes.some((entry) => entry.is_upload || entry.file === name) && namesakes.map((entry) => entry.file).join(", ");
+}
+
 async function transfer(upload) {
   // A dropped folder, or a file that has gone, would otherwise look like a lost server.
   await upload.file.slice(0, 1).arrayBuffer().catch(() => {
     throw failure(t("unreadableFile"), UNREADABLE);
   });
+  if (!catalog.isLoaded) await loadCatalog();
+  upload.elsewhere = !upload.replacing && !upload.isSeparate && onlyInSubfolders(upload.file.name.normalize());
+  if (upload.elsewhere) throw failure(t("nameTaken"), NAME_TAKEN);
   return api.upload(upload, (share) => (share < 1 ? report(upload, "uploading", share) : report(upload, "reading")));
 }
 
-function saidOfAdded(name, entry) {
-  const added = entry.duplicate_of ? t("addedAsCopy", name, entry.duplicate_of) : t("added", name);
+function outcomeOf(name, entry, replacing) {
+  if (entry.duplicate_of) return t("addedAsCopy", name, entry.duplicate_of);
+  if (!replacing) return t("added", name);
+  if (entry.standing === "draft") return t("addedAsDraft", name);
+  return joined([t("replaced", replacing.replaces), entry.effective_date && t("effective", entry.effective_date)]);
+}
+
+function saidOfAdded({ file, replacing }, entry) {
+  const added = outcomeOf(file.name, entry, replacing);
   const readers = entry.access.length ? describeAccess(entry.access) : usesGroups() && t("everyone");
   return joined([added, readers && t("readBy", readers)]);
 }
@@ -137,7 +157,7 @@ async function send(upload) {
     // The copies go only now, when their replacement is in.
     const failed = await removeAll(upload.copies ?? []).catch((error) => error);
     discard(upload);
-    toast(failed?.message ?? saidOfAdded(name, entry));
+    toast(failed?.message ?? saidOfAdded(upload, entry));
   } catch (error) {
     const isConflict = error.status === NAME_TAKEN;
     Object.assign(upload, { state: isConflict ? "conflict" : "failed", error, mayRetry: !FILE_REFUSED.includes(error.status) });
@@ -156,7 +176,7 @@ function enqueue(...held) {
 async function addUploads(files, audience) {
   const hold = async (file) => {
     const id = newId();
-    return { id, owner: owner(), file, ...audience, replace: false, release: await holdUpload(id) };
+    return { id, owner: owner(), file, ...audience, release: await holdUpload(id) };
   };
   const held = await Promise.all(files.map(hold));
   held.forEach(keepUpload);
@@ -183,7 +203,7 @@ for (const [id, state] of [["cancel-all", "waiting"], ["dismiss-all", "failed"]]
 }
 $("replace-all").onclick = async () => {
   $("choose").focus();
-  for (const upload of inState("conflict")) await replace(upload);
+  for (const upload of inState("conflict")) await replace(upload, { onlyIfUnclear: true });
 };
 
 // Files that are chosen or dropped, on their way to the queue.

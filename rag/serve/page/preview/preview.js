@@ -1,5 +1,6 @@
 // The document behind a citation. The address stands for its whole state, so any view can be linked to.
 import * as api from "../api.js";
+import { entryOf, followed, hasNewText, onCatalog } from "../catalog.js";
 import { $, copy, fill, narrowScreen, note, problem, working } from "../dom.js";
 import { t } from "../language.js";
 import { linkTo } from "../links.js";
@@ -72,7 +73,13 @@ function showMark() {
   mark?.scrollIntoView({ block: mark.offsetHeight > $("preview-body").clientHeight / 2 ? "start" : "center" });
 }
 
+function drawStanding() {
+  const { superseded_by: successor, standing } = entryOf(shownFile?.name) ?? {};
+  fill($("preview-standing"), successor ? note(t("readingSuperseded", successor)) : standing && note(t(`reading.${standing}`)));
+}
+
 function drawContent(content) {
+  drawStanding();
   fill($("preview-notes"), content.notes.filter(Boolean).map((name) => note(t(name))));
   fill($("preview-body"), content.parts);
   $("preview-quote").textContent = content.markedText;
@@ -87,6 +94,7 @@ function showName(file) {
   $("preview-title").textContent = $("preview-title").title = file ?? "";
   if (file && shownFile?.name === file) return;
   shownFile = null;
+  drawStanding();
   drawTurning({ last: 0 });
   hideOutline();
 }
@@ -137,6 +145,19 @@ export function closePreview() {
   // The list of documents may have been redrawn since, with the same link in it.
   if (hadFocus) (opener.isConnected ? opener : document.getElementsByName(opener.name)[0])?.focus();
 }
+
+// The open document follows a change. Its successor opens at the top, since its sentences differ.
+onCatalog(() => {
+  const name = shownFile?.name;
+  const entry = name && followed(name);
+  if (name && hasNewText(name) && !entry) $("close").click();
+  else if (entry && (entry.file !== name || hasNewText(name))) {
+    shownFile = null;
+    history.replaceState(history.state, "", linkTo({ file: entry.file }));
+    window.dispatchEvent(new Event("hashchange")); // also if the address is the same as before
+  }
+  drawStanding();
+});
 
 $("link").onclick = () => copy(location.href);
 $("zoom").onclick = () => {
