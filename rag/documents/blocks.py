@@ -39,8 +39,9 @@ BODY_SIZE = 10.0  # the font size of formats that have none
 LINE_STEP = 2 * BODY_SIZE  # and their distance from one line to the next
 
 # What a reader may have got wrong: which headers and labels a table's value belongs to, how a
-# cell's format shows its value, what a mark or an equation says, or a figure that OCR guessed at.
-ReadingDoubt = Literal["shape", "format", "mark", "ocr"]
+# cell's format shows its value, what a mark or an equation says, a figure that OCR guessed at,
+# or where a sentence ends that a page break has cut.
+ReadingDoubt = Literal["shape", "format", "mark", "ocr", "cut"]
 
 
 @dataclass(slots=True, kw_only=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rag.documents.blocks import LINE_END_HYPHEN, Cell, Entry, Line, ReadingDoubt, Row, Table
 from rag.documents.content import Sentence, SentenceKind, Span
-from rag.documents.split.line_joining import Spacing, continues
+from rag.documents.split.line_joining import Spacing, continues, fills
 from rag.documents.split.lists import Lists, Place
 from rag.documents.split.outline import Outline
 from rag.documents.tables.grid import COLUMN_WIDTH, UNIT_CAPTION, is_value
@@ -166,10 +166,14 @@ class Composer:
         labels = [(e.header, e.text) for e in entries if 0 < width(e.text) <= _LONGEST_VALUE]
         if not labels and len(entries) == 2 and "?" in entries[0].text:  # an FAQ's long question
             labels = [(entries[0].header, shorten(entries[0].text, _LONGEST_VALUE))]
+        row_doubt = self._doubt
         own_key = min(own, key=lambda entry: entry.cell.left)
         short = [entry for entry in own if width(entry.text) <= _LONGEST_VALUE]
         is_lone = len(entries) == 1 and not entries[0].header
         if short == own or any(is_value(e.text) for e in short if e is not entries[0]):
+            self._doubt = row_doubt or next(
+                (x.doubt for e in short for x in e.cell.lines if x.doubt), None
+            )
             written = self._write([(page, Line(" ".join(entry.text for entry in short)))])
             lead_in = (
                 lists.enter(written.text, _place_of(own[0].cell)) if is_lone else lists.table()
@@ -192,6 +196,7 @@ class Composer:
             context += [("", entry.header)] if entry.header else []
             in_cell = Lists()
             for lines in self._cell_paragraphs(cell):
+                self._doubt = row_doubt or next((x.doubt for x in lines if x.doubt), None)
                 written = self._write([(page, line) for line in lines])
                 yield from self._prose(written, 0, in_cell, cells=context, caption=self._unit)
 
@@ -254,6 +259,8 @@ class Composer:
         paragraphs: list[list[Line]] = []
         for line in cell.lines:
             before = paragraphs[-1][-1] if paragraphs else None
+            if before and not before.whole and not fills(cell, before, line):
+                before.ends_in_space = True  # it was not broken inside a word
             if before and continues(before, line, full=before.right > cell.right - 6 * line.size):
                 paragraphs[-1].append(line)
             else:

@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from rag.documents.blocks import LINE_END_HYPHEN, Block, Line
+from rag.documents.blocks import LINE_END_HYPHEN, Block, Cell, Line, RawPage, Table
 from rag.text.language import is_hangul
 from rag.text.markers import ends_sentence, marker_of
 from rag.text.marks import NOTE_MARKS
 from rag.text.strings import width
 
 _NARROWEST_COLUMN = 13  # in font sizes; in anything narrower every line stands alone
+_CELL_MARGIN = 7  # points
+_MOST_HEADER_ROWS = 2
+_ENDS_IN_AMOUNT = re.compile(r"\d\s?[만천억]?\s?[원%]$")
 _LEADS_TO_VALUE = re.compile(r"[.·…]{3}\s?[$₩]?\d[^\s.]{0,12}$")
 _OPEN_NOTE = re.compile(r"<\s?(?:개정|신설)[\d\s.,]{0,190}$")
 _BEFORE_FINAL_DA = (
@@ -84,6 +87,53 @@ def aside_continues_over_page(before: Line, after: Line) -> bool:
     return continues(before, after, full=width(before.text) > 25, same_page=False)
 
 
+def doubt_cut_cells(before: RawPage, after: RawPage) -> None:
+    """Half of a sentence, which a page break has cut inside a cell, may say its opposite."""
+    upper, lower = before.blocks[-1:], after.blocks[:1]
+    if not (before.height and upper and lower):
+        return
+    if not (isinstance(upper[0], Table) and isinstance(lower[0], Table)):
+        return
+    last_row = max(cell.row + cell.rows for cell in upper[0].cells)
+    top = [cell for cell in lower[0].cells if cell.lines and cell.row <= _MOST_HEADER_ROWS]
+    shift = lower[0].left - upper[0].left
+    for cell in (c for c in upper[0].cells if c.lines and c.row + c.rows == last_row):
+        line = cell.lines[-1]
+        under = [
+            c
+            for c in top
+            if abs(c.left - shift - cell.left) < 2 * line.size and c.shade == cell.shade
+        ]
+        under = [
+            c
+            for c in under
+            if not any(
+                c.lines[0].text == o.lines[0].text
+                for o in upper[0].cells
+                if o.lines and o.row <= _MOST_HEADER_ROWS and o is not cell
+            )
+        ]
+        rest = min(under, key=lambda other: other.row).lines[0] if under else None
+        is_prose = len(line.text.split()) > 2 and not ends_sentence(line.text)
+        if (
+            rest
+            and is_prose
+            and fills(cell, line, rest)
+            and continues(line, rest, full=True, same_page=False)
+        ):
+            line.doubt = rest.doubt = "cut"
+
+
+def fills(cell: Cell, line: Line, following: Line) -> bool:
+    """Whether a cell has no room left on a line for the next one's first word or syllable."""
+    word = following.text.split(" ", 1)[0]
+    needed = line.size if is_hangul(word[0]) else width(word) * 0.55 * line.size
+    start = min(other.left for other in cell.lines)
+    return cell.right - line.right < needed + max(
+        _CELL_MARGIN, min(start - cell.left, 2 * line.size)
+    )
+
+
 # Joins the lines of a paragraph. Korean may break inside a word, and PDFs rarely say whether.
 #
 # The document itself is the dictionary: how it spaces two syllables inside its lines tells how to
@@ -126,6 +176,8 @@ class Spacing:
             return left, "" if left[-1] == "-" and left[-2:-1].isalnum() else " "
         if right.startswith("다.") and is_hangul(left[-1]):
             return left, ""
+        if _ENDS_IN_AMOUNT.search(left[-8:]) and right[0] not in "이을은의에으까부과도만씩미":
+            return left, " "
         if self._mid_word_share < 0.15 or left[-1] in ".,:":  # it breaks only between words
             return left, " "
         # Where real spaces are kept at line ends, the lack of one is strong evidence.

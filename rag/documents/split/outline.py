@@ -13,6 +13,7 @@ _RANKS = (
     *("decimal", "square", "syllable", "number)", "(number)", "syllable)", "bullet"),
 )
 _GROUPINGS = ("part", "chapter", "division")
+_ITEMS = _RANKS[_RANKS.index("number") :]  # kinds that the items of a list have too
 _LONGEST_HEADING = 100
 _LONGEST_NAME = 120  # of a heading in the path, which every sentence under it repeats
 _MAX_DEPTH = 8
@@ -35,6 +36,8 @@ class _Heading:
         numbers = [re.match(r"(\d{1,3})\.\s", heading.text) for heading in (self, other)]
         if numbers[0] and numbers[1] and int(numbers[1][1]) == int(numbers[0][1]) + 1:
             return False  # the next in a series, though a long title may be set smaller
+        if self.kind == "annex" and other.kind in _ITEMS and other.size < 1.4 * self.size:
+            return True  # an annex's label is often set smaller than its own sections
         kinds = {self.kind, other.kind}
         by_size = (
             len(kinds) == 1 or kinds & {"plain", "rider"} or len(kinds & set(LEGAL_HEADINGS)) == 1
@@ -75,6 +78,12 @@ class Outline:
         """Closes every heading, as a new sheet or slide does. A sheet's name heads all of it."""
         self._open = [_Heading("plain", _tidy(name), _SHEET_SIZE)] if name else []
         self._last_article, self._previous = [], None
+
+    def end_cover(self) -> None:
+        """The name at the foot of a cover page is its issuer's, and heads nothing."""
+        is_last = self._previous and self.path[-1:] == [self._previous[0]]
+        if is_last and not self._article_number and self._open[-1].kind == "plain":
+            self._open, self._previous = self._open[:-1], None
 
     def enter(self, text: str, first: Line, *, in_list: bool) -> int:
         """Take the next paragraph. Returns how many of its characters are a heading."""
@@ -189,6 +198,13 @@ class Outline:
 
     def _restart(self, previous: tuple[str, float] | None) -> None:
         """Numbering starts again: the line just before is the title of a rider or a new part."""
+        self._open = [  # an item before the first article heads none
+            h
+            for h in self._open
+            if h.kind not in _ITEMS
+            or h.size > 1.12 * self.body_size
+            or h.text == (previous or [""])[0]
+        ]
         # A note may stand between the two, so a large heading since the last article comes first.
         large = [h for h in self._open if h.kind in ("plain", "number") and h.size > self.body_size]
         if large and self._article_number and large[-1] not in self._last_article:
@@ -214,7 +230,9 @@ class Outline:
         # An annex's own title is often set larger than its label.
         titles_annex = self._previous_kind == "annex" and heading.kind == "plain"
         while self._open and not titles_annex and not self._open[-1].contains(heading):
-            self._open.pop()
+            closed = self._open.pop()
+            if closed.kind in ("roman", *_ITEMS) and closed in self._last_article:
+                self._last_article = []  # it was only quoted in that section
         self._open = [*self._open[: _MAX_DEPTH - 1], heading]
 
 

@@ -18,6 +18,7 @@ from rag.text.strings import nfkc, squash
 
 _REACH = 4  # pages compared on each side; odd and even pages may differ
 _MARGIN = 0.19
+_FEWEST_IN_A_TAB = 4  # letters
 _DIGITS = re.compile(r"\d{1,9}")
 _STATES_A_FIGURE = re.compile(r"\d(?:[일년원만회명%]|개월|시간| (?:day|month|year)s?\b)|[$₩]\d")
 _PAGE_NUMBER = re.compile(
@@ -43,6 +44,7 @@ def without_running_lines(raw_pages: Iterable[RawPage]) -> Iterator[RawPage]:
     counted: set[str] = set()  # the letters of running lines that bear the page number
     position = 0
     for raw_page in raw_pages:
+        _take_side_tabs(raw_page)
         window.append((raw_page, _edges(raw_page)))
         if len(window) - position > _REACH:
             yield _strip(window, position, kept_once, counted)
@@ -57,6 +59,22 @@ def without_running_lines(raw_pages: Iterable[RawPage]) -> Iterator[RawPage]:
 def is_worth_finding(text: str) -> bool:
     """Whether a header or a footer states something: a date, a figure or a sentence."""
     return ends_sentence(text) or bool(_STATES_A_FIGURE.search(text)) or states_a_date(text)
+
+
+def _take_side_tabs(raw_page: RawPage) -> None:
+    """A book names its chapters down the edge of each page, one letter under another."""
+    letters = [b for b in raw_page.blocks if isinstance(b, Line) and len(b.text) == 1 and b.right]
+    body = [b for b in raw_page.blocks if not isinstance(b, Line) or len(b.text) > 1]
+    if len(letters) < _FEWEST_IN_A_TAB or not body:
+        return
+    left, right = min(block.left for block in body), max(block.right for block in body)
+    for side in ([x for x in letters if x.right < left], [x for x in letters if x.left > right]):
+        is_written_down = (
+            sum(0 < b.top - a.top < 1.2 * a.size for a, b in pairwise(side)) > len(side) / 2
+        )
+        if len(side) >= _FEWEST_IN_A_TAB and is_written_down:
+            tab = set(map(id, side))
+            raw_page.blocks = [block for block in raw_page.blocks if id(block) not in tab]
 
 
 def _edges(raw_page: RawPage) -> list[_Edge]:

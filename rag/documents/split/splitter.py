@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from rag.documents import notices
 from rag.documents.blocks import Block, Line, RawPage, Table
@@ -11,7 +11,12 @@ from rag.documents.content import Content, Page, Passage, Sentence
 from rag.documents.facts import FactFinder
 from rag.documents.split.composer import Composer, PlacedLine
 from rag.documents.split.framed_articles import FramedArticles
-from rag.documents.split.line_joining import aside_continues_over_page, continues, is_full
+from rag.documents.split.line_joining import (
+    aside_continues_over_page,
+    continues,
+    doubt_cut_cells,
+    is_full,
+)
 from rag.documents.split.outside_body import (
     contents_lines,
     is_worth_finding,
@@ -97,6 +102,7 @@ def _main_page(sentence: Sentence) -> int:
 
 
 _BATCH = 40  # pages that are studied together for their spacing and font sizes
+_LINES_OF_A_COVER = 25
 _LONGEST_PARAGRAPH = 200  # lines
 # Inside a line, that is; at its start it is only a bullet.
 _UNKNOWN_SYMBOL = re.compile(
@@ -107,8 +113,12 @@ _UNKNOWN_SYMBOL = re.compile(
 def split(raw_pages: Iterable[RawPage]) -> Iterator[Content]:
     splitter = _Splitter()
     stream = without_running_lines(raw_pages)
+    last: list[RawPage] = []
     while batch := list(islice(stream, _BATCH)):
         contents = [splitter.untangle(raw_page) for raw_page in batch]
+        for before, after in pairwise([*last, *batch]):
+            doubt_cut_cells(before, after)
+        last = batch[-1:]
         splitter.study(batch)
         for raw_page, unsearched in zip(batch, contents, strict=True):
             yield from splitter.add(raw_page, unsearched)
@@ -130,7 +140,7 @@ class _Splitter:
         self._asides: list[list[PlacedLine]] = []  # paragraphs that wait for the open one to end
         self._frames = FramedArticles()
         self._last_place: tuple[list[Block], int] = ([], 0)
-        self._in_contents = False
+        self._in_contents = self._has_cover = False
 
     def study(self, raw_pages: list[RawPage]) -> None:
         lines: list[Line] = []
@@ -153,6 +163,7 @@ class _Splitter:
         if self._page == 0:
             self._title = _title_of(raw_pages[0], self._composer.outline.body_size)
             self._composer.outline.title = self._title or ""
+            self._has_cover = len(raw_pages) > 2 and len(raw_pages[0].blocks) <= _LINES_OF_A_COVER
 
     def add(self, raw_page: RawPage, contents: set[int]) -> Iterator[Content]:
         self._page += 1
@@ -160,6 +171,9 @@ class _Splitter:
         if raw_page.sheet is not None:
             yield from self._end_paragraph()
             self._composer.start_anew(raw_page.sheet)
+        elif self._page == 2 and raw_page.paged and self._has_cover:
+            yield from self._end_paragraph()
+            self._composer.outline.end_cover()
         yield from self._running(raw_page)
         mark_footnotes(raw_page, self._composer.outline.body_size)
         if self._asides and self._asides[-1][-1][0] == self._page - 1:

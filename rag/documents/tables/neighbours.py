@@ -63,7 +63,7 @@ def _repeats_at(rows: list[GridRow]) -> list[float]:
     for row in [row for row in rows if not row.is_lone][:2]:
         names = [squash(cell.text) for cell in row.filled]
         period = names.index(names[0], 1) if names[0] in names[1:] else 0
-        is_periodic = period > 1 and names == names[:period] * (len(names) // period)
+        is_periodic = period > 1 and not len(names) % period and set(names[::period]) == {names[0]}
         is_whole = all(other.filled[0].left > row.filled[0].left - SAME_EDGE for other in rows[:4])
         if is_periodic and is_whole and len(row.own) == len(names) and are_names(row.own):
             return [cell.left for cell in row.filled[period::period]]

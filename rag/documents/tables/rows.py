@@ -289,4 +289,6 @@ def _style(band: Cell) -> tuple[object, ...]:
 
 
 def _doubt_in(cells: Sequence[Cell]) -> ReadingDoubt | None:
-    return next((line.doubt for cell in cells for line in cell.lines if line.doubt), None)
+    """A doubt that holds for the whole row. A cut holds only for its own sentence."""
+    doubts = (line.doubt for cell in cells for line in cell.lines)
+    return next((doubt for doubt in doubts if doubt and doubt != "cut"), None)

@@ -1,5 +1,6 @@
 """Rebuilds a page's lines from its glyphs, without line numbers, stamps and watermarks."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from itertools import groupby, pairwise
@@ -10,13 +11,14 @@ from rag.documents.read.pdf.glyphs import Glyph
 from rag.text.language import is_hangul
 from rag.text.markers import ends_sentence
 from rag.text.marks import shifted
-from rag.text.strings import clean
+from rag.text.strings import clean, squash
 
 # Rebuilds lines from glyph boxes, since PDFium drops some line breaks and invents others.
 
 GlyphRun = list[Glyph]
 
 _GAP = 1.4  # in font sizes: wider than any space between words
+_SPREAD_FIGURE = re.compile(r"\d(?: [\d,.])+(?: [가-힣%]){0,3}")
 PROSE_WIDTH = 11  # in font sizes: two pieces this wide on one line are two columns of text
 
 
@@ -117,7 +119,17 @@ def line_of(run: GlyphRun) -> Line | None:
 
 
 def lines_of(glyphs: list[Glyph]) -> list[Line]:
-    return [line for run in runs_of(glyphs) if (line := line_of(run))]
+    """The lines of a cell. A figure that is spread over its width, "2 0", is one figure."""
+    lines = []
+    for run in runs_of(glyphs):
+        if line := line_of(run):
+            is_spread = _SPREAD_FIGURE.fullmatch(line.text) and not any(
+                g.real_space_after for g in run[:-1]
+            )
+            if is_spread and all(_gap(a, b) < _GAP * a.size for a, b in pairwise(run)):
+                line.text = squash(line.text)
+            lines.append(line)
+    return lines
 
 
 def _with_shifts(run: GlyphRun, pieces: list[str]) -> str:
