@@ -38,10 +38,15 @@ LINE_END_HYPHEN = "\u00ad"
 BODY_SIZE = 10.0  # the font size of formats that have none
 LINE_STEP = 2 * BODY_SIZE  # and their distance from one line to the next
 
-# What a reader may have got wrong: which headers and labels a table's value belongs to, how a
-# cell's format shows its value, what a mark or an equation says, a figure that OCR guessed at,
-# or where a sentence ends that a page break has cut.
-ReadingDoubt = Literal["shape", "format", "mark", "ocr", "cut"]
+# What a reader may have got wrong.
+ReadingDoubt = Literal[
+    "shape",  # which headers and labels a table's value belongs to
+    "pairing",  # which lines of neighbouring cells go together
+    "cut",  # how a sentence goes on that a page break has cut
+    "format",  # how a cell's format shows its value
+    "mark",  # what a mark or an equation says
+    "ocr",  # a figure that OCR guessed at
+]
 
 
 @dataclass(slots=True, kw_only=True)

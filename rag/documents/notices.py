@@ -15,6 +15,7 @@ UNREAD_PICTURE = Note("notices.unread_picture")
 UNSURE_OCR = Note("notices.unsure_ocr")
 UNREAD_OBJECT = Note("notices.unread_object")
 UNREAD_FIELD = Note("notices.unread_field")
+UNPAIRED_LINES = Note("notices.unpaired_lines")
 NO_VALUE = Note("notices.no_value")
 
 _NEEDS_OCR = {"notices.scan_needs_ocr", "notices.garbled_needs_ocr", "notices.picture_needs_ocr"}
@@ -22,7 +23,7 @@ _NEEDS_OCR = {"notices.scan_needs_ocr", "notices.garbled_needs_ocr", "notices.pi
 
 def notice_of(doubt: ReadingDoubt) -> Note:
     """What is said of a page on which a reader had this doubt."""
-    return Note(f"notices.unsure_{doubt}")
+    return UNPAIRED_LINES if doubt == "pairing" else Note(f"notices.unsure_{doubt}")
 
 
 def listed(notices: Iterable[Note]) -> Note:

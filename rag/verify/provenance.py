@@ -9,7 +9,7 @@ from rag.text.markers import labels_in
 
 _PAGE = re.compile(r"(?<!\d)(\d+)\s?(?:쪽|페이지)|\b(?:page|p\.)\s?(\d+)", re.IGNORECASE)
 _FILE = re.compile(
-    r"(?<!\S)\S+\.(?:pdf|txt|hwpx?|docx?|xls[xm]?|pptx?|[ct]sv|rtf|od[tsp]|png|jpe?g|tiff?|html?|md)(?![a-z])",
+    r"(?<!\S)\S+\.(?:pdf|txt|hwpx?|docx?|xls[xm]?|pptx?|ppsx|[ct]sv|rtf|od[tsp]|png|jpe?g|tiff?|html?|md)(?![a-z])",
     re.IGNORECASE,
 )
 

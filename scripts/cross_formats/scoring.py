@@ -19,6 +19,7 @@ Verdict = Literal["right", "notice", "silent"]
 _NOT_AS_SHOWN = "does not read as shown"
 # It is listed with the features, since a date in another form is a lesser fault than a wrong row.
 _ONLY_FORM = "(only fault: a value is not as shown)"
+_DAY_FIRST = re.compile(r"(\d\d)/(\d\d)/(\d{4})")
 _SAME_MARKS = str.maketrans("✔✘", "✓✗")
 
 
@@ -98,6 +99,8 @@ def _found(wanted: Iterable[str], texts: Iterable[str]) -> set[str]:
 def reads_as(got: str, shown: str) -> bool:
     """White space is free, unless it splits a number or is lost between lines or Latin words."""
     got, shown = (normalize("NFKC", text).translate(_SAME_MARKS).strip() for text in (got, shown))
+    if (date := _DAY_FIRST.fullmatch(shown)) and got == "-".join(date.groups()[::-1]):
+        return True  # the same day, in a form that cannot be read in two ways
     lines = []
     for line in shown.split("\n"):
         letters = list(re.finditer(r"\S", line))

@@ -382,7 +382,7 @@ def test_each_mark_goes_with_its_own_line(tmp_path):
         "업무: 3)시내 출장 | 팀장: ○",
     ]
     rows[1][2] = lines("", "○", "", "○")
-    assert docx(tmp_path, docx_table(rows)).pages[0].notices == (notices.notice_of("shape"),)
+    assert docx(tmp_path, docx_table(rows)).pages[0].notices == (notices.UNPAIRED_LINES,)
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,6 @@ from PIL import Image, ImageOps
 from rag.documents.blocks import MAX_PAGES, SECONDS_A_PAGE, Block, Line, RawPage, ReadOptions
 from rag.documents.notices import UNREAD_PICTURE, UNSURE_OCR
 from rag.documents.read.flow import Picture
-from rag.documents.read.pdf.drawing import Drawing
-from rag.documents.read.pdf.layout import lay_out
 from rag.documents.read.pdf.scans import on_white
 from rag.documents.read.programs import missing_for_ocr
 from rag.errors import DocumentError
@@ -75,9 +73,9 @@ class PictureReader:
             if letters >= _FEWEST_LETTERS or not is_photograph:
                 self._raw_page.add_notice(UNREAD_PICTURE)
             return []
-        if found.is_doubtful:
+        if found.is_incomplete:
             self._raw_page.add_notice(UNSURE_OCR)
-        blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
+        blocks = found.blocks()
         for block in blocks:
             block.ocr = True
             if isinstance(block, Line):
@@ -98,11 +96,11 @@ def read_image(path: Path, options: ReadOptions) -> Iterator[RawPage]:
         except RuntimeError:
             yield RawPage(notices=[Note("notices.ocr_failed", what=Note("notices.scan"))])
             continue
-        blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
+        blocks = found.blocks()
         raw_page = RawPage(blocks, height=found.height, ocr=bool(blocks))
         if not blocks:
             raw_page.add_notice(Note("notices.ocr_found_nothing", what=Note("notices.scan")))
-        elif found.is_doubtful:
+        elif found.is_incomplete:
             raw_page.add_notice(UNSURE_OCR)
         yield raw_page
 

@@ -29,6 +29,10 @@ class _Written:
     place: Place  # of its first line, in a list
     text: str = ""
     places: list[tuple[int, int, int, int]] = field(default_factory=list)
+    doubts: list[tuple[int, int, ReadingDoubt]] = field(default_factory=list)  # of its lines
+
+    def doubt_in(self, start: int, end: int) -> ReadingDoubt | None:
+        return next((why for first, last, why in self.doubts if first < end and start < last), None)
 
     def spans(self, start: int, end: int) -> list[Span]:
         spans = []
@@ -59,7 +63,7 @@ class Composer:
         self._last_page = 0  # of the last table or paragraph
         self._table_page: int | None = None  # set while the last block is a table
         self._is_ocr = False  # of the block that is being written
-        self._doubt: ReadingDoubt | None = None  # of the paragraph or row that is being written
+        self._doubt: ReadingDoubt | None = None  # of the row that is being written
         self._sheet_row: str | None = None
 
     def start_anew(self, name: str) -> None:
@@ -78,7 +82,7 @@ class Composer:
     def paragraph(self, lines: list[PlacedLine]) -> Iterator[Sentence]:
         written, first = self._write(lines), lines[0][1]
         self._is_ocr, self._sheet_row = first.ocr, None
-        self._doubt = next((line.doubt for _, line in lines if line.doubt), None)
+        self._doubt = None
         if first.aside:
             yield from self._aside(written, first.column)
             return
@@ -166,15 +170,12 @@ class Composer:
         labels = [(e.header, e.text) for e in entries if 0 < width(e.text) <= _LONGEST_VALUE]
         if not labels and len(entries) == 2 and "?" in entries[0].text:  # an FAQ's long question
             labels = [(entries[0].header, shorten(entries[0].text, _LONGEST_VALUE))]
-        row_doubt = self._doubt
         own_key = min(own, key=lambda entry: entry.cell.left)
         short = [entry for entry in own if width(entry.text) <= _LONGEST_VALUE]
         is_lone = len(entries) == 1 and not entries[0].header
         if short == own or any(is_value(e.text) for e in short if e is not entries[0]):
-            self._doubt = row_doubt or next(
-                (x.doubt for e in short for x in e.cell.lines if x.doubt), None
-            )
-            written = self._write([(page, Line(" ".join(entry.text for entry in short)))])
+            doubt = next((x.doubt for e in short for x in e.cell.lines if x.doubt), None)
+            written = self._write([(page, Line(" ".join(e.text for e in short), doubt=doubt))])
             lead_in = (
                 lists.enter(written.text, _place_of(own[0].cell)) if is_lone else lists.table()
             )
@@ -196,7 +197,6 @@ class Composer:
             context += [("", entry.header)] if entry.header else []
             in_cell = Lists()
             for lines in self._cell_paragraphs(cell):
-                self._doubt = row_doubt or next((x.doubt for x in lines if x.doubt), None)
                 written = self._write([(page, line) for line in lines])
                 yield from self._prose(written, 0, in_cell, cells=context, caption=self._unit)
 
@@ -225,7 +225,7 @@ class Composer:
             path=self.outline.path,
             section=" > ".join(filter(None, [self.outline.section, self._sheet_row])) or None,
             ocr=self._is_ocr,
-            doubt=self._doubt,
+            doubt=self._doubt or written.doubt_in(start, end),
             paragraph=self._paragraphs,
             **details,
         )
@@ -243,8 +243,10 @@ class Composer:
         written = _Written(Place(first.depth, first.left / max(1, first.size), page))
         ranges: dict[int, list[int]] = {}
         joined = self._joined([line for _, line in lines])
-        for (page, _), (text, separator) in zip(lines, joined, strict=True):
+        for (page, line), (text, separator) in zip(lines, joined, strict=True):
             start = len(written.text)
+            if line.doubt:
+                written.doubts.append((start, start + len(text), line.doubt))
             ranges.setdefault(page, [start, start])[1] = start + len(text)
             written.text += text + separator
         for page, (start, end) in ranges.items():

@@ -19,6 +19,11 @@ _LONGEST_NAME = 120  # of a heading in the path, which every sentence under it r
 _MAX_DEPTH = 8
 _SHEET_SIZE = 1000.0
 _BRACKETED_TITLE = re.compile(r"[<\[【〈《].{2,}[>\]】〉》]")
+_HEADS_NOTHING = re.compile(
+    r"\W{0,3}(?:목 ?차|차 ?례|(?:table of )?contents"
+    r"|(?:intentionally )?(?:left )?blank|memo|(?:이하 ?)?여 ?백)\W{0,3}",
+    re.IGNORECASE,
+)
 _REMARK = re.compile(r"단위|^\[(?:시행|종전)|이동")
 _LETTER_SPACED = re.compile(r"(?<!\S)[가-힣](?: [가-힣](?!\S))+")  # "총 칙"
 
@@ -82,8 +87,8 @@ class Outline:
     def end_cover(self) -> None:
         """The name at the foot of a cover page is its issuer's, and heads nothing."""
         is_last = self._previous and self.path[-1:] == [self._previous[0]]
-        if is_last and not self._article_number and self._open[-1].kind == "plain":
-            self._open, self._previous = self._open[:-1], None
+        if is_last and not self._article_number and [h.kind for h in self._open] == ["plain"]:
+            self._open, self._previous = [], None
 
     def enter(self, text: str, first: Line, *, in_list: bool) -> int:
         """Take the next paragraph. Returns how many of its characters are a heading."""
@@ -112,7 +117,7 @@ class Outline:
             return len(text) if short else 0
         if kind == "circled" and marker and marker.text != "①" and self._last_article:
             self._open = list(self._last_article)  # the article goes on after a boxed aside
-        if short and label in self.title and not self._open:
+        if (short and label in self.title and not self._open) or _HEADS_NOTHING.fullmatch(label):
             self._previous = None
             return len(text)
         if short and self._is_heading(label, kind, first, in_list or kind == list_kind):

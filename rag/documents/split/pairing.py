@@ -40,7 +40,7 @@ def pair_lines(table: Table) -> None:
             elif _is_stacked(rows[number]):
                 raise Unpaired
         except Unpaired:
-            rows[number][-1].lines[0].doubt = "shape"
+            rows[number][-1].lines[0].doubt = "pairing"
     if parts:
         table.cells = _divided(table.cells, parts, extra)
     for inner in (inner for cell in table.cells for inner in cell.tables):

@@ -163,7 +163,12 @@ class _Splitter:
         if self._page == 0:
             self._title = _title_of(raw_pages[0], self._composer.outline.body_size)
             self._composer.outline.title = self._title or ""
-            self._has_cover = len(raw_pages) > 2 and len(raw_pages[0].blocks) <= _LINES_OF_A_COVER
+            first = raw_pages[0].blocks
+            self._has_cover = (
+                len(raw_pages) > 2
+                and len(first) <= _LINES_OF_A_COVER
+                and all(isinstance(b, Line) for b in first)
+            )
 
     def add(self, raw_page: RawPage, contents: set[int]) -> Iterator[Content]:
         self._page += 1

@@ -123,7 +123,7 @@ def layout_of_scan(file: BinaryIO, number: int, ocr_cache: str) -> PageLayout:
 
     with _page(file, number) as page:
         found, shown_size = recognise(page, ocr_cache), page.get_size()
-    blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
+    blocks = found.blocks()
     return PageLayout(blocks, found.words, (found.width, found.height), found.angle, shown_size)
 
 

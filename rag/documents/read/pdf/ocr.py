@@ -6,7 +6,7 @@ import math
 import os
 import re
 from contextlib import suppress
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from statistics import mean, median
@@ -15,17 +15,21 @@ from typing import Any
 import pytesseract
 from PIL import Image
 
-from rag.documents.read.pdf.drawing import RuledLine
+from rag.documents.blocks import Block
+from rag.documents.read.flow import lines_in
+from rag.documents.read.pdf.drawing import Drawing, RuledLine
 from rag.documents.read.pdf.glyphs import Glyph
+from rag.documents.read.pdf.layout import lay_out
 from rag.documents.read.pdf.scans import skew_of, take_rules
 from rag.text.language import is_hangul
 
-_VERSION = 2
+_VERSION = 3
 _DPI = 300
 _MAX_PIXELS = 20e6
 _SECONDS = 50
 _SHORT = 600  # characters
 _SURE, _UNREADABLE = 70, 45  # Tesseract's confidence, out of 100
+_FIGURE = re.compile(r"\d(?![.)]$)")  # and no item's number
 
 
 @dataclass
@@ -39,7 +43,19 @@ class Recognition:
     height: float
     angle: float
     confidence: float
-    is_doubtful: bool = False  # lines were left out, or a figure was only guessed at
+    is_incomplete: bool = False  # illegible lines were left out
+    guessed: list[int] = field(default_factory=list)  # the words whose figures may be misread
+
+    def blocks(self) -> list[Block]:
+        """Its lines and tables. A line with a guessed figure is in doubt."""
+        blocks = lay_out(self.words, Drawing(self.horizontal, self.vertical))
+        centres = [self.words[index].centre for index in self.guessed]
+        for line in lines_in(blocks):
+            if any(
+                line.left <= x <= line.right and line.top <= y <= line.bottom for x, y in centres
+            ):
+                line.doubt = "ocr"
+        return blocks
 
 
 def recognise(page: Any, cache: str | None) -> Recognition:
@@ -71,7 +87,7 @@ def recognise_image(
         english = _read(image, scale, 0, "eng")  # which rates the same words lower
         result = replace(english, confidence=max(english.confidence, result.confidence))
     if result.confidence < _UNREADABLE:
-        result.words = []
+        result.words, result.guessed = [], []
     if path:
         with suppress(OSError):  # the cache is only a saving
             path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -110,18 +126,20 @@ def _read(image: Image.Image, scale: float, turn: int, languages: str = "kor+eng
         text, table = (
             Path(f"{stem}.{kind}").read_text(encoding="utf-8") for kind in ("txt", "tsv")
         )
-    words, confidence, is_doubtful = _words(text, table, scale)
+    words, confidence, is_incomplete, guessed = _words(text, table, scale)
     size = image.width / scale, image.height / scale
-    return Recognition(words, horizontal, vertical, *size, turn + skew, confidence, is_doubtful)
+    return Recognition(
+        words, horizontal, vertical, *size, turn + skew, confidence, is_incomplete, guessed
+    )
 
 
-def _words(text: str, table: str, scale: float) -> tuple[list[Glyph], float, bool]:
+def _words(text: str, table: str, scale: float) -> tuple[list[Glyph], float, bool, list[int]]:
     """The table has boxes but cuts Korean words apart; the text knows where the spaces are."""
     rows = [line.split("\t") for line in table.splitlines()[1:]]
     rows = [row for row in rows if len(row) == 12 and row[11].strip()]
     lines = [list(line) for _, line in groupby(rows, key=lambda row: row[2:5])]
     if not lines:
-        return [], 0.0, False
+        return [], 0.0, False, []
 
     def extent(line: list[list[str]]) -> tuple[float, float]:
         tops, bottoms = [int(r[7]) for r in line], [int(r[7]) + int(r[9]) for r in line]
@@ -129,7 +147,7 @@ def _words(text: str, table: str, scale: float) -> tuple[list[Glyph], float, boo
 
     usual = median(bottom - top for top, bottom in map(extent, lines))
     words: list[Glyph] = []
-    position = 0
+    position, guessed = 0, []
     for line in lines:
         top, bottom = extent(line)
         # Heights vary with the letters on a line, so only a clear difference is another size.
@@ -141,7 +159,8 @@ def _words(text: str, table: str, scale: float) -> tuple[list[Glyph], float, boo
             if is_legible and word.strip("|"):  # a bar is a speck, or what is left of a rule
                 box = left, top, left + int(row[8]) / scale, bottom
                 spaced = text[position : position + 1].isspace()
+                if float(row[10]) < _SURE and _FIGURE.search(word):
+                    guessed.append(len(words))
                 words.append(Glyph(word, *box, size, False, len(words), spaced))
     left_out = sum(row[11].strip() != "|" for row in rows) - len(words)
-    guessed = any(float(row[10]) < _SURE and re.search(r"\d.*\d", row[11]) for row in rows)
-    return words, mean(float(row[10]) for row in rows), left_out > 3 or guessed
+    return words, mean(float(row[10]) for row in rows), left_out > 3, guessed

@@ -264,8 +264,8 @@ def _recognised(
     letters = sum(character.isalnum() for word in found.words for character in word.text)
     own = sum(len(block.text) for block in raw_page.blocks if isinstance(block, Line))
     if letters > 1.5 * own + 8:
-        blocks = lay_out(found.words, Drawing(found.horizontal, found.vertical))
-        doubts = [notices.UNSURE_OCR] if found.is_doubtful else []
+        blocks = found.blocks()
+        doubts = [notices.UNSURE_OCR] if found.is_incomplete else []
         return RawPage(blocks, height=found.height, ocr=True, notices=doubts)
     if not raw_page.blocks:
         raw_page.add_notice(Note("notices.ocr_found_nothing", what=what))

@@ -127,29 +127,22 @@ def table_cells(rows: Sequence[SheetRow]) -> list[Cell]:
     cells: list[Cell] = []
     above: dict[int, Cell] = {}  # by column
     for row in rows:
+        last = None
         for column, stored in row.cells.items():
             if not stored.text:
                 continue
             right = (column + 1) * COLUMN_WIDTH
-            if stored.is_repeated and cells:
-                cells[-1].right = cells[-1].right if stored.is_inherited else right
-            elif stored.is_inherited and column in above:
-                above[column].rows = row.number - above[column].row + 1
+            lines = _lines_of(stored)
+            text = " ".join(line.text for line in lines)
+            if stored.is_repeated and last:
+                last.right = right
+            elif stored.is_inherited and column in above and above[column].text == text:
+                last = above[column]
+                last.rows = row.number - last.row + 1
             else:
-                lines = _lines_of(stored)
-                text = " ".join(line.text for line in lines)
-                left = right - COLUMN_WIDTH
-                above[column] = Cell(
-                    lines,
-                    row.number,
-                    1,
-                    stored.shade,
-                    text=text,
-                    left=left,
-                    right=right,
-                    order=column,
-                )
-                cells.append(above[column])
+                last = above[column] = Cell(lines, row.number, shade=stored.shade, text=text)
+                last.left, last.right, last.order = right - COLUMN_WIDTH, right, column
+                cells.append(last)
     return cells
 
 

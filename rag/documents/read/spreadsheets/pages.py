@@ -13,6 +13,7 @@ from rag.documents.read.flow import Flow, Paragraph, Picture
 from rag.documents.read.grids import MAX_COLUMNS
 from rag.documents.read.packages import Package, attribute, relations
 from rag.documents.read.spreadsheets.cells import Sheet, SheetCell, SheetRow, table_cells
+from rag.documents.read.spreadsheets.overlays import sheet_parts
 from rag.documents.read.spreadsheets.reader import read_delimited, read_workbook
 from rag.documents.tables.rows import OpenTable, read_rows
 from rag.errors import DocumentError
@@ -100,7 +101,7 @@ def read_xlsx(path: Path, options: ReadOptions) -> Iterator[RawPage]:
     """The pages of an XLSX file."""
     with Package(path) as package:
         package.check_size()
-        sheets, parts = read_workbook(path), _sheet_parts(package)
+        sheets, parts = read_workbook(path), sheet_parts(package)
         shown = [sheet for sheet in sheets if not sheet.is_hidden]
         for sheet in shown:
             for raw_page in sheet_pages(sheet):
@@ -110,15 +111,6 @@ def read_xlsx(path: Path, options: ReadOptions) -> Iterator[RawPage]:
             for raw_page in _drawn_on(package, parts.get(sheet.name, "")).pages(options):
                 if raw_page.blocks or raw_page.notices:
                     yield raw_page
-
-
-def _sheet_parts(package: Package) -> dict[str, str]:
-    main = "xl/workbook.xml"
-    names = {key: name for key, _, name in relations(package, main) if name in package.names}
-    listed = (
-        (s.get("name", ""), attribute(s, "id") or "") for s in package.xml(main).iter("sheet")
-    )
-    return {title: names[key] for title, key in listed if key in names}
 
 
 def _drawn_on(package: Package, sheet: str) -> Flow:
