@@ -59,7 +59,7 @@ class Composer:
         self._captions: list[str | None] = []  # of the last two paragraphs
         self._open_table = OpenTable()
         self._unit: str | None = None  # the caption of that table
-        self._table_top = 0.0
+        self._table_top, self._was_cut = 0.0, False
         self._last_page = 0  # of the last table or paragraph
         self._table_page: int | None = None  # set while the last block is a table
         self._is_ocr = False  # of the block that is being written
@@ -115,7 +115,8 @@ class Composer:
             self._sheet_row = f"row {table.sheet_row.number}"
             rows: Iterable[Row] = [table.sheet_row]
         else:
-            is_first = page > 1 and page != self._last_page
+            is_beside = last_page and self._was_cut and abs(table.top - self._table_top) < 3
+            is_first = page > 1 and (page != self._last_page or bool(is_beside))
             is_cut = table.bottom > table.top and (
                 is_first or bool(last_page and table.bottom < self._table_top)
             )
@@ -123,6 +124,7 @@ class Composer:
                 if is_cut and last_page and self._open_table.is_in_header:
                     table.doubt = "shape"  # that header's columns cannot be found here
                 self._open_table, self._unit = OpenTable(), None
+            self._was_cut = is_cut
             rows = read_rows(self._with_texts(table), self._open_table, follows_break=is_cut)
         self._unit, self._table_top, self._last_page = caption or self._unit, table.top, page
         yield from self._rows(page, rows, self._lists)

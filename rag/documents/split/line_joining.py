@@ -14,7 +14,6 @@ from rag.text.strings import width
 
 _NARROWEST_COLUMN = 13  # in font sizes; in anything narrower every line stands alone
 _CELL_MARGIN = 7  # points
-_MOST_HEADER_ROWS = 2
 _ENDS_IN_AMOUNT = re.compile(r"\d\s?[만천억]?\s?[원%]$")
 _LEADS_TO_VALUE = re.compile(r"[.·…]{3}\s?[$₩]?\d[^\s.]{0,12}$")
 _OPEN_NOTE = re.compile(r"<\s?(?:개정|신설)[\d\s.,]{0,190}$")
@@ -89,39 +88,25 @@ def aside_continues_over_page(before: Line, after: Line) -> bool:
 
 def doubt_cut_cells(before: RawPage, after: RawPage) -> None:
     """Half of a sentence, which a page break has cut inside a cell, may say its opposite."""
-    upper, lower = before.blocks[-1:], after.blocks[:1]
-    if not (before.height and upper and lower):
+    if not (before.height and before.blocks and after.blocks):
         return
-    if not (isinstance(upper[0], Table) and isinstance(lower[0], Table)):
+    upper, lower = before.blocks[-1], after.blocks[0]
+    if not (isinstance(upper, Table) and isinstance(lower, Table)):
         return
-    last_row = max(cell.row + cell.rows for cell in upper[0].cells)
-    top = [cell for cell in lower[0].cells if cell.lines and cell.row <= _MOST_HEADER_ROWS]
-    shift = lower[0].left - upper[0].left
-    for cell in (c for c in upper[0].cells if c.lines and c.row + c.rows == last_row):
-        line = cell.lines[-1]
-        under = [
-            c
-            for c in top
-            if abs(c.left - shift - cell.left) < 2 * line.size and c.shade == cell.shade
-        ]
-        under = [
-            c
-            for c in under
-            if not any(
-                c.lines[0].text == o.lines[0].text
-                for o in upper[0].cells
-                if o.lines and o.row <= _MOST_HEADER_ROWS and o is not cell
-            )
-        ]
-        rest = min(under, key=lambda other: other.row).lines[0] if under else None
-        is_prose = len(line.text.split()) > 2 and not ends_sentence(line.text)
-        if (
-            rest
-            and is_prose
-            and fills(cell, line, rest)
-            and continues(line, rest, full=True, same_page=False)
-        ):
-            line.doubt = rest.doubt = "cut"
+    end = max(cell.row + cell.rows for cell in upper.cells)
+    last = [cell for cell in upper.cells if cell.lines and cell.row + cell.rows == end]
+    headers = {c.lines[0].text for c in upper.cells if c.lines and c.row + c.rows < min(end, 4)}
+    body = [cell for cell in lower.cells if cell.lines and cell.lines[0].text not in headers]
+    top = min((cell.row for cell in body), default=0)
+    first = [cell for cell in body if cell.row == top]
+    for cell in last:
+        line, left = cell.lines[-1], cell.left + lower.left - upper.left
+        rest = next((c.lines[0] for c in first if abs(c.left - left) < 2 * line.size), None)
+        # A row that fills every column again is another row.
+        if rest and len(first) < len(last) and len(line.text.split()) > 2:
+            is_cut = fills(cell, line, rest) and not ends_sentence(line.text)
+            if is_cut and continues(line, rest, full=True, same_page=False):
+                line.doubt = rest.doubt = "cut"
 
 
 def fills(cell: Cell, line: Line, following: Line) -> bool:

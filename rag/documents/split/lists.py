@@ -146,6 +146,9 @@ class Lists:
         step = _compare(place, self._open[-1].place) if alike else 0
         if may_begin and (step > 0 or (is_announced and step == 0)):
             return None
+        for at, level in alike:  # also from one page to the next
+            if place.indent and level.place.indent and abs(place.indent - level.place.indent) < 0.1:
+                return at
         level_with = (at for at, level in alike if _compare(place, level.place) >= 0)
         return next(level_with, alike[-1][0] if alike else None)
 

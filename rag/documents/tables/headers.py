@@ -92,7 +92,12 @@ def headers_in(rows: Rows, continued: Header | None = None) -> Iterator[Header]:
 def header_at(rows: Rows, start: int, beside: Cell | None = None) -> Header:
     """The header that begins in this row. It goes on in each row that divides its cells."""
     end = start + 1
-    while end + 1 < len(rows) and end - start < _MOST_ROWS and _goes_on(rows, start, end, beside):
+    is_merged = any(cell.rows > 1 for cell in rows[start].own)  # then it may be all of this page
+    while (
+        end + 1 < len(rows) + is_merged
+        and end - start < _MOST_ROWS
+        and _goes_on(rows, start, end, beside)
+    ):
         end += 1
     levels = [[c for c in row.own if c is not beside] for row in rows[start:end]]
     cells: list[Cell] = []

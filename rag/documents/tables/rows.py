@@ -1,5 +1,6 @@
 """Puts every value of a table under its own headers and labels, and says where that is in doubt."""
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -267,7 +268,9 @@ class _PartReader:
             return False
         kinds = Counter((entry.header, unit_of(entry.text)) for entry in values)
         if self._state.header is None and self._may_be_cut:  # its header may be on the page before
-            return bool(values)
+            return any(
+                re.search(r"\d", entry.text) for entry in entries[1:] if len(entry.text) < 20
+            )
         if self._state.header is None:  # labels and values may take turns
             filled = self._rows[index].filled
             return any(is_value(a.text) and is_value(b.text) for a, b in pairwise(filled[1:]))

@@ -5,6 +5,7 @@ file stores it line by line, only the look of the lines tells that.
 """
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -75,6 +76,9 @@ class _Text:
         self.lines = sorted([*self.lines, *other.lines], key=lambda line: line.top)
         self.glyphs = [*self.glyphs, *other.glyphs]
 
+    def doubt(self) -> None:
+        self.lines[0].doubt = "shape"
+
     def meets(self, left: float, right: float) -> bool:
         return self.left < right and left < self.right
 
@@ -84,7 +88,6 @@ class _Row:
     """Cells that follow each other in the file, from left to right."""
 
     texts: list[_Text] = field(default_factory=list)
-    is_doubtful: bool = False
 
     @property
     def top(self) -> float:
@@ -123,15 +126,27 @@ def _pieces(glyphs: list[Glyph]) -> Iterator[_Text]:
     """Lines cut at wide gaps, and at narrow ones that hold no space or end at a column."""
     runs = [pieces_of(run) for run in runs_of(glyphs)]
     starts = Counter(round(piece[0].left) for pieces in runs for piece in pieces[1:])
-    for pieces in runs:
+    for before, pieces in zip([None, *runs], runs, strict=False):
+        first = pieces[0][0]
+        opens_line = not (
+            before and before[-1][-1].right < first.left and before[-1][-1].bottom > first.centre[1]
+        )
         cut = _with_spaced_words([part for piece in pieces for part in _cut_at(piece, starts)])
         whole = " ".join("".join(glyph.text for glyph in piece) for piece in cut)
         marker = marker_of(whole) if len(cut) > 1 else None
         if marker and marker.kind in LEGAL_HEADINGS:
             cut = [[glyph for piece in cut for glyph in piece]]
-        elif len(cut) > 1 and (
-            _LETTERED.match(whole)
-            or (marker and whole.startswith(f"{marker.text} ") and len(cut[0]) <= len(marker.text))
+        elif (
+            opens_line
+            and len(cut) > 1
+            and (
+                _LETTERED.match(whole)
+                or (
+                    marker
+                    and whole.startswith(f"{marker.text} ")
+                    and len(cut[0]) <= len(marker.text)
+                )
+            )
         ):
             cut[:2] = [cut[0] + cut[1]] if len(cut[1]) > 1 else cut[:2]  # an item and its number
         yield from (_Text([line], piece) for piece in cut if (line := line_of(piece)))
@@ -168,7 +183,12 @@ def _rows_of(texts: list[_Text], floors: list[RuledLine]) -> list[_Row]:
         row = rows[-1].texts if rows else []
         if row and _is_next_cell(rows[-1], text, texts[index + 1 : index + _TALLEST_ROW]):
             row.append(text)
-        elif len(row) > 1 and text.left > row[-2].right and _is_under(row[-1], text, floors):
+        elif (
+            len(row) > 1
+            and text.left > row[-2].right
+            and _is_under(row[-1], text, floors)
+            and not _is_subheading(text, row[-1], texts[index + 1 : index + 2])
+        ):
             row[-1].extend(text)
         else:
             rows.append(_Row([text]))
@@ -185,6 +205,16 @@ def _is_next_cell(row: _Row, text: _Text, following: list[_Text]) -> bool:
     after = next((other for other in following if other.right < text.left), None)
     is_merged = after is not None and last.top < after.top < text.bottom - _LEVEL * text.size
     return is_merged and not row.is_lone
+
+
+def _is_subheading(text: _Text, heading: _Text, following: list[_Text]) -> bool:
+    """Whether it shares the space under a cell with a neighbour, and so is not its next line."""
+    return any(
+        other.left > text.right
+        and other.meets(heading.left, heading.right)
+        and other.top > heading.middle
+        for other in following
+    )
 
 
 def _is_under(upper: _Text, lower: _Text, floors: list[RuledLine]) -> bool:
@@ -262,11 +292,14 @@ def _segments(rows: list[_Row]) -> Iterator[list[_Row]]:
 
 def _may_join(upper: list[_Row], between: list[_Row], lower: list[_Row]) -> bool:
     steps = pairwise([upper[-1], *between, lower[0]])
-    if not all(-1 < (b.top - a.bottom) / b.texts[0].size < _ROW_GAP for a, b in steps):
+    if not all(
+        -_TALLEST_ROW / 2 < (b.top - a.bottom) / b.texts[0].size < _ROW_GAP for a, b in steps
+    ):
         return False
     apart = [_columns_of(rows) for rows in (upper, lower)]
     together = _columns_of([*upper, *lower])
-    if len(between) > _MOST_LONE_ROWS or not all(
+    at_left = [row for row in between if row.texts[0].left < together[0][1]]
+    if len(at_left) > _MOST_LONE_ROWS or not all(
         _is_in_table(r.texts[0], together) for r in between
     ):
         return False
@@ -320,8 +353,19 @@ def _wraps(upper: _Text, lower: _Text, limit: float) -> bool:
 
 
 def _columns_of(rows: Sequence[_Row]) -> list[Span]:
+    """A heading that stands over subheadings makes no column, and joins none."""
+    top, *rest = [row for row in rows if not row.is_lone]
+    if len(rest) < 2 or rest[0].texts[0].left < top.texts[0].right:
+        return _stretches_of_text([top, *rest])
+    below = _stretches_of_text(rest)
+    divided = [c for c in below if any(text.meets(*c) for text in rest[0].texts)]
+    own = [text for text in top.texts if not text.meets(divided[0][0], divided[-1][1])]
+    header = _Row(sorted([*own, *rest[0].texts], key=lambda text: text.left))
+    return _stretches_of_text([header, *rest[1:]])
+
+
+def _stretches_of_text(full: list[_Row]) -> list[Span]:
     """The stretches that hold text, leaving out cells that reach over two of another row."""
-    full = [row for row in rows if not row.is_lone]
     gutters = {(a.right, b.left) for row in full[:40] for a, b in pairwise(row.texts)}
     spans = [
         (left, right)
@@ -361,18 +405,19 @@ def _table_of(
         _place(row, columns)
     if len(rows) > 1:
         _spread_headings(rows[0], rows[1], columns)
+    for text in (text for row in rows[2:] if not row.is_lone for text in row.texts):
+        if text.first < text.last and re.search(r"\d", text.text):
+            text.doubt()  # it may be two cells with too little between them
     edges = _edges_of(columns, floors)
-    joined = _with_whole_cells(rows, columns, floors)
+    is_ruled = _is_ruled(rows, floors)
     cells = []
-    for number, row in enumerate(joined):
-        for text in row.texts:
-            cell = Cell(text.lines, number, _rows_covered(text, joined[number:], floors))
-            cell.left, cell.right = edges[text.first][0], edges[text.last][1]
-            cell.top, cell.bottom, cell.order = text.top, text.bottom, text.lines[0].order
-            cell.shade = shade_under(text.lines[0], drawing)
-            if row.is_doubtful or (cell.rows == 1 and text.top > row.bottom):
-                text.lines[0].doubt = "shape"
-            cells.append(cell)
+    for text, number, covered in (
+        _cells_between(floors, rows) if is_ruled else _cells_by_look(rows, columns, floors)
+    ):
+        cell = Cell(text.lines, number, covered, shade_under(text.lines[0], drawing))
+        cell.left, cell.right = edges[text.first][0], edges[text.last][1]
+        cell.top, cell.bottom, cell.order = text.top, text.bottom, text.lines[0].order
+        cells.append(cell)
     table = Table(
         cells, is_unruled=True, order=cells[0].order, left=edges[0][0], right=edges[-1][1]
     )
@@ -423,12 +468,15 @@ def _place(row: _Row, columns: list[Span]) -> None:
     """Gives each cell its columns. Pieces that share one are one cell."""
     for text in row.texts:
         met = [at for at, column in enumerate(columns) if text.meets(*column)]
-        nearest = min(range(len(columns)), key=lambda at: abs(columns[at][0] - text.left))
+        nearest = min(
+            range(len(columns)), key=lambda at: abs(sum(columns[at]) - text.left - text.right)
+        )
         text.first, text.last = (met[0], met[-1]) if met else (nearest, nearest)
     placed = row.texts[:1]
     for text in row.texts[1:]:
         if text.first <= placed[-1].last:
-            row.is_doubtful |= is_value(text.text) and is_value(placed[-1].text)
+            if re.search(r"\d", text.text) and re.search(r"\d", placed[-1].text):
+                text.doubt()
             placed[-1].extend(text)
             placed[-1].last = max(placed[-1].last, text.last)
         else:
@@ -467,73 +515,85 @@ def _edges_of(columns: list[Span], floors: list[RuledLine]) -> list[Span]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def _with_whole_cells(rows: list[_Row], columns: list[Span], floors: list[RuledLine]) -> list[_Row]:
+def _cells_between(floors: list[RuledLine], rows: list[_Row]) -> Iterator[tuple[_Text, int, int]]:
+    """Where each row has a rule, a cell is all that stands between two rules of its column."""
+    levels = _levels(floors)
+    cells: dict[tuple[int, int, int], _Text] = {}
+    for text in (text for row in rows for text in row.texts):
+        under = {
+            bisect_left(levels, r.at - 1) + 1 for r in floors if text.meets(r.start + 2, r.end - 2)
+        }
+        for line in text.lines:
+            band = bisect_left(levels, (line.top + line.bottom) / 2)
+            start = max((at for at in under if at <= band), default=0)
+            end = min((at for at in under if at > band), default=len(levels) + 1)
+            part = _Text([line], [], text.first, text.last)
+            if (cell := cells.setdefault((start, end, text.first), part)) is not part:
+                cell.extend(part)
+                cell.last = max(cell.last, part.last)
+    return ((text, start, end - start) for (start, end, _), text in sorted(cells.items()))
+
+
+def _levels(floors: list[RuledLine]) -> list[float]:
+    heights = sorted(rule.at for rule in floors)
+    return heights[:1] + [lower for upper, lower in pairwise(heights) if lower - upper > 3]
+
+
+def _is_ruled(rows: list[_Row], floors: list[RuledLine]) -> bool:
+    """Whether rules part its rows, and do not only frame it or its header."""
+    levels = _levels(floors)
+    keyed = [row for row in rows if any(is_value(text.text) for text in row.texts[1:])]
+    bands = [bisect_left(levels, min(text.middle for text in row.texts[1:])) for row in keyed]
+    return len(levels) > 2 + (len(rows) > 4) and len(set(bands)) >= 0.8 * len(bands)
+
+
+def _cells_by_look(
+    rows: list[_Row], columns: list[Span], floors: list[RuledLine]
+) -> Iterator[tuple[_Text, int, int]]:
     """Joins to its row each line that only carries on that row's cells, above or below."""
-    end = max([columns[-1][1], *(rule.end for rule in floors)])
-    limits = [*(left for left, _ in columns[1:]), end]
+    limits = [*(left for left, _ in columns[1:]), max([columns[-1][1], *(r.end for r in floors)])]
     is_by_cell = any(len(text.lines) > 1 for row in rows for text in row.texts[:-1])
-    is_ruled = len({round(rule.at) for rule in floors}) > 3
+    steps = [b.top - a.bottom for a, b in pairwise(rows) if not (a.is_lone or b.is_lone)]
+    # Rows may be set as closely as lines. If they are not, a line that is as far away is a row.
+    widest = max(0.6 * rows[0].texts[0].size, min(steps, default=0) - 1)
 
     def carried_on(upper: _Row, lower: _Row) -> list[tuple[_Text, _Text]]:
-        above = {text.first: text for text in upper.texts}
-        pairs = [(above[t.first], t) for t in lower.texts if t.first in above]
-        return [
-            (a, b)
-            for a, b in pairs
-            if (a.last == b.last or (upper.is_lone and lower.is_lone))
-            and _is_under(a, b, floors)
-            and (
-                _wraps(a, b, limits[a.last])
-                or (is_ruled and not is_value(b.text) and lower.is_lone)
-            )
-        ]
+        above = {(text.first, text.last): text for text in upper.texts}
+        pairs = [(above[t.first, t.last], t) for t in lower.texts if (t.first, t.last) in above]
+        near = [(a, b) for a, b in pairs if _is_under(a, b, floors) and b.top - a.bottom < widest]
+        return [(a, b) for a, b in near if _wraps(a, b, limits[a.last])]
 
     joined = rows[:1]
     for row, following in zip_longest(rows[1:], rows[2:]):
         up = carried_on(joined[-1], row)
         down = carried_on(row, following) if following and row.is_lone else []
-        is_partial = len(row.texts) < len(joined[-1].texts) or is_ruled or row.is_lone
-        if len(up) == len(row.texts) and is_partial and (row.is_lone or not is_by_cell):
-            joined[-1].is_doubtful |= bool(down)
-            if down and following:
-                following.is_doubtful = True
+        is_rest = row.is_lone or (len(row.texts) < len(joined[-1].texts) and not is_by_cell)
+        if is_rest and len(up) == len(row.texts):
             for upper, lower in up:
                 upper.extend(lower)
+            for _, lower in down:  # it may as well belong to that one
+                up[0][0].doubt()
+                lower.doubt()
         elif down:
             down[0][1].extend(down[0][0])
         else:
-            _give_back_merged(joined, row, floors)
             joined.append(row)
-    return joined
+    for number, row in enumerate(joined):
+        for text in row.texts:
+            covered = _rows_covered(text, joined[number:])
+            if covered == 1 and text.top > row.bottom:
+                text.doubt()
+            yield text, number, covered
 
 
-def _give_back_merged(above: list[_Row], row: _Row, floors: list[RuledLine]) -> None:
-    """The last lines of a cell that is merged down may be stored with the rows beside them."""
-    for text in row.texts[1:] if len(row.texts) > 2 else ():
-        upper = next((t for r in reversed(above) for t in r.texts if t.first == text.first), None)
-        if upper and _is_under(upper, text, floors):
-            is_ruled_apart = any(
-                above[-1].texts[0].middle < r.at < row.texts[0].middle for r in floors
-            )
-            if is_ruled_apart:
-                upper.extend(text)
-                row.texts.remove(text)
-
-
-def _rows_covered(text: _Text, rows: list[_Row], floors: list[RuledLine]) -> int:
-    """A cell is merged down if it is centred on several rows, or if their rules stop at it."""
+def _rows_covered(text: _Text, rows: list[_Row]) -> int:
+    """A cell is merged down over the rows that it is centred on."""
     end = 2 * text.middle - rows[0].top + _LEVEL * text.size
-    count = 1
-    for above, row in pairwise(rows):
-        if any(other.first <= text.last and text.first <= other.last for other in row.texts):
-            break
-        between = [rule for rule in floors if above.bottom - 2 < rule.at < row.top + 2]
-        if any(text.meets(rule.start, rule.end) for rule in between):
-            break
-        if not between and min(other.middle for other in row.texts) > end:
-            break
-        count += 1
-    return count
+    for count, row in enumerate(rows[1:], 1):
+        is_taken = any(other.first <= text.last and text.first <= other.last for other in row.texts)
+        if is_taken or min(other.middle for other in row.texts) > end:
+            return count
+    return len(rows)
 
 
 def shade_under(box: Box, drawing: Drawing) -> int | None:

@@ -29,7 +29,6 @@ _MAX_PIXELS = 20e6
 _SECONDS = 50
 _SHORT = 600  # characters
 _SURE, _UNREADABLE = 70, 45  # Tesseract's confidence, out of 100
-_FIGURE = re.compile(r"\d(?![.)]$)")  # and no item's number
 
 
 @dataclass
@@ -159,7 +158,8 @@ def _words(text: str, table: str, scale: float) -> tuple[list[Glyph], float, boo
             if is_legible and word.strip("|"):  # a bar is a speck, or what is left of a rule
                 box = left, top, left + int(row[8]) / scale, bottom
                 spaced = text[position : position + 1].isspace()
-                if float(row[10]) < _SURE and _FIGURE.search(word):
+                is_number = row is line[0] and len(word.strip(".)")) == 1  # of an item
+                if float(row[10]) < _SURE and re.search(r"\d", word) and not is_number:
                     guessed.append(len(words))
                 words.append(Glyph(word, *box, size, False, len(words), spaced))
     left_out = sum(row[11].strip() != "|" for row in rows) - len(words)

@@ -88,7 +88,11 @@ def _bands(groups: list[_Group]) -> list[list[_Group]]:
     bands = [strips[0]]
     for strip in strips[1:]:
         joined = bands[-1] + strip
-        if _gutter(joined) is not None:
+        gutter = _gutter(joined)
+        # Two tables side by side make no columns of the text above and under them.
+        if gutter is not None and any(
+            isinstance(g.blocks[0], Line) for g in joined if g.left >= gutter
+        ):
             bands[-1] = joined
         else:
             bands.append(strip)
