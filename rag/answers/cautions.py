@@ -13,7 +13,7 @@ from rag.answers.answering import Services
 from rag.documents.content import Clause
 from rag.documents.dates import OwnDate
 from rag.editions.changes import Change
-from rag.editions.families import are_separate
+from rag.editions.families import are_separate, are_two_formats
 from rag.editions.standing import Standing
 from rag.evidence.evidence import Evidence
 from rag.evidence.gaps import annex_gaps
@@ -139,7 +139,7 @@ def edition_notes(cited: Sequence[Standing]) -> Iterator[Note]:
         mentioned |= {other.id for other in lookalikes}
         voids = {o.id: standing.among.standing(o, standing.day).void for o in lookalikes}
         separate = tuple(o for o in lookalikes if o.id in cited_ids and are_separate(document, o))
-        unknown = (o for o in lookalikes if not (voids[o.id] or _same_day(document, o)))
+        unknown = (o for o in lookalikes if not (voids[o.id] or are_two_formats(document, o)))
         doubtful = tuple(other for other in unknown if not are_separate(document, other))
         drafts = tuple(other for other in lookalikes if voids[other.id] == "draft")
         for code, others in (
@@ -151,12 +151,6 @@ def edition_notes(cited: Sequence[Standing]) -> Iterator[Note]:
             if others:
                 listed = _listed(others, with_dates=others is not drafts)
                 yield Note(code, used=_dated(document), others=listed)
-
-
-def _same_day(one: StoredDocument, other: StoredDocument) -> bool:
-    """As when one edition is kept both as HWP and as PDF."""
-    same_name = one.path.stem == other.path.stem and one.path.parent == other.path.parent
-    return same_name and one.effective == other.effective
 
 
 def _listed(documents: Sequence[StoredDocument], *, with_dates: bool) -> Note | list[str]:

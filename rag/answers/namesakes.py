@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rag.answers.answering import Services
-from rag.editions.families import is_partial, owner_words
+from rag.editions.families import are_two_formats, is_partial, owner_words
 from rag.evidence.evidence import Evidence
 from rag.evidence.reader import EvidenceReader
 from rag.evidence.statements import alternatives_of, statement_of
@@ -88,8 +88,11 @@ def _agree(
 ) -> bool:
     """The same words say the same only under the same heading, lead-ins and exceptions.
 
-    Where a whole list or table is cited, the other must have no entry more.
+    Where a whole list or table is cited, the other must have no entry more. Two formats of one
+    edition may be cut into headings and lists differently, so of them only the words are compared.
     """
+    if one.origin and other.origin and are_two_formats(one.origin.document, other.origin.document):
+        return _wording(one) == _wording(other)
     first, second = (squash(_headings(item, 1)).casefold() for item in (one, other))
     if first not in second and second not in first:
         return False

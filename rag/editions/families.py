@@ -450,6 +450,13 @@ def are_of_different_periods(one: StoredDocument, other: StoredDocument) -> bool
     return len(years) == 2 and all(_PERIODICAL.search(f"{d.name} {d.title}") for d in (one, other))
 
 
+def are_two_formats(one: StoredDocument, other: StoredDocument) -> bool:
+    """Whether they are one dated edition that is kept twice, say as HWP and as PDF."""
+    is_same_name = one.path.with_suffix("") == other.path.with_suffix("")
+    is_same_day = one.effective is not None and one.effective == other.effective
+    return is_same_name and is_same_day and likeness(one, other) >= MOSTLY
+
+
 def is_partial(document: StoredDocument, other: StoredDocument) -> bool:
     """Whether it only amends the other or sums it up, so that what it lacks says nothing."""
     is_named_so = _PARTIAL.search(f"{stem_of(document)} {document.title}")

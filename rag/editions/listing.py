@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 from typing import Literal
 
 from rag.documents import notices
+from rag.editions.families import are_two_formats
 from rag.editions.standing import Editions, Standing, Void
 from rag.messages import Note
 from rag.store.protocol import Snapshot
@@ -77,7 +78,9 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
                 standing=standing.void,
                 previous=previous.name if (previous := editions.before(document)) else None,
                 stated_successor=str(document.path) in snapshot.manifest.choices.replaced_by,
-                in_doubt_with=tuple(rival.name for rival in standing.rivals),
+                in_doubt_with=tuple(
+                    r.name for r in standing.rivals if not are_two_formats(document, r)
+                ),
                 name_suggests=standing.name_suggests,
                 note=notices.listed(causes) if causes else None,
             )

@@ -156,6 +156,14 @@ def test_what_counts_as_a_difference(library, docs, question, old, new, certaint
     assert library.ask(question, file=REAL).certainty == certainty
 
 
+@pytest.mark.parametrize(("days", "certainty"), [(15, "sure"), (20, "likely")])
+def test_one_edition_in_two_formats_needs_no_ruling(library, docs, days, certainty):
+    other = "# " + rules(days, "2024년 3월 1일").replace("\n", "\n\n")
+    library.index(write_rules(docs, {REAL: rules(15, "2024년 3월 1일"), "복무규정.md": other}))
+    assert not any(document.in_doubt_with for document in library.documents())
+    assert library.ask(LEAVE, file=REAL).certainty == certainty
+
+
 def test_what_an_amendment_leaves_out_stays_sure(library, docs):
     amendment = (
         "복무규정\n복무규정 일부를 다음과 같이 개정한다.\n제2조(연차휴가) 연차휴가는 20일로 한다."
