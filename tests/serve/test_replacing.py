@@ -22,7 +22,7 @@ PARKING = {"주차.txt": "주차 요금은 하루 5000원이다."}
 FOR_HR = {"인사/access.toml": 'groups = ["hr"]'}
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def index(request, tmp_path):
     return tmp_path / "index" if request.param == "sqlite" else request.getfixturevalue("database")
 
