@@ -121,21 +121,17 @@ class Table(Box):
     _: KW_ONLY
     # A sheet is read whole and then cut into pages, so each of its rows is a table, already read.
     sheet_row: Row | None = None
-    titles: list[Line] = field(default_factory=list)  # above it, in the cell that it stands in
+    titles: list[str] = field(default_factory=list)  # above it, in the cell that it stands in
     is_unruled: bool = False  # its columns were found by the white space between them
     ocr: bool = False
     doubt: ReadingDoubt | None = None  # of every row
-
-    @property
-    def under_titles(self) -> list["Block"]:
-        return [*self.titles, self]
 
     def lines(self) -> Iterator[Line]:
         """Those of its cells, and of the tables in them."""
         for cell in self.cells:
             yield from cell.lines
             for inner in cell.tables:
-                yield from (*inner.titles, *inner.lines())
+                yield from inner.lines()
 
 
 Block = Line | Table

@@ -10,7 +10,7 @@ from rag.documents.split.line_joining import Spacing, continues, fills
 from rag.documents.split.lists import Lists, Place
 from rag.documents.split.outline import Outline
 from rag.documents.tables.grid import COLUMN_WIDTH, UNIT_CAPTION, is_value
-from rag.documents.tables.nesting import tables_in
+from rag.documents.tables.nesting import only_holds_tables, tables_in
 from rag.documents.tables.rows import OpenTable, read_rows
 from rag.text.language import is_hangul
 from rag.text.markers import AMENDMENT_NOTE
@@ -143,23 +143,18 @@ class Composer:
             self._doubt = row.doubt
             if len(row.entries) == 1 and (unit := UNIT_CAPTION.search(row.entries[0].text)):
                 self._unit = unit.group()
-            inner_tables = list(tables_in(row))
-            only_labels = inner_tables and all(
-                any(e.cell is x.cell for x in inner_tables[0][1]) for e in own
-            )
-            if row.is_header or (own and only_labels):
+            if own and (row.is_header or only_holds_tables(row)):
                 self.unsearched(page, Line(" ".join(entry.text for entry in own)))
             elif own:
                 yield from self._row(page, [*outer, *row.entries], own, lists)
-            for inner, labels in inner_tables:
+            for inner, labels in tables_in(row):
                 inner.doubt = inner.doubt or row.doubt
                 yield from self._inner_table(page, inner, [*outer, *labels])
 
     def _inner_table(self, page: int, table: Table, labels: list[Entry]) -> Iterator[Sentence]:
         outer_unit = self._unit
         for title in table.titles:
-            self.unsearched(page, title)
-            self._unit = unit.group() if (unit := UNIT_CAPTION.search(title.text)) else self._unit
+            self._unit = unit.group() if (unit := UNIT_CAPTION.search(title)) else self._unit
         yield from self._rows(
             page, read_rows(self._with_texts(table), OpenTable()), Lists(), labels
         )

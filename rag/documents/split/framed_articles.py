@@ -83,7 +83,7 @@ def _rows(table: Table) -> list[list[Cell]]:
 
 
 def _tables_in(row: list[Cell]) -> list[Block]:
-    return [block for cell in row for table in cell.tables for block in table.under_titles]
+    return [table for cell in row for table in cell.tables]
 
 
 def _text(cell: Cell) -> str:

@@ -26,6 +26,7 @@ class Unpaired(Exception):
 
 def pair_lines(table: Table) -> None:
     """Splits the table's stacked rows. One that has to be left as it is, is in doubt."""
+    table.cells = [part for cell in table.cells for part in _one_a_row(cell)]
     rows: defaultdict[int, list[Cell]] = defaultdict(list)
     for cell in sorted(table.cells, key=lambda cell: cell.left):
         if cell.rows == 1 and cell.lines and not cell.tables:
@@ -45,6 +46,13 @@ def pair_lines(table: Table) -> None:
         table.cells = _divided(table.cells, parts, extra)
     for inner in (inner for cell in table.cells for inner in cell.tables):
         pair_lines(inner)
+
+
+def _one_a_row(cell: Cell) -> list[Cell]:
+    """A column may lack the rules between its rows, and still have a figure for each."""
+    if not (cell.rows == len(cell.lines) > 1 and _all_match(cell, _FIGURE)):
+        return [cell]
+    return [replace(cell, row=cell.row + n, rows=1, lines=[x]) for n, x in enumerate(cell.lines)]
 
 
 def _is_stacked(row: list[Cell]) -> bool:

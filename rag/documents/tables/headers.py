@@ -40,6 +40,7 @@ _NAMES_VALUES = re.compile(
     r"|\b(?:amount|fee|rate|limit|period|value|price|cost|meaning|action)s?)(?: ?\(.{1,12}\))?",
     re.IGNORECASE,
 )
+_BAND = re.compile(r"이상|이하|미만|초과|\b(?:under|over|up to|or more)\b", re.IGNORECASE)
 _CORNER = re.compile(r"[^\\/＼]{1,20}[\\/＼].{1,20}")  # "직급＼근속"
 
 Rows = Sequence[GridRow]
@@ -77,7 +78,7 @@ def headers_in(rows: Rows, continued: Header | None = None) -> Iterator[Header]:
     for index, row in enumerate(rows):
         if index < end or len(row.own) < 2:
             continue
-        if former and (beside := _inset_label(rows, index, former)):
+        if beside := _inset_label(rows, index, former):
             header = replace(header_at(rows, index, beside), beside=beside)
         elif _heads_again(rows, index, former) if former else _heads(rows, index, is_first):
             start = index - 1 if index > end and _heads_some(rows[index - 1], row) else index
@@ -189,19 +190,28 @@ def _has_other_columns(rows: Rows, index: int, former: Header) -> bool:
     )
 
 
-def _inset_label(rows: Rows, index: int, former: Header) -> Cell | None:
+def _inset_label(rows: Rows, index: int, former: Header | None) -> Cell | None:
     """The merged label beside a row that heads a table inside the label's row."""
     row = rows[index]
     label, *rest = row.filled
     own = [cell for cell in rest if cell.row == row.number]
     if label.row + label.rows <= row.number + 1 or len(own) < 2 or not are_names(own):
         return None
-    if is_column_word(label.text) or squash(label.text) == squash(former.cells[0].text):
+    is_corner = former is not None and squash(label.text) == squash(former.cells[0].text)
+    if is_corner or is_column_word(label.text) or not _reaches_data(rows, index, label):
         return None
     below = _data_under(rows, index)
     is_set_off = look_of(own) is not None and any(r.look != look_of(own) for r in below[:1])
-    is_under_one = len({former.over(cell.left, cell.right) for cell in own}) < len(own)
+    is_under_one = former and len({former.over(cell.left, cell.right) for cell in own}) < len(own)
     return label if is_set_off or (is_under_one and heads_values(rows, index)) else None
+
+
+def _reaches_data(rows: Rows, index: int, label: Cell) -> bool:
+    """Whether a merged cell reaches down past the header that would begin in this row."""
+    if label.rows == 1:
+        return False
+    end = header_at(rows, index).end if label.row == rows[index].number else index + 1
+    return end < len(rows) and label.row + label.rows > rows[end].number
 
 
 def _data_under(rows: Rows, index: int) -> list[GridRow]:
@@ -292,7 +302,14 @@ def _is_scale(rows: Rows, index: int) -> bool:
         is_over_labels = all(other.filled[0].left < corner.left - SAME_EDGE for other in below)
         return bool(below) and is_over_labels and row.filled[0] is corner and _rise(row.own)
     is_corner = is_column_word(corner.text) or bool(_CORNER.fullmatch(corner.text))
-    return len(rest) > 1 and (is_corner or (row.look is not None and _rise(rest)))
+    units = [{unit_of(cell.text) for cell in other.own[1:]} for other in (row, *below[:1])]
+    is_set_off = row.look is not None or (len(rest) > 2 and not units[0] & units[-1])
+    are_bands = all(_BAND.search(c.text) for c in rest) and not any(
+        _BAND.search(c.text) for r in below for c in r.own[1:]
+    )
+    return len(rest) > 1 and (
+        is_corner or (are_bands and bool(below)) or (is_set_off and _rise(rest))
+    )
 
 
 def _rise(cells: Sequence[Cell]) -> bool:
@@ -318,10 +335,10 @@ def _is_above_table(rows: Rows, index: int) -> bool:
     row, below = rows[index], _data_under(rows, index)
     if not below or (is_field(row) and not all(is_column_word(c.text) for c in row.own)):
         return True
+    if _reaches_data(rows, index, row.own[0]) and not _has_column_word(row):
+        return True  # a label beside several fields
     if _goes_on(rows, index, index + 1, None) or _has_column_word(row):
         return False
-    if row.own[0].row + row.own[0].rows > below[0].number:  # a label beside several fields
-        return True
     left, right = row.filled[0].left - SAME_EDGE, row.filled[-1].right + SAME_EDGE
     outside = median_low(sum(not left < c.left < right for c in other.own[1:]) for other in below)
     if outside > max(1, len(row.own) / 3) and not stands_out(rows, index):

@@ -294,4 +294,4 @@ def _in_written_order(blocks: Sequence[Block]) -> Iterator[Line]:
         pair_lines(block)
         for cell in sorted(block.cells, key=lambda cell: (cell.row, cell.order)):
             yield from cell.lines
-            yield from _in_written_order([b for inner in cell.tables for b in inner.under_titles])
+            yield from _in_written_order(cell.tables)

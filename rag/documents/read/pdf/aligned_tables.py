@@ -399,7 +399,9 @@ def _table_of(
 ) -> Table | None:
     columns = _columns_of(rows)
     floors = [r for r in floors if rows[0].top - 12 < r.at < rows[-1].bottom + 12]
-    if not _is_table(rows, columns, floors, is_last):
+    # A shorter one may be the line of a form's blank.
+    across = [r for r in floors if r.end - r.start > 0.4 * (columns[-1][1] - columns[0][0])]
+    if not _is_table(rows, columns, across, is_last):
         return None
     for row in rows:
         _place(row, columns)
@@ -409,7 +411,7 @@ def _table_of(
         if text.first < text.last and re.search(r"\d", text.text):
             text.doubt()  # it may be two cells with too little between them
     edges = _edges_of(columns, floors)
-    is_ruled = _is_ruled(rows, floors)
+    is_ruled = _is_ruled(rows, across)
     cells = []
     for text, number, covered in (
         _cells_between(floors, rows) if is_ruled else _cells_by_look(rows, columns, floors)
@@ -452,6 +454,8 @@ def _is_table(
     has_header = (
         all(text.lines[0].bold for text in full[0].texts) and not full[-1].texts[-1].lines[0].bold
     )
+    if len(floors) < 3 and len(full) > 2 and not _are_aligned(full[1:]):
+        return False
     if len(full) == 2:
         is_ruled = len({round(rule.at) for rule in floors}) > 2
         is_regular = len(columns) == len(full[0].texts)
@@ -462,6 +466,22 @@ def _is_table(
     )
     is_dense = sum(count >= len(full) / 2 for count in used.values()) >= max(2, len(columns) / 3)
     return is_dense and (prose < len(full) / 2 or has_header or len({r.at for r in floors}) > 2)
+
+
+def _are_aligned(rows: list[_Row]) -> bool:
+    """Whether most cells share an edge or their middle with another, as blanks in prose do not."""
+    texts = [text for row in rows[:20] for text in row.texts[1:]]
+    places = [(text.left, text.right, (text.left + text.right) / 2) for text in texts]
+    aligned = sum(
+        any(
+            abs(a - b) < 3
+            for other in places
+            if other is not own
+            for a, b in zip(own, other, strict=True)
+        )
+        for own in places
+    )
+    return aligned >= 0.6 * len(places)
 
 
 def _place(row: _Row, columns: list[Span]) -> None:
