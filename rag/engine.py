@@ -101,7 +101,9 @@ class Engine:
                 day=day,
                 calendar=calendar,
                 searcher=Searcher(snapshot, editions, self.models, day),
-                reader=EvidenceReader(snapshot, editions, day, run.warn_of_injection),
+                reader=EvidenceReader(
+                    snapshot, editions, day, run.warn_of_injection, run.is_for_a_model
+                ),
                 verifier=self.verifier(snapshot, calendar, run),
                 models=self.models,
             )

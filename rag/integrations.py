@@ -9,7 +9,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import BaseTool, StructuredTool
 
 from rag.errors import RagError
-from rag.library import Library
+from rag.library import Library, for_a_model
 
 __all__ = ["retriever", "search_function", "search_tool"]
 
@@ -24,7 +24,7 @@ def search_function(library: Library, *, k: int = 5) -> Callable[[str], dict[str
             query: A few words on one topic, in the formal terms that the documents would use.
         """
         try:
-            return {"results": [asdict(result) for result in library.search(query, k=k)]}
+            return {"results": list(map(asdict, for_a_model(library).search(query, k=k)))}
         except RagError as error:
             return {"error": str(error)}
 
@@ -48,5 +48,5 @@ class _Retriever(BaseRetriever):
     k: int
 
     def _get_relevant_documents(self, query: str, **_: Any) -> list[Document]:
-        results = map(asdict, self.library.search(query, k=self.k))
+        results = map(asdict, for_a_model(self.library).search(query, k=self.k))
         return [Document(fields.pop("text"), metadata=fields) for fields in results]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from rag.access.viewer import Viewer
 from rag.answers.answer import Answer
 from rag.answers.answering import EarlierTurn, Event, Request, Run, Services
+from rag.answers.assembly import shown_by
 from rag.answers.audit import Finding, audit, sentences_of
 from rag.cancelling import Cancellation
 from rag.documents.blocks import ocr_cache_in
@@ -31,7 +32,7 @@ from rag.location import Location
 from rag.messages import Language, Note
 from rag.models.registry import ModelRegistry
 from rag.paths import path_of
-from rag.search.results import SearchResult, result_of
+from rag.search.results import SearchResult
 from rag.settings import QUOTE, load_settings
 from rag.store.names import find_document
 from rag.text.language import language_of
@@ -94,6 +95,7 @@ class Library:
         embeddings = None if isinstance(embedder, str) else embedder
         self._engine = Engine(ModelRegistry(settings, chat=chat, embeddings=embeddings))
         self._viewer = _checked(viewer)
+        self._is_for_a_model = False
 
     def seen_by(self, viewer: Viewer | None) -> Self:
         """This library for another viewer. It shares the open index and the models."""
@@ -163,11 +165,11 @@ class Library:
         """The k best passages, with no language model."""
         if not 1 <= k <= _MOST_RESULTS:
             raise UsageError(Note("indexing.wrong_result_count", most=_MOST_RESULTS))
-        run = Run()
+        run = self._run()
         with self._asked(query, run, file, folder, as_of) as (request, services):
             hits = run.search(services.searcher, request.question, k, request.within)
             _log_warnings(run, request.language)
-            return [result_of(hit, services.reader.standing(hit.passage.document)) for hit in hits]
+            return [shown_by(services.reader, hit) for hit in hits]
 
     def ask(
         self,
@@ -185,7 +187,7 @@ class Library:
         of a follow-up: earlier answers, their `to_dict()`, or (question, answer) pairs.
         """
         inquiry = Inquiry(question, self._viewer, file, folder, as_of, history)
-        return self._engine.ask(inquiry, Run(on_event))
+        return self._engine.ask(inquiry, self._run(on_event))
 
     async def aask(
         self,
@@ -204,14 +206,14 @@ class Library:
         cancellation = Cancellation()
         try:
             return await asyncio.to_thread(
-                cancellation.run, lambda: self._engine.ask(inquiry, Run(on_event))
+                cancellation.run, lambda: self._engine.ask(inquiry, self._run(on_event))
             )
         finally:
             cancellation.cancel()
 
     def check(self, text: str, *, as_of: Day = None) -> list[Finding]:
         """For each sentence written elsewhere, courtesies aside: what the documents make of it."""
-        sentences, run = sentences_of(text), Run()
+        sentences, run = sentences_of(text), self._run()
         with self._engine.services(run, as_of, self._viewer) as services:
             findings = audit(sentences, run, services)
         _log_warnings(run, language_of(text))
@@ -219,7 +221,7 @@ class Library:
 
     def find_quote(self, quote: str, *, file: Files = None) -> list[Citation]:
         """Everywhere the quote stands word for word, whitespace aside. Empty: it is nowhere."""
-        with self._asked(quote, Run(), file) as (request, services):
+        with self._asked(quote, self._run(), file) as (request, services):
             searched = services.searcher.chosen or [request.within]
             return [
                 p for one in searched for p in places_of(services.reader, request.question, one)
@@ -253,7 +255,7 @@ class Library:
 
     def outline(self, file: str) -> list[Heading]:
         """A document's headings, in order."""
-        with self._engine.services(Run(), viewer=self._viewer) as services:
+        with self._engine.services(self._run(), viewer=self._viewer) as services:
             return outline_of(services.reader, find_document(services.snapshot, file))
 
     def read_clause(self, file: str, clause: str) -> list[ClauseView]:
@@ -261,7 +263,7 @@ class Library:
         return [view_of_clause(sentences) for sentences in self._clauses(file, clause)]
 
     def _clauses(self, file: str, clause: str) -> list[list[Evidence]]:
-        run = Run()
+        run = self._run()
         with self._asked(clause, run, file) as (request, services):
             if request.within is None:
                 raise UsageError(Note("indexing.file_needed"))
@@ -281,11 +283,14 @@ class Library:
         self, question: str, *, file: Files = None, folder: str | None = None, as_of: Day = None
     ) -> list[dict[str, Any]]:
         """The first tool calls that `ask` would make, without running them."""
-        run = Run()
+        run = self._run()
         with self._asked(question, run, file, folder, as_of) as (request, services):
             if self._engine.greeting_or_changes(request, services):
                 return []
             return self._engine.answerer(self._viewer, services).first_calls(request, run, services)
+
+    def _run(self, on_event: Callable[[Event], object] | None = None) -> Run:
+        return Run(on_event, self._is_for_a_model)
 
     def _asked(
         self, text: str, run: Run, file: Files, folder: str | None = None, as_of: Day = None
@@ -296,6 +301,13 @@ class Library:
 def engine_of(library: Library) -> Engine:
     """The engine behind a library, for the desk and the server. It is not public."""
     return library._engine  # noqa: SLF001 (this module's own class)
+
+
+def for_a_model(library: Library) -> Library:
+    """The library as a language model's tool: text that gives it orders is withheld. Not public."""
+    shown = copy(library)
+    shown._is_for_a_model = True  # noqa: SLF001 (this module's own class)
+    return shown
 
 
 def sentences_of_clauses(library: Library, file: str, clause: str) -> list[list[Evidence]]:

@@ -98,6 +98,7 @@ class Run:
     """One question's searches, the evidence it has shown, and what to warn of."""
 
     on_event: Callable[[Event], object] | None = None
+    is_for_a_model: bool = False  # its caller is one, so text that gives a model orders is withheld
     guard: Callable[[], None] | None = None  # called at each step, which it may forbid by raising
     searches: list[str] = field(default_factory=list)
     also_searched: list[str] = field(default_factory=list)
@@ -156,7 +157,7 @@ class Run:
 
     def start_again(self) -> None:
         """Forgets all that it has done."""
-        vars(self).update(vars(Run(self.on_event)))
+        vars(self).update(vars(Run(self.on_event, self.is_for_a_model)))
 
     def warn(self, note: Note) -> None:
         """Adds a warning, once."""

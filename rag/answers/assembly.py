@@ -34,8 +34,9 @@ from rag.evidence.evidence import Citation, Evidence
 from rag.evidence.grounds import Grounds
 from rag.evidence.reader import EvidenceReader, is_proviso
 from rag.messages import Language, Note
-from rag.search.results import SearchResult, result_of
+from rag.search.results import Hit, SearchResult, result_of
 from rag.settings import QUOTE
+from rag.text.injection import without_orders
 from rag.text.markers import introduces_list, without_marker, without_notes
 from rag.text.strings import one_line
 from rag.verify.outcome import Reasoning
@@ -445,9 +446,15 @@ def _warn_of_pages(
         run.warn(note)
 
 
+def shown_by(reader: EvidenceReader, hit: Hit) -> SearchResult:
+    """A hit as the reader's caller sees it: a model gets none of the orders in its text."""
+    result = result_of(hit, reader.standing(hit.passage.document))
+    return replace(result, text=without_orders(result.text)) if reader.is_for_a_model else result
+
+
 def _nearest(run: Run, reader: EvidenceReader) -> tuple[SearchResult, ...]:
     pages: dict[tuple[str, object], SearchResult] = {}
     for hit in sorted(run.hits, key=lambda hit: hit.score, reverse=True):
-        result = result_of(hit, reader.standing(hit.passage.document))
+        result = shown_by(reader, hit)
         pages.setdefault((result.file, result.page or result.section), result)
     return tuple(pages.values())[:_NEAREST]

@@ -12,9 +12,10 @@ from mcp.types import ToolAnnotations
 from rag.access.viewer import Viewer
 from rag.editions.listing import without_place
 from rag.errors import RagError
-from rag.library import Library
+from rag.library import Library, for_a_model
 from rag.serve.public_errors import public_message
 from rag.settings import version
+from rag.text.injection import without_orders
 from rag.text.strings import nfc, printable, squash
 
 _INSTRUCTIONS = (
@@ -30,6 +31,8 @@ _LISTED = (
     "pages",
     "effective_date",
     "superseded_by",
+    "in_doubt_with",
+    "name_suggests",
     "duplicate_of",
     "note",
 )
@@ -47,7 +50,7 @@ def create_server(
     @contextmanager
     def opened() -> Iterator[Library]:
         try:
-            yield library.seen_by(viewer()) if viewer else library
+            yield for_a_model(library.seen_by(viewer()) if viewer else library)
         except RagError as error:  # the SDK hides the message of any other exception
             raise ToolError(public_message(error)) from error
 
@@ -93,6 +96,7 @@ def create_server(
             view = asdict(
                 shown.read_page(file, None if is_found_by_sentence else page, sentence=sentence)
             )
+        view["text"] = without_orders(view["text"])
         return {name: view[name] for name in ("file", "page", "pages", "paged", "ocr", "text")}
 
     @tool

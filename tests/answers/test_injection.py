@@ -1,8 +1,13 @@
 """Text that gives a language model orders is kept from models, and shown to people unticked."""
 
+import asyncio
+
 import pytest
+from mcp import Client
 
 from rag import Library
+from rag.integrations import retriever, search_function
+from rag.serve.mcp import create_server
 from rag.text.injection import without_orders
 from tests.support.editions import write_rules
 from tests.support.scripted import Scripted, call
@@ -50,6 +55,27 @@ def test_neither_the_judge_nor_a_later_turn_shows_it_to_a_model(library, docs, i
     with_model.ask("And exchanges?", history=[(REFUNDS, PLANTED)])
     assert model.judged
     assert "365" not in f"{model.judged} {model.seen}"
+
+
+def test_no_tool_for_other_agents_passes_it_on(library, docs):
+    library.index(write_rules(docs, terms("Refunds go to the original card.", PLANTED)))
+    calls = {
+        "search": {"query": "refunds"},
+        "read_page": {"file": "terms.md"},
+        "read_clause": {"file": "terms.md", "clause": "Refunds"},
+        "ask": {"question": REFUNDS},
+        "check": {"text": "Refunds are possible within 30 days."},
+    }
+
+    async def replies():
+        async with Client(create_server(library)) as client:
+            return [await client.call_tool(name, given) for name, given in calls.items()]
+
+    results = [reply.structured_content for reply in asyncio.run(replies())]
+    results += [search_function(library)("refunds"), retriever(library).invoke("refunds")]
+    assert "original card" in str(results[0])
+    assert not [result for result in results if result is None or "365 days" in str(result)]
+    assert "365 days" in library.search("refunds")[0].text
 
 
 @pytest.mark.parametrize(
