@@ -273,7 +273,7 @@ def _is_in_order(earlier: StoredDocument, later: StoredDocument) -> bool:
         return False
     if not (earlier.effective and later.effective):
         return likeness(earlier, later) >= MOSTLY
-    if "sidecar" in (earlier.date_source, later.date_source) or _continues(earlier, later):
+    if "effective" in {*earlier.stated, *later.stated} or _continues(earlier, later):
         return True
     if earlier.effective == later.effective:
         return True
@@ -389,7 +389,7 @@ def _dated(documents: list[StoredDocument]) -> list[Dated]:
         own, in_names = day_of(document) or date.min, named[document.effective]
         if not document.effective:  # a bare year is neither before nor after a day of that year
             return latest_in.get(own.year, own)
-        if len(in_names) < 2 or None in in_names or document.date_source == "sidecar":
+        if len(in_names) < 2 or None in in_names or "effective" in document.stated:
             return own
         return max(own, _day_in_name(document) or own)
 

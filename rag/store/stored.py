@@ -102,8 +102,7 @@ class StoredDocument:
     paged: bool
     facts: Facts
     effective: date | None
-    # sidecar, text, header, notice, revision, cover or file name; None if it is in `said`
-    date_source: str | None
+    date_source: str | None  # sidecar, page, text, header, notice, revision, cover or file name
     policy: str | None  # the sidecar's name for what this is an edition of
     stated: Mapping[str, str] = field(default_factory=dict, compare=False)  # all said of it
     said: Mapping[str, str] = field(default_factory=dict, compare=False)  # on the page alone
@@ -240,7 +239,7 @@ def stored_document(
         paged=bool(row["paged"]),
         facts=known,
         effective=effective,
-        date_source=None if "effective" in said else date_source,
+        date_source="page" if "effective" in said else date_source,
         policy=stated.get("policy"),
         stated=stated,
         said=said,

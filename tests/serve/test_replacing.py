@@ -65,7 +65,7 @@ def test_a_dated_upload_is_kept_as_its_earlier_edition_each_time(api, library):
     # Its text still has the date of the edition before.
     third = upload(api, rules(25, "2026년 1월 1일"), replaces=NAME)
     assert (third["effective_date"], third["stated"]) == (TODAY, {"effective": TODAY})
-    assert third["date_source"] != "sidecar"
+    assert third["date_source"] == "page"
     days = ("2025-01-01", "2026-03-01", None)
     assert [leave(library, day) for day in days] == [[15], [20], [25]]
     api.delete("/api/documents/복무규정 (2026-01-01).txt").raise_for_status()
