@@ -110,6 +110,7 @@ class Row:
     number: int
     entries: list[Entry]
     is_header: bool = False
+    is_outside: bool = False  # one cell above or under the table, such as a title or a list's item
     doubt: ReadingDoubt | None = None
 
 

@@ -65,6 +65,7 @@ class Composer:
         self._is_ocr = False  # of the block that is being written
         self._doubt: ReadingDoubt | None = None  # of the row that is being written
         self._sheet_row: str | None = None
+        self._last_row = 0  # of a sheet
 
     def start_anew(self, name: str) -> None:
         """A sheet or a slide begins, to which no heading or caption reaches."""
@@ -113,6 +114,9 @@ class Composer:
         last_page, self._captions, self._table_page = self._table_page, [], page
         if table.sheet_row:
             self._sheet_row = f"row {table.sheet_row.number}"
+            if table.sheet_row.number > self._last_row + 1:
+                self._lists.close()
+            self._last_row = table.sheet_row.number
             rows: Iterable[Row] = [table.sheet_row]
         else:
             is_beside = last_page and self._was_cut and abs(table.top - self._table_top) < 3
@@ -146,7 +150,7 @@ class Composer:
             if own and (row.is_header or only_holds_tables(row)):
                 self.unsearched(page, Line(" ".join(entry.text for entry in own)))
             elif own:
-                yield from self._row(page, [*outer, *row.entries], own, lists)
+                yield from self._row(page, [*outer, *row.entries], own, lists, row.is_outside)
             for inner, labels in tables_in(row):
                 inner.doubt = inner.doubt or row.doubt
                 yield from self._inner_table(page, inner, [*outer, *labels])
@@ -161,7 +165,7 @@ class Composer:
         self._unit = outer_unit
 
     def _row(
-        self, page: int, entries: list[Entry], own: list[Entry], lists: Lists
+        self, page: int, entries: list[Entry], own: list[Entry], lists: Lists, is_outside: bool
     ) -> Iterator[Sentence]:
         """Its short cells are one sentence. A long cell is prose, with those as its labels."""
         labels = [(e.header, e.text) for e in entries if 0 < width(e.text) <= _LONGEST_VALUE]
@@ -169,16 +173,15 @@ class Composer:
             labels = [(entries[0].header, shorten(entries[0].text, _LONGEST_VALUE))]
         own_key = min(own, key=lambda entry: entry.cell.left)
         short = [entry for entry in own if width(entry.text) <= _LONGEST_VALUE]
-        is_lone = len(entries) == 1 and not entries[0].header
         if short == own or any(is_value(e.text) for e in short if e is not entries[0]):
             doubt = next((x.doubt for e in short for x in e.cell.lines if x.doubt), None)
             written = self._write([(page, Line(" ".join(e.text for e in short), doubt=doubt))])
             lead_in = (
-                lists.enter(written.text, _place_of(own[0].cell)) if is_lone else lists.table()
+                lists.enter(written.text, _place_of(own[0].cell)) if is_outside else lists.table()
             )
             details = {"cells": labels, "caption": self._unit, "lead_in": lead_in}
             yield (sentence := self._sentence("row", written, 0, len(written.text), **details))
-            if is_lone:
+            if is_outside:
                 lists.note([sentence])
             own = [entry for entry in own if width(entry.text) > _LONGEST_VALUE]
         for entry in own:

@@ -15,6 +15,9 @@ from rag.text.strings import width
 _NARROWEST_COLUMN = 13  # in font sizes; in anything narrower every line stands alone
 _CELL_MARGIN = 7  # points
 _ENDS_IN_AMOUNT = re.compile(r"\d\s?[만천억]?\s?[원%]$")
+_HANGS = re.compile(
+    r"(?:,|[가-힣](?:[을를은는]|으로|에서|하여|하고)| (?:및|또는|of|the|to|and|or|is|if))$"
+)
 _LEADS_TO_VALUE = re.compile(r"[.·…]{3}\s?[$₩]?\d[^\s.]{0,12}$")
 _OPEN_NOTE = re.compile(r"<\s?(?:개정|신설)[\d\s.,]{0,190}$")
 _BEFORE_FINAL_DA = (
@@ -99,14 +102,25 @@ def doubt_cut_cells(before: RawPage, after: RawPage) -> None:
     body = [cell for cell in lower.cells if cell.lines and cell.lines[0].text not in headers]
     top = min((cell.row for cell in body), default=0)
     first = [cell for cell in body if cell.row == top]
-    for cell in last:
-        line, left = cell.lines[-1], cell.left + lower.left - upper.left
-        rest = next((c.lines[0] for c in first if abs(c.left - left) < 2 * line.size), None)
-        # A row that fills every column again is another row.
-        if rest and len(first) < len(last) and len(line.text.split()) > 2:
-            is_cut = fills(cell, line, rest) and not ends_sentence(line.text)
-            if is_cut and continues(line, rest, full=True, same_page=False):
-                line.doubt = rest.doubt = "cut"
+    shift = lower.left - upper.left
+    halves = [(a, b) for a in last for b in first if abs(a.left + shift - b.left) < _CELL_MARGIN]
+    unfinished = [(a, b) for a, b in halves if not ends_sentence(a.lines[-1].text)]
+    is_partial = len(first) < len(last)  # a row that fills every column again may be another
+    if any(_is_cut(a, b.lines[0], is_partial) for a, b in unfinished):
+        for cell, rest in unfinished:
+            cell.lines[-1].doubt = rest.lines[0].doubt = "cut"
+
+
+def _is_cut(cell: Cell, rest: Line, is_partial: bool) -> bool:
+    text, line = " ".join(line.text for line in cell.lines), cell.lines[-1]
+    if not continues(line, rest, full=True, same_page=False):
+        return False
+    is_prose = len(line.text.split()) > 2 and fills(cell, line, rest)
+    return (
+        text.count("(") > text.count(")")
+        or bool(_HANGS.search(text[-9:]))
+        or (is_partial and is_prose)
+    )
 
 
 def fills(cell: Cell, line: Line, following: Line) -> bool:

@@ -48,7 +48,7 @@ class Lists:
         self._open: list[_Level] = []
         self._announcement: int | None = None  # the last paragraph's "다음과 같다"
         self._title: int | None = None  # the last paragraph, if it is only a few words
-        self._ends_in_colon = False
+        self._ends_in_colon = self._has_ended = False
         self._is_remark = False
         self._is_after_table = False
 
@@ -65,6 +65,10 @@ class Lists:
                 return not (number and last) or int(number[0]) == int(last[0]) + 1
         return False
 
+    def close(self) -> None:
+        """Ends the open lists, as a blank row of a sheet does."""
+        self._open = []
+
     def table(self) -> int | None:
         """Takes a row of a table, and returns its lead-in."""
         self._open, self._is_after_table, self._ends_in_colon = [], True, False
@@ -80,6 +84,14 @@ class Lists:
             self._announcement = self._title = None
             self._is_after_table = False
         if not self._is_item(text, marker, place):
+            if (
+                self._open
+                and not marker
+                and not self._has_ended
+                and _compare(place, self._open[-1].place) > 0
+            ):
+                self._is_remark = True  # the rest of the last item
+                return self._open[-1].last
             self._open = []
             return None
         style = self._style_of(marker)
@@ -105,8 +117,8 @@ class Lists:
             return
         self._announcement = next((s.number for s in said if introduces_list(s.text)), None)
         text = without_notes(said[-1].text)
-        self._ends_in_colon = text.endswith(":")
-        is_title = len(said) == 1 and is_label(text) and not ends_sentence(text)
+        self._ends_in_colon, self._has_ended = text.endswith(":"), ends_sentence(text)
+        is_title = len(said) == 1 and is_label(text) and not self._has_ended
         self._title = said[0].number if is_title else None
         if self._open:
             self._open[-1].last = self._announcement or said[0].number

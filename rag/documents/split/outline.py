@@ -37,9 +37,12 @@ class _Heading:
     size: float
     depth: int = 0  # 1.2.3 is deeper than 1.2
 
+    def is_followed_by(self, other: "_Heading") -> bool:
+        own, next_ = (re.match(r"(\d{1,3})\.\s", heading.text) for heading in (self, other))
+        return bool(own and next_ and int(next_[1]) == int(own[1]) + 1)
+
     def contains(self, other: "_Heading") -> bool:
-        numbers = [re.match(r"(\d{1,3})\.\s", heading.text) for heading in (self, other)]
-        if numbers[0] and numbers[1] and int(numbers[1][1]) == int(numbers[0][1]) + 1:
+        if self.is_followed_by(other):
             return False  # the next in a series, though a long title may be set smaller
         if self.kind == "annex" and other.kind in _ITEMS and other.size < 1.4 * self.size:
             return True  # an annex's label is often set smaller than its own sections
@@ -129,8 +132,19 @@ class Outline:
         if marker and kind == "decimal" and self._continues_numbering(marker.text):
             number = marker.text.rstrip(".")
             self._push(_Heading(kind, number, first.size, number.count(".")))
+        elif not (in_list or kind == list_kind):
+            self._close_sibling(_Heading(kind, label, first.size))
         self._list_kind = kind if marker else None
         return 0
+
+    def _close_sibling(self, paragraph: _Heading) -> None:
+        """The next of a series does not stand under the last, even if it is too long to head."""
+        for at, heading in reversed(list(enumerate(self._open))):
+            if heading.kind == "article":
+                return
+            if heading.is_followed_by(paragraph) and abs(heading.size - paragraph.size) < 0.6:
+                self._open = self._open[:at]
+                return
 
     def _is_heading(self, label: str, kind: str, line: Line, in_list: bool) -> bool:
         if line.heading:

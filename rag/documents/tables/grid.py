@@ -38,7 +38,7 @@ _COLUMN_WORD = re.compile(
     r"|질문|답변|no\.?|#|items?|types?|category|descriptions?|details?|notes?|remarks?|terms?"
     r"|definitions?|questions?|answers?"
 )
-_TOTAL = re.compile(r"[합총소누]?계|(?:sub|grand)?total")
+_TOTAL = re.compile(r"[소누]?계|.{0,20}(?:[합총]계|total)")
 _LONGEST_HEADER = 90
 _LONGEST_LABEL = 60
 
@@ -148,11 +148,11 @@ def are_names(cells: Sequence[Cell]) -> bool:
     )
 
 
-def is_label(text: str) -> bool:
+def is_label(text: str, longest: int = _LONGEST_LABEL) -> bool:
     """Whether a text can say whose the rows under it are, as "국외" does and a remark does not."""
     marker = marker_of(text)
     return (
-        width(without_notes(text)) <= _LONGEST_LABEL
+        width(without_notes(text)) <= longest
         and not (is_sentence(text) or is_value(text) or UNIT_CAPTION.fullmatch(text))
         and not (marker and marker.kind == "remark")
     )

@@ -31,7 +31,8 @@ def _titles_among(lines: list[Line], *, is_top: bool) -> list[str]:
         is_title = is_whole and is_label(line.text) and not (marker and marker.kind == "dash")
         if not (is_title or UNIT_CAPTION.search(line.text)):
             break
-        titles.insert(0, line.text)
+        if is_bracketed or all(map(UNIT_CAPTION.search, titles)):  # others may be earlier items
+            titles.insert(0, line.text)
     return titles
 
 

@@ -14,8 +14,10 @@ from rag.documents.tables.grid import (
     grid_of,
     is_label,
     is_marked,
+    is_sentence,
     is_total,
     is_value,
+    look_of,
     overlaps,
     unit_of,
 )
@@ -24,6 +26,7 @@ from rag.documents.tables.neighbours import Part, parts_of
 from rag.text.markers import introduces_list, marker_of, without_notes
 from rag.text.strings import squash
 
+_LONGEST_BAND = 160  # if it is set off
 _SLACK = 30  # points by which text may reach past the edge that other text gave its column
 
 
@@ -113,7 +116,7 @@ class _PartReader:
         is_titled = [header.start and self._rows[header.start - 1].is_lone for header in headers]
         # A title is a label only where it tells one table from another.
         self._titles_label = part.has_neighbours or len(tables) > 1 or sum(map(bool, is_titled)) > 1
-        self._lacks_labels = False
+        self._lacks_labels = self._is_under_table = False
 
     def rows(self) -> Iterator[Row]:
         index = 0
@@ -130,7 +133,7 @@ class _PartReader:
                 index, self._state.is_in_header = index + 1, False
 
     def _open(self, header: Header) -> None:
-        state = self._state
+        state, self._is_under_table = self._state, False
         if header.beside:
             self._inset = header
             return
@@ -157,9 +160,14 @@ class _PartReader:
         row, state = self._rows[index], self._state
         if state.header and self._leaves_table(index):
             state.close()
-        if row.is_lone and not self._is_in_a_later_column(row.own[0]):
+        if row.is_lone and (self._is_set_off(index) or not self._is_in_a_later_column(row.own[0])):
             self._pass_lone(index)
-            return Row(row.number, [Entry(row.own[0])], doubt=_doubt_in(row.own))
+            is_outside = state.header is None or is_apart(self._rows, index) or self._is_under_table
+            self._is_under_table = is_outside
+            return Row(
+                row.number, [Entry(row.own[0])], is_outside=is_outside, doubt=_doubt_in(row.own)
+            )
+        self._is_under_table = False
         is_sum = is_total(row.filled[0].text)
         taken = [] if is_sum or not state.header else self._labels_from_above(index)
         state.above = [*taken, *row.filled]
@@ -204,28 +212,39 @@ class _PartReader:
         if not is_apart(self._rows, index):
             return False
         if row.is_lone:
-            return introduces_list(row.own[0].text) and not marker_of(row.own[0].text)
+            text = row.own[0].text
+            return (introduces_list(text) or is_sentence(text)) and not marker_of(text)
         if is_field(row) and (not is_marked(above[0]) if above else len(row.own) > 2):
             return True
         units = [{unit_of(c.text) for c in cells if is_value(c.text)} for cells in (above, row.own)]
         is_unlike = bool(units[0]) and not units[0] & units[1]
         return is_unlike and len(row.filled) < len(above)
 
+    def _is_set_off(self, index: int) -> bool:
+        """Whether a row of one cell is shaded or bold, as the cell under it is not."""
+        row = self._rows[index]
+        if row.look is None or is_value(row.own[0].text):
+            return False
+        below = (other for other in self._rows[index + 1 : index + 2] if not other.is_lone)
+        under = [
+            c
+            for other in below
+            for c in other.filled
+            if overlaps(c, row.own[0].left, row.own[0].right)
+        ]
+        return look_of(under) != row.look
+
     def _pass_lone(self, index: int) -> None:
         """A band labels the rows under it. A first cell beside blanks may be only a blank row."""
         state, row = self._state, self._rows[index]
-        cell, before = row.own[0], self._rows[index - 1]
-        if not (state.header and is_label(cell.text)) or cell.tables or is_total(cell.text):
+        cell, before, is_set_off = row.own[0], self._rows[index - 1], self._is_set_off(index)
+        may_label = is_label(cell.text, _LONGEST_BAND) if is_set_off else is_label(cell.text)
+        if not (state.header and may_label) or cell.tables or is_total(cell.text):
             if is_apart(self._rows, index):
                 state.bands = []
             return
         over = [c for c in state.header.cells if overlaps(c, cell.left, cell.right)]
         is_wide = bool(over) and max(c.left for c in over) > min(c.right for c in over) - SAME_EDGE
-        is_set_off = row.look is not None and not any(
-            replace(other, cells=other.filled[:1]).look == row.look
-            for other in self._rows[index + 1 : index + 2]
-            if not other.is_lone
-        )
         following = self._rows[index + 1 : index + 2]
         is_first = not state.above and all(r.is_lone or r.filled == r.cells for r in following)
         is_like_band = any(_style(band) == _style(cell) for band in state.bands)

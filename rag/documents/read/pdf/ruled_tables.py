@@ -37,11 +37,12 @@ class Ruling:
         return _edges(self.horizontal, self.vertical)
 
 
-def find_rulings(drawing: Drawing) -> list[Ruling]:
+def find_rulings(drawing: Drawing, glyphs: list[Glyph]) -> list[Ruling]:
     """Smallest first, so that a table inside a cell claims its own text."""
     horizontal, vertical = _merged(drawing.horizontal), _merged(drawing.vertical)
     if len(horizontal) + len(vertical) > _MAX_RULES:
         return []
+    horizontal = _clear_of(glyphs, horizontal) if vertical else []
     rulings: list[Ruling] = [Ruling([rule], []) for rule in horizontal]
     for down in vertical:
         crossed = [r for r in rulings if any(_cross(across, down) for across in r.horizontal)]
@@ -51,6 +52,17 @@ def find_rulings(drawing: Drawing) -> list[Ruling]:
             rulings.append(Ruling(across, [down, *(rule for r in crossed for rule in r.vertical)]))
     tables = [ruling for ruling in rulings if ruling.vertical and len(ruling.xs) > 2]
     return sorted(tables, key=lambda r: (r.xs[-1] - r.xs[0]) * (r.ys[-1] - r.ys[0]))
+
+
+def _clear_of(glyphs: list[Glyph], rules: list[RuledLine]) -> list[RuledLine]:
+    """A line behind the middle of a word is a strip of a gradient, and parts no rows."""
+    placed = sorted((glyph.centre[1], glyph.centre[0], glyph.size) for glyph in glyphs)
+
+    def crossed(rule: RuledLine) -> int:
+        near = placed[bisect_right(placed, (rule.at - 3,)) : bisect_right(placed, (rule.at + 3,))]
+        return sum(rule.start < x < rule.end and abs(y - rule.at) < size / 4 for y, x, size in near)
+
+    return [rule for rule in rules if crossed(rule) < 2]
 
 
 def _edges(along: list[RuledLine], across: list[RuledLine]) -> list[float]:
@@ -92,7 +104,7 @@ _FIGURE = re.compile(r"[^가-힣A-Za-z\d]*\d[^가-힣A-Za-z]*(?:[가-힣]{1,3}|[
 def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], list[Glyph]]:
     """The page's ruled tables, and the glyphs that are in none."""
     tables: list[Table] = []
-    for ruling in find_rulings(drawing):
+    for ruling in find_rulings(drawing, glyphs):
         xs, ys = ruling.xs, ruling.ys
         slots = _slots(ruling, xs, ys)
         inside: defaultdict[int, list[Glyph]] = defaultdict(list)
