@@ -161,7 +161,7 @@ def _heads_again(rows: Rows, index: int, former: Header) -> bool:
     row = rows[index]
     first = row.own[0]
     if all(squash(cell.text) in squash(former.over(cell.left, cell.right)) for cell in row.own):
-        return len(row.own) == len(row.filled) and (are_names(row.own) or row.look == former.look)
+        return are_names(row.own) or row.look == former.look
     is_set_off = row.look is not None and not is_total(first.text) and stands_out(rows, index)
     has_same_corner = squash(first.text) == squash(former.cells[0].text)
     if not are_names(row.own):
@@ -370,7 +370,8 @@ def _goes_on(rows: Rows, start: int, index: int, beside: Cell | None) -> bool:
     parts = _parts_under(upper, row)
     is_shaded_apart = any(c.shade is not None for c in top.own[1:]) and row.own[-1].shade is None
     if any(cell.row < row.number and cell is not beside for cell in row.filled):
-        is_divided = any(len(under) > 1 for under in parts) and not is_shaded_apart
+        ends_here = all(cell.row + cell.rows <= row.number + 1 for cell in upper)
+        is_divided = any(len(under) > 1 for under in parts) and (ends_here or not is_shaded_apart)
         return is_alike or (is_divided and (are_names(row.own) or _rise(row.own)))
     if row.is_lone or not (is_alike or are_names(row.own)):
         return False

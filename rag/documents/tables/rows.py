@@ -160,6 +160,11 @@ class _PartReader:
         row, state = self._rows[index], self._state
         if state.header and self._leaves_table(index):
             state.close()
+        following = self._rows[index + 1 : index + 2]
+        if row.is_lone and any(row.own[0] is other.filled[0] for other in following):
+            return Row(
+                row.number, [Entry(row.own[0])], is_header=is_label(row.own[0].text)
+            )  # it labels the next rows
         if row.is_lone and (self._is_set_off(index) or not self._is_in_a_later_column(row.own[0])):
             self._pass_lone(index)
             is_outside = state.header is None or is_apart(self._rows, index) or self._is_under_table
