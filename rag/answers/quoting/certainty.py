@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
@@ -104,7 +105,8 @@ class Attempt:
             return "several_fit"
         if own["row"] and compares_rows(case.asking):
             return "several_fit"
-        if (own["row"] and (own["one_of_all"] or own["outside_band"])) or self._lacks_relative():
+        is_unlisted = own["one_of_all"] or own["outside_band"] or self._lacks_column()
+        if (own["row"] and is_unlisted) or self._lacks_relative():
             return "not_listed"
         if own["other_scope"] and self._has_other_rule():
             return "other_scope"
@@ -150,6 +152,17 @@ class Attempt:
         counted = (stem for stem in lacking if f"몇{stem}" in asking)
         # Only a unit gives a reading to a number that stands before it.
         return any(all(figure.is_bare for figure in figures_in(f"2{stem}")) for stem in counted)
+
+    def _lacks_column(self) -> bool:
+        """Whether it names one of a kind, a Tokyo office, and the row's columns are for others."""
+        headers = {header for header, _ in self.lead.core.cells}
+        asking = squash(self.query.case.asking).lower()
+        return any(
+            which in self.unexplained
+            and f"{which.word.stem}{kind.word.stem}" in asking
+            and sum(map(kind.is_in, headers)) > 1
+            for which, kind in pairwise(self.query.asked)
+        )
 
     def _lacks_what_is_new(self) -> bool:
         """Whether a follow-up's lead may only be the answer to the turn before, once more."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
+from operator import ne
 from statistics import median_low
 
 from rag.documents.blocks import Cell
@@ -136,7 +137,7 @@ def _heads(rows: Rows, index: int, is_first: bool) -> bool:
     row, below = rows[index], _data_under(rows, index)
     if not below:  # the rest may be on the next page
         return is_first and row.look is not None and are_names(row.own) and not is_field(row)
-    if _is_above_table(rows, index):
+    if _is_above_table(rows, index) or _is_first_of_series(row, below):
         return False
     if stands_out(rows, index):
         is_striped = any(other.look == row.look and not are_names(other.own) for other in below)
@@ -148,12 +149,23 @@ def _heads(rows: Rows, index: int, is_first: bool) -> bool:
     if is_first and len(row.own) > 2:
         return not any(stands_for_a_value(cell.text) for cell in row.own[1:])
     if is_first:  # or else labels at the left, each with its own kind of value
-        is_named = bool(_NAMES_VALUES.fullmatch(row.own[1].text)) and not stands_for_a_value(
-            row.own[1].text
-        )
+        is_named = _names_a_column(row.own[1].text)
         return is_named or _heads_one_kind(rows, index) or _goes_on(rows, index, index + 1, None)
     is_wider = len(row.own) != len(rows[index - 1].filled)
     return (is_wider or is_apart(rows, index)) and heads_values(rows, index)
+
+
+def _is_first_of_series(row: GridRow, below: Rows) -> bool:
+    """Whether its label is that of the rows under it but for one word: it is only emphasised."""
+    words, *others = (other.own[0].text.split() for other in (row, *below))
+    if len(words) < 3 or any(_names_a_column(cell.text) for cell in row.own):
+        return False
+    return all(len(other) == len(words) and sum(map(ne, words, other)) == 1 for other in others)
+
+
+def _names_a_column(text: str) -> bool:
+    is_named = is_column_word(text) or _NAMES_VALUES.fullmatch(text)
+    return bool(is_named) and not stands_for_a_value(text)
 
 
 def _heads_again(rows: Rows, index: int, former: Header) -> bool:
