@@ -221,7 +221,7 @@ def place_of(file: str | None, page: int | None) -> Note:
     """A file, with its page if it has pages."""
     if not page:
         return Note("answers.file", file=file or "")
-    if (file or "").lower().endswith((".pptx", ".ppt", ".odp")):
+    if (file or "").lower().endswith((".pptx", ".ppsx", ".ppt", ".odp")):
         return Note("answers.file_slide", file=file, page=page)
     return Note("answers.file_page", file=file, page=page)
 

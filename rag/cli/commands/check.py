@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rag.answers.audit import Finding
 
 _LARGEST = 2**20
-_DOCUMENTS = (".pdf", ".hwp", ".hwpx", ".doc", ".docx", ".pptx")
+_DOCUMENTS = (".pdf", ".hwp", ".hwpx", ".doc", ".docx", ".pptx", ".ppsx")
 
 
 def add_check(commands: common.Commands) -> None:

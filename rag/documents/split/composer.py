@@ -112,26 +112,25 @@ class Composer:
         self._is_ocr, self._sheet_row = table.ocr, None
         caption = next(filter(None, reversed(self._captions)), None)
         last_page, self._captions, self._table_page = self._table_page, [], page
-        if table.sheet_row:
-            self._sheet_row = f"row {table.sheet_row.number}"
-            if table.sheet_row.number > self._last_row + 1:
+        if row := table.sheet_row:
+            if row.number > self._last_row + 1:
                 self._lists.close()
-            self._last_row = table.sheet_row.number
-            rows: Iterable[Row] = [table.sheet_row]
-        else:
-            is_beside = last_page and self._was_cut and abs(table.top - self._table_top) < 3
-            is_first = page > 1 and (page != self._last_page or bool(is_beside))
-            is_cut = table.bottom > table.top and (
-                is_first or bool(last_page and table.bottom < self._table_top)
-            )
-            if last_page not in (page - 1, page) or not self._open_table.is_continued_by(table):
-                if is_cut and last_page and self._open_table.is_in_header:
-                    table.doubt = "shape"  # that header's columns cannot be found here
-                self._open_table, self._unit = OpenTable(), None
-            self._was_cut = is_cut
-            rows = read_rows(self._with_texts(table), self._open_table, follows_break=is_cut)
+            self._sheet_row, self._last_row = f"row {row.number}", row.number
+        rows = [row] if row else self._rows_of(table, page, last_page)
         self._unit, self._table_top, self._last_page = caption or self._unit, table.top, page
         yield from self._rows(page, rows, self._lists)
+
+    def _rows_of(self, table: Table, page: int, last_page: int | None) -> Iterable[Row]:
+        """`last_page` is that of the table just before it, whose rest it may be."""
+        is_beside_rest = last_page and self._was_cut and abs(table.top - self._table_top) < 3
+        opens_page = page > 1 and (page != self._last_page or is_beside_rest)
+        opens_column = last_page and table.bottom < self._table_top
+        self._was_cut = table.bottom > table.top and bool(opens_page or opens_column)
+        if last_page not in (page - 1, page) or not self._open_table.is_continued_by(table):
+            if self._was_cut and last_page and self._open_table.is_in_header:
+                table.doubt = "shape"  # that header's columns cannot be found here
+            self._open_table, self._unit = OpenTable(), None
+        return read_rows(self._with_texts(table), self._open_table, follows_break=self._was_cut)
 
     def _with_texts(self, table: Table) -> Table:
         for cell in table.cells:
@@ -159,9 +158,8 @@ class Composer:
         outer_unit = self._unit
         for title in table.titles:
             self._unit = unit.group() if (unit := UNIT_CAPTION.search(title)) else self._unit
-        yield from self._rows(
-            page, read_rows(self._with_texts(table), OpenTable()), Lists(), labels
-        )
+        rows = read_rows(self._with_texts(table), OpenTable())
+        yield from self._rows(page, rows, Lists(), labels)
         self._unit = outer_unit
 
     def _row(
@@ -279,6 +277,6 @@ class Composer:
 
 def _place_of(cell: Cell) -> Place:
     """A list in a sheet is nested by moving to the next column, or by indenting its cells."""
-    first = cell.lines[0]
+    first = cell.lines[0] if cell.lines else Line(cell.text)
     steps = cell.left / COLUMN_WIDTH + first.left
     return Place(first.depth, None if first.right else steps)

@@ -84,12 +84,7 @@ class Lists:
             self._announcement = self._title = None
             self._is_after_table = False
         if not self._is_item(text, marker, place):
-            if (
-                self._open
-                and not marker
-                and not self._has_ended
-                and _compare(place, self._open[-1].place) > 0
-            ):
+            if not (marker or self._has_ended) and self._step_to(place) > 0:
                 self._is_remark = True  # the rest of the last item
                 return self._open[-1].last
             self._open = []
@@ -101,9 +96,7 @@ class Lists:
         elif marker and marker.kind == "circled" and marker.text != "①" and not place.depth:
             self._open = [_Level(style, place, None)]
         else:
-            while (
-                self._open and not self._announcement and _compare(place, self._open[-1].place) < 0
-            ):
+            while not self._announcement and self._step_to(place) < 0:
                 closed = self._open.pop()
                 self._title = None if self._open else closed.lead_in
             self._open.append(_Level(style, place, self._new_lead_in(style)))
@@ -122,6 +115,10 @@ class Lists:
         self._title = said[0].number if is_title else None
         if self._open:
             self._open[-1].last = self._announcement or said[0].number
+
+    def _step_to(self, place: Place) -> int:
+        """Whether a place is further in or further out than the last item."""
+        return _compare(place, self._open[-1].place) if self._open else 0
 
     def _style_of(self, marker: Marker | None) -> str:
         """What the markers of one list have in common."""
@@ -155,7 +152,7 @@ class Lists:
         alike = [(at, level) for at, level in levels if level.style == style]
         may_begin = marker is None or marker.kind in _BULLETS or _FIRST.match(marker.text)
         is_announced = self._announcement is not None and bool(alike) and alike[0] != levels[0]
-        step = _compare(place, self._open[-1].place) if alike else 0
+        step = self._step_to(place) if alike else 0
         if may_begin and (step > 0 or (is_announced and step == 0)):
             return None
         for at, level in alike:  # also from one page to the next

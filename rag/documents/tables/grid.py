@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rag.documents.blocks import Cell
@@ -98,6 +98,10 @@ def overlaps(cell: Cell, left: float, right: float) -> bool:
     """Whether the narrower of the two stands mostly in the other's column."""
     shared = min(cell.right, right) - max(cell.left, left)
     return shared > 0.5 * min(cell.right - cell.left, right - left)
+
+
+def moved(cells: Sequence[Cell], across: float) -> list[Cell]:
+    return [replace(cell, left=cell.left + across, right=cell.right + across) for cell in cells]
 
 
 def is_value(text: str) -> bool:

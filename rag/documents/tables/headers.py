@@ -18,6 +18,7 @@ from rag.documents.tables.grid import (
     is_total,
     is_value,
     look_of,
+    moved,
     overlaps,
     stands_for_a_value,
     unit_of,
@@ -69,8 +70,7 @@ class Header:
 
     def moved(self, across: float) -> "Header":
         """For the rest of its table, on a page with other margins."""
-        cells = [replace(c, left=c.left + across, right=c.right + across) for c in self.cells]
-        return Header(0, 0, cells, self.look)
+        return Header(0, 0, moved(self.cells, across), self.look)
 
 
 def headers_in(rows: Rows, continued: Header | None = None) -> Iterator[Header]:
@@ -183,9 +183,8 @@ def _heads_again(rows: Rows, index: int, former: Header) -> bool:
         return False
     if has_same_corner or (is_set_off and (row.look == former.look or is_apart(rows, index))):
         return True
-    is_announced = (
-        index and rows[index - 1].is_lone and introduces_list(rows[index - 1].own[0].text)
-    )
+    above = rows[index - 1]
+    is_announced = index and above.is_lone and introduces_list(above.own[0].text)
     if is_announced or (is_apart(rows, index) and _has_other_columns(rows, index, former)):
         return True
     if is_apart(rows, index) or is_set_off or _has_column_word(row):
@@ -197,9 +196,8 @@ def _has_other_columns(rows: Rows, index: int, former: Header) -> bool:
     """Whether it and the next row end where the table above does not, or reach past it."""
     end = max(cell.right for cell in former.cells)
     ends = [row.filled[-1].right for row in (rows[index], *_data_under(rows, index))]
-    return ends[0] == max(ends) and (
-        ends[0] > end or (ends[0] < end and len(set(ends)) == 1 < len(ends) - 1)
-    )
+    is_narrower = ends[0] < end and len(ends) > 2 and len(set(ends)) == 1
+    return is_narrower or max(ends) == ends[0] > end
 
 
 def _inset_label(rows: Rows, index: int, former: Header | None) -> Cell | None:
@@ -316,12 +314,9 @@ def _is_scale(rows: Rows, index: int) -> bool:
     is_corner = is_column_word(corner.text) or bool(_CORNER.fullmatch(corner.text))
     units = [{unit_of(cell.text) for cell in other.own[1:]} for other in (row, *below[:1])]
     is_set_off = row.look is not None or (len(rest) > 2 and not units[0] & units[-1])
-    are_bands = all(_BAND.search(c.text) for c in rest) and not any(
-        _BAND.search(c.text) for r in below for c in r.own[1:]
-    )
-    return len(rest) > 1 and (
-        is_corner or (are_bands and bool(below)) or (is_set_off and _rise(rest))
-    )
+    has_bands_below = any(_BAND.search(cell.text) for other in below for cell in other.own[1:])
+    are_bands = bool(below) and not has_bands_below and all(_BAND.search(c.text) for c in rest)
+    return len(rest) > 1 and (is_corner or are_bands or (is_set_off and _rise(rest)))
 
 
 def _rise(cells: Sequence[Cell]) -> bool:
@@ -390,9 +385,8 @@ def _goes_on(rows: Rows, start: int, index: int, beside: Cell | None) -> bool:
     if _divides_only(upper, row):
         return True
     over_values = sum(map(_are_values, _columns_under(rows, index)))
-    return any(len(under) > 1 for under in parts[1:]) and (
-        is_alike or over_values > is_shaded_apart
-    )
+    is_divided = any(len(under) > 1 for under in parts[1:])
+    return is_divided and (is_alike or over_values > is_shaded_apart)
 
 
 def _parts_under(upper: list[Cell], row: GridRow) -> list[list[Cell]]:

@@ -18,6 +18,7 @@ from rag.documents.tables.grid import (
     is_total,
     is_value,
     look_of,
+    moved,
     overlaps,
     unit_of,
 )
@@ -85,9 +86,7 @@ def read_rows(table: Table, state: OpenTable, *, follows_break: bool = False) ->
     elif state.edges:
         across = edges[0] - state.edges[0]
         state.header = state.header and state.header.moved(across)
-        state.above = [
-            replace(c, left=c.left + across, right=c.right + across) for c in state.above
-        ]
+        state.above = moved(state.above, across)
     state.edges = edges
     for part in parts_of(grid_of(table.cells)):
         if part.has_neighbours:
@@ -137,12 +136,9 @@ class _PartReader:
         if header.beside:
             self._inset = header
             return
-        if (
-            state.header
-            and state.is_in_header
-            and not set(_names(state.header)) <= set(_names(header))
-        ):
-            header = replace(header, cells=[*state.header.cells, *header.cells])
+        begun = state.header if state.is_in_header else None
+        if begun and not set(_names(begun)) <= set(_names(header)):
+            header = replace(header, cells=[*begun.cells, *header.cells])
         is_repeat = state.header is not None and _names(header) == _names(state.header)
         title = self._title_above(header.start)
         if title and (self._titles_label or (is_repeat and state.bands)):
@@ -160,19 +156,19 @@ class _PartReader:
         row, state = self._rows[index], self._state
         if state.header and self._leaves_table(index):
             state.close()
-        following = self._rows[index + 1 : index + 2]
-        if row.is_lone and any(row.own[0] is other.filled[0] for other in following):
-            return Row(
-                row.number, [Entry(row.own[0])], is_header=is_label(row.own[0].text)
-            )  # it labels the next rows
-        if row.is_lone and (self._is_set_off(index) or not self._is_in_a_later_column(row.own[0])):
+        cell, following = row.own[0], self._rows[index + 1 : index + 2]
+        if row.is_lone and any(cell is other.filled[0] for other in following):  # it labels those
+            return Row(row.number, [Entry(cell)], is_header=is_label(cell.text))
+        if row.is_lone and (self._is_set_off(index) or not self._is_in_a_later_column(cell)):
             self._pass_lone(index)
             is_outside = state.header is None or is_apart(self._rows, index) or self._is_under_table
             self._is_under_table = is_outside
-            return Row(
-                row.number, [Entry(row.own[0])], is_outside=is_outside, doubt=_doubt_in(row.own)
-            )
+            return Row(row.number, [Entry(cell)], is_outside=is_outside, doubt=_doubt_in(row.own))
         self._is_under_table = False
+        return self._labelled_row(index)
+
+    def _labelled_row(self, index: int) -> Row:
+        row, state = self._rows[index], self._state
         is_sum = is_total(row.filled[0].text)
         taken = [] if is_sum or not state.header else self._labels_from_above(index)
         state.above = [*taken, *row.filled]
@@ -230,13 +226,9 @@ class _PartReader:
         row = self._rows[index]
         if row.look is None or is_value(row.own[0].text):
             return False
+        left, right = row.own[0].left, row.own[0].right
         below = (other for other in self._rows[index + 1 : index + 2] if not other.is_lone)
-        under = [
-            c
-            for other in below
-            for c in other.filled
-            if overlaps(c, row.own[0].left, row.own[0].right)
-        ]
+        under = [cell for other in below for cell in other.filled if overlaps(cell, left, right)]
         return look_of(under) != row.look
 
     def _pass_lone(self, index: int) -> None:
@@ -279,11 +271,8 @@ class _PartReader:
         labels = list(takewhile(lambda c: not is_value(c.text) or c is state.above[0], over))
         # A row with no label of its own may be a total, unless a page break has cut its row.
         is_cut = self._may_be_cut and index == (self._starts[0].end if 0 in self._starts else 0)
-        return (
-            labels
-            if is_cut or not (row.is_lone or all(is_value(c.text) for c in row.filled))
-            else []
-        )
+        has_label = not (row.is_lone or all(is_value(cell.text) for cell in row.filled))
+        return labels if is_cut or has_label else []
 
     def _is_ambiguous(self, index: int, entries: Sequence[Entry]) -> bool:
         """Whether a row has several values that their headers do not tell apart."""
@@ -292,9 +281,7 @@ class _PartReader:
             return False
         kinds = Counter((entry.header, unit_of(entry.text)) for entry in values)
         if self._state.header is None and self._may_be_cut:  # its header may be on the page before
-            return any(
-                re.search(r"\d", entry.text) for entry in entries[1:] if len(entry.text) < 20
-            )
+            return any(len(e.text) < 20 and re.search(r"\d", e.text) for e in entries[1:])
         if self._state.header is None:  # labels and values may take turns
             filled = self._rows[index].filled
             return any(is_value(a.text) and is_value(b.text) for a, b in pairwise(filled[1:]))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw
 
+from rag.documents.blocks import Box
 from rag.documents.read.pdf.glyphs import Frame, address_of, colour_of
 
 _THIN = 2.5  # points
@@ -74,6 +75,14 @@ class Drawing:
     layers: dict[int, int] = field(default_factory=dict)  # of each piece of text, by its address
     holders: dict[int, int] = field(default_factory=dict)  # likewise, the form that holds it, or 0
     clips: dict[int, tuple[float, ...]] = field(default_factory=dict)  # and the box it is cut to
+
+    def shade_under(self, box: Box) -> int | None:
+        """The colour of the topmost area that fills most of a cell's or a line's width."""
+        x, y, width = (box.left + box.right) / 2, (box.top + box.bottom) / 2, box.right - box.left
+        for (left, top, right, bottom), colour in reversed(self.shades):
+            if left < x < right and top < y < bottom and right - left > 0.8 * width:
+                return colour
+        return None
 
 
 def read_drawing(page: Any, frame: Frame) -> Drawing:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rag.documents.blocks import Block
-from rag.documents.read.pdf.aligned_tables import take_aligned_tables
+from rag.documents.read.pdf.aligned.tables import take_aligned_tables
 from rag.documents.read.pdf.drawing import Drawing
 from rag.documents.read.pdf.glyphs import Glyph
 from rag.documents.read.pdf.lines import PROSE_WIDTH, GlyphRun, line_of, pieces_of, runs_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from rag.documents.blocks import Block, Cell, Table
-from rag.documents.read.pdf.aligned_tables import shade_under, take_aligned_tables
+from rag.documents.read.pdf.aligned.tables import take_aligned_tables
 from rag.documents.read.pdf.drawing import Drawing, RuledLine
 from rag.documents.read.pdf.glyphs import Glyph
 from rag.documents.read.pdf.lines import lines_of
@@ -121,7 +121,7 @@ def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], lis
             cell = cells[key]
             cell.lines, cell.order = lines_of(held), held[0].order
         for cell in cells.values():
-            cell.shade = shade_under(cell, drawing)
+            cell.shade = drawing.shade_under(cell)
         filled = [c for c in cells.values() if c.lines or any(_holds(c, t) for t in tables)]
         if _is_table(filled, len(cells)) and not (len(filled) < 4 and _cuts_word(glyphs, outside)):
             for cell in filled:
@@ -129,16 +129,9 @@ def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], lis
             order = min(cell.order for cell in filled)
             nested = {id(inner) for cell in cells.values() for inner in cell.tables}
             tables = [table for table in tables if id(table) not in nested]
-            tables.append(
-                Table(
-                    _with_unruled_rows(list(cells.values())),
-                    order=order,
-                    left=xs[0],
-                    top=ys[0],
-                    right=xs[-1],
-                    bottom=ys[-1],
-                )
-            )
+            table = Table(_with_unruled_rows(list(cells.values())), order=order)
+            table.left, table.top, table.right, table.bottom = xs[0], ys[0], xs[-1], ys[-1]
+            tables.append(table)
             glyphs = outside
     return tables, glyphs
 

@@ -1,0 +1,1 @@
+"""Tables that have no vertical rules, and are known by the white space between their columns."""
