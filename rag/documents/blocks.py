@@ -74,6 +74,7 @@ class Line(Box):
     aside: bool = False  # a footnote or a side column: it waits until the open paragraph ends
     column: str = ""  # the header of the side column that it stands in
     depth: int = 0  # in a list, where the file says so: 1 for an item, 2 for that item's own items
+    tabbed: tuple[str, ...] = ()  # its texts between typed tabs, if it has any
     doubt: ReadingDoubt | None = None
 
 
@@ -97,6 +98,7 @@ class Entry:
     header: str = ""
     own: bool = True  # False: a label from above or from an outer table
     beside: str = ""  # if it is merged down beside several rows, their labels
+    repeats: str = ""  # what it stands for, if it says "ditto"
 
     @property
     def text(self) -> str:

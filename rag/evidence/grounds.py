@@ -46,7 +46,7 @@ def grounds_of(
     cited: dict[Hashable, Evidence] = {}
     for item in named:
         # An item means nothing without the sentence that introduces its list.
-        lead_in = [] if item.is_row else reader.lead_in(item)
+        lead_in = [] if item.is_row else reader.lead_ins(item)
         cited |= {piece.key: piece for piece in [*lead_in, item]}
     background, rivals = {}, {item.key: item for item in seen if item.origin}
     for item in cited.values():

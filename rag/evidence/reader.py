@@ -91,6 +91,13 @@ class EvidenceReader:
         document = evidence.origin.document
         return self.read(document, self._around(document, number, number))
 
+    def lead_ins(self, evidence: Evidence) -> list[Evidence]:
+        """Its lead-in, that one's, and so on to the top of the list."""
+        found: list[Evidence] = []
+        while above := self.lead_in(found[0] if found else evidence):
+            found = [*above, *found]
+        return found
+
     def items(self, evidence: Evidence) -> list[Evidence]:
         """The list or table that this sentence introduces."""
         if evidence.origin is None:

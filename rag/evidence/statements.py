@@ -19,7 +19,9 @@ from rag.text.markers import (
     without_marker,
     without_notes,
 )
+from rag.text.marks import NOTE_MARKS
 from rag.text.morphemes import vocabulary_of
+from rag.text.polarity import is_denying_label
 from rag.text.strings import width
 
 _LEANS_BACK = re.compile(
@@ -31,6 +33,8 @@ _REFERENCE = re.compile(
     r"(?=제\s?\d)(?P<article>제\s?\d{1,4}조(?:의\d{1,3})?)?\s?(?:제\s?(?P<paragraph>\d{1,2})\s?항)?"
     r"\s?(?:제\s?(?P<item>\d{1,2})\s?호)?"
 )
+# What explains a mark in a cell: "△: 1년 이상 근무자", "¹ Field staff only".
+_LEGEND = re.compile(rf"(?:^|(?<=[ ,(]))([△▲○◯●◎×✓✗](?= ?[:=은는])|[†‡]|^[{NOTE_MARKS}]+)")
 _GRADE = re.compile("^[가나다라마A-F]$")  # alone in its cell
 _DELETED = re.compile(r"\S{1,4} ?[<(\[]?삭 ?제[^가-힣]{0,40}")
 _SHORT = 400  # in text width: about 200 characters of Korean
@@ -115,7 +119,7 @@ def _parents(reader: EvidenceReader, item: Evidence) -> list[Evidence]:
         items = {s.paragraph for s in before if _marker_kind(s) == kind}
         unlisted = [s for s in before if s.paragraph not in items][-1:]
         return reader.read(document, [s for s in unlisted if introduces_list(s.text)])
-    return [lead_in for lead_in in reader.lead_in(item) if not lead_in.is_only_a_place]
+    return [e for e in reader.lead_in(item) if not e.is_only_a_place or is_denying_label(e.quote)]
 
 
 def _continuations(reader: EvidenceReader, core: Evidence) -> list[Evidence]:
@@ -139,12 +143,21 @@ def _continuations(reader: EvidenceReader, core: Evidence) -> list[Evidence]:
 
 
 def _notes_on(row: Sentence, following: Sequence[Sentence]) -> list[Sentence]:
-    texts = (s for s in following if s.kind == "text" and not s.cells)
-    notes = list(takewhile(lambda s: _marker_kind(s) == "remark" or is_proviso(s.text), texts))
-    if sum(width(note.text) for note in notes) <= _SHORT / 2:
-        return notes
-    key = vocabulary_of(row.cells[0][1] if row.cells else "").stems
-    return [n for n in notes if is_proviso(n.text) or (key and key <= vocabulary_of(n.text).stems)]
+    lines = (s for s in following if not s.cells or (s.kind == "row" and len(s.cells) == 1))
+    notes = list(takewhile(_is_a_note, (s for s in lines if s.kind == "text" or _is_a_note(s))))
+    keyed = [n for n in notes if any(mark in row.reading for mark in _LEGEND.findall(n.text))]
+    notes = [note for note in notes if not _LEGEND.match(note.text)]
+    if sum(width(note.text) for note in notes) > _SHORT / 2:
+        key = vocabulary_of(row.cells[0][1] if row.cells else "").stems
+        notes = [
+            n for n in notes if is_proviso(n.text) or (key and key <= vocabulary_of(n.text).stems)
+        ]
+    return [*keyed, *notes]
+
+
+def _is_a_note(sentence: Sentence) -> bool:
+    text = sentence.text
+    return _marker_kind(sentence) == "remark" or is_proviso(text) or bool(_LEGEND.match(text))
 
 
 def _referred_to(reader: EvidenceReader, core: Evidence) -> list[Evidence]:

@@ -1,11 +1,12 @@
 """Whether a sentence forbids or allows. The entailment model often takes one for the other."""
 
 import re
+from collections.abc import Sequence
 
 from rag.text.figures.bounds import NEGATION
 from rag.text.figures.finding import normalised
 from rag.text.language import is_korean
-from rag.text.markers import without_notes
+from rag.text.markers import ends_sentence, without_notes
 
 _PREDICATE = 14  # characters
 _DENIES = re.compile(r"제한|거절|거부|결격|\b(?:prohibit|forbid|exclud)")
@@ -44,6 +45,48 @@ def permits(sentence: str) -> bool:
 def mentions_leave(text: str) -> bool:
     """Whether any part of it allows something, whatever its end says."""
     return bool(_LEAVE.search(_plain(text)))
+
+
+# A heading, a column's header or a lead-in may turn round all that stands under it.
+
+_MYTH = re.compile(r"오해|잘못된 (?:상식|정보|생각|예)|\b(?:myth|misconception)s?\b")
+_DENYING_LABEL = re.compile(
+    r"(?:금지(?:되는|하는|된)?|금기|불허|불가|제외|결격|면책|부적격|^\W*미(?:지원|지급|적용|보장))"
+    r"(?: ?(?:대상|사항|사유|항목|품목|행위|물품|조항|업종)자?){0,2}\W*$"
+    r"|(?:않|아니하|안 ?되|수 ?없|말아야 ?하?)[는은할](?: [가-힣]{1,4}){1,2}\W*$"
+    r"|\b(?:never|do not|don['’]?ts?|prohibit\w+|forbidden|banned|exclusions?|excluded|ineligible"
+    rf"|unacceptable|not (?:to|be|[a-z]+ed|eligible|[a-z]+able))\b|{_MYTH.pattern}"
+)
+_ALLOWING_LABEL = re.compile(
+    r"(?<![미불])(?:허용|가능|권장|보장|포함)(?: ?(?:대상|사항|항목|품목|행위))?(?![하되]지| ?제외)"
+    r"|^do(?:['’]?s)?\b(?! not)"
+    r"|(?<!not )\b(?:allowed|permitted|covered|included|eligible|facts?)\b"
+)
+_LONGEST_LABEL = 50  # characters
+_SAVES = re.compile(r"제외하[고면]|외에는|(?:아니|않으|없으)면|그러하지|\b(?:unless|except|only)\b")
+_HAS_A_VERDICT = re.compile(r"[가-힣]다\W*$|\b(?:must|shall|should|will)\b")
+
+
+def is_denying_label(label: str) -> bool:
+    """As "금지 사항", "Not permitted" and "Myths" are, and "Dos and don'ts" is not."""
+    text = _plain(label) if len(label) <= _LONGEST_LABEL else ""
+    return bool(_DENYING_LABEL.search(text)) and not _ALLOWING_LABEL.search(text)
+
+
+def are_opposite_labels(labels: Sequence[str]) -> bool:
+    """Whether they set what is allowed against what is not: "Do" and "Don't"."""
+    allowing = (_ALLOWING_LABEL.fullmatch(normalised(label)) for label in labels)
+    return any(map(is_denying_label, labels)) and any(allowing)
+
+
+def is_denied_by(lead_in: str, item: str) -> bool:
+    """Whether an item is what may not be done or is not so, though it does not say that itself."""
+    is_label = not ends_sentence(lead_in) and is_denying_label(lead_in)
+    if is_label and _MYTH.search(_plain(lead_in)):
+        return True
+    if denies(item) or mentions_leave(item) or _HAS_A_VERDICT.search(_plain(item)):
+        return False
+    return (is_label or denies(lead_in)) and not _SAVES.search(_plain(lead_in))
 
 
 def _plain(sentence: str) -> str:

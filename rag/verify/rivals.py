@@ -66,7 +66,9 @@ def overruled(
     `own` is how well the claim follows from what it cites.
     """
     case, read = case_of(text), 0
-    if fault := _excepted(text, case, claimed, grounds):
+    if fault := _excepted(text, case, claimed, grounds) or _of_one_row_only(
+        text, case, claimed, grounds
+    ):
         return fault
     if (
         model
@@ -110,6 +112,35 @@ def _excepted(text: str, case: Query, claimed: Sequence[Claimed], grounds: Groun
         if len(backed) == 1 and f"{backed[0]}(" in quote and may_be_the_aside(case, rule):
             return Fault("meaning", Note("verify.mixes_cases", quote=shorten(quote, _QUOTED)))
     return None
+
+
+def _of_one_row_only(
+    text: str, case: Query, claimed: Sequence[Claimed], grounds: Grounds
+) -> Fault | None:
+    """A row's figure holds for that row's case, and the claim must leave no other."""
+    if (reader := grounds.reader) is None:
+        return None
+    rows = [core for core in grounds.cores if core.is_row]
+    for row in rows:
+        alternatives = alternatives_of(reader, row)
+        choice = choose(case, alternatives, " | ".join(header for header, _ in row.cells))
+        own = [one for one in claimed if states(row, one.figure)]
+        # The case may come from another table, or fit a like row under another band.
+        is_borrowed = not choice.is_named and any(other not in alternatives for other in rows)
+        for other in choice.fitting:
+            is_open = is_borrowed or (row in choice.fitting and _are_banded_twins(row, other))
+            if is_open and other not in grounds.cited and _other_figure(text, own, [other]):
+                return Fault(
+                    "meaning", Note("verify.mixes_cases", quote=shorten(row.text, _QUOTED))
+                )
+    return None
+
+
+def _are_banded_twins(one: Evidence, other: Evidence) -> bool:
+    """Whether two rows have one label, under different bands."""
+    if len(one.cells) < 3 or one.cells[0][0] or not one.cells[1][0]:
+        return False
+    return one.cells[0] != other.cells[0] and one.cells[1:2] == other.cells[1:2]
 
 
 def _mended(text: str, own: Figure, other: Figure, theirs: Grounds) -> str | None:

@@ -72,6 +72,7 @@ class Attempt:
     leads: Sequence[Lead]
     unread: Sequence[Lead]  # those that were not promising enough for the reranker
     differing: Lead | None = None  # another rule's figure for the same thing
+    blank_columns: Sequence[str] = ()  # the headers over the blank cells of the lead's row
 
     @property
     def query(self) -> Query:
@@ -105,7 +106,9 @@ class Attempt:
             return "several_fit"
         if own["row"] and compares_rows(case.asking):
             return "several_fit"
-        is_unlisted = own["one_of_all"] or own["outside_band"] or self._lacks_column()
+        is_unlisted = (
+            own["one_of_all"] or own["outside_band"] or self._lacks_column() or self._is_blank()
+        )
         if (own["row"] and is_unlisted) or self._lacks_relative():
             return "not_listed"
         if own["other_scope"] and self._has_other_rule():
@@ -163,6 +166,15 @@ class Attempt:
             and sum(map(kind.is_in, headers)) > 1
             for which, kind in pairwise(self.query.asked)
         )
+
+    def _is_blank(self) -> bool:
+        """Whether it asks for a column in which the row has nothing."""
+
+        def fit(header: str) -> int:
+            return sum(word.is_in(header) for word in self.query.asked)
+
+        filled = max((fit(header) for header, _ in self.lead.core.cells[1:]), default=0)
+        return any(fit(header) > filled for header in self.blank_columns)
 
     def _lacks_what_is_new(self) -> bool:
         """Whether a follow-up's lead may only be the answer to the turn before, once more."""
@@ -237,7 +249,18 @@ def attempt(hits: Sequence[Hit], services: Services) -> Attempt | None:
     if not hits or not (found := unread_leads(hits, services)):
         return None
     leads = read_leads(found[:_READ], services)
-    return Attempt(hits, leads, found[_READ:], _differing(leads, services))
+    blank = _blank_columns(leads[0].core, services)
+    return Attempt(hits, leads, found[_READ:], _differing(leads, services), blank)
+
+
+def _blank_columns(row: Evidence, services: Services) -> list[str]:
+    own = [header for header, _ in row.cells]
+    if not (row.is_row and row.origin and any(own)):
+        return []
+    body = services.reader.clause_around(*row.origin).body
+    others = ([header for header, _ in other.cells] for other in body if other.kind == "row")
+    fuller = (headers for headers in others if set(own) < set(headers))
+    return list({header: None for headers in fuller for header in headers if header not in own})
 
 
 def _differing(leads: Sequence[Lead], services: Services) -> Lead | None:

@@ -105,10 +105,10 @@ class Paragraph:
         `level` is 1 for a top heading, and None for body text.
         """
         whole = self._with_icons("".join(self._parts), is_item=depth > 0, is_heading=bool(level))
-        typed = enumerate(map(clean, whole.split("\n")))
-        lines = [_line(text, number) for number, text in typed if text]
+        typed = (_line(text, number) for number, text in enumerate(whole.split("\n")))
+        lines = [line for line in typed if line.text]
         if (label := clean(label)) and lines:
-            lines[0].text = f"{label} {lines[0].text}"
+            lines[0].text, lines[0].tabbed = f"{label} {lines[0].text}", ()
         elif label and label[-1].isalpha():
             lines = [_line(label, 0)]
         if level and lines and not ends_sentence(heading := " ".join(x.text for x in lines)):
@@ -167,8 +167,14 @@ class Stack:
             line.bold = True
 
 
-def _line(text: str, number: int) -> Line:
-    return Line(text, whole=True, top=number * LINE_STEP, bottom=(number + 1) * LINE_STEP)
+def _line(typed: str, number: int) -> Line:
+    line = Line(clean(typed), whole=True, top=number * LINE_STEP, bottom=(number + 1) * LINE_STEP)
+    line.tabbed = between_tabs(typed)
+    return line
+
+
+def between_tabs(typed: str) -> tuple[str, ...]:
+    return tuple(map(clean, typed.split("\t"))) if "\t" in typed.strip() else ()
 
 
 def _unwrapped(lines: list[Line]) -> Iterator[Line]:
@@ -179,6 +185,7 @@ def _unwrapped(lines: list[Line]) -> Iterator[Line]:
             groups.append([])
         groups[-1].append(line)
     for group in groups:
+        group[0].tabbed = group[0].tabbed if len(group) == 1 else ()
         group[0].text, group[0].bottom = " ".join(line.text for line in group), group[-1].bottom
         yield group[0]
 

@@ -195,7 +195,7 @@ class _Reader:
     def _add(self, text: str | None) -> None:
         if text:
             look = self._looks[-1]
-            text = text if look.keeps_lines else text.replace("\n", " ")
+            text = text if look.keeps_lines else text.replace("\n", " ").replace("\t", " ")
             self._text.add(as_drawn(text, look.face), bold=look.bold, shift=look.shift)
 
     def _flush(self) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rag.documents.blocks import BODY_SIZE, LINE_STEP, MAX_PAGES, Block, Line, RawPage, ReadOptions
 from rag.documents.notices import NO_TEXT
-from rag.documents.read.flow import Flow
+from rag.documents.read.flow import Flow, between_tabs
 from rag.errors import DocumentError
 from rag.messages import Note
 from rag.text.bounded import bounded_text
@@ -38,6 +38,7 @@ def text_lines(text: str) -> list[Block]:
             line = Line(cleaned, top=top, bottom=top + BODY_SIZE)
             line.right = width(nfc(raw.rstrip())) * BODY_SIZE / 2
             line.whole = width(cleaned) > _WIDEST_WRAPPED_LINE
+            line.tabbed = between_tabs(raw)
             line.ends_in_space = raw.endswith(" ")
             lines.append(line)
     return lines

@@ -13,11 +13,13 @@ from rag.documents.tables.grid import COLUMN_WIDTH, UNIT_CAPTION, is_value
 from rag.documents.tables.nesting import only_holds_tables, tables_in
 from rag.documents.tables.rows import OpenTable, read_rows
 from rag.text.language import is_hangul
-from rag.text.markers import AMENDMENT_NOTE
+from rag.text.markers import AMENDMENT_NOTE, LEGAL_HEADINGS, marker_of
+from rag.text.polarity import is_denying_label
 from rag.text.sentences import sentence_ranges
 from rag.text.strings import shorten, width
 
 _LONGEST_VALUE = 220  # a cell wider than this is prose, and is cited by the sentence
+_REACH_OF_A_HEADING = 30  # sentences, past which it may only seem to be open
 
 PlacedLine = tuple[int, Line]  # with its page number
 
@@ -56,6 +58,8 @@ class Composer:
         self._sentences = 0
         self._paragraphs = 0
         self._lists = Lists()
+        self._denying_heading: Sentence | None = None
+        self.shades_mean_something = False  # on this page, as "grey rows are withdrawn" says
         self._captions: list[str | None] = []  # of the last two paragraphs
         self._open_table = OpenTable()
         self._unit: str | None = None  # the caption of that table
@@ -94,9 +98,23 @@ class Composer:
             self._table_page = None
         heading = self.outline.enter(text, first, in_list=self._lists.expects(text))
         if heading:
-            self._lists = Lists()
-            yield self._sentence("heading", written, 0, heading)
+            yield (sentence := self._sentence("heading", written, 0, heading))
+            self._lists = Lists(self._denial_over(sentence, is_alone=heading == len(text)))
         yield from self._prose(written, heading, self._lists)
+
+    def _denial_over(self, heading: Sentence, *, is_alone: bool) -> Sentence | None:
+        """The heading such as "금지 사항" that this one is or stands just under.
+
+        An article's sentences say themselves what they forbid.
+        """
+        marker, last = marker_of(heading.text), self._denying_heading
+        is_legal = marker and marker.kind in LEGAL_HEADINGS
+        if is_alone and not is_legal and is_denying_label(heading.text):
+            self._denying_heading = heading
+            return heading
+        if last and last.path and heading.path[:-1] == last.path and not is_legal:
+            return last if heading.number - last.number < _REACH_OF_A_HEADING else None
+        return None
 
     def running(self, page: int, text: str) -> Iterator[Sentence]:
         """A header or a footer that states something."""
@@ -143,7 +161,12 @@ class Composer:
         """`outer` has the labels of the row that their table stands in."""
         for row in rows:
             own = sorted((e for e in row.entries if e.own and e.text), key=lambda e: e.cell.order)
-            self._doubt = row.doubt
+            is_shaded = any(entry.cell.shade is not None for entry in own[1:])
+            self._doubt = row.doubt or (
+                "mark" if is_shaded and self.shades_mean_something else None
+            )
+            if not (row.is_header or row.is_outside):
+                lists.label_row(row.entries[0].text if not row.entries[0].header else "")
             if len(row.entries) == 1 and (unit := UNIT_CAPTION.search(row.entries[0].text)):
                 self._unit = unit.group()
             if own and (row.is_header or only_holds_tables(row)):
@@ -166,7 +189,9 @@ class Composer:
         self, page: int, entries: list[Entry], own: list[Entry], lists: Lists, is_outside: bool
     ) -> Iterator[Sentence]:
         """Its short cells are one sentence. A long cell is prose, with those as its labels."""
-        labels = [(e.header, e.text) for e in entries if 0 < width(e.text) <= _LONGEST_VALUE]
+        labels = [
+            (e.header, e.repeats or e.text) for e in entries if 0 < width(e.text) <= _LONGEST_VALUE
+        ]
         if not labels and len(entries) == 2 and "?" in entries[0].text:  # an FAQ's long question
             labels = [(entries[0].header, shorten(entries[0].text, _LONGEST_VALUE))]
         own_key = min(own, key=lambda entry: entry.cell.left)

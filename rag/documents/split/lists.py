@@ -15,6 +15,7 @@ from rag.text.markers import (
     marker_of,
     without_notes,
 )
+from rag.text.polarity import is_denied_by, is_denying_label
 
 _INDENT, _WIDEST_INDENT = 0.8, 6  # in font sizes; a wider step is another column of the page
 _BULLETS = ("bullet", "square", "dash")
@@ -44,13 +45,20 @@ class _Level:
 class Lists:
     """Takes the paragraphs and tables under one heading, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, denial: Sentence | None = None) -> None:
+        self._denial = denial  # a heading such as "Not permitted", until the next title
         self._open: list[_Level] = []
         self._announcement: int | None = None  # the last paragraph's "다음과 같다"
         self._title: int | None = None  # the last paragraph, if it is only a few words
+        self._title_text = self._row_label = ""
         self._ends_in_colon = self._has_ended = False
         self._is_remark = False
         self._is_after_table = False
+
+    @property
+    def _label(self) -> int | None:
+        """What a list or table stands under, if no sentence announces it."""
+        return self._title or (self._denial.number if self._denial else None)
 
     def expects(self, text: str) -> bool:
         """Whether a paragraph would be the first or the next item of a list with a lead-in."""
@@ -72,7 +80,13 @@ class Lists:
     def table(self) -> int | None:
         """Takes a row of a table, and returns its lead-in."""
         self._open, self._is_after_table, self._ends_in_colon = [], True, False
-        return self._announcement or self._title
+        return self._announcement or self._label
+
+    def label_row(self, label: str) -> None:
+        """A title that labelled the rows of one table does not lead to those of the next."""
+        if self._title and self._row_label == self._title_text != label:
+            self._title = None
+        self._row_label = label
 
     def enter(self, text: str, place: Place) -> int | None:
         """Takes a paragraph, and returns its lead-in. `note` must follow."""
@@ -88,7 +102,8 @@ class Lists:
                 self._is_remark = True  # the rest of the last item
                 return self._open[-1].last
             self._open = []
-            return None
+            denial = None if marker or _is_title(text) or introduces_list(text) else self._denial
+            return denial.number if denial and is_denied_by(denial.text, text) else None
         style = self._style_of(marker)
         if (level := self._level_of(style, marker, place)) is not None:
             del self._open[level + 1 :]
@@ -111,8 +126,12 @@ class Lists:
         self._announcement = next((s.number for s in said if introduces_list(s.text)), None)
         text = without_notes(said[-1].text)
         self._ends_in_colon, self._has_ended = text.endswith(":"), ends_sentence(text)
-        is_title = len(said) == 1 and is_label(text) and not self._has_ended
-        self._title = said[0].number if is_title else None
+        self._title = said[0].number if len(said) == 1 and _is_title(text) else None
+        self._title_text, self._row_label = said[0].text, ""
+        if self._title and not self._open:
+            self._denial = said[0] if is_denying_label(text) else None
+        elif self._announcement and not self._open:
+            self._denial = None
         if self._open:
             self._open[-1].last = self._announcement or said[0].number
 
@@ -163,11 +182,15 @@ class Lists:
 
     def _new_lead_in(self, style: str) -> int | None:
         if not self._open:
-            return self._announcement or (None if style == "circled" else self._title)
+            return self._announcement or (None if style == "circled" else self._label)
         parent = self._open[-1]
         if parent.style == "circled" and not parent.place.depth:  # a paragraph, and no item
             return self._announcement or self._title or parent.lead_in
         return parent.last
+
+
+def _is_title(text: str) -> bool:
+    return is_label(text) and not ends_sentence(text)
 
 
 def _compare(one: Place, other: Place) -> int:

@@ -25,6 +25,8 @@ from rag.documents.split.outside_body import (
     without_running_lines,
 )
 from rag.documents.split.pairing import pair_lines
+from rag.documents.tables.legends import explains_shades
+from rag.documents.tables.tabbed import with_tabbed_tables
 from rag.text.markers import ends_sentence, marker_of
 from rag.text.strings import clean, shorten, squash, width
 
@@ -180,6 +182,7 @@ class _Splitter:
             yield from self._end_paragraph()
             self._composer.outline.end_cover()
         yield from self._running(raw_page)
+        self._composer.shades_mean_something = explains_shades(raw_page.blocks)
         mark_footnotes(raw_page, self._composer.outline.body_size)
         if self._asides and self._asides[-1][-1][0] == self._page - 1:
             mark_rest_of_note(raw_page, self._asides[-1][-1][1], self._composer.outline.body_size)
@@ -226,7 +229,7 @@ class _Splitter:
         contents = contents_lines(raw_page, after_contents=self._in_contents)
         self._in_contents = bool(contents)
         blocks: list[Block] = []
-        for block in raw_page.blocks:
+        for block in raw_page.blocks if contents else with_tabbed_tables(raw_page.blocks):
             if isinstance(block, Table):
                 blocks += self._frames.unframed(block)
             else:

@@ -24,6 +24,7 @@ from rag.documents.tables.grid import (
     unit_of,
 )
 from rag.text.markers import introduces_list
+from rag.text.polarity import are_opposite_labels
 from rag.text.strings import shorten, squash
 
 AHEAD = 10  # rows that show what a table holds
@@ -33,7 +34,8 @@ _UNIT = re.compile(
     r"\(?(?:[천만억]?원|백만원|[일명회개년월%$-]|개월|시간|km|kg|KRW|USD|days?|hours?)\)?"
 )
 _FIELD = re.compile(
-    r".{1,30}[:：]|(?:작성|출력)\s?(?:자|일자?|부서)|문서\s?번호|author|prepared by",
+    r".{1,30}[:：]|(?:작성|출력|승인|검토|주관|[제개]정)\s?(?:자|일자?|부서)|문서\s?번호"
+    r"|author|(?:prepared|approved|reviewed) by",
     re.IGNORECASE,
 )
 # What a column of values is called. The value beside a form's label is seldom such a word.
@@ -301,7 +303,8 @@ def _changes_units(rows: Rows, index: int) -> bool:
 
 def _has_column_word(row: GridRow) -> bool:
     is_beside_value = len(row.own) == 2 and re.search(r"\d", row.own[1].text)
-    return any(is_column_word(cell.text) for cell in row.own) and not is_beside_value
+    texts = [cell.text for cell in row.own]
+    return (any(map(is_column_word, texts)) and not is_beside_value) or are_opposite_labels(texts)
 
 
 def _is_scale(rows: Rows, index: int) -> bool:
@@ -332,7 +335,11 @@ def _rise(cells: Sequence[Cell]) -> bool:
 def is_field(row: GridRow) -> bool:
     """Whether it is one or more labels, each with its value beside it."""
     cells = row.cells[row.cells.index(row.filled[0]) :]
-    if _FIELD.fullmatch(cells[0].text) and (len(row.own) == 2 or not are_names(row.own)):
+    are_labels = [bool(_FIELD.fullmatch(cell.text)) for cell in row.own]
+    takes_turns = are_labels == [True, False] * (len(are_labels) // 2)
+    if _FIELD.fullmatch(cells[0].text) and (
+        takes_turns or len(row.own) == 2 or not are_names(row.own)
+    ):
         return True
     marks = [is_marked(cell) for cell in (cells if cells[0].shade is not None else row.filled)]
     return len(marks) > 1 and marks == [True, False] * (len(marks) // 2)

@@ -25,9 +25,10 @@ from rag.documents.tables.grid import (
 from rag.documents.tables.headers import Header, headers_in, is_apart, is_field
 from rag.documents.tables.neighbours import Part, parts_of
 from rag.text.markers import introduces_list, marker_of, without_notes
-from rag.text.strings import squash
+from rag.text.strings import squash, width
 
 _LONGEST_BAND = 160  # if it is set off
+_DITTO = re.compile(r"[〃″\"”]|상 ?동|위와 (?:같음|동일)|ditto|(?:same )?as above", re.IGNORECASE)
 _SLACK = 30  # points by which text may reach past the edge that other text gave its column
 
 
@@ -171,7 +172,9 @@ class _PartReader:
         row, state = self._rows[index], self._state
         is_sum = is_total(row.filled[0].text)
         taken = [] if is_sum or not state.header else self._labels_from_above(index)
-        state.above = [*taken, *row.filled]
+        repeated = _repeated(row.filled, state.above)
+        said = (replace(c, text=repeated[id(c)]) if id(c) in repeated else c for c in row.filled)
+        state.above = [*taken, *said]
         entries = [Entry(band, own=False) for band in state.bands]
         entries += [Entry(cell, self._name(cell, row), own=False) for cell in taken]
         for cell in row.filled:
@@ -179,7 +182,8 @@ class _PartReader:
             is_own = cell.row == row.number and not (self._inset and cell is self._inset.beside)
             if name != cell.text or is_own:
                 beside = self._labels_beside(cell, index) if is_own else ""
-                entries.append(Entry(cell, name if name != cell.text else "", is_own, beside))
+                header = name if name != cell.text else ""
+                entries.append(Entry(cell, header, is_own, beside, repeated.get(id(cell), "")))
         is_unsure = self._is_doubtful or self._lacks_labels or self._is_ambiguous(index, entries)
         doubt = _doubt_in([entry.cell for entry in entries])
         if state.header and not doubt:
@@ -290,6 +294,18 @@ class _PartReader:
             return True  # what was taken for a header reaches down into the rows
         end = max(cell.right for cell in header.cells) - SAME_EDGE
         return any(count > 1 for count in kinds.values()) or any(e.cell.left > end for e in values)
+
+
+def _repeated(row: Sequence[Cell], above: Sequence[Cell]) -> dict[int, str]:
+    """By its id, what each cell that says "ditto" stands for."""
+    repeated: dict[int, str] = {}
+    for before, cell in zip([None, *row], row, strict=False):
+        if cell.text == "좌동" and before:
+            repeated[id(cell)] = repeated.get(id(before), before.text)
+        elif _DITTO.fullmatch(cell.text):
+            over = [other.text for other in above if overlaps(other, cell.left, cell.right)]
+            repeated |= {id(cell): over[0]} if len(over) == 1 else {}
+    return {key: text for key, text in repeated.items() if width(text) <= _LONGEST_BAND}
 
 
 def _names(header: Header) -> tuple[str, ...]:

@@ -224,7 +224,7 @@ def _indent(sources: list[Element], *sides: str) -> float:
 
 
 _LEFT_OUT = ("del", "moveFrom", "pPr", "rPr", "sdtPr", "rt")
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": "\t", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _OBJECTS = ("drawing", "pict", "object")
 
 

@@ -123,7 +123,7 @@ _MANIFEST, _LISTING = "META-INF/manifest.xml", "Contents/content.hpf"
 _SECTION = re.compile(r"Contents/section(\d{1,6})\.xml")
 _LEFT_OUT = ("hiddenComment", "fieldBegin", "secPr", "btn")  # a field holds memos
 _NOTES = ("footNote", "endNote")
-_CHARACTERS = {"lineBreak": "\n", "tab": " ", "nbSpace": " ", "fwSpace": " ", "hyphen": "-"}
+_CHARACTERS = {"lineBreak": "\n", "tab": "\t", "nbSpace": " ", "fwSpace": " ", "hyphen": "-"}
 
 _FILE_NAME = re.compile("원본 그림의 이름: ?(.*)")  # in the description that Hancom gives a picture
 

@@ -9,6 +9,7 @@ from rag.documents.read.pdf.drawing import RuledLine
 from rag.documents.read.pdf.lines import PROSE_WIDTH
 from rag.documents.tables.grid import is_label, is_value
 from rag.text.markers import LEGAL_HEADINGS, marker_of
+from rag.text.polarity import are_opposite_labels
 
 _ROW_GAP = 3.2  # the widest between rows, in font sizes
 _MOST_LONE_ROWS = 3  # one after another inside a table
@@ -109,7 +110,8 @@ def is_table(
         return False  # paragraphs, each with a gap in its first line
     has_values = all(any(is_value(text.text) for text in row.texts[1:]) for row in full[1:])
     is_top_bold = all(text.lines[0].bold for text in full[0].texts)
-    has_header = is_top_bold and not full[-1].texts[-1].lines[0].bold
+    is_set_off = is_top_bold and not full[-1].texts[-1].lines[0].bold
+    has_header = is_set_off or are_opposite_labels([text.text for text in full[0].texts])
     if len(floors) < 3 and len(full) > 2 and not _are_aligned(full[1:]):
         return False
     if len(full) == 2:
