@@ -129,7 +129,9 @@ def _is_same_table(row: Evidence, below: Evidence) -> bool:
     """An empty cell is not stored, so two rows of one table may not have the same headers."""
     ours, theirs = ({header for header, _ in r.cells if header} for r in (row, below))
     is_alike = bool(ours & theirs) or ours == theirs
-    return len(below.cells) <= 1 or (is_alike and row.caption == below.caption)
+    lead_ins = {r.origin.sentence.lead_in for r in (row, below) if r.origin}
+    is_other = len(lead_ins) > 1 and not (ours <= theirs or theirs <= ours)
+    return len(below.cells) <= 1 or (is_alike and not is_other and row.caption == below.caption)
 
 
 def _paragraph(items: Sequence[Evidence], marked: Collection[Hashable]) -> Paragraph:
@@ -148,6 +150,13 @@ _Column = tuple[str, int]  # its header, and which of those with that header it 
 
 def _table(run: Pieces, marked: Collection[Hashable]) -> Table:
     rows = [row for row in run if row]
+    caption = next((row.caption for row in rows if row.caption), None)
+    # A band that the rows repeat, and a unit that becomes the caption, need no row of their own.
+    said = {
+        caption,
+        *(row.cells[0][1] for row in rows if len(row.cells) > 1 and not row.cells[0][0]),
+    }
+    run = [r for r in run if not (r and _spans(r) and r.quote in said and r.key not in marked)]
     columns: list[_Column] = []
     for row in sorted(rows, key=lambda row: -len(row.cells)):  # the fullest rows set the order
         position = 0
@@ -164,7 +173,7 @@ def _table(run: Pieces, marked: Collection[Hashable]) -> Table:
     return Table(
         tuple(header for header, _ in columns),
         tuple(laid_out(row) if row else GAP_ROW for row in run),
-        next((row.caption for row in rows if row.caption), None),
+        caption,
     )
 
 

@@ -7,7 +7,8 @@ import re
 from rag.evidence.evidence import Evidence
 from rag.evidence.grounds import Grounds
 from rag.messages import Note
-from rag.text.markers import without_marker
+from rag.text.language import is_korean
+from rag.text.markers import ends_sentence, without_marker
 from rag.text.marks import is_crossed, is_option_list, is_ticked
 from rag.text.polarity import denies, is_denied_by, is_denying_label, mentions_leave
 from rag.text.strings import shorten
@@ -39,7 +40,9 @@ def _denial_above(claim: str, terms: set[str], item: Evidence, grounds: Grounds)
         return None
     (denial,) = denials
     repeated = {t for own in (item, *above) if own is not denial for t in terms_of(own.text)}
-    is_bare = len(terms & repeated) >= _REPEATS * len(terms)
+    # One of "the following items" is only a name, and asserts nothing by itself.
+    asserts = ends_sentence(claim) if is_korean(claim) else "following" not in denial.quote.lower()
+    is_bare = asserts and len(terms & repeated) >= _REPEATS * len(terms)
     # A lead-in may allow something itself: "may refuse the following".
     is_leave = mentions_leave(claim) and not mentions_leave(denial.quote)
     return denial if is_bare or is_leave else None
