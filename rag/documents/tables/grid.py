@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rag.documents.blocks import Cell
 from rag.text.markers import ends_sentence, marker_of, without_notes
@@ -104,6 +104,7 @@ def moved(cells: Sequence[Cell], across: float) -> list[Cell]:
     return [replace(cell, left=cell.left + across, right=cell.right + across) for cell in cells]
 
 
+@lru_cache(maxsize=4096)  # each cell of a row is asked about several times
 def is_value(text: str) -> bool:
     """Whether a cell holds an amount, a date or a tick, which a header would not."""
     if _DATE.match(text) or _MARK.fullmatch(text):

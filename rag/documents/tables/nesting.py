@@ -39,7 +39,7 @@ def _titles_among(lines: list[Line], *, is_top: bool) -> list[str]:
 def tables_in(row: Row) -> Iterator[tuple[Table, list[Entry]]]:
     """Each table in a row, with what says whose it is: the row's labels, its column and title."""
     labels: list[Entry] = []
-    for entry in row.entries:
+    for entry in row.entries if any(entry.cell.tables for entry in row.entries) else ():
         for table in entry.cell.tables if entry.cell.row == row.number else ():
             names = [entry.header] if entry.header and not is_column_word(entry.header) else []
             names += [title for title in table.titles if not UNIT_CAPTION.search(title)]

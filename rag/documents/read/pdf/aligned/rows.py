@@ -98,7 +98,15 @@ class TextRow:
         return len(self.texts) == 1
 
 
-def texts_of(glyphs: list[Glyph]) -> Iterator[Text]:
+def texts_of(glyphs: list[Glyph]) -> list[Text]:
+    """Empty for a page of plain prose, where no piece begins to the right of the one before it."""
+    pieces = list(_pieces(glyphs))
+    if not any(after[0].left >= before[-1].right for before, after in pairwise(pieces)):
+        return []
+    return [Text([line], piece) for piece in pieces if (line := line_of(piece))]
+
+
+def _pieces(glyphs: list[Glyph]) -> Iterator[GlyphRun]:
     """Lines cut at wide gaps, and at narrow ones that hold no space or end at a column."""
     runs = [pieces_of(run) for run in runs_of(glyphs)]
     starts = Counter(round(piece[0].left) for pieces in runs for piece in pieces[1:])
@@ -107,8 +115,7 @@ def texts_of(glyphs: list[Glyph]) -> Iterator[Text]:
         last = before[-1][-1] if before else None
         opens_line = not (last and last.right < first.left and last.bottom > first.centre[1])
         cut = _with_spaced_words([part for piece in pieces for part in _cut_at(piece, starts)])
-        cut = _with_marker(cut, opens_line) if len(cut) > 1 else cut
-        yield from (Text([line], piece) for piece in cut if (line := line_of(piece)))
+        yield from _with_marker(cut, opens_line) if len(cut) > 1 else cut
 
 
 def _with_marker(pieces: list[GlyphRun], opens_line: bool) -> list[GlyphRun]:

@@ -26,7 +26,7 @@ _NEAR = 12  # points: the shortest rule, and how far from a table's text its rul
 
 def take_aligned_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], list[Glyph]]:
     """The tables among these glyphs, and the glyphs that are in none."""
-    texts = list(texts_of(glyphs))
+    texts = texts_of(glyphs)
     if len(texts) > _MOST_PIECES:
         return [], glyphs
     floors = [rule for rule in drawing.horizontal if rule.end - rule.start > _NEAR]
