@@ -79,3 +79,8 @@ BANNED = "다음 각 호의 행위는 금지한다."
 def test_typed_markers_tell_where_a_list_goes_on_and_ends(tmp_path, paragraphs, expected):
     (path := tmp_path / "a.txt").write_text("\n\n".join(["Bikes", *paragraphs]), "utf-8")
     assert lead_ins(path) == expected
+
+
+def test_a_lead_in_on_the_first_line_is_no_title(tmp_path):
+    (path := tmp_path / "a.txt").write_text("Riders must never:\n\n(a) Race\n\n(b) Tow")
+    assert lead_ins(path) == dict.fromkeys(["Race", "Tow"], "Riders must never:")

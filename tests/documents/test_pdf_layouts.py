@@ -183,3 +183,21 @@ def test_an_annex_holds_its_numbered_sections_though_they_are_set_larger(read):
 
     found = read(ARTICLES, annex)
     assert paths(found, "9만원", "2만원") == [["[별표 1]", "1. 강당"], ["[별표 1]", "2. 서고"]]
+
+
+@pytest.mark.parametrize("centred", [False, True])
+def test_a_label_that_breaks_early_is_whole(tmp_path, monkeypatch, centred):
+    monkeypatch.setitem(globals(), "COLUMNS", (66, 200, 330))
+    page = aligned(RECORDS, centred=centred, by_line=True)
+    got = readings(Read(write_pdf(tmp_path / "a.pdf", [page])))
+    assert all(text in READINGS for text in got[:-1]), str(got)
+
+
+def test_a_figure_that_overflows_its_cell_is_whole_or_in_doubt(tmp_path):
+    def page(canvas):
+        rows = [["Grade", "Hotel", "Meals"], ["Chief", "", "30"], ["Clerk", "70", "20"]]
+        draw_table(canvas, rows)
+        draw(canvas, ["12500"], x=258, y=597, size=10)  # its last digit is past the rule at 280
+
+    row = Read(write_pdf(tmp_path / "a.pdf", [page])).rows[0]
+    assert row.doubt or row.reading == "Grade: Chief | Hotel: 12500 | Meals: 30", row.reading

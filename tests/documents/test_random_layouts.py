@@ -149,3 +149,15 @@ def test_no_layout_of_a_page_loses_a_letter(tmp_path):
         layout = random_layout(seed)
         whole = kept(write_layout(tmp_path / "a.pdf", *layout))
         assert Counter(squash("".join(legible(*layout)))) - Counter(whole) == {}, seed
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [("2026", 60, 520, 9, 100), ("담당10010:", 180, 511, 30, 60)],
+        [("Deposit", 60, 520, 14, 100), ("500", 300, 525, 9, 100)],
+    ],
+)
+def test_a_figure_far_from_larger_text_is_no_superscript(tmp_path, texts):
+    got = Read(write_layout(tmp_path / "a.pdf", texts, [])).texts
+    assert all(text[0] in " ".join(got) for text in texts), str(got)

@@ -101,7 +101,7 @@ class Lists:
             if not (marker or self._has_ended) and self._step_to(place) > 0:
                 self._is_remark = True  # the rest of the last item
                 return self._open[-1].last
-            self._open = []
+            self._denial, self._open = None if self._open else self._denial, []
             denial = None if marker or _is_title(text) or introduces_list(text) else self._denial
             return denial.number if denial and is_denied_by(denial.text, text) else None
         style = self._style_of(marker)

@@ -311,7 +311,8 @@ def _title_of(raw_page: RawPage, body_size: float) -> str | None:
         letters = sum(character.isalpha() for character in line.text)
         marker = marker_of(line.text)
         plain = marker is None or marker.kind in ("square", "bullet")
-        return letters >= 2 and plain and width(line.text) <= 120 and not ends_sentence(line.text)
+        states = ends_sentence(line.text) or line.text.endswith(":")
+        return letters >= 2 and plain and width(line.text) <= 120 and not states
 
     lines = [block for block in raw_page.blocks[:15] if isinstance(block, Line) and not block.ocr]
     candidates = [line for line in lines if may_be_title(line)]

@@ -136,6 +136,10 @@ def _with_shifts(run: GlyphRun, pieces: list[str]) -> str:
     """The line's text, in which raised and lowered characters are written as such."""
     if len({round(glyph.baseline) for glyph in run}) == 1:
         return "".join(pieces)
+    far = [at for at, (a, b) in enumerate(pairwise(run), 1) if _gap(a, b) > 2 * _GAP * a.size]
+    if far:  # what stands in another column is raised above nothing here
+        columns = pairwise([0, *far, len(run)])
+        return "".join(_with_shifts(run[start:end], pieces[start:end]) for start, end in columns)
     main = max(run[:12], key=lambda glyph: glyph.size)
     shifts = []
     for glyph in run:

@@ -110,16 +110,19 @@ def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], lis
         inside: defaultdict[int, list[Glyph]] = defaultdict(list)
         outside = []
         cells = {id(cell): cell for cell in slots.values()}
+        holders: dict[int, Cell] = {}
         for glyph in glyphs:
             row = bisect_right(ys, (glyph.top + glyph.bottom) / 2) - 1
             column = bisect_right(xs, (glyph.left + glyph.right) / 2) - 1
             if cell := slots.get((row, column)):
                 inside[id(cell)].append(glyph)
+                holders[id(glyph)] = cell
             else:
                 outside.append(glyph)
         for key, held in inside.items():
             cell = cells[key]
             cell.lines, cell.order = lines_of(held), held[0].order
+        _doubt_overflows(glyphs, holders)
         for cell in cells.values():
             cell.shade = drawing.shade_under(cell)
         filled = [c for c in cells.values() if c.lines or any(_holds(c, t) for t in tables)]
@@ -134,6 +137,16 @@ def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], lis
             tables.append(table)
             glyphs = outside
     return tables, glyphs
+
+
+def _doubt_overflows(glyphs: list[Glyph], holders: dict[int, Cell]) -> None:
+    """A figure that runs over a rule is cut in two, or else two figures touch."""
+    for a, b in pairwise(glyph for glyph in glyphs if glyph.text.isdigit()):
+        cells = [holders[id(glyph)] for glyph in (a, b) if id(glyph) in holders]
+        touch = abs(b.left - a.right) < 0.15 * a.size and abs(a.top - b.top) < 1
+        if touch and len(cells) == 2 and cells[0] is not cells[1]:
+            for line in (*cells[0].lines, *cells[1].lines):
+                line.doubt = "shape"
 
 
 def _holds(cell: Cell, table: Table) -> bool:

@@ -130,11 +130,18 @@ def _cells_by_look(
     # Rows may be set as closely as lines. If they are not, a line that is as far away is a row.
     widest = max(0.6 * rows[0].texts[0].size, min(steps, default=0) - 1)
 
+    def is_broken_early(upper: Text, lower: Text) -> bool:
+        """Two lines that are far closer than any two rows are one cell's, full or not."""
+        is_close = max(0.3 * upper.size, lower.top - upper.bottom) < min(steps, default=0) / 2
+        goes_on = upper.text[0].isupper() and lower.text[0].islower()
+        are_alike = upper.lines[-1].bold == lower.lines[0].bold and not is_value(lower.text)
+        return are_alike and (is_close or goes_on)
+
     def carried_on(upper: TextRow, lower: TextRow) -> list[tuple[Text, Text]]:
         above = {(text.first, text.last): text for text in upper.texts}
         pairs = [(above[t.first, t.last], t) for t in lower.texts if (t.first, t.last) in above]
         near = [(a, b) for a, b in pairs if is_under(a, b, floors) and b.top - a.bottom < widest]
-        return [(a, b) for a, b in near if wraps(a, b, limits[a.last])]
+        return [(a, b) for a, b in near if wraps(a, b, limits[a.last]) or is_broken_early(a, b)]
 
     joined = rows[:1]
     for row, following in zip_longest(rows[1:], rows[2:]):
