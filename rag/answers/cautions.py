@@ -13,7 +13,7 @@ from rag.answers.answering import Services
 from rag.documents.content import Clause
 from rag.documents.dates import OwnDate
 from rag.editions.changes import Change
-from rag.editions.families import are_separate, are_two_formats
+from rag.editions.families import are_separate, are_two_formats, day_of
 from rag.editions.standing import Standing
 from rag.evidence.evidence import Evidence
 from rag.evidence.gaps import annex_gaps
@@ -24,6 +24,7 @@ from rag.store.stored import StoredDocument
 from rag.text.terms import likeness
 
 _MOST_NAMED = 3
+_ONLY_A_MARKER = re.compile(r"\W{0,2}(?:\d[\d.-]{0,11}|\w|[ivx]{2,4})?\W{0,2}", re.IGNORECASE)
 
 
 def cautions(standing: Standing, day: date) -> Iterator[Note]:
@@ -72,13 +73,13 @@ def amendment_notes(services: Services, evidence: Evidence) -> Iterator[Note]:
         and (change := _change_at(services, earlier, document, evidence))
         and change.kind != "moved"
     ):
-        yield Note(f"answers.clause_{change.kind}", label=label_of(change), other=_dated(earlier))
+        yield Note(f"answers.clause_{change.kind}", label=_clause(change), other=_dated(earlier))
     if (
         (later := editions.after(document))
         and (change := _change_at(services, document, later, evidence))
         and change.kind != "moved"
     ):
-        yield Note("answers.clause_changes_later", label=label_of(change), other=_dated(later))
+        yield Note("answers.clause_changes_later", label=_clause(change), other=_dated(later))
     for own in (OwnDate(*fields) for fields in document.facts.own_dates):
         if (
             own.is_until
@@ -89,6 +90,15 @@ def amendment_notes(services: Services, evidence: Evidence) -> Iterator[Note]:
                 "answers.clause_will_change" if own.is_printed_twice else "answers.clause_will_end"
             )
             yield Note(code, label=own.label, date=own.day)
+
+
+def _clause(change: Change) -> str:
+    """An item's number or bullet alone is no subject for a sentence."""
+    if not _ONLY_A_MARKER.fullmatch(change.label):
+        return label_of(change)
+    number = label_of(change).replace(". ", " ").removesuffix(".")
+    has_number = any(map(str.isalnum, number))
+    return Note("answers.item", number=number) if has_number else Note("answers.this_item")
 
 
 def wording_until_then(services: Services, evidence: Evidence) -> Iterator[tuple[str, Evidence]]:
@@ -159,6 +169,8 @@ def _listed(documents: Sequence[StoredDocument], *, with_dates: bool) -> Note | 
 
 
 def _dated(document: StoredDocument) -> Note:
+    if not document.effective and day_of(document):  # the year in its name orders it
+        return Note("answers.file", file=document.name)
     code = "answers.dated" if document.effective else "answers.undated"
     return Note(code, file=document.name, date=document.effective)
 

@@ -17,7 +17,7 @@ from rag.text.markers import label_opened, marker_of
 from rag.text.strings import squash
 
 # Raise when reading or splitting gives other results, so that indexed files are read again.
-READER_VERSION = 6
+READER_VERSION = 7
 
 SentenceKind = Literal["text", "heading", "row", "note"]
 
@@ -120,8 +120,12 @@ class Facts:
     effective: str | None = None  # an ISO date
     date_source: str | None = None
     is_draft: bool = False
-    suggests: Void | None = None  # a line at its top can be read as saying so, or not
+    suggests: Void | None = None  # a line of it can be read as saying so, or not
     is_adopted: bool = False  # a line at its top records its approval
+    # For each time that it says it starts, what `year_of_start` makes of the words.
+    start_years: list[int] = field(default_factory=list)
+    starts_at_an_event: bool = False  # such as its promulgation
+    identifiers: list[int] = field(default_factory=list)  # look like years, but name things
     subjects: list[str] = field(default_factory=list)  # words such as 폐기 that its text uses
     opening: str = ""  # its first words, in lower case, which may say whose it is
     is_amendment: bool = False  # it holds only the clauses that it amends

@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 
-from rag.documents import status
+from rag.documents import reservations, status
 from rag.documents.content import Facts, Sentence, place_in_outline, sheet_and_row
 from rag.documents.dates import DateFinder, OwnDate, OwnDateFinder, day_past_months
 from rag.documents.names import Reading, reading_of, subjects_in
@@ -27,6 +27,9 @@ class FactFinder:
         self._void_sheets: dict[str, OwnDate] = {}
         self._sheet = ""
         self._subjects: set[str] = set()
+        self._identifiers: set[int] = set()
+        self._start_years: set[int] = set()
+        self._is_unapproved = False
         self._stamps: list[tuple[str, bool]] = []  # top lines, and whether each heads a section
 
     def see(self, sentence: Sentence) -> None:
@@ -48,6 +51,9 @@ class FactFinder:
             self._is_renewed |= "연장" in text or "갱신" in text
         if sentence.path and sheet_and_row(sentence.section)[1]:
             self._see_sheet_row(sentence)
+        self._see_reservations(text)
+        if ends_sentence(text):
+            self._identifiers |= reservations.numbers_used_as_names(text)
         facts.repeals += status.repealed_by(text)
         if sentence.number <= _OPENING:
             facts.owners += status.owners_in(text)
@@ -57,6 +63,14 @@ class FactFinder:
             self._sketch.add(text)
             if sentence.kind == "row" or place != "front" or ends_sentence(text):
                 self._subjects.update(subjects_in(text))
+
+    def _see_reservations(self, text: str) -> None:
+        facts = self._facts
+        self._is_unapproved = self._is_unapproved or reservations.says_unapproved(text)
+        if when := reservations.start_in(text):
+            facts.starts_at_an_event |= reservations.is_an_event(when)
+            if (year := reservations.year_of_start(when)) is not None:
+                self._start_years.add(year)
 
     def _see_sheet_row(self, row: Sentence) -> None:
         """One sheet of a workbook may be a draft or be repealed, by its name or by its title."""
@@ -73,6 +87,7 @@ class FactFinder:
     def see_running(self, text: str) -> None:
         """Takes a line of a page's header or footer, or a watermark."""
         self._dates.see_running(text)
+        self._see_reservations(text)
         if len(self._stamps) < _MOST_STAMPS and (text, False) not in self._stamps:
             self._stamps.append((text, False))
 
@@ -98,6 +113,8 @@ class FactFinder:
         facts.effective, facts.date_source = self._dates.result(title)
         for text, heads_a_section in self._stamps:
             self._read_stamp(text, heads_a_section=heads_a_section, is_title=text == title)
+        facts.suggests = "draft" if self._is_unapproved else facts.suggests
+        facts.identifiers, facts.start_years = sorted(self._identifiers), sorted(self._start_years)
         if self._months and facts.effective and not self._is_renewed:
             begins = min(date.fromisoformat(facts.effective), date(9000, 1, 1))
             self._ends.append(day_past_months(begins, self._months) - timedelta(1))

@@ -45,11 +45,11 @@ def _vocabulary(*patterns: str) -> _Vocabulary:
 _VOCABULARIES: dict[Void, _Vocabulary] = {
     "draft": _vocabulary(
         DRAFT_WORDS,
-        r"임시|잠정|(?:논의|협의|심의|검토|승인|결재)\s?(?:[중용]|요청|대기|예정)|논의"
+        r"임시|잠정|부결|반려|(?:논의|협의|심의|검토|승인|결재)\s?(?:[중용]|요청|대기|예정)|논의"
         r"|검토\s?(?:본|완료|반영|의견)?|의견\s?반영|작업[본용]|신.?구\s?(?:조문\s?)?대[조비]표"
         r"|(?<![a-z])(?:wip|comments|temp|(?:for|in|under)[ -]review"
         r"|reviewed|(?:for|pending)[ -]approval|pending|provisional|tentative|redlined?"
-        r"|rc\d|v0\.\d{1,2})(?![a-z])",
+        r"|rejected|rc\d|v0\.\d{1,2})(?![a-z])",
         r"(?<!미)(?:확정|승인(?!\s?(?:전|대기|요청))|의결(?!\s?전)|가결|통과|반영|공포|현행|시행본|최종)"
         r"|(?<!not )(?<!not yet )(?<![a-z])(?:approved|adopted|signed|accepted)",
     ),
@@ -65,17 +65,17 @@ _VOCABULARIES: dict[Void, _Vocabulary] = {
 }
 # These also name things that rules are about: disposal, a design's proof, a former employee.
 _HOMONYMS = ("폐기", "시안", "proposal", "retired")
-_KIND = (
+KIND = (
     r"(?:규정집?|규칙|내규|지침|약관|정책|방침|기준|정관|조례|고시|[규협]약|[수세학회]칙|요령|절차서?|매뉴얼"
     r"|polic(?:y|ies)|rules|regulations?|terms|handbook|code|procedures?|guidelines?|standards?)"
 )
-_AFTER_A_KIND = re.compile(rf"{_KIND}[ -]?$", re.IGNORECASE)
+_AFTER_A_KIND = re.compile(rf"{KIND}[ -]?$", re.IGNORECASE)
 _ONLY_A_KIND = re.compile(r"\s?(?:규정|규칙|고시|문서|자료|파일|모음|[령함분용]|policies)$", re.I)
 # "초안 작성 지침" and "설치 및 폐지에 관한 내규" say what they are about.
 _GOES_ON_AS_SUBJECT = re.compile(
     r"[에의을를와과]\s|\s?(?:[·ㆍ]|및\s|등\s|(?:and|or)\s)"
     r"|\s?(?:작성|검토|승인|관리|운영|처리|신고|신청|심의|제출|업무|review|approval|submission)"
-    rf".{{0,20}}{_KIND}|\s?(?:절차|방법|procedure|process)",
+    rf".{{0,20}}{KIND}|\s?(?:절차|방법|procedure|process)",
     re.IGNORECASE,
 )
 _AFTER_A_CONJUNCTION = re.compile(r"(?:[·ㆍ&]|및|[와과]\s|\s(?:and|or)\s)\s?$", re.IGNORECASE)
@@ -186,6 +186,19 @@ _IN_NAME = re.compile(
 _YEAR_IN_NAME = re.compile(
     r"(?<![\d제])(?<!no\.)(?<!no\. )(199\d|20[0-4]\d)(?![\d호동번]|-\d{3})", re.I
 )
+# What a number is the name of, where it looks like a year.
+_NUMBERED = (
+    r"(?:(?<![a-z])(?:store|shop|branch|site|plant|unit|room|suite|building|lot|gate|route|line"
+    r"|flight|form|model|type|series|part|item|product|project|contract|order|account|no|number"
+    r"|sku|iso|iec|ieee|ks|bs|din|rfc|sop)\.?|#|서식|양식|모델|기종|제품|품번|번호|코드|매장|점포|지점"
+    r"|호점|객실|회의실|노선|프로젝트)[ _#-]{0,2}"
+)
+IDENTIFIER = re.compile(
+    rf"{_NUMBERED}((?:19|20)\d\d)(?!\d|\s?(?:년|학년)|[-._] ?\d\d?[-._] ?\d)"
+    r"|(?<![\d제])((?:19|20)\d\d) ?(?:호점|호실|호기|번지|매장|[점형실]|년[형식])(?![가-힣])",
+    re.IGNORECASE,
+)
+_LONG_IDENTIFIER = re.compile(rf"{_NUMBERED}(?<!_)\d[\d-]{{4,6}}(?![\d.-])", re.IGNORECASE)
 # The day on which a file was scanned or printed says nothing of the rule.
 _COPYING = (
     r"(?:출력|인쇄|스캔|다운로드|백업|(?<![a-z])(?:scan(?:ned)?|img|kakaotalk|screenshot|printed"
@@ -199,7 +212,7 @@ _DAY_OF_COPYING = re.compile(
 
 def date_in_name(name: str) -> date | None:
     """The latest date in a file's name: 20260301, or else 202603, Mar 2026 or 260301."""
-    name = _DAY_OF_COPYING.sub("_", name)
+    name = _LONG_IDENTIFIER.sub("_", _DAY_OF_COPYING.sub("_", name))
     full = [valid_date(*map(int, found.groups())) for found in _IN_NAME.finditer(name)]
     months = [valid_date(int(y), int(a or b), 1) for y, a, b in _MONTH_IN_NAME.findall(name)]
     months += [
@@ -213,10 +226,11 @@ def date_in_name(name: str) -> date | None:
     return max(filter(None, days), default=None)
 
 
-def year_in_name(name: str) -> int | None:
+def year_in_name(name: str, identifiers: Collection[int] = ()) -> int | None:
     """The year in a name, if it has just one. It orders editions, but gives none its day."""
-    years = set(_YEAR_IN_NAME.findall(_DAY_OF_COPYING.sub("_", name)))
-    return int(years.pop()) if len(years) == 1 else None
+    years = set(map(int, _YEAR_IN_NAME.findall(_DAY_OF_COPYING.sub("_", name))))
+    years.difference_update(identifiers)
+    return years.pop() if len(years) == 1 else None
 
 
 def valid_date(year: int, month: int, day: int) -> date | None:

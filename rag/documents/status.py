@@ -89,7 +89,6 @@ _REMARKS: dict[Void, re.Pattern[str]] = {
     "draft": re.compile(
         rf"{_REMARK}(?:(?:결재|승인|심의|검토)\s?(?:대기|중|예정)(?![가-힣])|시행일\s?[:：]?\s?미정"
         r"|(?:pending|awaiting) (?:approval|review)|tentative agreement|(?:under|in) review)"
-        r"|(?:이|본) \w{1,6}[은는] .{0,20}(?:(?:의결|승인|결재|확정) 전[이입]|확정되지 않)"
         r"|subject to ratification",
         re.IGNORECASE,
     ),

@@ -4,12 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import MAXYEAR, date
 from functools import lru_cache
 from itertools import combinations
 from pathlib import Path, PurePosixPath
 
-from rag.documents.names import DRAFT_WORDS, REPEAL_WORDS, date_in_name, year_in_name
+from rag.documents.names import (
+    DRAFT_WORDS,
+    IDENTIFIER,
+    KIND,
+    REPEAL_WORDS,
+    date_in_name,
+    year_in_name,
+)
 from rag.documents.sketch import hashes_in, overlap
 from rag.store.stored import StoredDocument
 
@@ -186,10 +193,69 @@ def day_of(document: StoredDocument) -> date | None:
     return date(year, 1, 1)
 
 
+def start_in_doubt_until(document: StoredDocument, *, or_by_event: bool) -> date:
+    """The day by which it has surely begun, where a name dates it and its text says otherwise.
+
+    "From its promulgation" says nothing against a whole date, which may well be that day.
+    """
+    years = list(document.facts.start_years)
+    if or_by_event and document.facts.starts_at_an_event and not document.effective:
+        years.append(0)
+    is_dated_by_name = document.date_source in (None, "file name")
+    if not (years and is_dated_by_name and (named := day_of(document))):
+        return date.min
+    last = max(year or named.year for year in years)
+    if last < named.year:  # it only recalls an earlier start
+        return date.min
+    return date(last + 1, 1, 1) if last < MAXYEAR else date.max
+
+
+def _names_of(document: StoredDocument) -> tuple[str, ...]:
+    folders = reversed(document.name.split("/")[:-1])
+    return (stem_of(document), document.facts.title or "", *folders)
+
+
 def _year_of(document: StoredDocument) -> int | None:
-    folders = reversed(PurePosixPath(document.name).parent.parts)
-    names = (stem_of(document), document.facts.title or "", *folders)
-    return next(filter(None, map(year_in_name, names)), None)
+    identifiers = _identifiers(document)
+    return next(filter(None, (year_in_name(n, identifiers) for n in _names_of(document))), None)
+
+
+# A number that is neither part of a date nor marked as a year.
+_BARE_NUMBER = re.compile(
+    r"(?<![\d제])(?<!\d[-._/])(?:19|20)\d\d(?![\d호동번]|\s?년|[-._/] ?\d\d?(?!\d))"
+)
+_ENDS_A_TITLE = re.compile(rf"(?:{KIND}|guide|manual)[\W_]{{0,3}}$|[(\[]$", re.IGNORECASE)
+
+
+def _identifiers(document: StoredDocument) -> set[int]:
+    """The numbers in its names that look like years, and may name a store, a form or a model."""
+    found: set[int] = set()
+    dated = document.effective.year if document.effective else 0
+    for name in _names_of(document):
+        named, inside, bare_numbers = _numbers_in(name)
+        found |= bare_numbers.intersection(document.facts.identifiers)
+        found |= named - {dated}  # the document's own date bears a year out
+        found |= {number for number in inside if abs(number - dated) > 1}
+    return found
+
+
+@lru_cache(maxsize=50_000)
+def _numbers_in(name: str) -> tuple[frozenset[int], frozenset[int], frozenset[int]]:
+    """Those that a noun makes identifiers, those amid the title's words, and all bare ones."""
+    if _PERIODICAL.search(name):
+        return frozenset(), frozenset(), frozenset()
+    numbers = list(_BARE_NUMBER.finditer(name))
+
+    def is_inside(found: re.Match[str]) -> bool:
+        before, after = name[: found.start()], name[found.end() :]
+        has_words = all(any(map(str.isalpha, _essence(side))) for side in (before, after))
+        return has_words and not _ENDS_A_TITLE.search(before)
+
+    return (
+        frozenset(int("".join(groups)) for groups in IDENTIFIER.findall(name)),
+        frozenset(int(found[0]) for found in numbers if is_inside(found)),
+        frozenset(int(found[0]) for found in numbers),
+    )
 
 
 def families_among(documents: Iterable[StoredDocument]) -> Iterator[list[Dated]]:
@@ -269,7 +335,7 @@ def _may_follow(earlier: StoredDocument, later: StoredDocument) -> bool:
 
 def _is_in_order(earlier: StoredDocument, later: StoredDocument) -> bool:
     """A bare year needs the wording to agree. Names that contradict the texts leave a doubt."""
-    if _FOR_ONE_INTAKE.search(later.facts.opening):
+    if _FOR_ONE_INTAKE.search(later.facts.opening) or _identifiers(earlier) != _identifiers(later):
         return False
     if not (earlier.effective and later.effective):
         return likeness(earlier, later) >= MOSTLY
@@ -289,7 +355,8 @@ def _version(document: StoredDocument) -> tuple[int, ...]:
 
 def _day_in_name(document: StoredDocument) -> date | None:
     stem = stem_of(document)
-    return date_in_name(stem) or (date(year, 1, 1) if (year := year_in_name(stem)) else None)
+    year = year_in_name(stem, _identifiers(document))
+    return date_in_name(stem) or (date(year, 1, 1) if year else None)
 
 
 def _is_excerpt(later: StoredDocument, earlier: StoredDocument) -> bool:

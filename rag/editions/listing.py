@@ -39,6 +39,19 @@ class DocumentInfo:
     # Files that may be editions of it and are in force too, where nothing settles which applies.
     in_doubt_with: tuple[str, ...] = ()
     name_suggests: Void | None = None  # its name or a folder's can be read as that, or not
+    start_in_doubt: bool = False  # a name dates it, but its text gives a start that may lie ahead
+
+    @property
+    def doubts(self) -> list[Note]:
+        """Why someone must say whether it is in force."""
+        notes = []
+        if self.in_doubt_with:
+            notes.append(Note("editions.in_doubt_with", files=list(self.in_doubt_with)))
+        if self.name_suggests:
+            notes.append(Note(f"editions.name_suggests_{self.name_suggests}"))
+        if self.start_in_doubt:
+            notes.append(Note("editions.start_in_doubt"))
+        return notes
 
 
 def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[DocumentInfo]:
@@ -82,6 +95,7 @@ def list_documents(snapshot: Snapshot, editions: Editions, day: date) -> list[Do
                     r.name for r in standing.rivals if not are_two_formats(document, r)
                 ),
                 name_suggests=standing.name_suggests,
+                start_in_doubt=standing.start_in_doubt,
                 note=notices.listed(causes) if causes else None,
             )
         )

@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 from operator import attrgetter, itemgetter
 from pathlib import PurePosixPath
+from typing import Literal
 
 from rag.documents.content import Sentence, sheet_and_row
 from rag.documents.dates import OwnDate
@@ -23,6 +24,7 @@ from rag.editions.families import (
     bare_title,
     families_among,
     have_different_owners,
+    start_in_doubt_until,
     stem_of,
 )
 from rag.editions.statutes import opens_as_statute
@@ -131,8 +133,15 @@ class Standing:
         """What its name or a folder's can be read to say, although that settles nothing."""
         return None if self.void or self.is_superseded else self.among.suggested_of(self.document)
 
-    def name_suggests_at(self, sentence: Sentence) -> Void | None:
-        """The same, or else what the name of the sentence's sheet can be read to say."""
+    @property
+    def start_in_doubt(self) -> bool:
+        """Whether it is in force by its name, while its text gives a start that may lie ahead."""
+        return self.in_force and self.among.may_not_have_begun(self.document, self.day)
+
+    def name_suggests_at(self, sentence: Sentence) -> Void | Literal["upcoming"] | None:
+        """Either of those doubts, or else what the name of the sentence's sheet can mean."""
+        if self.start_in_doubt and not self.name_suggests:
+            return "upcoming"
         is_in_a_sheet = sentence.path and sheet_and_row(sentence.section)[1]
         if self.name_suggests or not is_in_a_sheet:
             return self.name_suggests
@@ -296,6 +305,11 @@ class Editions:
         is_unsure = all(_reading("repealed", own) == "doubt" for own in (whole, document))
         return "repealed" if is_unsure and not self._successor(whole, date.max) else None
 
+    def may_not_have_begun(self, document: StoredDocument, day: date) -> bool:
+        """Whoever says that a file replaces another has said that it has begun."""
+        is_stated = document.id in self._predecessors
+        return not is_stated and day < start_in_doubt_until(document, or_by_event=False)
+
     def first_day_of(self, document: StoredDocument) -> date | None:
         own = self._families.get(document.id)
         return own[0] if own else document.effective
@@ -330,10 +344,12 @@ class Editions:
         own, family = self._families.get(document.id, (date.max, []))
         for place in range(bisect_right(family, own, key=_DAY), len(family)):
             begins, other = family[place]
-            if (
-                other.replaced_by != document.path
-            ):  # people have said that it is the other way round
-                return other if begins <= day else None
+            if other.replaced_by == document.path:  # people have said it is the other way round
+                continue
+            if begins > day:
+                break
+            if start_in_doubt_until(other, or_by_event=True) <= day:
+                return other
         return None
 
     def _has_ended(self, document: StoredDocument, day: date) -> bool:

@@ -16,11 +16,13 @@ from rag.location import names_a_database
 from rag.messages import Note, joined
 
 if TYPE_CHECKING:
+    from rag.editions.listing import DocumentInfo
     from rag.indexing.folders.comparison import Digest
     from rag.indexing.report import IndexReport, Skip
     from rag.library import Library
 
 _MOST_SET_ASIDE = 20  # of those that this build did not touch
+_MOST_IN_DOUBT = 20
 
 
 def add_index(commands: common.Commands) -> None:
@@ -103,7 +105,7 @@ def _build(library: "Library", options: argparse.Namespace) -> int:
         report = engine_of(library).build(wanted)
     finally:
         bars.close()
-    _show(report, started, as_json=options.json)
+    _show(library, report, started, as_json=options.json)
     return common.SKIPPED_FILES if report.skipped else common.DONE
 
 
@@ -122,19 +124,21 @@ def _watch(library: "Library", options: argparse.Namespace) -> None:
         report = engine.build(BuildOptions(passwords=options.password, digest=digest))
         skipped = {skip.file for skip in report.skipped}
         if report.added or report.changed or report.removed or skipped - told:
-            _show(report, started, as_json=options.json)
+            _show(library, report, started, as_json=options.json)
         told.update(skipped)
 
     Watcher(engine.store, refresh, quotes_models=True).run(threading.Event())
 
 
-def _show(report: "IndexReport", started: float, *, as_json: bool) -> None:
+def _show(library: "Library", report: "IndexReport", started: float, *, as_json: bool) -> None:
     from dataclasses import asdict
 
+    doubted = [document for document in library.documents() if document.doubts]
     if as_json:
-        output.show_json(asdict(report))
+        output.show_json(asdict(report) | {"in_doubt": {d.file: d.doubts for d in doubted}})
     else:
-        output.show(summary(report, time.monotonic() - started))
+        lines = [summary(report, time.monotonic() - started), *_in_doubt(doubted, report)]
+        output.show(joined(lines, "\n"))
     sys.stdout.flush()
 
 
@@ -198,6 +202,19 @@ def _set_aside(report: "IndexReport") -> list[Note]:
     if (more := len(earlier) - _MOST_SET_ASIDE) > 0:
         earlier[_MOST_SET_ASIDE:] = [Note("indexing.report_more_set_aside", count=more)]
     return new + earlier
+
+
+def _in_doubt(doubted: list["DocumentInfo"], report: "IndexReport") -> list[Note]:
+    """Those that this build touched come first. The last line says how to settle them."""
+    touched = {*report.added, *report.changed}
+    lines = [
+        Note("editions.report_doubt", file=document.file, reason=reason)
+        for document in sorted(doubted, key=lambda d: d.file not in touched)[:_MOST_IN_DOUBT]
+        for reason in document.doubts
+    ]
+    if (more := len(doubted) - _MOST_IN_DOUBT) > 0:
+        lines.append(Note("editions.report_more_doubts", count=more))
+    return [*lines, Note("editions.report_how_to_settle")] if lines else []
 
 
 def add_worker(commands: common.Commands) -> None:

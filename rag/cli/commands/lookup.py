@@ -161,10 +161,7 @@ def _document_lines(document: "DocumentInfo", access: list[list[str]]) -> Note:
     remarks = [readers] if (readers := readers_in_words(access)) else []
     if document.superseded_by:
         remarks.append(Note("editions.superseded_by", file=document.superseded_by))
-    if document.in_doubt_with:
-        remarks.append(Note("editions.in_doubt_with", files=list(document.in_doubt_with)))
-    if document.name_suggests:
-        remarks.append(Note(f"editions.name_suggests_{document.name_suggests}"))
+    remarks += document.doubts
     if document.duplicate_of:
         remarks.append(Note("editions.same_as", file=document.duplicate_of))
     if document.date_source and document.date_source != "text":
@@ -174,8 +171,10 @@ def _document_lines(document: "DocumentInfo", access: list[list[str]]) -> Note:
         remarks.append(Note("editions.not_read_in_full", pages=pages, cause=document.note))
     elif document.note:
         remarks.append(document.note)
+    is_in_doubt = document.status == "current" and document.doubts
+    status = "in_doubt" if is_in_doubt else document.standing or document.status
     row = _document_row(
-        Note(f"editions.status_{document.standing or document.status}"),
+        Note(f"editions.status_{status}"),
         document.effective_date or "-",
         str(document.pages or "-"),
         str(len(document.ocr_pages) or "-"),
