@@ -6,7 +6,7 @@ that restricted it, or when an admin says so. A text that is in doubt is for adm
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -92,7 +92,7 @@ class AccessRecord:
     rules: int = 0  # how many rules those were
     dropped: Needs = OPEN  # what it needed elsewhere, and no rule gives it here
     own: Needs | None = None  # an upload's groups; OPEN only if an admin chose that
-    follows: tuple[Path, ...] = ()  # the documents that an upload took those groups from
+    follows: tuple[Path, ...] = ()  # the files that an upload stands in for, restricted or not
     inherited: Needs = OPEN  # what those have come to need since
     is_undecided: bool = False  # it has not been compared with the restricted texts yet
     doubt: Doubt | None = None
@@ -115,6 +115,14 @@ class AccessRecord:
     def in_effect(self) -> Needs:
         """What a reader has to meet."""
         return CLOSED if self.doubt or self.dropped or self.is_undecided else self.last_known
+
+    @property
+    def has_chosen_groups(self) -> bool:
+        """Whether an admin has said who may read the upload."""
+        return self.own is not None and not self.follows
+
+    def also_following(self, paths: Iterable[Path]) -> Self:
+        return replace(self, follows=tuple(dict.fromkeys([*self.follows, *paths])))
 
     def with_groups(self, needs: Needs) -> Self:
         """As an admin has set them, whatever the upload's earlier editions need."""

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,7 @@ from rag.access.records import (
     when_present,
     with_own_rule,
 )
-from rag.access.viewer import OPEN, Needs
+from rag.access.viewer import CLOSED, OPEN, Needs
 from rag.paths import mounted_folders
 
 # Tells a file that is only out of reach from one that has left its folder.
@@ -118,9 +118,11 @@ class AccessReview:
         for text in self.missing:
             now[text] = self._absent(text, now[text], by_digest[text.digest])
         if followers := [text for text, record in now.items() if record.follows]:
-            by_path = {text.path: record for text, record in now.items()}
+            held: defaultdict[Path, Needs] = defaultdict(frozenset)
+            for text, record in now.items():
+                held[text.path] |= _passed_on(record)
             for text in followers:
-                now[text] = _following(now[text], by_path)
+                now[text] = self._following(now[text], held)
         return now
 
     def changes(self) -> dict[FileText, AccessRecord]:
@@ -163,13 +165,35 @@ class AccessReview:
     def is_upload(self, path: Path) -> bool:
         return str(path.parent) in self._places.uploads
 
+    def _following(self, upload: AccessRecord, held: Mapping[Path, Needs]) -> AccessRecord:
+        """An upload is as restricted as the files that it stands in for have become."""
+        needs = OPEN
+        for path in upload.follows:
+            needs |= held[path] if path in held else self._of_removed(path, upload.inherited)
+        return replace(upload, inherited=needs - (upload.own or OPEN))
+
+    def _of_removed(self, path: Path, as_last_seen: Needs) -> Needs:
+        """A file that the index no longer holds keeps what it needed, and its folder may add."""
+        needs = self.latest_by_path.get(path, NO_RECORD).last_known
+        if self.is_upload(path):
+            return needs
+        if not self.is_ours(path):
+            return needs | as_last_seen
+        above = self.look.rules_of(path)
+        is_in_doubt = above.doubt and above.doubt.kind != "vanished"
+        return needs | above.needs | self.look.own_rule_of(path) | (CLOSED if is_in_doubt else OPEN)
+
+    @cached_property
+    def _has_restrictions(self) -> bool:
+        return any(record.in_effect for record in self._records.values())
+
     def _absent(self, text: FileText, before: AccessRecord, of_copies: Needs) -> AccessRecord:
         """A file that is only out of reach keeps what it needed. One that has left may be
         anywhere, so it is in doubt until its bytes are found, or a build removes it.
         """
         look, arrivals = self.look, self._arrivals
         here, own = look.rules_of(text.path), look.own_rule_of(text.path)
-        if not (look.has_rules or self._records or own):
+        if not (look.has_rules or self._has_restrictions or own):
             return before
         namesakes = [look.rules_of(p) for p in arrivals.get(text.path.name, [])]
         found = [look.rules_of(p) for p in self._arrivals_by_digest.get(text.digest, [])]
@@ -243,13 +267,10 @@ class AccessReview:
         return by_digest
 
 
-def _following(upload: AccessRecord, by_path: dict[Path, AccessRecord]) -> AccessRecord:
-    """An upload is as restricted as the documents that it took its groups from have become."""
-    sources = [by_path[path] for path in upload.follows if path in by_path]
-    if not sources:
-        return upload
-    needs = OPEN.union(*(source.needs | (source.own or OPEN) for source in sources))
-    return replace(upload, inherited=needs - (upload.own or OPEN))
+def _passed_on(source: AccessRecord) -> Needs:
+    """Deleting a file that has been replaced is usual, and does not close its successor."""
+    is_in_doubt = source.dropped or (source.doubt and source.doubt.kind != "gone")
+    return source.needs | (source.own or OPEN) | (CLOSED if is_in_doubt else OPEN)
 
 
 def _meets(folder: Path, roots: Iterable[Path]) -> bool:

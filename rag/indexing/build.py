@@ -18,6 +18,7 @@ from rag.indexing.folders.comparison import (
 )
 from rag.indexing.folders.files import FoundFiles, display_name, find_files, stored_files
 from rag.indexing.folders.roots import Roots, first_roots, located, roots_of, with_renamed
+from rag.indexing.following import follow_predecessors
 from rag.indexing.glossary import read_glossaries
 from rag.indexing.locked_files import locked_after
 from rag.indexing.reading import AskPassword, Refresh
@@ -138,6 +139,7 @@ def _update(
 
         report = refresh.run(between_files)
     after_reading(writer, comparison.indexed, options.replacement)
+    follow_predecessors(store, writer, options.arriving)
     decide_files(store, writer)
     report.moved = {
         display_name(old): display_name(new) for old, new in located_roots.moved.items()

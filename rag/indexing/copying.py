@@ -168,6 +168,7 @@ class _Copy:
         records = {}
         for (path, digest), record in permissions.records.items():
             text, doubt = FileText(self._new(path), digest), record.doubt
+            record = replace(record, follows=tuple(map(self._new, record.follows)))
             if text.path.parent == self._uploads and record.needs:
                 # The rules above the old folder of uploads do not govern the new one.
                 record = replace(record, needs=OPEN, rules=0, own=record.last_known)

@@ -25,6 +25,7 @@ from rag.access.viewer import OPEN, Needs, is_as_strict
 from rag.editions.families import Relatives, bare_name, is_only_a_namesake, likeness, name_words
 from rag.indexing.folders.comparison import Comparison, path_after
 from rag.indexing.folders.files import StoredFiles, display_name
+from rag.indexing.following import after_moves
 from rag.store.access import texts_in
 from rag.store.access_decisions import with_groups
 from rag.store.protocol import Catalogue, Store
@@ -49,7 +50,15 @@ def record_access(
         stored = replace(stored, records={**stored.records, **renamed})
         review = store.access.review(index, stored, manifest=planned, ours=ours)
     new = _Inheritance(review, stored.records, comparison.moved).records(texts)
-    store.access.save(newest_of(review.changes(), renamed) | new, now_ours=ours)
+    changed = newest_of(review.changes(), renamed) | new
+    before = [*review.records, *_forgotten_in(index.manifest)]
+    now = [*texts, *_forgotten_in(planned)]
+    changed |= after_moves({**stored.records, **changed}, before, now, comparison.moved)
+    store.access.save(changed, now_ours=ours)
+
+
+def _forgotten_in(manifest: Manifest) -> list[FileText]:
+    return [FileText(Path(path), digest) for path, digest in manifest.choices.forgotten.items()]
 
 
 def _rules_of_renamed_folders(
@@ -244,25 +253,28 @@ def take_groups(store: Store, upload: FileText, source: FileText) -> None:
         before = permissions.records.get(upload, NO_RECORD)
         if upload.digest == source.digest:  # the source's path is about to hold another text
             own, follows = needs or record.own, record.follows
-        elif needs and (before.own is None or upload not in texts_in(writer)):
-            own, follows = needs, (source.path,)
+        elif before.own is None or upload not in texts_in(writer):
+            is_upload = str(source.path.parent) in writer.manifest.choices.uploads
+            own = needs or None
+            follows = (*record.follows, source.path) if needs or not is_upload else record.follows
         else:
             return
-        taken = AccessRecord(own=own, follows=follows, is_undecided=True, version=before.version)
-        store.access.save({upload: taken.as_decided()})
+        taken = AccessRecord(own=own, follows=follows, is_undecided=own is not None)
+        store.access.save({upload: replace(taken, version=before.version).as_decided()})
 
 
 def inherit_from(old: StoredDocument, new: StoredDocument, store: Store, index: Catalogue) -> None:
     """An upload that is said to replace a restricted document takes its groups, if it has none."""
     permissions = store.access.of(index)
-    is_unset = permissions.records.get(FileText(new.path, new.digest), NO_RECORD).own is None
-    if new.is_upload and is_unset and (needs := permissions.needs[old.path]):
-        store.access.save(with_groups(store.access, index, new.path, needs))
+    before = permissions.records.get(FileText(new.path, new.digest), NO_RECORD)
+    if new.is_upload and before.own is None and (needs := permissions.needs[old.path]):
+        taken, follows = with_groups(store.access, index, new.path, needs), before.follows
+        store.access.save({t: r.also_following([*follows, old.path]) for t, r in taken.items()})
 
 
 def _following(upload: AccessRecord, editions: Mapping[Path, AccessRecord]) -> AccessRecord:
     needs = OPEN.union(*(record.last_known for record in editions.values()))
-    return replace(upload, own=needs, follows=tuple(editions)) if needs else upload
+    return replace(upload.also_following(editions), own=needs) if needs else upload
 
 
 def _earlier_editions(
@@ -300,7 +312,7 @@ def _restricted_kin(
 
 def _rule_count(record: AccessRecord) -> int:
     """An upload's own groups count as one more rule, and so does a restriction in doubt."""
-    return record.rules + bool(record.own or record.dropped)
+    return record.rules + bool(record.own or record.inherited or record.dropped)
 
 
 def _name_of(path: Path) -> str:

@@ -17,6 +17,7 @@ from typing import Literal
 from rag.access.viewer import Viewer
 from rag.editions.standing import Editions, end_of, is_draft
 from rag.errors import NoIndex, UsageError
+from rag.indexing.following import follow_predecessors
 from rag.indexing.restrictions import inherit_from
 from rag.indexing.stated_editions import goes_in_a_circle
 from rag.messages import Note
@@ -194,6 +195,8 @@ def state_successor(
             raise UsageError(Note("indexing.would_replace_itself", new=new, old=old))
         statements.date(later, effective)
         inherit_from(earlier, later, store, writer)
+        statements.save()
+        follow_predecessors(store, writer)
 
 
 def take_back_successor(store: Store, old: str, viewer: Viewer | None) -> None:

@@ -108,7 +108,7 @@ class IndexAccess:
             needs |= outdated
             if any(needs.values()):
                 problems += _stale(index.manifest, stored, outdated.keys())
-            own = {text.path: r.own for text, r in review.records.items() if r.own}
+            own = {t.path: n for t, r in review.records.items() if (n := r.own or r.inherited)}
             records = newest_of(stored.records, self._unsaved)
             permissions = Permissions(needs, own, problems, records)
             slowness = min(max(1, 10 * (time.monotonic() - started)), _MOST_SLOWNESS)
@@ -196,7 +196,8 @@ class IndexAccess:
         stricter = {}
         seen = self.review(index, stored, ours=roots, seconds=_SEARCH_SECONDS).records
         for text, record in seen.items():
-            own = CLOSED if record.doubt and record.doubt.is_of_a_rule_file else record.needs
+            is_broken = record.doubt and record.doubt.is_of_a_rule_file
+            own = CLOSED if is_broken else record.needs | record.inherited
             if not is_as_strict(needs[text.path], own):
                 stricter[text.path] = needs[text.path] | own
         return stricter

@@ -241,3 +241,103 @@ def test_a_failure_after_reading_loses_no_text_and_can_be_tried_again(api, libra
     assert leave(library, "2025-01-01") == [15]
     upload(api, NEW, replaces=NAME)
     assert statuses(library) == {KEPT: "superseded", NAME: "current"}
+
+
+# An upload that stands in for a folder's file stays as restricted as that file.
+
+FILE, PUBLIC = f"인사/{NAME}", set(PARKING)
+UNLIKE = "숙직비는 하루 3만 원이다."  # nothing but a statement connects it with the file
+
+
+@pytest.fixture
+def public(library, docs):
+    """A folder that has no rule yet."""
+    library.index(write_rules(docs, {FILE: OLD, **PARKING}))
+
+
+def seen(library, *groups):
+    engine_of(library).store.access.forget()
+    return {document.file for document in library.seen_by(Viewer(groups)).documents()}
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_a_chain_of_replacements_follows_a_later_rule(public, api, library, docs, keep):
+    upload(api, UNLIKE, "가.txt", replaces=FILE, keep=keep)
+    upload(api, "숙직비는 없다.", "가.txt", keep=True)
+    upload(api, "당직은 돌아가며 선다.", "나.txt", replaces="가.txt", keep=keep)
+    uploads = seen(library) - {FILE, *PUBLIC}
+    assert {f"가 ({TODAY}).txt", "나.txt"} <= uploads
+    write_rules(docs, FOR_HR)
+    assert seen(library) == PUBLIC
+    library.index(rebuild=True)
+    assert (seen(library), seen(library, "hr") >= uploads) == (PUBLIC, True)
+    write_rules(docs, {"인사/access.toml": "groups = ["})
+    assert seen(library, "hr") == PUBLIC
+    write_rules(docs, FOR_HR)
+    shutil.rmtree(docs / "인사")
+    for _ in range(2):
+        assert seen(library) == PUBLIC
+        library.index()
+
+
+def test_so_do_a_linked_upload_and_an_edition_but_not_chosen_groups(
+    public, api, library, docs, add_user
+):
+    admin = add_user("ann", admin=True)
+    upload(api, NEW, "복무규정_2026.txt", headers=admin)
+    upload(api, OLD, "사본.txt", headers=admin)
+    upload(api, rules(25, "2026년 3월 1일"), "공개.txt", everyone=True, headers=admin)
+    for name, text in (
+        ("가.txt", UNLIKE),
+        ("나.txt", "당직은 없다."),
+        ("식대.txt", "식대는 없다."),
+    ):
+        upload(api, text, name, headers=admin)
+    api.headers.update(admin)
+    say(api, "replacements", old="가.txt", new="나.txt")
+    say(api, "replacements", old=FILE, new="가.txt")
+    write_rules(docs, FOR_HR)
+    assert seen(library) == {"공개.txt", "식대.txt", *PUBLIC}
+    listed = {entry["file"]: entry for entry in api.get("/api/documents").json()["documents"]}
+    assert listed["나.txt"]["groups"] == ["hr"]
+    say(api, "groups", file="나.txt", group="sales")
+    library.index()
+    assert seen(library, "sales") == {"나.txt", "공개.txt", "식대.txt", *PUBLIC}
+
+
+def test_a_link_to_a_restricted_file_follows_it_too(public, api, library, docs, add_user):
+    upload(api, UNLIKE, "가.txt")
+    write_rules(docs, FOR_HR)
+    api.headers.update(add_user("ann", admin=True))
+    say(api, "replacements", old=FILE, new="가.txt")
+    assert "가.txt" in seen(library, "hr")
+    write_rules(docs, {"인사/access.toml": 'groups = ["board"]'})
+    assert seen(library, "hr") == PUBLIC
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_it_follows_a_file_that_moves(public, api, library, docs, keep):
+    upload(api, UNLIKE, "가.txt", replaces=FILE, keep=keep)
+    (docs / "인사").rename(docs / "급여")
+    engine = engine_of(library)
+    watcher = Watcher(engine.store, lambda digest: engine.build(BuildOptions(digest=digest)))
+    write_rules(docs, {"주차.txt": "주차는 무료다."})
+    for now in (0, SETTLE_SECONDS):
+        watcher.look(now)
+    shutil.move(docs, moved := docs.with_name("moved"))
+    library.index(moved)
+    assert "가.txt" in seen(library)
+    write_rules(moved, {"급여/access.toml": 'groups = ["hr"]'})
+    assert seen(library) == PUBLIC
+
+
+def test_it_follows_the_folder_of_a_deleted_file_in_a_copy_too(
+    public, api, library, docs, rag, index
+):
+    upload(api, UNLIKE, "가.txt", replaces=FILE)
+    (docs / FILE).unlink()
+    assert seen(library) == {FILE, "가.txt", *PUBLIC}  # where nothing is restricted, as ever
+    library.index()
+    assert rag("copy", index, copy := docs.with_name("copy")).status == 0
+    write_rules(docs, FOR_HR)
+    assert seen(library) == seen(Library(copy)) == PUBLIC
