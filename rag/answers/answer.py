@@ -345,7 +345,8 @@ def _lines_of_claim(claim: Claim, word: Callable[[Note], str]) -> Iterator[str]:
 # An answer as text for a terminal.
 
 _INDENT = "    "
-_TICK, _POINTER = "✓", ">"  # before a row that is ticked, and one that is only marked
+# Before a row that is sure, and one that is only marked. A tick there would read as a cell's "yes".
+_CITED, _POINTER = "➤", ">"
 _PLAIN_WORD = re.compile(r"\w[\w./-]*")
 
 
@@ -359,7 +360,7 @@ def _lines(answer: Answer, width: int) -> Iterator[str]:
     yield from answer.before
     for part in answer.body:
         if isinstance(part, Table):
-            yield from lines_of_table(part, width, _TICK)
+            yield from lines_of_table(part, width, _CITED)
         else:
             yield from _lines_of_claim(part, lambda note: note)
     yield from answer.after

@@ -98,7 +98,7 @@ def test_a_row_is_ticked_in_its_table_and_forwarded_alone(answered):
         "  구분 | 흑백 | 컬러",
         "  -----+------+------",
         "  복사 | 50원 | 300원",
-        "✓ 스캔 |      | 100원 [1]",
+        "➤ 스캔 |      | 100원 [1]",
         "  출력 | 70원 | 400원",
     ]
     assert answer.answer == "구분: 스캔 | 컬러: 100원 [1]"
@@ -132,7 +132,7 @@ def test_a_likely_answer_marks_its_sentences_and_folds_the_rest(answered):
     assert "\n  > 복사 | 50원 | 300원\n    스캔 |" in said
     assert f"? 도서관 규정 제1조(대출) · library.md\n    … ② {LOAN} {EXCEPTION} …\n" in said
     assert "rag show library.md 제2조" in said
-    assert not any(words in said for words in ("✓", "연장은"))
+    assert not any(words in said for words in ("➤", "연장은"))
     assert [words in answer.answer for words in ("경우에 따라", LOAN, "스캔")] == [
         True,
         True,
@@ -183,11 +183,21 @@ def test_a_files_name_is_quoted_in_the_command_that_is_offered(answered):
 def test_a_table_fits_its_width_and_cuts_no_figure(width, count):
     cells = ("아주 긴 설명이 여러 낱말로 이어지는 칸 " * 3, *["1,250,000원"] * (count - 1))
     rows = (Row(cells), Row(cells, marked=True, citations=(1,)))
-    lines = lines_of_table(Table(tuple(f"열 {n}" for n in range(count)), rows), width, "✓")
+    lines = lines_of_table(Table(tuple(f"열 {n}" for n in range(count)), rows), width, "➤")
     assert max(map(columns, lines)) <= width
-    (marked,) = (index for index, line in enumerate(lines) if line.startswith("✓"))
+    (marked,) = (index for index, line in enumerate(lines) if line.startswith("➤"))
     assert " ".join(lines[marked:]).count("1,250,000원") == count - 1
 
 
 def test_text_is_wrapped_by_the_columns_that_it_fills():
     assert wrapped("가나 abc 다라마바사", 8) == ["가나 abc", "다라마바", "사"]
+
+
+def test_the_mark_of_a_sure_row_is_no_tick_that_a_cell_could_hold(library, docs):
+    table = "# Benefits\n\n| Benefit | Staff | Interns |\n|---|---|---|\n| Gym | ✓ | ✗ |\n"
+    (docs / "benefits.md").write_text(f"{table}| Lunch | ✓ | ✓ |\n", encoding="utf-8")
+    library.index(docs)
+    answer = library.ask("Do interns get the gym benefit?")
+    assert answer.certainty == "sure"
+    (row,) = (line for line in str(answer).splitlines() if line.endswith("[1]"))
+    assert (row[:5], row.count("✓")) == ("➤ Gym", 1)

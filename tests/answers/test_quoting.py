@@ -71,4 +71,4 @@ def test_a_row_is_printed_with_its_headers(library, docs):
     (docs / "배송.md").write_text(table, encoding="utf-8")
     library.index(docs)
     lines = str(library.ask("울릉도 추가 배송비는 얼마인가요?")).splitlines()
-    assert (lines[0], lines[2]) == ("  지역   | 추가 배송비", "✓ 울릉도 | 8,000원     [1]")
+    assert (lines[0], lines[2]) == ("  지역   | 추가 배송비", "➤ 울릉도 | 8,000원     [1]")
