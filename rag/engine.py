@@ -32,13 +32,14 @@ from rag.errors import NoIndex, RagError, UsageError
 from rag.evidence.reader import EvidenceReader
 from rag.messages import Note
 from rag.models.registry import ModelRegistry
-from rag.search.folders import uploaded_successors
+from rag.search.folders import folders_of_uploads, uploaded_successors
 from rag.search.searcher import Searcher
 from rag.settings import QUOTE, current_day, read_day
 from rag.store.access import Permissions
 from rag.store.names import documents_chosen, find_document
 from rag.store.opening import open_store
 from rag.store.protocol import Snapshot
+from rag.store.stored import maybe_corrected
 from rag.text.courtesies import is_greeting
 from rag.text.figures.dates import Calendar
 from rag.verify.verifier import CodeVerifier, Judge, Verifier
@@ -248,7 +249,12 @@ class Engine:
     def documents(self, as_of: Day = None, viewer: Viewer | None = None) -> list[DocumentInfo]:
         """Every file found by the last build, even if none of them gave any text."""
         with self.store.snapshot(viewer, may_be_empty=True) as snapshot:
-            return list_documents(snapshot, self._editions.of(snapshot), self.day(as_of))
+            listed = list_documents(snapshot, self._editions.of(snapshot), self.day(as_of))
+            return _with_maybe_corrected(listed, snapshot)
+
+    def folders_of_uploads(self, snapshot: Snapshot, as_of: Day = None) -> dict[int, set[str]]:
+        """By an upload's id, the folders of the files that it stands in for."""
+        return folders_of_uploads(snapshot, self._editions.of(snapshot), self.day(as_of))
 
     def access(self) -> Permissions:
         """What each file needs of its readers, and what an admin has to settle."""
@@ -351,3 +357,13 @@ def _names_in(file: Files) -> list[str]:
     if not names or not all(isinstance(name, str) for name in names):
         raise UsageError(Note("answers.bad_files"))
     return list(dict.fromkeys(names))
+
+
+def _with_maybe_corrected(listed: list[DocumentInfo], snapshot: Snapshot) -> list[DocumentInfo]:
+    """A text that ended when its successor came is listed as superseded, and not as repealed."""
+    entries = {entry.file: entry for entry in listed}
+    for old, new in maybe_corrected(snapshot.documents):
+        entries[new.name] = replace(entries[new.name], previous=old.name)
+        if entries[old.name].standing == "repealed":
+            entries[old.name] = replace(entries[old.name], standing=None, superseded_by=new.name)
+    return [entries[e.file] if e.status != "skipped" else e for e in listed]

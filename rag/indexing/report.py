@@ -6,7 +6,7 @@ from datetime import date
 
 from rag.editions.standing import Editions, Standing
 from rag.messages import Note, verbatim
-from rag.store.stored import StoredDocument
+from rag.store.stored import StoredDocument, maybe_corrected
 
 HELD_BACK = Note("indexing.held_back")
 
@@ -46,12 +46,14 @@ def set_aside_in(documents: Sequence[StoredDocument], day: date) -> dict[str, No
     """The documents that are not in force on that day, and why."""
     editions = Editions(documents)
     standings = (editions.standing(document, day) for document in documents)
-    return {s.document.name: _why(s) for s in standings if s.set_aside or s.void}
+    successors = {old.id: new for old, new in maybe_corrected(documents)}
+    aside = (standing for standing in standings if standing.set_aside or standing.void)
+    return {s.document.name: _why(s, successors.get(s.document.id)) for s in aside}
 
 
-def _why(standing: Standing) -> Note:
-    if standing.superseded_by:
-        return Note("indexing.superseded", file=standing.superseded_by.name)
+def _why(standing: Standing, corrector: StoredDocument | None) -> Note:
+    if successor := standing.superseded_by or corrector:
+        return Note("indexing.superseded", file=successor.name)
     if standing.void:
         return Note("indexing.draft") if standing.void == "draft" else Note("indexing.repealed")
     if earlier := standing.among.before(standing.document):

@@ -24,7 +24,14 @@ from rag.messages import Note
 from rag.store.access import texts_in
 from rag.store.names import find_document
 from rag.store.protocol import Store, Writer
-from rag.store.stored import DIGEST, FileState, StoredDocument
+from rag.store.stored import (
+    DIGEST,
+    UNSURE_UNTIL,
+    FileState,
+    StoredDocument,
+    effective_day,
+    maybe_corrected,
+)
 
 StatedStanding = Literal["current", "draft", "repealed"]
 
@@ -52,7 +59,7 @@ class Statements:
     def take_back(self, path: str, *keys: str) -> None:
         """With no keys, all that was said of it, apart from what replaces it."""
         entry = self._stated.get(path, {})
-        for key in keys or entry.keys() - {DIGEST}:
+        for key in keys or entry.keys() - {DIGEST, UNSURE_UNTIL}:
             entry.pop(key, None)
 
     def values_of(self, key: str) -> dict[str, str]:
@@ -66,6 +73,7 @@ class Statements:
         if goes_in_a_circle({path: other for path, other in stated if other} | successors):
             return False
         self.successors = successors
+        self.take_back(str(old.path), UNSURE_UNTIL)
         self.say(old)
         self.say(new)
         return True
@@ -74,13 +82,28 @@ class Statements:
         """A date that it has already keeps its source."""
         if effective and effective != document.effective:
             self.say(document, effective=effective.isoformat())
+            # What may be its correction cannot begin before it does.
+            for other in self._writer.documents:
+                if other.path == document.maybe_corrected_by:
+                    self.date(other, effective)
 
     def save(self) -> None:
+        self._drop_answered_doubts()
         choices = self._writer.manifest.choices
         linked = {*self.successors, *self.successors.values()}
         stated = {p: entry for p, entry in self._stated.items() if len(entry) > 1 or p in linked}
         if (self.successors, stated) != (choices.replaced_by, choices.stated):
             self._writer.choose(replace(choices, replaced_by=self.successors, stated=stated))
+
+    def _drop_answered_doubts(self) -> None:
+        """A successor that has gone, or has got another first day, corrects nothing."""
+        if not (unsure := self.values_of(UNSURE_UNTIL)):
+            return
+        days = {str(d.path): d.effective_date for d in self._writer.documents}
+        days |= self.values_of("effective")
+        for path in unsure.keys() & days.keys():
+            if days[path] != days.get(self.successors.get(path, "")):
+                self.take_back(path, UNSURE_UNTIL)
 
     def _follow_files(self) -> None:
         documents = {str(document.path): document for document in self._writer.documents}
@@ -138,6 +161,8 @@ def after_reading(
     if replacement:
         _record(replacement, statements, {d.digest: d for d in writer.documents})
     statements.save()
+    if replacement:
+        _keep_as_rivals(writer, replacement.old.digest)
 
 
 def _record(
@@ -147,11 +172,44 @@ def _record(
     if new is None:  # it could not be read
         return
     statements.successors.pop(str(new.path), None)  # an earlier edition has been uploaded again
-    if (kept := by_digest.get(old.digest)) and (replacement.keeps or not replacement.has_copies):
+    kept = by_digest.get(old.digest)
+    if kept and (replacement.keeps or not replacement.has_copies):
         statements.link(kept, new)
     if policy := old.said.get("policy"):
         statements.say(new, policy=policy)
-    statements.date(new, replacement.effective or _first_day(replacement, new))
+    if kept and (last_day := _unsure_until(replacement, new)):
+        statements.say(kept, **{UNSURE_UNTIL: last_day.isoformat()})
+        statements.date(new, old.effective)
+    else:
+        statements.date(new, replacement.effective or _first_day(replacement, new))
+
+
+def _unsure_until(replacement: Replacement, new: StoredDocument) -> date | None:
+    """Two texts that give one first day are a correction, or an amendment that kept the old date.
+
+    Either way the new one holds from today. Before that, only an admin can say which did.
+    """
+    old = replacement.old
+    if replacement.effective or not (replacement.keeps and old.effective and new.effective):
+        return None
+    in_old_text, _ = effective_day(old.name, old.facts, {})
+    if is_draft(old) or is_draft(new) or new.effective not in (old.effective, in_old_text):
+        return None
+    end = min(replacement.today, end_of(old) or date.max)
+    return end - timedelta(1) if new.effective <= old.effective < end else None
+
+
+def _keep_as_rivals(writer: Writer, digest: str) -> None:
+    """Files that differ in title or wording would pass for two rules, and each would be sure."""
+    for old, new in maybe_corrected(writer.documents):
+        if old.digest != digest or not old.effective:
+            continue
+        editions, statements = Editions(writer.documents), Statements(writer)
+        if new not in (*editions.rivals_of(old, old.effective), *editions.editions_of(old)):
+            policy = old.policy or secrets.token_hex(8)
+            for edition in (old, new, *editions.editions_of(old)):
+                statements.say(edition, policy=policy)
+            statements.save()
 
 
 def _first_day(replacement: Replacement, new: StoredDocument) -> date | None:
@@ -185,7 +243,10 @@ def _stating(
 def state_successor(
     store: Store, old: str, new: str, effective: date | None, viewer: Viewer | None
 ) -> None:
-    """With no day, from the successor's own date, or else on every day."""
+    """With no day, from the successor's own date, or else on every day.
+
+    So a successor with the same first day is a correction, unless it is given a later one.
+    """
     with _stating(store, [old, new], viewer) as (statements, (earlier, later), writer):
         if is_draft(later):
             raise UsageError(Note("indexing.successor_is_draft", file=new))

@@ -114,6 +114,10 @@ class Document(BaseModel):
     previous: str | None = Field(None, description="The edition that it replaces.")
     stated_successor: bool = Field(False, description="Set through /api/replacements.")
     in_doubt_with: list[str] = Field([], description="Files in force that may be its editions.")
+    same_day_as: list[str] = Field(
+        [], description="Replaced files with its first day, which it may correct or amend."
+    )
+    folders: list[str] = Field([], description="Of the files that an upload stands in for.")
     name_suggests: Void | None = Field(None, description="What its name may or may not mean.")
     stated: dict[str, str] = Field({}, description="Set through the API, in editions.toml's keys.")
     doc: str | None = Field(None, description="As in /api/link. It differs when the bytes do.")

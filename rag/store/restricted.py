@@ -74,6 +74,7 @@ def _as_copy(original: StoredDocument, copy: LeftOutFile) -> StoredDocument:
         stated={},
         policy=None,
         replaced_by=None,
+        maybe_corrected_by=None,
     )
 
 

@@ -20,6 +20,9 @@ Glossaries = Mapping[str, Mapping[str, Sequence[str]]]  # by a file's path: each
 FileChange = Literal["changed", "missing"]
 
 DIGEST = "digest"  # in `Choices.stated`, the key of the bytes that an entry is about
+# There too: the last day on which a text may have applied, if its successor has the same first day
+# and nobody has said whether that corrects it or amends it.
+UNSURE_UNTIL = "unsure_until"
 _LONGEST_TITLE = 100
 
 
@@ -107,6 +110,8 @@ class StoredDocument:
     stated: Mapping[str, str] = field(default_factory=dict, compare=False)  # all said of it
     said: Mapping[str, str] = field(default_factory=dict, compare=False)  # on the page alone
     replaced_by: Path | None = None  # as editions.toml or the page says
+    # In place of that, a successor with the same first day. Both count until UNSURE_UNTIL.
+    maybe_corrected_by: Path | None = None
     is_upload: bool = False
 
     @property
@@ -231,7 +236,10 @@ def stored_document(
     if said.pop(DIGEST, row["digest"]) != row["digest"]:  # it was said of other bytes
         said, successor = {}, None
     known, stated = Facts(**facts), {**manifest.stated.get(str(path), {}), **said}
-    successor = successor or stated.get("replaced_by")
+    corrector = successor if UNSURE_UNTIL in said else None
+    successor = None if corrector else successor or stated.get("replaced_by")
+    if corrector:
+        stated["ends"] = said[UNSURE_UNTIL]
     effective, date_source = effective_day(row["name"], known, stated)
     return StoredDocument(
         **{name: row[name] for name in ("id", "name", "digest", "reader", "title", "pages")},
@@ -244,8 +252,17 @@ def stored_document(
         stated=stated,
         said=said,
         replaced_by=Path(successor) if successor else None,
+        maybe_corrected_by=Path(corrector) if corrector else None,
         is_upload=str(path.parent) in manifest.choices.uploads,
     )
+
+
+def maybe_corrected(
+    documents: Sequence[StoredDocument],
+) -> list[tuple[StoredDocument, StoredDocument]]:
+    """Each document whose successor may correct it or amend it, with that successor."""
+    by_path = {document.path: document for document in documents}
+    return [(d, by_path[p]) for d in documents if (p := d.maybe_corrected_by) and p in by_path]
 
 
 def effective_day(

@@ -53,6 +53,7 @@ def test_a_subfolders_file_is_replaced_and_its_folder_answers_anew(documents_tab
     expect(row(page, old).locator(".badge")).to_have_text("Superseded")
     assert (docs / old).read_text(encoding="utf-8") == OLD
     page.locator("#folder").select_option("인사")
+    expect(row(page, NAME).locator(".badge")).to_have_text("In use")
     page.locator("#ask-folder").click()
     for day, days in (("", "20일"), ("2024-06-01", "15일")):
         page.locator("#as-of").fill(day)
@@ -169,3 +170,51 @@ def test_the_link_form_goes_by_date_and_a_comparison_outlasts_a_reload(documents
     page.locator("#close").click()
     page.reload()
     expect(page.locator("#diff-pair")).to_have_text("나.txt → 가.txt")
+
+
+def test_the_link_form_asks_for_the_order_that_no_date_gives(documents_tab):
+    page = documents_tab({"가.txt": rules(15, None), "나.txt": PARKING})
+    for file in ("가.txt", "나.txt"):
+        tick(page, file).check()
+    page.locator("#compare-ticked").click()
+    page.keyboard.press("Enter")
+    expect(page.locator("#order-dialog .problem")).to_have_text("Choose one.")
+    expect(page.locator("#older")).to_have_value("")
+    page.locator("#order-dialog").get_by_label("가.txt").check()
+    assert serious_findings(page) == []
+    page.keyboard.press("Enter")
+    expect(page.locator("#older")).to_have_value("나.txt")
+    expect(page.locator("#newer")).to_have_value("가.txt")
+
+
+def test_the_same_first_day_is_put_to_the_admin(documents_tab):
+    page = documents_tab({"주차.txt": PARKING}, [(NAME, NEW)])
+    dialog = page.locator("#same-day-dialog")
+    choose_files(page, {NAME: rules(25, "2025년 1월 1일")})
+    page.get_by_label(f"Replace {NAME}").click()
+    page.locator("#confirm-dialog .primary").click()
+    expect(dialog).to_contain_text("no answer is sure")
+    page.keyboard.press("Enter")
+    expect(dialog.locator(".problem")).to_have_text("Choose one.")
+    page.keyboard.press("Escape")
+    expect(page.locator("#only-doubts")).to_have_text("In doubt: 1")
+    page.get_by_label(f"Correction or amendment {NAME}").click()
+    dialog.get_by_label("A correction").check()
+    expect(dialog).to_contain_text("answers for no day")
+    dialog.get_by_label("An amendment").check()
+    dialog.get_by_label("In force from").fill("2025-03-01")
+    assert serious_findings(page) == []
+    page.keyboard.press("Enter")
+    expect(row(page, NAME)).to_contain_text("effective 2025-03-01")
+    expect(page.locator("#only-doubts")).to_be_hidden()
+
+
+def test_linking_two_files_with_one_first_day_asks_the_same(documents_tab):
+    page = documents_tab({"가.txt": NEW, "나.txt": rules(25, "2025년 1월 1일", "근무규칙")})
+    page.locator("#older").select_option("가.txt")
+    page.locator("#newer").select_option("나.txt")
+    page.locator("#state-replacement").click()
+    page.get_by_role("radio", name="A correction").check()
+    page.keyboard.press("Enter")
+    expect(page.locator("#documents .badge")).to_have_text(["Superseded", "In use"])
+    expect(row(page, "나.txt")).to_contain_text("effective 2025-01-01")

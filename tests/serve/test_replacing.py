@@ -62,8 +62,8 @@ def test_a_dated_upload_is_kept_as_its_earlier_edition_each_time(api, library):
     upload(api, OLD)
     assert upload(api, NEW, replaces=NAME)["previous"] == KEPT
     assert upload(api, NEW, replaces=NAME)["previous"] == KEPT  # as a page resends it
-    # Its text still has the date of the edition before.
-    third = upload(api, rules(25, "2026년 1월 1일"), replaces=NAME)
+    # Its text has a date on which the edition before had not begun.
+    third = upload(api, rules(25, "2025년 6월 1일"), replaces=NAME)
     assert (third["effective_date"], third["stated"]) == (TODAY, {"effective": TODAY})
     assert third["date_source"] == "page"
     days = ("2025-01-01", "2026-03-01", None)
@@ -73,6 +73,42 @@ def test_a_dated_upload_is_kept_as_its_earlier_edition_each_time(api, library):
     api.delete(f"/api/documents/{NAME}").raise_for_status()
     upload(api, PARKING["주차.txt"])  # another text under that name replaces nothing
     assert statuses(library) == {KEPT: "current", NAME: "current"}
+
+
+def sure_days(library, as_of):
+    answer = library.ask("연차휴가는 며칠로 하나요?", as_of=as_of)
+    said = " ".join(claim.text for claim in answer.claims) if answer.certainty == "sure" else ""
+    return [days for days in (15, 20, 25) if f"{days}일로" in said]
+
+
+@pytest.mark.parametrize("title", ["복무규정", "근무수칙"])
+def test_the_same_first_day_is_in_doubt_until_it_is_called_a_correction(api, library, docs, title):
+    old, days = f"인사/{NAME}", ("2025-01-01", "2026-03-01", None)
+    library.index(write_rules(docs, {"인사/복무규정_2024.txt": OLD, old: NEW}))
+    added = upload(api, rules(25, "2026년 1월 1일", title), replaces=old)
+    assert (added["same_day_as"], added["previous"], added["folders"]) == ([old], old, ["인사"])
+    assert library.index(rebuild=True).set_aside[old].code == "indexing.superseded"
+    assert [leave(library, day, folder="인사") for day in days] == [[15], [20, 25], [25]]
+    assert [sure_days(library, day) for day in days] == [[15], [], [25]]
+    assert statuses(library)[old] == "superseded"
+    say(api, "replacements", old=old, new=NAME)
+    assert [sure_days(library, day) for day in days] == [[15], [25], [25]]
+    assert "20일" in library.read_page(old).text
+
+
+def test_or_an_amendment_and_the_doubt_goes_with_the_new_text(api, library):
+    days = ("2026-02-01", "2026-04-01", None)
+    upload(api, rules(15, "2026년 1월 1일"))
+    (first,) = upload(api, NEW, replaces=NAME)["same_day_as"]
+    (second,) = upload(api, rules(25, "2026년 1월 1일"), replaces=NAME)["same_day_as"]
+    assert [leave(library, day) for day in days] == [[15, 20, 25], [15, 20, 25], [25]]
+    say(api, "replacements", old=first, new=second, effective="2026-03-01")
+    assert [leave(library, day) for day in days] == [[15], [20, 25], [25]]
+    api.delete(f"/api/documents/{NAME}").raise_for_status()
+    assert [leave(library, day) for day in days] == [[15], [20], [20]]
+    # The text that it replaces gives that day too, although it began later.
+    upload(api, rules(25, "2026년 1월 1일"), replaces=second)
+    assert [leave(library, day) for day in days] == [[15], [20, 25], [25]]
 
 
 def test_a_program_overwrites_an_upload_unless_it_asks_to_keep_it(api, library):
@@ -266,7 +302,7 @@ def test_a_chain_of_replacements_follows_a_later_rule(public, api, library, docs
     upload(api, "숙직비는 없다.", "가.txt", keep=True)
     upload(api, "당직은 돌아가며 선다.", "나.txt", replaces="가.txt", keep=keep)
     uploads = seen(library) - {FILE, *PUBLIC}
-    assert {f"가 ({TODAY}).txt", "나.txt"} <= uploads
+    assert len(uploads) == 2 + keep
     write_rules(docs, FOR_HR)
     assert seen(library) == PUBLIC
     library.index(rebuild=True)

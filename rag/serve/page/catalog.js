@@ -78,10 +78,12 @@ export function foldersOf(entries) {
 const folded = (text) => text.normalize().toLowerCase().replace(/\s/g, "");
 
 // The entries in the folder whose name or title holds every word of the search.
+// An upload counts as lying where the file that it replaces does.
 export function matching(entries, search, folder) {
   const words = search.split(/\s+/).map(folded);
-  return entries.filter(({ file, title }) => {
+  return entries.filter(({ file, title, folders }) => {
+    const isInFolder = !folder || [file, ...folders].some((place) => `${place}/`.startsWith(`${folder}/`));
     const text = folded(`${file}/${title ?? ""}`);
-    return (!folder || file.startsWith(`${folder}/`)) && words.every((word) => text.includes(word));
+    return isInFolder && words.every((word) => text.includes(word));
   });
 }

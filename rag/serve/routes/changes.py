@@ -60,6 +60,9 @@ def router_of(service: Service) -> APIRouter:
         It replaces the document that `replaces` names, or else the one of its own name. With
         `keep`, the old text stays as the earlier edition: that is the default for a folder's file,
         and for a dated upload that `replaces` names. `effective` is the new file's first day.
+
+        If both texts give one first day and there is no `effective`, neither is sure for the days
+        from then until today, and the reply has `same_day_as`. /api/replacements settles that.
         """
         _refuse_misspelt_group(request)
         if group and everyone:

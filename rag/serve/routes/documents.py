@@ -16,6 +16,7 @@ from rag.serve.replies import Refusal, cause_for_page, note_for_page
 from rag.serve.routes.reading import link_id
 from rag.serve.service import Service, api_router
 from rag.store.service.accounts import account_named
+from rag.store.stored import maybe_corrected
 
 _MOST_NAMED = 20
 
@@ -45,7 +46,7 @@ def router_of(service: Service) -> APIRouter:
                 raise Refusal("no_user") from None
         try:
             listed = engine.documents(as_of, viewer)
-            entries = shown_to(caller, listed, service)
+            entries = shown_to(caller, listed, service, as_of)
             doubts = _doubts(caller, service) if caller.is_admin else []
         except NoIndex:
             entries, doubts = [], []
@@ -97,18 +98,22 @@ def _doubts(caller: Caller, service: Service) -> list[schemas.AccessDoubt]:
 
 
 def shown_to(
-    caller: Caller, listed: list[DocumentInfo], service: Service
+    caller: Caller, listed: list[DocumentInfo], service: Service, as_of: date | None = None
 ) -> list[schemas.Document]:
     """Entries without their places on the disk. Only an admin is told who may read each."""
     permissions = service.engine.access() if caller.is_admin else None
     with service.engine.store.snapshot(caller.viewer, may_be_empty=True) as snapshot:
         indexed = {document.name: document for document in snapshot.documents}
+        folders = service.engine.folders_of_uploads(snapshot, as_of)
+        unsettled = maybe_corrected(snapshot.documents)
     entries = []
     for entry in listed if caller.may_edit else map(without_place, listed):  # a name removes it
         shown, path = schemas.Document.model_validate(entry), Path(entry.path)
         shown.is_upload = service.uploads.holds(path) or not entry.path
         if document := indexed.get(entry.file):
             shown.doc, shown.stated = link_id(document), dict(document.said)
+            shown.folders = sorted(folders.get(document.id, ()))
+            shown.same_day_as = [old.name for old, new in unsettled if new.id == document.id]
         if permissions:
             shown.access = in_order(permissions.needs.get(path, OPEN))
             shown.groups = sorted(groups_in([permissions.of_uploads.get(path, OPEN)]))

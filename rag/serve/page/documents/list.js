@@ -11,11 +11,12 @@ import { linkTo, linkToDiff } from "../links.js";
 import { changeGroups, describeAccess, usesGroups } from "./groups.js";
 import { drawPair, proposePair } from "./pair.js";
 import { confirmRemoval, removeAll } from "./replacing.js";
-import { askForStanding, askWhichIsInForce } from "./settling.js";
+import { askCorrectionOrAmendment, askForStanding, askWhichIsInForce } from "./settling.js";
 
 // One document of the list. Controls are named so that focus finds them again after a redraw.
 
 const isInDoubt = (entry) => Boolean(entry.in_doubt_with.length || entry.name_suggests);
+const needsSettling = (entry) => isInDoubt(entry) || entry.same_day_as.length > 0;
 
 function statedOf({ stated }) {
   const standing = stated.draft && (stated.draft === "true" ? "draft" : stated.repealed === "true" ? "repealed" : "stated.current");
@@ -26,7 +27,8 @@ function doubtsOf(entry, control) {
   const [rival, ...others] = entry.in_doubt_with;
   const doubt = (text, action) => element("div", { className: "doubt" }, note(text), mayEdit() && control(action, button));
   return [
-    rival && doubt(t("inDoubtWith", others.length ? t("fileAndMore", rival, others.length) : rival), "settle"),
+    entry.same_day_as.length && doubt(t("sameDayDoubt", entry.same_day_as.join(", "), entry.effective_date), "correctionOrAmendment"),
+    rival && !entry.same_day_as.includes(rival) && doubt(t("inDoubtWith", others.length ? t("fileAndMore", rival, others.length) : rival), "settle"),
     entry.name_suggests && doubt(t(`nameSuggests.${entry.name_suggests}`), "setStanding"),
   ];
 }
@@ -144,6 +146,7 @@ const actions = {
   },
   groups: (entry) => reloadAfter(changeGroups(entry)),
   settle: (entry) => reloadAfter(askWhichIsInForce(entry)),
+  correctionOrAmendment: (entry) => reloadAfter(askCorrectionOrAmendment(entry)),
   setStanding: (entry) => reloadAfter(askForStanding(entry)),
   takeBack: ({ file }) => attempt(file, () => api.takeBack(file), t("saved")),
   undoReplacement: ({ file }) => attempt(file, () => api.undoReplacement(file), t("saved")),
@@ -165,7 +168,7 @@ function emptyText() {
 }
 
 function drawRows() {
-  const inDoubt = listed.filter(isInDoubt);
+  const inDoubt = listed.filter(needsSettling);
   if (!inDoubt.length) $("only-doubts").ariaPressed = false;
   $("only-doubts").hidden = !inDoubt.length;
   $("only-doubts").textContent = t("onlyDoubts", inDoubt.length);

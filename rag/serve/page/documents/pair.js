@@ -7,7 +7,7 @@ import { mayEdit } from "../identity.js";
 import { t } from "../language.js";
 import { linkToDiff } from "../links.js";
 import { recall, remember } from "../storage.js";
-import { firstDayOf, replacementInWords } from "./settling.js";
+import { askCorrectionOrAmendment, askWhichIsNewer, firstDayOf, replacementInWords } from "./settling.js";
 
 const FIELDS = ["older", "newer"];
 let pair = [null, null]; // by their ids, which outlast a change of name
@@ -48,37 +48,39 @@ export function drawPair() {
   drawChoice();
 }
 
-// By what is known to replace what, then by date. Failing those, an upload or a higher number is newer.
-function byAge(one, other) {
-  const [first, second] = [one.effective_date, other.effective_date];
-  return (
-    (other.superseded_by === one.file) - (one.superseded_by === other.file) ||
-    (first && second && first.localeCompare(second)) ||
-    one.is_upload - other.is_upload ||
-    Boolean(first) - Boolean(second) ||
-    one.file.localeCompare(other.file, undefined, { numeric: true })
-  );
+// By what is known to replace what, or else by two dates. A name or a place says nothing of it.
+function isOlder(one, other) {
+  const replaces = (newer, older) => older.superseded_by === newer.file || newer.previous === older.file;
+  if (replaces(one, other) || replaces(other, one)) return replaces(other, one);
+  return Boolean(one.effective_date && other.effective_date) && one.effective_date < other.effective_date;
 }
 
-export function proposePair(...files) {
-  choose(...files.map(entryOf).sort(byAge));
+export async function proposePair(...files) {
+  const [one, other] = files.map(entryOf);
+  const known = [[one, other], [other, one]].find((order) => isOlder(...order));
+  const order = known ?? (await askWhichIsNewer(one, other));
+  if (!order) return;
+  choose(...order);
   $("older").focus();
   $("pair").scrollIntoView();
 }
 
 $("older").onchange = $("newer").onchange = () => choose(...chosen());
 $("swap").onclick = () => choose(...chosen().reverse());
-$("state-replacement").onclick = async () => {
-  if (!$("pair").reportValidity()) return;
-  const [[older, newer], day] = [chosen(), $("pair-day").value];
+
+function confirmLink(older, newer, day) {
+  if (!day && newer.effective_date && newer.effective_date === older.effective_date) return askCorrectionOrAmendment(newer, [older]);
   const isBackwards = newer.effective_date && newer.effective_date < older.effective_date;
-  const isSaved = await showDialog({
+  return showDialog({
     id: "link-dialog",
     title: t("linkTitle"),
     body: [element("p", {}, replacementInWords(newer, [older], day)), isBackwards && note(t("datedEarlier", newer.effective_date, older.effective_date))],
     actions: [{ text: t("save"), run: () => api.stateReplacement(older.file, newer.file, day) }],
   });
-  if (!isSaved) return;
+}
+
+$("state-replacement").onclick = async () => {
+  if (!$("pair").reportValidity() || !(await confirmLink(...chosen(), $("pair-day").value))) return;
   await loadCatalog();
   toast(t("saved"));
 };

@@ -7,6 +7,7 @@ import { askForAdminToken, lacksAdminToken, mayEdit, owner } from "../identity.j
 import { t } from "../language.js";
 import { audienceForUpload, describeAccess, usesGroups } from "./groups.js";
 import { askHowToReplace, namesakesOf, removeAll, usualReplacement } from "./replacing.js";
+import { askCorrectionOrAmendment } from "./settling.js";
 import { forgetUpload, holdUpload, keepUpload, keptUpload, keptUploads } from "./upload-store.js";
 
 // One upload on the screen. Its `state` is "waiting", "sending", "conflict" or "failed".
@@ -158,6 +159,8 @@ async function send(upload) {
     const failed = await removeAll(upload.copies ?? []).catch((error) => error);
     discard(upload);
     toast(failed?.message ?? saidOfAdded(upload, entry));
+    // Only now is the new file's date known. Its row asks too, so no other dialog is covered.
+    if (entry.same_day_as.length && !document.querySelector("dialog[open]")) askCorrectionOrAmendment(entry).then(loadCatalog);
   } catch (error) {
     const isConflict = error.status === NAME_TAKEN;
     Object.assign(upload, { state: isConflict ? "conflict" : "failed", error, mayRetry: !FILE_REFUSED.includes(error.status) });
