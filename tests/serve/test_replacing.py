@@ -62,8 +62,8 @@ def test_a_dated_upload_is_kept_as_its_earlier_edition_each_time(api, library):
     upload(api, OLD)
     assert upload(api, NEW, replaces=NAME)["previous"] == KEPT
     assert upload(api, NEW, replaces=NAME)["previous"] == KEPT  # as a page resends it
-    # Its text still has the date of the edition before.
-    third = upload(api, rules(25, "2026년 1월 1일"), replaces=NAME)
+    # Its text has a date on which the edition before had not begun.
+    third = upload(api, rules(25, "2025년 6월 1일"), replaces=NAME)
     assert (third["effective_date"], third["stated"]) == (TODAY, {"effective": TODAY})
     assert third["date_source"] == "page"
     days = ("2025-01-01", "2026-03-01", None)
@@ -73,6 +73,42 @@ def test_a_dated_upload_is_kept_as_its_earlier_edition_each_time(api, library):
     api.delete(f"/api/documents/{NAME}").raise_for_status()
     upload(api, PARKING["주차.txt"])  # another text under that name replaces nothing
     assert statuses(library) == {KEPT: "current", NAME: "current"}
+
+
+def sure_days(library, as_of):
+    answer = library.ask("연차휴가는 며칠로 하나요?", as_of=as_of)
+    said = " ".join(claim.text for claim in answer.claims) if answer.certainty == "sure" else ""
+    return [days for days in (15, 20, 25) if f"{days}일로" in said]
+
+
+@pytest.mark.parametrize("title", ["복무규정", "근무수칙"])
+def test_the_same_first_day_is_in_doubt_until_it_is_called_a_correction(api, library, docs, title):
+    old, days = f"인사/{NAME}", ("2025-01-01", "2026-03-01", None)
+    library.index(write_rules(docs, {"인사/복무규정_2024.txt": OLD, old: NEW}))
+    added = upload(api, rules(25, "2026년 1월 1일", title), replaces=old)
+    assert (added["same_day_as"], added["previous"], added["folders"]) == ([old], old, ["인사"])
+    assert library.index(rebuild=True).set_aside[old].code == "indexing.superseded"
+    assert [leave(library, day, folder="인사") for day in days] == [[15], [20, 25], [25]]
+    assert [sure_days(library, day) for day in days] == [[15], [], [25]]
+    assert statuses(library)[old] == "superseded"
+    say(api, "replacements", old=old, new=NAME)
+    assert [sure_days(library, day) for day in days] == [[15], [25], [25]]
+    assert "20일" in library.read_page(old).text
+
+
+def test_or_an_amendment_and_the_doubt_goes_with_the_new_text(api, library):
+    days = ("2026-02-01", "2026-04-01", None)
+    upload(api, rules(15, "2026년 1월 1일"))
+    (first,) = upload(api, NEW, replaces=NAME)["same_day_as"]
+    (second,) = upload(api, rules(25, "2026년 1월 1일"), replaces=NAME)["same_day_as"]
+    assert [leave(library, day) for day in days] == [[15, 20, 25], [15, 20, 25], [25]]
+    say(api, "replacements", old=first, new=second, effective="2026-03-01")
+    assert [leave(library, day) for day in days] == [[15], [20, 25], [25]]
+    api.delete(f"/api/documents/{NAME}").raise_for_status()
+    assert [leave(library, day) for day in days] == [[15], [20], [20]]
+    # The text that it replaces gives that day too, although it began later.
+    upload(api, rules(25, "2026년 1월 1일"), replaces=second)
+    assert [leave(library, day) for day in days] == [[15], [20, 25], [25]]
 
 
 def test_a_program_overwrites_an_upload_unless_it_asks_to_keep_it(api, library):
@@ -241,3 +277,103 @@ def test_a_failure_after_reading_loses_no_text_and_can_be_tried_again(api, libra
     assert leave(library, "2025-01-01") == [15]
     upload(api, NEW, replaces=NAME)
     assert statuses(library) == {KEPT: "superseded", NAME: "current"}
+
+
+# An upload that stands in for a folder's file stays as restricted as that file.
+
+FILE, PUBLIC = f"인사/{NAME}", set(PARKING)
+UNLIKE = "숙직비는 하루 3만 원이다."  # nothing but a statement connects it with the file
+
+
+@pytest.fixture
+def public(library, docs):
+    """A folder that has no rule yet."""
+    library.index(write_rules(docs, {FILE: OLD, **PARKING}))
+
+
+def seen(library, *groups):
+    engine_of(library).store.access.forget()
+    return {document.file for document in library.seen_by(Viewer(groups)).documents()}
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_a_chain_of_replacements_follows_a_later_rule(public, api, library, docs, keep):
+    upload(api, UNLIKE, "가.txt", replaces=FILE, keep=keep)
+    upload(api, "숙직비는 없다.", "가.txt", keep=True)
+    upload(api, "당직은 돌아가며 선다.", "나.txt", replaces="가.txt", keep=keep)
+    uploads = seen(library) - {FILE, *PUBLIC}
+    assert len(uploads) == 2 + keep
+    write_rules(docs, FOR_HR)
+    assert seen(library) == PUBLIC
+    library.index(rebuild=True)
+    assert (seen(library), seen(library, "hr") >= uploads) == (PUBLIC, True)
+    write_rules(docs, {"인사/access.toml": "groups = ["})
+    assert seen(library, "hr") == PUBLIC
+    write_rules(docs, FOR_HR)
+    shutil.rmtree(docs / "인사")
+    for _ in range(2):
+        assert seen(library) == PUBLIC
+        library.index()
+
+
+def test_so_do_a_linked_upload_and_an_edition_but_not_chosen_groups(
+    public, api, library, docs, add_user
+):
+    admin = add_user("ann", admin=True)
+    upload(api, NEW, "복무규정_2026.txt", headers=admin)
+    upload(api, OLD, "사본.txt", headers=admin)
+    upload(api, rules(25, "2026년 3월 1일"), "공개.txt", everyone=True, headers=admin)
+    for name, text in (
+        ("가.txt", UNLIKE),
+        ("나.txt", "당직은 없다."),
+        ("식대.txt", "식대는 없다."),
+    ):
+        upload(api, text, name, headers=admin)
+    api.headers.update(admin)
+    say(api, "replacements", old="가.txt", new="나.txt")
+    say(api, "replacements", old=FILE, new="가.txt")
+    write_rules(docs, FOR_HR)
+    assert seen(library) == {"공개.txt", "식대.txt", *PUBLIC}
+    listed = {entry["file"]: entry for entry in api.get("/api/documents").json()["documents"]}
+    assert listed["나.txt"]["groups"] == ["hr"]
+    say(api, "groups", file="나.txt", group="sales")
+    library.index()
+    assert seen(library, "sales") == {"나.txt", "공개.txt", "식대.txt", *PUBLIC}
+
+
+def test_a_link_to_a_restricted_file_follows_it_too(public, api, library, docs, add_user):
+    upload(api, UNLIKE, "가.txt")
+    write_rules(docs, FOR_HR)
+    api.headers.update(add_user("ann", admin=True))
+    say(api, "replacements", old=FILE, new="가.txt")
+    assert "가.txt" in seen(library, "hr")
+    write_rules(docs, {"인사/access.toml": 'groups = ["board"]'})
+    assert seen(library, "hr") == PUBLIC
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_it_follows_a_file_that_moves(public, api, library, docs, keep):
+    upload(api, UNLIKE, "가.txt", replaces=FILE, keep=keep)
+    (docs / "인사").rename(docs / "급여")
+    engine = engine_of(library)
+    watcher = Watcher(engine.store, lambda digest: engine.build(BuildOptions(digest=digest)))
+    write_rules(docs, {"주차.txt": "주차는 무료다."})
+    for now in (0, SETTLE_SECONDS):
+        watcher.look(now)
+    shutil.move(docs, moved := docs.with_name("moved"))
+    library.index(moved)
+    assert "가.txt" in seen(library)
+    write_rules(moved, {"급여/access.toml": 'groups = ["hr"]'})
+    assert seen(library) == PUBLIC
+
+
+def test_it_follows_the_folder_of_a_deleted_file_in_a_copy_too(
+    public, api, library, docs, rag, index
+):
+    upload(api, UNLIKE, "가.txt", replaces=FILE)
+    (docs / FILE).unlink()
+    assert seen(library) == {FILE, "가.txt", *PUBLIC}  # where nothing is restricted, as ever
+    library.index()
+    assert rag("copy", index, copy := docs.with_name("copy")).status == 0
+    write_rules(docs, FOR_HR)
+    assert seen(library) == seen(Library(copy)) == PUBLIC
