@@ -34,7 +34,7 @@ _LABEL = (
     r"|effective(?: date| from| as of| on)?|(?:in force|valid|with effect) from)"
     r"\s*+[:：|]?\s*DATE"
 )
-_LABELLED = dated(rf"(?:^|[(\[<|·,/]\s*|\d[.일]?\s+|^\W+){_LABEL}")
+_LABELLED = dated(rf"(?:^|[(\[<|·,/]\s*|\d[.일]?\s+|\(current\) |^\W+){_LABEL}")
 _IN_MARGIN = dated(_LABEL)
 _SUFFIXED = dated(r"DATE\s*(?:부터\s?)?(?:[개제]정[\s·ㆍ및]{0,3})?(?:시행|적용)\s*(?:$|[)\]>])")
 # A sentence that is only this can speak of nothing but its document.

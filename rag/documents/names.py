@@ -56,7 +56,7 @@ _VOCABULARIES: dict[Void, _Vocabulary] = {
     "repealed": _vocabulary(
         REPEAL_WORDS,
         r"구\s?(?:버전|규정|판)|(?<![가-힣])구|(?:이전|과거|지난|옛)\s?(?:자료|버전|규정|문서|판)"
-        r"|개정\s?전|삭제\s?예정|사용\s?(?:중[지단]|안\s?함)|효력\s?(?:상실|없음)|미사용|만료|실효"
+        r"|개정\s?전|삭제\s?예정|사용\s?(?:중[지단]|안\s?함)|효력\s?(?:상실|없음|만료)|미사용|만료|실효"
         r"|안\s?씀|(?:적용|운영|시행)\s?(?:종료|중[지단])"
         r"|(?<![a-z])(?:old|legacy|archived?|obsolete|outdated|deprecated|superseded|expired"
         r"|do not use|to[ -]delete)(?![a-z])",
@@ -181,7 +181,7 @@ _NAMED_MONTH = re.compile(
     re.IGNORECASE,
 )
 _IN_NAME = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)[-._년 ]{0,2}(\d\d|\d(?=\D))[-._월 ]{0,2}(\d\d?)(?!\d)"
+    r"(?<!\d)((?:19|20)\d\d)[-._년 ]{0,2}(\d\d|\d(?=\D))[-._월 ]{0,2}(\d\d?)(?![\d호])"
 )
 _YEAR_IN_NAME = re.compile(
     r"(?<![\d제])(?<!no\.)(?<!no\. )(199\d|20[0-4]\d)(?![\d호동번]|-\d{3})", re.I

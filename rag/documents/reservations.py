@@ -162,7 +162,8 @@ _AS_A_NAME = re.compile(
     r"\b(?!(?i:in|for|from|since|until|by|of|during|before|after|through|the|this|our|all|year"
     rf"|fiscal|fy|spring|summer|autumn|fall|winter|version|edition|copyright|{_MONTH}|{KIND}) )"
     r"[A-Z][A-Za-z]{1,20} ((?:19|20)\d\d)(?![\d/-]|[.,]\d|\s?년)"
-    r"|(?<![\d.,~-])((?:19|20)\d\d)(?:[은는이가을를의와과]|에서|호|번)"
+    r"|(?<![\d.,~-])((?:19|20)\d\d)(?:[은는이가을를의와과]|에서|호|번"
+    r"|년도? ?(?:입사|입학|가입|임용)[자생])"  # each intake may keep its own rule
 )
 
 

@@ -101,6 +101,25 @@ _REMARKS: dict[Void, re.Pattern[str]] = {
         re.IGNORECASE,
     ),
 }
+# A remark that has such a word at all, however it is put, unless it is of the rule before this one.
+_STATUS_WORDS: dict[Void, re.Pattern[str]] = {
+    "draft": re.compile(
+        r"확정(?:할|될)? ?예정|아직 (?:적용|시행|확정)|부결|재상정|의결 ?주문|심의하여 주시"
+        r"|for discussion|nothing .{0,20}agreed|once approved"
+        r"|(?:approved by|effective): \W?tb[acd]",
+        re.IGNORECASE,
+    ),
+    "repealed": re.compile(
+        r"(?:폐지|철회|대체|통합|흡수)(?:되[었어]|됐|됨|함| ?여부)|없어졌"
+        r"|더 이상 (?:적용|사용|유효)"
+        r"|\b(?:been|was|were) (?:replaced|superseded|withdrawn|discontinued)\b"
+        r"|stopped using (?:this|these)|no longer (?:used|appl(?:y|ies))\W{0,3}$",
+        re.IGNORECASE,
+    ),
+}
+_OF_ANOTHER = re.compile(
+    r"종전|기존|이전|구 ?[「(규]|제 ?\d+ ?조|\b(?:previous|former|old)\b", re.I
+)
 _ADOPTED = re.compile(
     r"^\W{0,3}(?:\w{2,8} )?(?:승인|의결|공포)\s?[:：(]?\s?\d{4}|^(?:adopted|approved) (?:by|on)\b",
     re.I,
@@ -121,7 +140,10 @@ def says_draft(text: str) -> Reading:
 
 def suggested_by(text: str) -> Void | None:
     """What a remark at a document's top suggests of it. That is never enough to settle it."""
-    return next((void for void, p in _REMARKS.items() if p.search(text[:_LONGEST_STATEMENT])), None)
+    text = text[:_LONGEST_STATEMENT]
+    is_a_remark = len(text) < 1.5 * _LONGEST_STAMP and not _OF_ANOTHER.search(text)
+    patterns = [*_REMARKS.items(), *(_STATUS_WORDS.items() if is_a_remark else ())]
+    return next((void for void, pattern in patterns if pattern.search(text)), None)
 
 
 def says_adopted(text: str) -> bool:

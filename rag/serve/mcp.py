@@ -33,6 +33,7 @@ _LISTED = (
     "superseded_by",
     "in_doubt_with",
     "name_suggests",
+    "start_in_doubt",
     "duplicate_of",
     "note",
 )

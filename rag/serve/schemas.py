@@ -119,6 +119,7 @@ class Document(BaseModel):
     )
     folders: list[str] = Field([], description="Of the files that an upload stands in for.")
     name_suggests: Void | None = Field(None, description="What its name may or may not mean.")
+    start_in_doubt: bool = Field(False, description="Its text gives a start that is no date.")
     stated: dict[str, str] = Field({}, description="Set through the API, in editions.toml's keys.")
     doc: str | None = Field(None, description="As in /api/link. It differs when the bytes do.")
     is_upload: bool = False

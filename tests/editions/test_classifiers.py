@@ -30,6 +30,22 @@ def test_the_labelled_examples(classifier, right, wrongly_settled):
 
 
 @pytest.mark.parametrize(
+    ("classifier", "right", "wrongly_settled"),
+    [
+        ("draft", 29, 11),
+        ("repealed", 32, 8),
+        ("date", 40, 0),
+        ("same_policy", 29, 7),
+        ("injection", 37, 13),
+    ],
+)
+def test_the_second_set_of_examples(classifier, right, wrongly_settled):
+    grades = [result.grade for result in results(EXAMPLES / "second", classifier)]
+    assert grades.count("right") >= right
+    assert grades.count("wrongly settled") <= wrongly_settled
+
+
+@pytest.mark.parametrize(
     ("void", "reading", "names"),
     [
         (

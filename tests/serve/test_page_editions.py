@@ -218,3 +218,14 @@ def test_linking_two_files_with_one_first_day_asks_the_same(documents_tab):
     page.keyboard.press("Enter")
     expect(page.locator("#documents .badge")).to_have_text(["Superseded", "In use"])
     expect(row(page, "나.txt")).to_contain_text("effective 2025-01-01")
+
+
+def test_a_start_that_is_no_date_is_put_to_the_admin(documents_tab):
+    page = documents_tab({"복무규정_2020.txt": f"{rules(20, None)}\n시행일: 추후 공지"})
+    expect(page.locator(".document .doubt")).to_contain_text("may not apply yet")
+    page.get_by_label("Set status").first.click()
+    dialog = page.locator("#standing-dialog")
+    dialog.get_by_label("is in").check()
+    dialog.locator("input[type=date]").fill("2020-04-01")
+    page.keyboard.press("Enter")
+    expect(page.locator(".document .doubt")).to_have_count(0)

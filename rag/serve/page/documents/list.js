@@ -15,7 +15,7 @@ import { askCorrectionOrAmendment, askForStanding, askWhichIsInForce } from "./s
 
 // One document of the list. Controls are named so that focus finds them again after a redraw.
 
-const isInDoubt = (entry) => Boolean(entry.in_doubt_with.length || entry.name_suggests);
+const isInDoubt = (entry) => Boolean(entry.in_doubt_with.length || entry.name_suggests || entry.start_in_doubt);
 const needsSettling = (entry) => isInDoubt(entry) || entry.same_day_as.length > 0;
 
 function statedOf({ stated }) {
@@ -30,6 +30,7 @@ function doubtsOf(entry, control) {
     entry.same_day_as.length && doubt(t("sameDayDoubt", entry.same_day_as.join(", "), entry.effective_date), "correctionOrAmendment"),
     rival && !entry.same_day_as.includes(rival) && doubt(t("inDoubtWith", others.length ? t("fileAndMore", rival, others.length) : rival), "settle"),
     entry.name_suggests && doubt(t(`nameSuggests.${entry.name_suggests}`), "setStanding"),
+    entry.start_in_doubt && !entry.name_suggests && doubt(t("startInDoubt"), "setStanding"),
   ];
 }
 
