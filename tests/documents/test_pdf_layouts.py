@@ -201,3 +201,35 @@ def test_a_figure_that_overflows_its_cell_is_whole_or_in_doubt(tmp_path):
 
     row = Read(write_pdf(tmp_path / "a.pdf", [page])).rows[0]
     assert row.doubt or row.reading == "Grade: Chief | Hotel: 12500 | Meals: 30", row.reading
+
+
+def test_each_mark_between_two_rules_goes_with_the_line_that_it_is_level_with(read):
+    def page(canvas):
+        for y in (640, 614, 554):
+            canvas.line(60, y, 500, y)
+        for x, header in zip(
+            (60, 170, 280, 390), ("No.", "Offence", "Warning", "Ban"), strict=True
+        ):
+            canvas.line(x, 640, x, 554)
+            draw(canvas, [header], x + 6, 623, 10)
+        canvas.line(500, 640, 500, 554)
+        rows = [("1", "Litter", 286), ("2", "Theft", 396), ("3", "Noise", 286)]
+        for at, (number, offence, x) in enumerate(rows):
+            for left, text in ((66, number), (176, offence), (x, "O")):
+                draw(canvas, [text], left, 600 - 18 * at, 10)
+
+    assert readings(read(page)) == [
+        "No.: 1 | Offence: Litter | Warning: O",
+        "No.: 2 | Offence: Theft | Ban: O",
+        "No.: 3 | Offence: Noise | Warning: O",
+    ]
+
+
+def test_a_merged_note_that_a_page_break_cuts_puts_all_its_rows_in_doubt(read):
+    first = [["Item", "Remarks"], ["Desk", "Halved where a written notice is not"], ["Room", None]]
+    second = [["Yard", "given a week before."], ["Shed", None], ["Loft", "None."]]
+    found = read(
+        lambda canvas: draw_table(canvas, first, top=150, step=190),
+        lambda canvas: draw_table(canvas, second, top=780, step=190),
+    )
+    assert [row.doubt for row in found.rows] == ["cut"] * 4 + [None]

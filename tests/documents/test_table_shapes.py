@@ -195,3 +195,26 @@ def test_an_unquoted_amount_in_a_csv_is_joined_or_in_doubt(tmp_path, row, readin
     plain, last = Read(path).rows
     assert (plain.reading, plain.doubt) == ("직급: 주임 | 숙박비: 900 | 일수: 2", None)
     assert (None if last.doubt else last.reading) == reading
+
+
+def test_a_card_has_no_header_and_a_scale_in_a_row_heads_its_figures(tmp_path):
+    shaded = 'bgcolor="#dddddd"'
+    (path := tmp_path / "a.html").write_text(
+        f"<table><tr><td colspan=2 {shaded}>번호<td>SEC-7"
+        f"<tr><td rowspan=2 {shaded}>설명<td {shaded}>정의<td>출입 통제"
+        f"<tr><td {shaded}>세부내용<td>방문객은 명찰을 단다</table><p>끝.</p>"
+        "<table><tr><th>No.<th>Cover<th>Basic<th>Plus<th>Top<tr><td>1<td>Dental<td>Yes<td>No<td>No"
+        "<tr><td rowspan=3>2<td><b>Age</b><td><b>20 years</b><td><b>40 years</b><td><b>60 years</b>"
+        "<tr><td>Single<td>100<td>200<td>300<tr><td>Family<td>150<td>250<td>350</table>",
+        "utf-8",
+    )
+    found = Read(path)
+    assert found.sentence("명찰").reading == "설명 | 세부내용 | 방문객은 명찰을 단다"
+    assert found.sentence("Family").cells[-1] == ("60 years", "350")
+
+
+def test_what_seems_a_header_with_no_rows_can_still_be_found(tmp_path):
+    table = grid("*적용학번|<|15~17", "*No.|과목|학점", "1|회로|3", "2|논리|2")
+    assert "15~17" in " ".join(
+        row.reading for row in Read(write_grid(tmp_path / "a.xlsx", table)).rows
+    )

@@ -166,7 +166,8 @@ class Composer:
                 "mark" if is_shaded and self.shades_mean_something else None
             )
             if not (row.is_header or row.is_outside):
-                lists.label_row(row.entries[0].text if not row.entries[0].header else "")
+                label = "" if row.entries[0].header else row.entries[0].text
+                lists.label_row(label, follows_break=self._was_cut)
             if len(row.entries) == 1 and (unit := UNIT_CAPTION.search(row.entries[0].text)):
                 self._unit = unit.group()
             if own and (row.is_header or only_holds_tables(row)):
@@ -189,19 +190,21 @@ class Composer:
         self, page: int, entries: list[Entry], own: list[Entry], lists: Lists, is_outside: bool
     ) -> Iterator[Sentence]:
         """Its short cells are one sentence. A long cell is prose, with those as its labels."""
-        labels = [
-            (e.header, e.repeats or e.text) for e in entries if 0 < width(e.text) <= _LONGEST_VALUE
-        ]
+        named = (entry for entry in entries if 0 < width(entry.text) <= _LONGEST_VALUE)
+        labels = [(entry.header, entry.repeats or entry.text) for entry in named]
         if not labels and len(entries) == 2 and "?" in entries[0].text:  # an FAQ's long question
             labels = [(entries[0].header, shorten(entries[0].text, _LONGEST_VALUE))]
         own_key = min(own, key=lambda entry: entry.cell.left)
         short = [entry for entry in own if width(entry.text) <= _LONGEST_VALUE]
-        if short == own or any(is_value(e.text) for e in short if e is not entries[0]):
-            doubt = next((x.doubt for e in short for x in e.cell.lines if x.doubt), None)
+        reach = min((e.cell.rows for e in own if width(e.text) > _LONGEST_VALUE), default=0)
+        # A value says something itself, and so does a cell that labels none of the prose.
+        others = (entry for entry in short if entry is not entries[0])
+        if short == own or any(is_value(e.text) or e.cell.rows < reach for e in others):
+            said = [*short, *(entry for entry in entries if not entry.own and entry.header)]
+            doubt = next((x.doubt for e in said for x in e.cell.lines if x.doubt), None)
             written = self._write([(page, Line(" ".join(e.text for e in short), doubt=doubt))])
-            lead_in = (
-                lists.enter(written.text, _place_of(own[0].cell)) if is_outside else lists.table()
-            )
+            place = _place_of(own[0].cell)
+            lead_in = lists.enter(written.text, place) if is_outside else lists.table()
             details = {"cells": labels, "caption": self._unit, "lead_in": lead_in}
             yield (sentence := self._sentence("row", written, 0, len(written.text), **details))
             if is_outside:

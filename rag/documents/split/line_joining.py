@@ -106,9 +106,17 @@ def doubt_cut_cells(before: RawPage, after: RawPage) -> None:
     halves = [(a, b) for a in last for b in first if abs(a.left + shift - b.left) < _CELL_MARGIN]
     unfinished = [(a, b) for a, b in halves if not ends_sentence(a.lines[-1].text)]
     is_partial = len(first) < len(last)  # a row that fills every column again may be another
-    if any(_is_cut(a, b.lines[0], is_partial) for a, b in unfinished):
-        for cell, rest in unfinished:
-            cell.lines[-1].doubt = rest.lines[0].doubt = "cut"
+    merged = [(a, b) for a, b in unfinished if a.rows + b.rows > 2 and _is_cut(a, b.lines[0], True)]
+    is_row_cut = any(_is_cut(a, b.lines[0], is_partial) for a, b in unfinished)
+    for cell, rest in unfinished if is_row_cut else merged:
+        cell.lines[-1].doubt = rest.lines[0].doubt = "cut"
+    # A note that is merged down may reach over the break, where its cell is then blank.
+    for blank in (cell for cell in lower.cells if cell.row == top and not cell.lines):
+        notes = (a for a in last if abs(a.left + shift - blank.left) < _CELL_MARGIN)
+        is_at_right = any(cell.left < blank.left for cell in first)
+        if is_at_right and any(a.rows + blank.rows > 2 and len(a.lines) > 1 for a in notes):
+            for cell in (c for c in body if c.row < top + blank.rows and c.left < blank.left):
+                cell.lines[0].doubt = "cut"
 
 
 def _is_cut(cell: Cell, rest: Line, is_partial: bool) -> bool:
@@ -119,7 +127,7 @@ def _is_cut(cell: Cell, rest: Line, is_partial: bool) -> bool:
     return (
         text.count("(") > text.count(")")
         or bool(_HANGS.search(text[-9:]))
-        or (is_partial and is_prose)
+        or (is_prose and (is_partial or (text[0].isupper() and rest.text[0].islower())))
     )
 
 

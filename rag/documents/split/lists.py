@@ -82,9 +82,13 @@ class Lists:
         self._open, self._is_after_table, self._ends_in_colon = [], True, False
         return self._announcement or self._label
 
-    def label_row(self, label: str) -> None:
-        """A title that labelled the rows of one table does not lead to those of the next."""
-        if self._title and self._row_label == self._title_text != label:
+    def label_row(self, label: str, *, follows_break: bool) -> None:
+        """A title that labelled some rows does not lead to those under another label.
+
+        A table's first band is taken for a title if a page break parts it from its rows.
+        """
+        ends_first_band = follows_break and self._is_after_table and label and not self._row_label
+        if ends_first_band or self._row_label == self._title_text != label:
             self._title = None
         self._row_label = label
 

@@ -50,7 +50,10 @@ def pair_lines(table: Table) -> None:
 
 def _one_a_row(cell: Cell) -> list[Cell]:
     """A column may lack the rules between its rows, and still have a figure for each."""
-    if not (cell.rows == len(cell.lines) > 1 and _all_match(cell, _FIGURE)):
+    if min(cell.rows, len(cell.lines)) < 2 or not _all_match(cell, _FIGURE):
+        return [cell]
+    if cell.rows != len(cell.lines):
+        cell.lines[0].doubt = "pairing"
         return [cell]
     return [replace(cell, row=cell.row + n, rows=1, lines=[x]) for n, x in enumerate(cell.lines)]
 

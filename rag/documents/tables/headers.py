@@ -207,7 +207,9 @@ def _inset_label(rows: Rows, index: int, former: Header | None) -> Cell | None:
     row = rows[index]
     label, *rest = row.filled
     own = [cell for cell in rest if cell.row == row.number]
-    if label.row + label.rows <= row.number + 1 or len(own) < 2 or not are_names(own):
+    if label.row + label.rows <= row.number + 1 or len(own) < 2:
+        return None
+    if not (are_names(own) or _is_bold_scale(own, rows[index + 1 : index + 2])):
         return None
     is_corner = former is not None and squash(label.text) == squash(former.cells[0].text)
     if is_corner or is_column_word(label.text) or not _reaches_data(rows, index, label):
@@ -216,6 +218,15 @@ def _inset_label(rows: Rows, index: int, former: Header | None) -> Cell | None:
     is_set_off = look_of(own) is not None and any(r.look != look_of(own) for r in below[:1])
     is_under_one = former and len({former.over(cell.left, cell.right) for cell in own}) < len(own)
     return label if is_set_off or (is_under_one and heads_values(rows, index)) else None
+
+
+def _is_bold_scale(cells: Sequence[Cell], following: Rows) -> bool:
+    """Whether figures that are set off stand over figures of another kind."""
+    units, *below = (
+        {unit_of(c.text) for c in own[1:]} for own in (cells, *(r.own for r in following))
+    )
+    is_set_off = look_of(cells) is not None and not is_total(cells[0].text)
+    return is_set_off and len(cells) > 3 and any(not units & other for other in below)
 
 
 def _reaches_data(rows: Rows, index: int, label: Cell) -> bool:
@@ -341,6 +352,9 @@ def is_field(row: GridRow) -> bool:
         takes_turns or len(row.own) == 2 or not are_names(row.own)
     ):
         return True
+    *labels, value = row.filled
+    if len(labels) > 1 and all(c.shade is not None for c in labels) and not is_marked(value):
+        return True  # a label, and one of its parts
     marks = [is_marked(cell) for cell in (cells if cells[0].shade is not None else row.filled)]
     return len(marks) > 1 and marks == [True, False] * (len(marks) // 2)
 

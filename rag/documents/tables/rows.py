@@ -123,11 +123,12 @@ class _PartReader:
         while index < len(self._rows):
             if header := self._starts.get(index):
                 self._open(header)
-                # With nothing under it on this page, it may be all that there is to find.
-                is_header = header.end < len(self._rows)
+                # With no row under it, it may be all that there is to find, or no header at all.
+                is_last = header.end == len(self._rows)
+                is_header = not is_last and header.end not in self._starts
                 for row in self._rows[index : header.end]:
                     yield Row(row.number, [Entry(cell) for cell in row.own], is_header)
-                index, self._state.is_in_header = header.end, not is_header
+                index, self._state.is_in_header = header.end, is_last
             else:
                 yield self._row(index)
                 index, self._state.is_in_header = index + 1, False

@@ -15,6 +15,7 @@ from rag.documents.read.pdf.order import gaps
 from rag.documents.tables.grid import look_of
 from rag.documents.tables.nesting import with_titles
 from rag.text.markers import marker_of
+from rag.text.marks import is_crossed, is_ticked
 
 SNAP = 2.5  # points within which two rules are one
 _MAX_RULES = 600
@@ -240,7 +241,12 @@ def _with_unruled_rows(cells: list[Cell]) -> list[Cell]:
         if len(tops) < 2:
             continue
         extra = len(tops) - 1
-        divided = [cell for cell in single if len(cell.lines) >= len(tops)]
+        marked = _with_a_mark_a_line(single)
+        divided = [cell for cell in single if len(cell.lines) >= len(tops) or cell in marked]
+        # Where a text wraps between the figures, its lines may go with either.
+        uneven = [cell for cell in divided if len(cell.lines) > len(tops)] if marked else []
+        for line in (line for cell in uneven for line in cell.lines):
+            line.doubt = "pairing"
         cells = [cell for cell in cells if all(cell is not other for other in divided)]
         for cell in cells:
             if cell.row > row:
@@ -257,6 +263,13 @@ def _with_unruled_rows(cells: list[Cell]) -> list[Cell]:
                 order = lines[0].order if lines else cell.order
                 cells.append(replace(cell, lines=lines, row=row + index, order=order))
     return cells
+
+
+def _with_a_mark_a_line(row: list[Cell]) -> list[Cell]:
+    """The cells of marks, unless all stand at one height and so hold for the whole row."""
+    marked = [c for c in row if all(is_ticked(x.text) or is_crossed(x.text) for x in c.lines)]
+    lines = [line for cell in marked for line in cell.lines]
+    return marked if any(abs(line.top - lines[0].top) > line.size / 2 for line in lines) else []
 
 
 def _row_tops(cells: list[Cell]) -> list[float]:
