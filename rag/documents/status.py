@@ -117,8 +117,10 @@ _STATUS_WORDS: dict[Void, re.Pattern[str]] = {
         re.IGNORECASE,
     ),
 }
-_OF_ANOTHER = re.compile(
-    r"종전|기존|이전|구 ?[「(규]|제 ?\d+ ?조|\b(?:previous|former|old)\b", re.I
+_OF_THE_PAST = re.compile(
+    r"종전|기존|이전|구 ?[「(규]|제 ?\d+ ?조|다시 (?:제정|시행)|시행 ?중"
+    r"|\b(?:previous|former|old|reinstated)\b",
+    re.IGNORECASE,
 )
 _ADOPTED = re.compile(
     r"^\W{0,3}(?:\w{2,8} )?(?:승인|의결|공포)\s?[:：(]?\s?\d{4}|^(?:adopted|approved) (?:by|on)\b",
@@ -141,7 +143,7 @@ def says_draft(text: str) -> Reading:
 def suggested_by(text: str) -> Void | None:
     """What a remark at a document's top suggests of it. That is never enough to settle it."""
     text = text[:_LONGEST_STATEMENT]
-    is_a_remark = len(text) < 1.5 * _LONGEST_STAMP and not _OF_ANOTHER.search(text)
+    is_a_remark = len(text) < 1.5 * _LONGEST_STAMP and not _OF_THE_PAST.search(text)
     patterns = [*_REMARKS.items(), *(_STATUS_WORDS.items() if is_a_remark else ())]
     return next((void for void, pattern in patterns if pattern.search(text)), None)
 
