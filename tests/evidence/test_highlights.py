@@ -224,3 +224,10 @@ def test_a_locked_pdf_has_text_but_no_image_and_asks_for_no_password(library, do
     assert (view.text, view.has_image) == ("Leave is 15 days.", False)
     with pytest.raises(NotIndexed, match=r"no page image: it is locked, and no password is kept$"):
         library.page_image("locked.pdf", 1)
+
+
+def test_equal_cells_of_tables_side_by_side_are_told_apart(docs):
+    halves = [("측벽", "바닥"), ("외벽", "조명"), ("창호", "난방"), ("지붕", "수도")]
+    rows = [["구분", "여부"] * 2, *([left, "적용", right, "적용"] for left, right in halves)]
+    path = write_pdf(docs / "halves.pdf", [lambda canvas: draw_table(canvas, rows)])
+    assert verdicts(path)[0] == {"right": 8}

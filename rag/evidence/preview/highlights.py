@@ -19,6 +19,8 @@ from rag.documents.read.pdf.highlight import (
     layout_of_scan,
 )
 from rag.documents.split.pairing import pair_lines
+from rag.documents.tables.grid import grid_of
+from rag.documents.tables.neighbours import parts_of
 from rag.evidence.preview.pages import sentences_at
 from rag.store.protocol import Snapshot
 from rag.store.stored import StoredDocument
@@ -286,12 +288,15 @@ class _Highlighter:
 
 
 def _in_written_order(blocks: Sequence[Block]) -> Iterator[Line]:
-    """As splitting writes them: a table by rows, and a row in the order that the file stores."""
+    """As splitting writes them: neighbouring tables in turn, and a row as the file stores it."""
     for block in blocks:
         if isinstance(block, Line):
             yield block
             continue
         pair_lines(block)
-        for cell in sorted(block.cells, key=lambda cell: (cell.row, cell.order)):
-            yield from cell.lines
-            yield from _in_written_order(cell.tables)
+        for cell in block.cells:
+            cell.text = " ".join(line.text for line in cell.lines)
+        for row in (row for part in parts_of(grid_of(block.cells)) for row in part.rows):
+            for cell in sorted(row.own, key=lambda cell: cell.order):
+                yield from cell.lines
+                yield from _in_written_order(cell.tables)
