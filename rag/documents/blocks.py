@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from rag.messages import Note
+from rag.text.strings import width
 
 # How a file is read, and the limits past which it is refused.
 
@@ -76,6 +77,10 @@ class Line(Box):
     depth: int = 0  # in a list, where the file says so: 1 for an item, 2 for that item's own items
     tabbed: tuple[str, ...] = ()  # its texts between typed tabs, if it has any
     doubt: ReadingDoubt | None = None
+
+    def room_for_word_of(self, following: "Line") -> float:
+        """About how many points the next line's first word would take up on this one."""
+        return width(following.text.split(" ", 1)[0]) * 0.55 * self.size
 
 
 @dataclass(slots=True)

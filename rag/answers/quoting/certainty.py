@@ -106,10 +106,7 @@ class Attempt:
             return "several_fit"
         if own["row"] and compares_rows(case.asking):
             return "several_fit"
-        is_unlisted = (
-            own["one_of_all"] or own["outside_band"] or self._lacks_column() or self._is_blank()
-        )
-        if (own["row"] and is_unlisted) or self._lacks_relative():
+        if (own["row"] and self._is_not_in_row()) or self._lacks_relative():
             return "not_listed"
         if own["other_scope"] and self._has_other_rule():
             return "other_scope"
@@ -155,6 +152,11 @@ class Attempt:
         counted = (stem for stem in lacking if f"몇{stem}" in asking)
         # Only a unit gives a reading to a number that stands before it.
         return any(all(figure.is_bare for figure in figures_in(f"2{stem}")) for stem in counted)
+
+    def _is_not_in_row(self) -> bool:
+        own = self.lead.features
+        is_other_row = own["one_of_all"] or own["outside_band"]
+        return bool(is_other_row) or self._lacks_column() or self._is_blank()
 
     def _lacks_column(self) -> bool:
         """Whether it names one of a kind, a Tokyo office, and the row's columns are for others."""
@@ -254,12 +256,12 @@ def attempt(hits: Sequence[Hit], services: Services) -> Attempt | None:
 
 
 def _blank_columns(row: Evidence, services: Services) -> list[str]:
-    own = [header for header, _ in row.cells]
+    own = {header for header, _ in row.cells}
     if not (row.is_row and row.origin and any(own)):
         return []
     body = services.reader.clause_around(*row.origin).body
     others = ([header for header, _ in other.cells] for other in body if other.kind == "row")
-    fuller = (headers for headers in others if set(own) < set(headers))
+    fuller = (headers for headers in others if own < set(headers))
     return list({header: None for headers in fuller for header in headers if header not in own})
 
 

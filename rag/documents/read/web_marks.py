@@ -84,17 +84,17 @@ def marks_around(element: Element, style: Style, sheet: StyleSheet) -> tuple[str
 def _drawn(style: Style) -> str:
     if not style or style.get("display") == "none":
         return ""
-    content = style.get("content", "").translate(_AWESOME)
-    typed = _MARK.search(content)
-    return typed[0] if typed else _pictured(content + style.get("background-image", ""))
+    return _mark_in(style.get("content", "").translate(_AWESOME), style)
 
 
 def _bullet(style: Style) -> str:
     written = " ".join(value for name, value in style.items() if name.startswith("list-style"))
-    typed = _MARK.search(written)
-    return typed[0] if typed else _pictured(written + style.get("background-image", ""))
+    return _mark_in(written, style)
 
 
-def _pictured(value: str) -> str:
-    mark = mark_of(_URL.findall(value))
+def _mark_in(value: str, style: Style) -> str:
+    """One that is typed in a property's value, or else pictured there or in the background."""
+    if typed := _MARK.search(value):
+        return typed[0]
+    mark = mark_of(_URL.findall(value + style.get("background-image", "")))
     return "" if mark == UNREAD_ICON else mark

@@ -196,10 +196,11 @@ class Composer:
             labels = [(entries[0].header, shorten(entries[0].text, _LONGEST_VALUE))]
         own_key = min(own, key=lambda entry: entry.cell.left)
         short = [entry for entry in own if width(entry.text) <= _LONGEST_VALUE]
-        reach = min((e.cell.rows for e in own if width(e.text) > _LONGEST_VALUE), default=0)
+        long = [entry for entry in own if width(entry.text) > _LONGEST_VALUE]
+        reach = min((entry.cell.rows for entry in long), default=0)
         # A value says something itself, and so does a cell that labels none of the prose.
         others = (entry for entry in short if entry is not entries[0])
-        if short == own or any(is_value(e.text) or e.cell.rows < reach for e in others):
+        if not long or any(is_value(e.text) or e.cell.rows < reach for e in others):
             said = [*short, *(entry for entry in entries if not entry.own and entry.header)]
             doubt = next((x.doubt for e in said for x in e.cell.lines if x.doubt), None)
             written = self._write([(page, Line(" ".join(e.text for e in short), doubt=doubt))])
@@ -209,7 +210,7 @@ class Composer:
             yield (sentence := self._sentence("row", written, 0, len(written.text), **details))
             if is_outside:
                 lists.note([sentence])
-            own = [entry for entry in own if width(entry.text) > _LONGEST_VALUE]
+            own = long
         for entry in own:
             if width(entry.text) <= _LONGEST_VALUE:
                 self.unsearched(page, Line(entry.text))

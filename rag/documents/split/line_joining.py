@@ -44,8 +44,7 @@ def is_full(blocks: Sequence[Block], index: int, following: Line) -> bool:
     edge = max(line.right, edges[-2] if len(edges) > 5 else edges[-1])
     if edge - min(other.left for other in column) < _NARROWEST_COLUMN * line.size:
         return False
-    next_word = width(following.text.split(" ", 1)[0]) * 0.55 * line.size
-    return line.right + next_word + 1.5 * line.size > edge
+    return line.right + line.room_for_word_of(following) + 1.5 * line.size > edge
 
 
 def continues(before: Line, after: Line, *, full: bool, same_page: bool = True) -> bool:
@@ -133,8 +132,7 @@ def _is_cut(cell: Cell, rest: Line, is_partial: bool) -> bool:
 
 def fills(cell: Cell, line: Line, following: Line) -> bool:
     """Whether a cell has no room left on a line for the next one's first word or syllable."""
-    word = following.text.split(" ", 1)[0]
-    needed = line.size if is_hangul(word[0]) else width(word) * 0.55 * line.size
+    needed = line.size if is_hangul(following.text[0]) else line.room_for_word_of(following)
     start = min(other.left for other in cell.lines)
     return cell.right - line.right < needed + max(
         _CELL_MARGIN, min(start - cell.left, 2 * line.size)

@@ -111,19 +111,17 @@ def take_tables(glyphs: list[Glyph], drawing: Drawing) -> tuple[list[Table], lis
         inside: defaultdict[int, list[Glyph]] = defaultdict(list)
         outside = []
         cells = {id(cell): cell for cell in slots.values()}
-        holders: dict[int, Cell] = {}
         for glyph in glyphs:
             row = bisect_right(ys, (glyph.top + glyph.bottom) / 2) - 1
             column = bisect_right(xs, (glyph.left + glyph.right) / 2) - 1
             if cell := slots.get((row, column)):
                 inside[id(cell)].append(glyph)
-                holders[id(glyph)] = cell
             else:
                 outside.append(glyph)
         for key, held in inside.items():
             cell = cells[key]
             cell.lines, cell.order = lines_of(held), held[0].order
-        _doubt_overflows(glyphs, holders)
+        _doubt_overflows(glyphs, {id(g): cells[key] for key, held in inside.items() for g in held})
         for cell in cells.values():
             cell.shade = drawing.shade_under(cell)
         filled = [c for c in cells.values() if c.lines or any(_holds(c, t) for t in tables)]

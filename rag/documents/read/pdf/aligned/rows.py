@@ -17,7 +17,6 @@ from rag.documents.read.pdf.glyphs import Glyph
 from rag.documents.read.pdf.lines import GlyphRun, line_of, pieces_of, runs_of
 from rag.documents.tables.grid import is_value
 from rag.text.markers import LEGAL_HEADINGS, marker_of
-from rag.text.strings import width
 
 # Distances are in font sizes.
 LEVEL = 0.3  # within which two lines stand at one height
@@ -239,5 +238,5 @@ def wraps(upper: Text, lower: Text, limit: float) -> bool:
     line, following = upper.lines[-1], lower.lines[0]
     if line.bold != following.bold or marker_of(following.text) or is_value(line.text):
         return False
-    word = width(following.text.split(" ", 1)[0]) * 0.55 * line.size
+    word = line.room_for_word_of(following)
     return line.right + word + 1.2 * line.size > limit and not is_value(following.text)
